@@ -1,0 +1,139 @@
+# Tadpole OS. "make help" lists the targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+JOBS ?= $(shell nproc)
+
+# Expanded only when used, since "make run" may have yet to install pkg-config.
+MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
+libs = $(shell pkg-config --libs $(1))
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) sqlite3 libcurl fcgi))
+
+LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
+WARNINGS = -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-missing-field-initializers -Wno-format-truncation
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@ $^ \
+	$(call libs,$(COMMON)) -lm
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay) $(BUILD)/bin/tadpole
+UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+SHARED = defaults nginx web
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/unit
+C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
+VENV = build/venv
+PYTEST = $(VENV)/bin/pytest
+
+.PHONY: all help run demo install uninstall test units sanitized lint format test-live bench clean
+.SECONDARY:
+
+all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) ## Build the programs into build/bin
+
+help: ## Show this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+run: ## Install what is missing, build, and start the engine
+	@scripts/dependencies.sh run
+	@$(MAKE) -s -j$(JOBS) all
+	@exec scripts/run.sh $(ARGS)
+
+demo: ## Run the showcase mission on the sample documents
+	@scripts/dependencies.sh run
+	@$(MAKE) -s -j$(JOBS) all
+	@exec scripts/demo.sh
+
+install: all ## Install under DESTDIR and PREFIX
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tadpole"
+	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
+	cp -R $(SHARED) "$(DESTDIR)$(PREFIX)/share/tadpole"
+	chmod -R u=rwX,go=rX "$(DESTDIR)$(PREFIX)/share/tadpole"
+
+uninstall: ## Remove what "make install" put there
+	for program in $(notdir $(PROGRAMS)); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$program"; done
+	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole"
+
+test: ## Install what is missing, then run the linters and every test
+	@scripts/dependencies.sh test
+	@$(MAKE) -s -j$(JOBS) all sanitized $(VENV)/ready
+	@$(MAKE) -s -j$(JOBS) lint
+	@for unit in build/asan/unit/test_*; do $$unit || exit; done
+	$(PYTEST) -n $(JOBS) tests/system tests/scripts
+
+units: $(UNITS)
+
+sanitized:
+	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
+
+lint: $(VENV)/ready $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x .ci/run scripts/*.sh
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/ruff format --quiet --diff
+
+format: $(VENV)/ready ## Format the C and Python
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format --quiet
+
+test-live: all $(VENV)/ready ## Run missions against the real model in your Ollama
+	$(PYTEST) -s tests/live
+
+bench: all $(VENV)/ready ## Measure speed
+	$(VENV)/bin/python -m tests.bench
+
+clean: ## Delete everything built
+	rm -rf build
+
+# The link lines keep the design honest: only the worker and the command line get libcurl, and
+# neither the worker nor the relay gets SQLite.
+LIB = $(BUILD)/libtadpole.a
+STORE = $(BUILD)/libstore.a
+WORKER = $(BUILD)/libworker.a
+
+$(LIB): $(call objects,lib/*.c)
+$(STORE): $(call objects,sql/*.c sql/store/*.c)
+$(WORKER): $(call objects,engine-worker/*/*.c)
+$(LIB) $(STORE) $(WORKER):
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c) $(STORE) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,sqlite3 fcgi)
+$(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,sqlite3)
+$(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,libcurl libpcre2-8)
+$(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,libcrypto) -lwslay -lhttp_parser
+$(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,sqlite3 libcurl)
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
+	$(LINK) $(call libs,cmocka sqlite3 libcurl libpcre2-8)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/sql/migrate.o: $(wildcard sql/migrations/*.sql)
+
+$(BUILD)/bin $(BUILD)/unit:
+	@mkdir -p $@
+
+# The programs look for their data in ../share/tadpole, installed or not.
+$(BUILD)/share/tadpole/%:
+	@mkdir -p $(@D)
+	ln -sfnr $* $@
+
+build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+$(VENV)/ready: tests/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,110 @@
+#include "lib/arena.h"
+
+#include <jansson.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under AddressSanitizer every allocation gets a block of its own, so overruns are seen. */
+#ifdef __SANITIZE_ADDRESS__
+#define FIRST_BLOCK 0
+#define LARGEST_BLOCK 0
+#else
+#define FIRST_BLOCK (2 * KIB)
+#define LARGEST_BLOCK (32 * KIB)
+#endif
+
+struct arena_block {
+    struct arena_block *next;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+static _Thread_local struct arena *innermost;
+
+static struct arena_block *add_block(struct arena *arena, size_t need)
+{
+    struct arena_block *head = arena->blocks;
+    size_t usual = (size_t)min64(head ? (int64_t)head->size * 2 : (int64_t)FIRST_BLOCK,
+                                 (int64_t)LARGEST_BLOCK);
+    size_t size = need > usual ? need : usual;
+    struct arena_block *block = must(malloc(sizeof *block + size));
+
+    /* An outsized block goes second, so that the room left in the first is not wasted. */
+    struct arena_block **at = head && need > usual ? &head->next : &arena->blocks;
+    *block = (struct arena_block){.next = *at, .size = size};
+    *at = block;
+    return block;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    const size_t align = alignof(max_align_t);
+    struct arena_block *block = arena->blocks;
+
+    if (size > SIZE_MAX / 4)
+        fatal("allocation of %zu bytes", size);
+    if (!block || block->used + size > block->size)
+        block = add_block(arena, size);
+
+    void *memory = block->bytes + block->used;
+    block->used += (size + align - 1) / align * align;
+    return memory;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    if (!text)
+        return NULL;
+    size_t size = strlen(text) + 1;
+    return memcpy(arena_alloc(arena, size), text, size);
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->blocks) {
+        struct arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+}
+
+void scope_enter(struct arena *arena)
+{
+    arena->outer = innermost;
+    innermost = arena;
+}
+
+void scope_leave(struct arena *arena)
+{
+    if (innermost != arena)
+        fatal("scopes left out of order");
+    innermost = arena->outer;
+}
+
+void scope_close(struct arena *arena)
+{
+    scope_leave(arena);
+    arena_free(arena);
+}
+
+static void *scope_alloc_raw(size_t size)
+{
+    if (!innermost)
+        fatal("allocation outside any scope");
+    return arena_alloc(innermost, size);
+}
+
+void *scope_alloc(size_t size)
+{
+    return memset(scope_alloc_raw(size), 0, size);
+}
+
+static void scope_keeps(UNUSED void *memory)
+{
+}
+
+__attribute__((constructor)) static void put_json_in_scopes(void)
+{
+    json_set_alloc_funcs(scope_alloc_raw, scope_keeps);
+}

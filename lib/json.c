@@ -1,0 +1,141 @@
+#include "lib/json.h"
+
+#include <string.h>
+
+#include "lib/buf.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+
+/* Fifteen digits write 0.7 as 0.7, and every micro-dollar amount exactly. */
+#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+json_t *json_parse(const char *bytes, size_t len, struct error *err)
+{
+    json_error_t problem;
+
+    if (len >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
+        bytes += 3;
+        len -= 3;
+    }
+    json_t *value = json_loadb(bytes, len, JSON_DECODE_ANY, &problem);
+    if (value)
+        return value;
+
+    enum json_error_code code = json_error_code(&problem);
+    const char *cause = code == json_error_invalid_utf8     ? "it is not valid UTF-8"
+                        : code == json_error_null_character ? "a string holds \\u0000"
+                                                            : problem.text;
+    fail(err, ERR_BAD_REQUEST, "The JSON is broken at line %d, column %d: %s.", problem.line,
+         problem.column, cause);
+    return NULL;
+}
+
+json_t *json_read(const char *text)
+{
+    return text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+}
+
+char *json_text(const json_t *value)
+{
+    return must(json_dumps(json_from_json(value), DUMP_FLAGS | JSON_COMPACT));
+}
+
+char *json_pretty(const json_t *value)
+{
+    return must(json_dumps(json_from_json(value), DUMP_FLAGS | JSON_INDENT(2)));
+}
+
+json_t *json_get(const json_t *object, const char *key)
+{
+    json_t *member = json_object_get(object, key);
+    return json_is_null(member) ? NULL : member;
+}
+
+const char *json_str(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t json_int(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool json_bool(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+bool json_holds(const json_t *array, const char *text)
+{
+    EACH (item, array)
+        if (text_is(json_string_value(item), text))
+            return true;
+    return false;
+}
+
+char *json_join(const json_t *array, const char *separator)
+{
+    struct buf joined = BUF(16 * MIB);
+
+    EACH (item, array)
+        buf_printf(&joined, "%s%s", item_index ? separator : "",
+                   text_or(json_string_value(item), ""));
+    return buf_finish(&joined);
+}
+
+json_t *json_merge(json_t *into, const json_t *from)
+{
+    if (json_is_object(from) && json_object_update(into, (json_t *)from) != 0)
+        fatal("merge into a value that is no object");
+    return into;
+}
+
+json_t *json_time(int64_t at)
+{
+    char stamp[CLOCK_STAMP_SIZE];
+    return at ? json_from_text(clock_stamp(at, stamp)) : json_null();
+}
+
+json_t *json_from_bytes(const char *bytes, size_t len)
+{
+    if (text_valid_prefix(bytes, len) == len)
+        return json_stringn_nocheck(len ? bytes : "", len);
+    return json_string_nocheck(text_repair(bytes, len));
+}
+
+json_t *json_from_text(const char *text)
+{
+    return text ? json_from_bytes(text, strlen(text)) : json_null();
+}
+
+json_t *json_from_json(const json_t *value)
+{
+    return value ? (json_t *)value : json_null();
+}
+
+json_t *json_from_bool(bool value)
+{
+    return json_boolean(value);
+}
+
+json_t *json_from_pairs(const struct json_pair *pairs)
+{
+    json_t *object = json_object();
+
+    for (; pairs->key; pairs++)
+        json_put(object, pairs->key, pairs->value);
+    return object;
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_nocheck(object, key, json_from_json(value)) != 0)
+        fatal("cannot set \"%s\" in a value that is no object", key);
+}
+
+void json_push(json_t *array, json_t *value)
+{
+    if (json_array_append(array, json_from_json(value)) != 0)
+        fatal("cannot append to a value that is no array");
+}

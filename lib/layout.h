@@ -1,0 +1,23 @@
+/* layout.h - the data folder. Every server runs with it as its working directory, which also keeps
+ * socket paths short however deep the folder is. */
+#ifndef TP_LAYOUT_H
+#define TP_LAYOUT_H
+
+#define LAYOUT_DATABASE "tadpole.db"
+#define LAYOUT_TOKEN "token"
+#define LAYOUT_ENGINE_KEY "engine.key"
+#define LAYOUT_WORKSPACES "workspaces"
+#define LAYOUT_DIRECTIVES "directives"
+#define LAYOUT_OLLAMA "ollama/ollama"
+
+/* Remade at every start. */
+#define LAYOUT_RUN "run"
+#define LAYOUT_UP_LOCK LAYOUT_RUN "/up.lock"
+#define LAYOUT_WRITE_LOCK LAYOUT_RUN "/write.lock"
+#define LAYOUT_URL LAYOUT_RUN "/url"
+#define LAYOUT_PIDS LAYOUT_RUN "/pids.json"
+#define LAYOUT_REDIS_SOCKET LAYOUT_RUN "/redis.sock"
+#define LAYOUT_FCGI_SOCKET LAYOUT_RUN "/fcgi.sock"
+#define LAYOUT_RELAY_SOCKET LAYOUT_RUN "/relay.sock"
+
+#endif

@@ -1,0 +1,27 @@
+/* lines.h - splits a byte stream into lines or server-sent events, wherever its reads were cut. */
+#ifndef TP_LINES_H
+#define TP_LINES_H
+
+#include "lib/buf.h"
+
+/* Gets one line, or one event's data, borrowed for the call. Empty ones are skipped. */
+typedef void lines_fn(void *context, const char *bytes, size_t len);
+
+struct lines {
+    bool events; /* server-sent events; otherwise plain lines */
+    lines_fn *fn;
+    void *context;
+    struct buf line, data;
+    bool after_cr;
+};
+
+void lines_init(struct lines *lines, bool events, lines_fn *fn, void *context);
+void lines_free(struct lines *lines);
+
+/* False once a line or event has passed the size limit; nothing more is delivered. */
+MUST_USE bool lines_feed(struct lines *lines, const char *bytes, size_t len);
+
+/* At a clean end of the stream: delivers what lacks only its final line ends. */
+void lines_finish(struct lines *lines);
+
+#endif

@@ -1,0 +1,43 @@
+/* messages.h - everything the programs say to each other.
+ *
+ * All of it travels by Redis publish and subscribe, as MessagePack maps with a "type"; several may
+ * share one publication. Redis stores nothing that matters: any message may be lost, and whoever
+ * needs an answer sends again. Messages from one sender on one channel stay in order.
+ *
+ * To the keeper
+ *   nudge      {}                                  the store changed; look now
+ *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], replaces?, leaving?}
+ *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
+ *   read       {worker, run, fence, from}          the next page of a journal
+ *   models     {provider, models[] | error}        the result of a probe
+ *   replay     {relay, client, topic, after}       a topic's stored frames
+ *
+ * To one worker
+ *   renewed    {sent, fence, lost: [[run, fence]], mail: [run]}       answers a heartbeat
+ *   grant      {run, fence, mission, agent, cluster, brief?} + page   a lease
+ *   answer     {run, fence, n, released?} + page                      answers an append
+ *   page       {run, fence, from, total, records[], route?}           answers a read
+ *   lost       {run, fence}                        the lease has moved
+ *   probe      {provider, route}                   list this provider's models
+ *
+ * To every worker
+ *   poll       {}                                  send a heartbeat now
+ *
+ * To one relay
+ *   replayed   {client, frames, after, more, end}
+ *
+ * To whoever produces topics (see topics.h)
+ *   watch      {topics[]}                          somebody is listening to these */
+#ifndef TP_MESSAGES_H
+#define TP_MESSAGES_H
+
+#define CHANNEL_KEEPER "tadpole:keeper"
+#define CHANNEL_WORKERS "tadpole:workers"
+#define CHANNEL_WORKER "tadpole:worker:%s"
+#define CHANNEL_RELAY "tadpole:relay:%s"
+#define CHANNEL_WATCH "tadpole:watch"
+
+/* The one key: the keeper's latest report on itself and the workers, as JSON. It expires. */
+#define KEY_STATUS "tadpole:status"
+
+#endif

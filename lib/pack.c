@@ -1,0 +1,114 @@
+#include "lib/pack.h"
+
+#include <msgpack.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+static int write_to_buf(void *buf, const char *bytes, size_t len)
+{
+    buf_add(buf, bytes, len);
+    return 0; /* the buffer remembers a failure, so the packer's results need no checks */
+}
+
+static void pack_text(msgpack_packer *packer, const char *text, size_t len)
+{
+    (void)msgpack_pack_str(packer, len);
+    (void)msgpack_pack_str_body(packer, text, len);
+}
+
+static void pack_value(msgpack_packer *packer, const json_t *value)
+{
+    const char *key;
+    json_t *member;
+
+    switch (json_typeof(value)) {
+    case JSON_OBJECT:
+        (void)msgpack_pack_map(packer, json_object_size(value));
+        json_object_foreach ((json_t *)value, key, member) {
+            pack_text(packer, key, strlen(key));
+            pack_value(packer, member);
+        }
+        break;
+    case JSON_ARRAY:
+        (void)msgpack_pack_array(packer, json_array_size(value));
+        EACH (item, value)
+            pack_value(packer, item);
+        break;
+    case JSON_STRING:
+        pack_text(packer, json_string_value(value), json_string_length(value));
+        break;
+    case JSON_INTEGER:
+        (void)msgpack_pack_int64(packer, json_integer_value(value));
+        break;
+    case JSON_REAL:
+        (void)msgpack_pack_double(packer, json_real_value(value));
+        break;
+    case JSON_TRUE:
+        (void)msgpack_pack_true(packer);
+        break;
+    case JSON_FALSE:
+        (void)msgpack_pack_false(packer);
+        break;
+    default:
+        (void)msgpack_pack_nil(packer);
+    }
+}
+
+void pack_json(struct buf *out, const json_t *value)
+{
+    msgpack_packer packer;
+
+    msgpack_packer_init(&packer, out, write_to_buf);
+    pack_value(&packer, value);
+}
+
+static json_t *to_json(const msgpack_object *value)
+{
+    json_t *made = NULL;
+
+    switch (value->type) {
+    case MSGPACK_OBJECT_MAP:
+        made = json_object();
+        for (uint32_t i = 0; i < value->via.map.size; i++) {
+            const msgpack_object_kv *pair = &value->via.map.ptr[i];
+            if (pair->key.type == MSGPACK_OBJECT_STR)
+                PUT(made, text_repair(pair->key.via.str.ptr, pair->key.via.str.size),
+                    to_json(&pair->val));
+        }
+        return made;
+    case MSGPACK_OBJECT_ARRAY:
+        made = json_array();
+        for (uint32_t i = 0; i < value->via.array.size; i++)
+            PUSH(made, to_json(&value->via.array.ptr[i]));
+        return made;
+    case MSGPACK_OBJECT_STR:
+        return json_from_bytes(value->via.str.ptr, value->via.str.size);
+    case MSGPACK_OBJECT_POSITIVE_INTEGER:
+    case MSGPACK_OBJECT_NEGATIVE_INTEGER:
+        return json_integer(value->via.i64);
+    case MSGPACK_OBJECT_FLOAT32:
+    case MSGPACK_OBJECT_FLOAT64:
+        return json_real(value->via.f64);
+    case MSGPACK_OBJECT_BOOLEAN:
+        return json_boolean(value->via.boolean);
+    default:
+        return json_null();
+    }
+}
+
+json_t *unpack_json(const char *bytes, size_t len)
+{
+    json_t *values = json_array();
+    msgpack_unpacked unpacked;
+
+    msgpack_unpacked_init(&unpacked);
+    for (size_t at = 0; values && at < len;) {
+        if (msgpack_unpack_next(&unpacked, bytes, len, &at) == MSGPACK_UNPACK_SUCCESS)
+            PUSH(values, to_json(&unpacked.data));
+        else
+            values = NULL;
+    }
+    msgpack_unpacked_destroy(&unpacked);
+    return values;
+}

@@ -1,0 +1,51 @@
+/* records.h - the records of a run's journal.
+ *
+ * A record is a JSON object with a "kind". A fact says what has happened, and the keeper stores it
+ * as it comes. An intent asks to do something: the keeper may store it, answer it with other
+ * records, or park the run, and the worker acts only on what comes back.
+ *
+ *   started        fact    {agent, system, task, tools[], max_turns, options}
+ *   model_call     intent  {turn, attempt, input_bound}, stored with {provider, model, max_output}
+ *   model_reply    fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}
+ *   model_error    fact    {error, retry_ms | fatal, billed?, no_native_tools?}
+ *   tool_start     intent  {call, name}; the intent also carries its arguments
+ *   tool_result    fact    {call, name, text, failed?}
+ *   child_started  keeper  {call, run, agent_id}
+ *   child_ended    mail    {call, run, agent_id, status, text}
+ *   interrupted    keeper  {}: the lease was lost, so whatever was in flight has stopped
+ *   finished       intent  {status, error?}; the intent also carries the result
+ *
+ * "call" is a tool call's position in the latest model_reply. */
+#ifndef TP_RECORDS_H
+#define TP_RECORDS_H
+
+#include "lib/json.h"
+
+#define RECORD_KINDS(X)                                                                            \
+    X(RECORD_STARTED, "started")                                                                   \
+    X(RECORD_MODEL_CALL, "model_call")                                                             \
+    X(RECORD_MODEL_REPLY, "model_reply")                                                           \
+    X(RECORD_MODEL_ERROR, "model_error")                                                           \
+    X(RECORD_TOOL_START, "tool_start")                                                             \
+    X(RECORD_TOOL_RESULT, "tool_result")                                                           \
+    X(RECORD_CHILD_STARTED, "child_started")                                                       \
+    X(RECORD_CHILD_ENDED, "child_ended")                                                           \
+    X(RECORD_INTERRUPTED, "interrupted")                                                           \
+    X(RECORD_FINISHED, "finished")
+
+enum record_kind {
+#define X(name, text) name,
+    RECORD_KINDS(X)
+#undef X
+        RECORD_UNKNOWN
+};
+
+enum record_kind record_kind(const json_t *record);
+
+/* A new record holding the members of `members`, which may be NULL. */
+json_t *record_new(enum record_kind kind, const json_t *members);
+
+/* The result of a tool call. */
+json_t *record_tool_result(int64_t call, const char *name, const char *text, bool failed);
+
+#endif

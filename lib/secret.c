@@ -1,0 +1,110 @@
+#include "lib/secret.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/arena.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+static unsigned char public_half[crypto_box_PUBLICKEYBYTES];
+static unsigned char secret_half[crypto_box_SECRETKEYBYTES];
+
+__attribute__((constructor)) static void start_sodium(void)
+{
+    if (sodium_init() < 0)
+        fatal("libsodium cannot start");
+}
+
+static char *to_hex(const unsigned char *bytes, size_t len)
+{
+    return sodium_bin2hex(scope_alloc(len * 2 + 1), len * 2 + 1, bytes, len);
+}
+
+static bool from_hex(const char *hex, unsigned char *out, size_t len)
+{
+    return hex && strlen(hex) == len * 2 &&
+           sodium_hex2bin(out, len, hex, len * 2, NULL, NULL, NULL) == 0;
+}
+
+char *secret_random_hex(size_t bytes)
+{
+    unsigned char *random = scope_alloc(bytes);
+
+    randombytes_buf(random, bytes);
+    return to_hex(random, bytes);
+}
+
+char *secret_uuid(void)
+{
+    const char *hex = secret_random_hex(16);
+
+    return strf("%.8s-%.4s-4%.3s-%c%.3s-%.12s", hex, hex + 8, hex + 13,
+                "89ab"[secret_random_below(4)], hex + 17, hex + 20);
+}
+
+uint32_t secret_random_below(uint32_t limit)
+{
+    return randombytes_uniform(limit);
+}
+
+char *secret_hash(const void *bytes, size_t len)
+{
+    unsigned char hash[crypto_hash_sha256_BYTES];
+
+    (void)crypto_hash_sha256(hash, bytes, len);
+    return to_hex(hash, sizeof hash);
+}
+
+bool secret_equal(const char *given, const char *expected)
+{
+    /* Comparing hashes hides the length too. */
+    return sodium_memcmp(secret_hash(given, strlen(given)), secret_hash(expected, strlen(expected)),
+                         (size_t)crypto_hash_sha256_BYTES * 2) == 0;
+}
+
+char *secret_load_key(bool create, struct error *err)
+{
+    if (create && access(LAYOUT_ENGINE_KEY, F_OK) != 0 &&
+        !file_write(LAYOUT_ENGINE_KEY, secret_random_hex(crypto_box_SEEDBYTES), err))
+        return NULL;
+
+    unsigned char seed[crypto_box_SEEDBYTES];
+    const char *hex = file_read_text(LAYOUT_ENGINE_KEY, KIB, err);
+    if (!hex)
+        return NULL;
+    if (!from_hex(text_trim(hex), seed, sizeof seed) ||
+        crypto_box_seed_keypair(public_half, secret_half, seed) != 0) {
+        fail(err, ERR_INVALID,
+             LAYOUT_ENGINE_KEY " is damaged. Restore it, or delete it and enter the provider keys "
+                               "again.");
+        return NULL;
+    }
+    return to_hex(public_half, sizeof public_half);
+}
+
+char *secret_seal(const char *public_key, const char *plain)
+{
+    unsigned char key[crypto_box_PUBLICKEYBYTES];
+    size_t len = strlen(plain);
+    unsigned char *sealed = scope_alloc(len + crypto_box_SEALBYTES);
+
+    if (!from_hex(public_key, key, sizeof key) ||
+        crypto_box_seal(sealed, (const unsigned char *)plain, len, key) != 0)
+        return NULL;
+    return to_hex(sealed, len + crypto_box_SEALBYTES);
+}
+
+char *secret_open(const char *sealed)
+{
+    size_t len = strlen(sealed) / 2;
+    unsigned char *box = scope_alloc(len);
+    unsigned char *plain = scope_alloc(len + 1);
+
+    if (!from_hex(sealed, box, len) ||
+        crypto_box_seal_open(plain, box, len, public_half, secret_half) != 0)
+        return NULL;
+    return (char *)plain;
+}

@@ -1,0 +1,29 @@
+/* secret.h - randomness, hashes, and secrets sealed to the engine's key.
+ *
+ * Anyone can seal with the public key. Only workers load the secret key, so only they can open.
+ * Every char * returned here is in scope. */
+#ifndef TP_SECRET_H
+#define TP_SECRET_H
+
+#include "lib/error.h"
+
+char *secret_random_hex(size_t bytes);
+char *secret_uuid(void);
+uint32_t secret_random_below(uint32_t limit);
+
+/* SHA-256, as hex. */
+char *secret_hash(const void *bytes, size_t len);
+
+/* Takes the same time wherever the two differ. */
+bool secret_equal(const char *given, const char *expected);
+
+/* Loads the engine's key file, first making it if `create`. Returns the public key, or NULL. */
+char *secret_load_key(bool create, struct error *err);
+
+/* NULL if public_key is not one. */
+char *secret_seal(const char *public_key, const char *plain);
+
+/* Needs secret_load_key. NULL if the secret was sealed to another key. */
+char *secret_open(const char *sealed);
+
+#endif

@@ -1,0 +1,51 @@
+#include "lib/server.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "lib/arena.h"
+#include "lib/log.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+
+void server_start(const char *name, int argc, char **argv)
+{
+    struct error err;
+    SCOPE;
+
+    log_name(name);
+    if (argc > 1 && (text_is(argv[1], "--version") || text_is(argv[1], "--help"))) {
+        (void)printf("tadpole-%s " TADPOLE_VERSION ", started by \"tadpole up\"\n", name);
+        exit(EXIT_SUCCESS);
+    }
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (!settings_check(&err))
+        server_give_up(&err);
+}
+
+void server_give_up(const struct error *err)
+{
+    log_error("%s", err->detail);
+    _exit(EXIT_FAILURE);
+}
+
+int server_listen(const char *path, bool blocking)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (blocking ? 0 : SOCK_NONBLOCK), 0);
+    struct error err;
+
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    (void)unlink(path);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(fd, SOMAXCONN) != 0) {
+        fail_errno(&err, "Cannot listen on %s", path);
+        server_give_up(&err);
+    }
+    return fd;
+}

@@ -1,0 +1,17 @@
+/* server.h - how each of the four servers starts. */
+#ifndef TP_SERVER_H
+#define TP_SERVER_H
+
+#include "lib/error.h"
+
+/* Names the program, answers --version and --help, checks the settings and ignores the signals
+ * that would otherwise stand in for a write error. Exits if the program should not go on. */
+void server_start(const char *name, int argc, char **argv);
+
+/* Logs why the server cannot run, and exits. */
+_Noreturn void server_give_up(const struct error *err);
+
+/* A listening Unix socket at path, replacing any that is there. Exits on failure. */
+int server_listen(const char *path, bool blocking);
+
+#endif

@@ -1,0 +1,234 @@
+#include "lib/settings.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/address.h"
+#include "lib/layout.h"
+#include "lib/money.h"
+#include "lib/text.h"
+
+#define UNUSED_YET "Checked, but not used by this version. "
+
+const struct setting settings[SETTING_COUNT] = {
+    [SET_NEURAL_TOKEN] = {"NEURAL_TOKEN", SETTING_TOKEN, NULL,
+                          "The access token. If unset, the first start makes one, in the data "
+                          "folder's file \"token\".",
+                          .section = "Access", .sensitive = true},
+    [SET_NEURAL_ENGINE_ACCESS_TOKEN] = {"NEURAL_ENGINE_ACCESS_TOKEN", SETTING_TOKEN, NULL,
+                                        "Another name for NEURAL_TOKEN. It wins if both are set.",
+                                        .sensitive = true},
+    [SET_PORT] = {"PORT", SETTING_INT, "8000", "The port to listen on.", .min = 1, .max = 65535},
+    [SET_BIND_ADDRESS] = {"BIND_ADDRESS", SETTING_IP, "127.0.0.1",
+                          "The address to listen on. 0.0.0.0 opens the engine to your network."},
+    [SET_ALLOWED_ORIGINS] = {"ALLOWED_ORIGINS", SETTING_TEXT, NULL,
+                             "Web origins that may call the API, with commas between, besides the "
+                             "engine's own and loopback ports 5173 and 8000."},
+    [SET_ENGINE_RATE_LIMIT] = {"ENGINE_RATE_LIMIT", SETTING_INT, "2000",
+                               UNUSED_YET "Requests a minute from each client on another machine.",
+                               .min = 1, .max = 100000000},
+
+    [SET_DATA] = {"TADPOLE_DATA", SETTING_TEXT, NULL,
+                  "The data folder, as --data. Otherwise \"data\" under WORKSPACE_ROOT.",
+                  .section = "Folders"},
+    [SET_DATABASE_URL] = {"DATABASE_URL", SETTING_TEXT, NULL,
+                          "sqlite:PATH, to keep the database somewhere other than the data "
+                          "folder's tadpole.db. --data overrides it."},
+    [SET_WORKSPACE_ROOT] = {"WORKSPACE_ROOT", SETTING_TEXT, ".",
+                            "The folder that holds the default data folder."},
+    [SET_STATIC_DIR] = {"STATIC_DIR", SETTING_TEXT, NULL,
+                        "A folder of pages to serve instead of the built-in ones."},
+
+    [SET_OLLAMA_HOST] = {"OLLAMA_HOST", SETTING_HOST, "127.0.0.1:11434", "Where Ollama listens.",
+                         .section = "Models"},
+    [SET_OLLAMA_CONTEXT] = {"OLLAMA_CONTEXT_LENGTH", SETTING_INT, "16384",
+                            "The context asked of Ollama, in tokens, if the model has that much.",
+                            .min = 512, .max = 10000000},
+    [SET_DEFAULT_PROVIDER] = {"DEFAULT_PROVIDER", SETTING_TEXT, NULL,
+                              "The provider for agents that name none. Otherwise the first with a "
+                              "key, else a local one."},
+    [SET_DEFAULT_MODEL] = {"DEFAULT_MODEL", SETTING_TEXT, NULL,
+                           "The model for agents that name none."},
+    [SET_MODEL_TIMEOUT] = {"MODEL_TIMEOUT_SECS", SETTING_INT, "600",
+                           "How long a model may stay silent before the call is tried again.",
+                           .min = 1, .max = 86400},
+    [SET_MAX_OUTPUT_TOKENS] = {"MAX_OUTPUT_TOKENS", SETTING_INT, "4096",
+                               "The longest reply, for agents with no max_tokens of their own.",
+                               .min = 1, .max = 1000000},
+
+    [SET_MAX_AGENTS] = {"MAX_AGENTS", SETTING_INT, "50",
+                        "The most registered agents, and the most ephemeral agents at work in one "
+                        "mission.",
+                        .section = "Limits", .min = 1, .max = 100000},
+    [SET_MAX_CLUSTERS] = {"MAX_CLUSTERS", SETTING_INT, "10", "The most clusters.", .min = 1,
+                          .max = 100000},
+    [SET_MAX_SWARM_DEPTH] = {"MAX_SWARM_DEPTH", SETTING_INT, "5",
+                             "The most delegations in one chain.", .min = 0, .max = 100},
+    [SET_MAX_MISSION_RUNS] = {"MAX_MISSION_RUNS", SETTING_INT, "100",
+                              "The most runs in one mission.", .min = 1, .max = 100000},
+    [SET_MAX_TASK_LENGTH] = {"MAX_TASK_LENGTH", SETTING_INT, "32768", "The longest task, in bytes.",
+                             .min = 1, .max = 1000000},
+    [SET_MAX_TURNS] = {"MAX_TURNS", SETTING_INT, "30",
+                       "The most model replies in one run, for agents with no max_turns of their "
+                       "own.",
+                       .min = 1, .max = 100000},
+    [SET_MAX_RUN_SECS] = {"MAX_RUN_SECS", SETTING_INT, "3600",
+                          "The longest one run may work. Time spent parked does not count.",
+                          .min = 1, .max = 10000000},
+    [SET_DEFAULT_AGENT_BUDGET] = {"DEFAULT_AGENT_BUDGET_USD", SETTING_USD, "1",
+                                  "The budget of a new agent that is given none."},
+
+    [SET_WORKERS] = {"TADPOLE_WORKERS", SETTING_INT, "1", "Worker processes, as --workers.",
+                     .section = "Engine", .min = 0, .max = 64},
+    [SET_WORKER_SLOTS] = {"TADPOLE_WORKER_SLOTS", SETTING_INT, "256",
+                          "Runs that one worker carries at once.", .min = 1, .max = 100000},
+    [SET_LEASE_SECS] = {"TADPOLE_LEASE_SECS", SETTING_INT, "6",
+                        "How long a worker may be silent before its runs move.", .min = 1,
+                        .max = 600},
+    [SET_DRAIN_SECS] = {"TADPOLE_DRAIN_SECS", SETTING_INT, "30",
+                        "How long a stopping worker waits for calls in flight.", .min = 0,
+                        .max = 3600},
+    [SET_HEARTBEAT_INTERVAL] = {"HEARTBEAT_INTERVAL_SECS", SETTING_INT, "3",
+                                "Seconds between engine:health events.", .min = 1, .max = 3600},
+
+    [SET_AUTO_APPROVE_SAFE_SKILLS] = {"AUTO_APPROVE_SAFE_SKILLS", SETTING_BOOL, "true",
+                                      UNUSED_YET "Let safe tools run without asking a person.",
+                                      .section = "Oversight"},
+    [SET_PRIVACY_MODE] = {"PRIVACY_MODE", SETTING_BOOL, "false",
+                          UNUSED_YET "Send nothing to a cloud provider or a public address."},
+    [SET_AUDIT_PRIVATE_KEY] = {"AUDIT_PRIVATE_KEY", SETTING_KEY, NULL,
+                               UNUSED_YET "The Ed25519 key that signs the audit log.",
+                               .sensitive = true},
+
+    [SET_NULL_PROVIDERS] = {"TADPOLE_NULL_PROVIDERS", SETTING_BOOL, "false",
+                            "Call no model: the engine is degraded and every mission fails. For "
+                            "trying out clients.",
+                            .section = "Other"},
+    [SET_DISCORD_WEBHOOK] = {"DISCORD_WEBHOOK", SETTING_TEXT, NULL,
+                             UNUSED_YET "Where Discord notifications go.", .sensitive = true},
+    [SET_SME_SYNC_INTERVAL] = {"SME_SYNC_INTERVAL_MINS", SETTING_INT, "30",
+                               UNUSED_YET "Minutes between document syncs.", .min = 1,
+                               .max = 1000000},
+    [SET_CLUSTER_ID] = {"CLUSTER_ID", SETTING_TEXT, NULL,
+                        UNUSED_YET "This node's name on the local network."},
+};
+
+bool setting_is_set(enum setting_id id)
+{
+    return text_or(getenv(settings[id].name), NULL) != NULL;
+}
+
+const char *setting_text(enum setting_id id)
+{
+    return text_or(getenv(settings[id].name), settings[id].fallback);
+}
+
+static bool parse_switch(const char *text, int64_t *out)
+{
+    static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
+
+    for (size_t i = 0; i < COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *out = (int64_t)(i % 2);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_usd(const char *text, int64_t *out)
+{
+    char *end = NULL;
+    double usd = strtod(text, &end);
+
+    if (*end || !(usd >= 0 && usd <= MOST_USD))
+        return false;
+    *out = money_from_usd(usd);
+    return true;
+}
+
+static bool is_token(const char *text)
+{
+    for (; *text; text++)
+        if (!isgraph((unsigned char)*text))
+            return false;
+    return true;
+}
+
+/* NULL if the value is good, else what it should have been. */
+static const char *parse(const struct setting *setting, const char *text, int64_t *out)
+{
+    struct in6_addr ip;
+
+    switch (setting->type) {
+    case SETTING_INT:
+        if (text_to_int(text, out) && *out >= setting->min && *out <= setting->max)
+            return NULL;
+        return strf("a whole number from %" PRId64 " to %" PRId64, setting->min, setting->max);
+    case SETTING_USD:
+        return parse_usd(text, out) ? NULL : "an amount in dollars, such as 2.50";
+    case SETTING_BOOL:
+        return parse_switch(text, out) ? NULL : "true or false";
+    case SETTING_TOKEN:
+        return is_token(text) ? NULL : "ASCII with no spaces (try: openssl rand -hex 32)";
+    case SETTING_IP:
+        if (text_is(text, "localhost") || inet_pton(AF_INET, text, &ip) == 1 ||
+            inet_pton(AF_INET6, text, &ip) == 1)
+            return NULL;
+        return "an IP address, such as 127.0.0.1";
+    case SETTING_HOST:
+        return address_host(address_of_ollama(text)) ? NULL : "host:port or an http address";
+    case SETTING_KEY:
+        if (strlen(text) == 64 && strspn(text, "0123456789abcdefABCDEF") == 64)
+            return NULL;
+        return "64 hex digits (try: openssl rand -hex 32)";
+    default:
+        return NULL;
+    }
+}
+
+bool settings_check(struct error *err)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        const struct setting *setting = &settings[id];
+        const char *text = setting_text(id);
+        int64_t number = 0;
+        const char *wanted = text ? parse(setting, text, &number) : NULL;
+
+        if (wanted)
+            return fail(err, ERR_INVALID, "%s is %s. Set it to %s.", setting->name,
+                        setting->sensitive ? "not usable" : strf("\"%s\"", text_clip(text, 60)),
+                        wanted);
+    }
+    if (setting_is_set(SET_DATABASE_URL) && !text_starts(setting_text(SET_DATABASE_URL), "sqlite:"))
+        return fail(err, ERR_INVALID,
+                    "DATABASE_URL is not an SQLite address. Set it like sqlite:data/tadpole.db.");
+    return true;
+}
+
+int64_t setting_int(enum setting_id id)
+{
+    int64_t number = 0;
+
+    if (parse(&settings[id], setting_text(id), &number))
+        fatal("%s was read before it was checked", settings[id].name);
+    return number;
+}
+
+const char *setting_token(void)
+{
+    return text_or(setting_text(SET_NEURAL_ENGINE_ACCESS_TOKEN), setting_text(SET_NEURAL_TOKEN));
+}
+
+const char *setting_database(void)
+{
+    const char *url = setting_text(SET_DATABASE_URL);
+    if (!url)
+        return LAYOUT_DATABASE;
+
+    const char *path = url + strlen(text_starts(url, "sqlite://") ? "sqlite://" : "sqlite:");
+    return text_copy(path, strcspn(path, "?"));
+}

@@ -1,0 +1,89 @@
+/* settings.h - every setting, in one table that feeds parsing, .env.example and /v1/env-schema.
+ *
+ * Values come from the environment; `tadpole` puts its flags and .env there first. An empty value
+ * counts as unset. */
+#ifndef TP_SETTINGS_H
+#define TP_SETTINGS_H
+
+#include "lib/error.h"
+
+enum setting_id {
+    SET_NEURAL_TOKEN,
+    SET_NEURAL_ENGINE_ACCESS_TOKEN,
+    SET_PORT,
+    SET_BIND_ADDRESS,
+    SET_ALLOWED_ORIGINS,
+    SET_ENGINE_RATE_LIMIT,
+    SET_DATA,
+    SET_DATABASE_URL,
+    SET_WORKSPACE_ROOT,
+    SET_STATIC_DIR,
+    SET_OLLAMA_HOST,
+    SET_OLLAMA_CONTEXT,
+    SET_DEFAULT_PROVIDER,
+    SET_DEFAULT_MODEL,
+    SET_MODEL_TIMEOUT,
+    SET_MAX_OUTPUT_TOKENS,
+    SET_MAX_AGENTS,
+    SET_MAX_CLUSTERS,
+    SET_MAX_SWARM_DEPTH,
+    SET_MAX_MISSION_RUNS,
+    SET_MAX_TASK_LENGTH,
+    SET_MAX_TURNS,
+    SET_MAX_RUN_SECS,
+    SET_DEFAULT_AGENT_BUDGET,
+    SET_WORKERS,
+    SET_WORKER_SLOTS,
+    SET_LEASE_SECS,
+    SET_DRAIN_SECS,
+    SET_HEARTBEAT_INTERVAL,
+    SET_AUTO_APPROVE_SAFE_SKILLS,
+    SET_PRIVACY_MODE,
+    SET_AUDIT_PRIVATE_KEY,
+    SET_NULL_PROVIDERS,
+    SET_DISCORD_WEBHOOK,
+    SET_SME_SYNC_INTERVAL,
+    SET_CLUSTER_ID,
+    SETTING_COUNT
+};
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_TOKEN,
+    SETTING_INT,
+    SETTING_USD,
+    SETTING_BOOL,
+    SETTING_IP,
+    SETTING_HOST,
+    SETTING_KEY, /* 32 bytes, as hex */
+};
+
+struct setting {
+    const char *name;
+    enum setting_type type;
+    const char *fallback;
+    const char *doc;
+    const char *section; /* on the first row of each */
+    int64_t min, max;
+    bool sensitive;
+};
+
+extern const struct setting settings[SETTING_COUNT];
+
+/* Checks every value. On failure err names the setting and what it must be. */
+MUST_USE bool settings_check(struct error *err);
+
+/* The value, else the default, else NULL. Borrowed from the environment. */
+const char *setting_text(enum setting_id id);
+bool setting_is_set(enum setting_id id);
+
+/* A checked number; 0 or 1 for a switch; micro-dollars for an amount. */
+int64_t setting_int(enum setting_id id);
+
+/* The access token under either of its names, or NULL. */
+const char *setting_token(void);
+
+/* The database file, relative to the data folder unless DATABASE_URL says otherwise. */
+const char *setting_database(void);
+
+#endif

@@ -1,0 +1,104 @@
+#include "lib/tools.h"
+
+#include "lib/text.h"
+
+#define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
+#define PATH_DOC "Path in the workspace, such as notes/plan.md."
+
+const struct tool tools[TOOL_COUNT] = {
+    [TOOL_READ_FILE] =
+        {
+            .name = "read_file",
+            .summary = "Read a text file from the workspace. A long file comes in pages.",
+            .params = PARAMS(
+                {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_WRITE_FILE] =
+        {
+            .name = "write_file",
+            .summary = "Create or replace a text file in the workspace.",
+            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                             {"content", FIELD_TEXT, "The whole text of the file.",
+                              .required = true, .may_be_empty = true}),
+            .repeatable = true, /* the same bytes under the same name */
+        },
+    [TOOL_LIST_FILES] =
+        {
+            .name = "list_files",
+            .summary = "List the files in the workspace, with their sizes.",
+            .params = PARAMS({"dir", FIELD_LINE, "Only this folder.", .alias = "path"}),
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_GREP_SEARCH] =
+        {
+            .name = "grep_search",
+            .summary = "Find the lines in the workspace's files that hold some text, in any case.",
+            .params = PARAMS({"query", FIELD_LINE, "The text, or a regular expression.",
+                              .alias = "pattern", .required = true},
+                             {"path", FIELD_LINE, "Only this file or folder.", .alias = "dir"}),
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_SHARE_FINDING] =
+        {
+            .name = "share_finding",
+            .summary = "Share a checked fact with the agents that start later in this mission.",
+            .params = PARAMS({"topic", FIELD_LINE, "What it is about.", .required = true},
+                             {"finding", FIELD_TEXT, "The fact.", .required = true}),
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_ISSUE_ALPHA_DIRECTIVE] =
+        {
+            .name = "issue_alpha_directive",
+            .summary = "Hand work to the chief operating officer, and get back the report.",
+            .params = PARAMS({"directive", FIELD_TEXT,
+                              "The whole task. The officer sees nothing else that you were told.",
+                              .required = true}),
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+    [TOOL_SPAWN_SUBAGENT] =
+        {
+            .name = "spawn_subagent",
+            .summary = "Hand a task to another agent, and get back the answer. Several calls in "
+                       "one turn run at the same time.",
+            .params =
+                PARAMS({"message", FIELD_TEXT,
+                        "The whole task. The agent sees nothing else that you were told.",
+                        .required = true},
+                       {"agent_id", FIELD_LINE,
+                        "A colleague's id, or a new name for a temporary helper."},
+                       {"agent_ids", FIELD_LINES, "Several such ids, who each get the same task."},
+                       {"role", FIELD_LINE, "A temporary helper's role."},
+                       {"tools", FIELD_LINES, "Give a temporary helper only these of your tools."}),
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+    [TOOL_RECRUIT_SPECIALIST] =
+        {
+            .name = "recruit_specialist",
+            .summary = "Recruit one specialist for a task, and get back the answer.",
+            .params =
+                PARAMS({"task_description", FIELD_TEXT,
+                        "The whole task. The specialist sees nothing else that you were told.",
+                        .required = true},
+                       {"agent_id", FIELD_LINE,
+                        "A colleague's id, or a new name for a temporary helper."},
+                       {"role", FIELD_LINE, "A temporary helper's role."}),
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+};
+
+const struct tool *tool_find(const char *name)
+{
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        if (text_is(name, tools[i].name))
+            return &tools[i];
+    return NULL;
+}

@@ -1,0 +1,231 @@
+#include "lib/workspace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/fields.h"
+#include "lib/layout.h"
+#include "lib/text.h"
+
+#define MOST_TEXT_BYTES (32 * MIB)
+#define MOST_DEPTH 32
+
+static bool refuse_escape(const char *path, struct error *err)
+{
+    return fail(err, ERR_FORBIDDEN,
+                "\"%s\" is outside the workspace. Use a relative path, such as notes/plan.md.",
+                text_clip(path, 200));
+}
+
+/* The path with no empty or "." parts; "" for the workspace itself. On failure: NULL. */
+static char *clean_path(const char *path, struct error *err)
+{
+    json_t *parts = json_array();
+    char *rest = NULL;
+
+    if (!field_is_line(path)) {
+        fail(err, ERR_BAD_REQUEST, "The path is too long or holds a control character.");
+        return NULL;
+    }
+    for (char *part = strtok_r(strf("%s", path), "/", &rest); part;
+         part = strtok_r(NULL, "/", &rest)) {
+        if (*path == '/' || text_is(part, "..") || text_starts(part, DRAFT_PREFIX)) {
+            refuse_escape(path, err);
+            return NULL;
+        }
+        if (!text_is(part, "."))
+            PUSH(parts, part);
+    }
+    if (json_array_size(parts) > MOST_DEPTH) {
+        fail(err, ERR_BAD_REQUEST, "The path is more than %d folders deep.", MOST_DEPTH);
+        return NULL;
+    }
+    return json_join(parts, "/");
+}
+
+static int open_root(const char *cluster, struct error *err)
+{
+    const char *path = strf(LAYOUT_WORKSPACES "/%s", cluster);
+
+    if (!field_is_id(cluster)) {
+        refuse_escape(cluster, err);
+        return -1;
+    }
+    int root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (root < 0 && errno == ENOENT) {
+        if (!file_make_dirs(path, err))
+            return -1;
+        root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    if (root < 0)
+        fail_errno(err, "Cannot open the workspace of %s", cluster);
+    return root;
+}
+
+/* O_NONBLOCK keeps a named pipe from holding the thread. */
+static int open_beneath(const char *cluster, const char *clean, int flags, struct error *err)
+{
+    struct open_how how = {.flags = (uint64_t)(flags | O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
+    int root = open_root(cluster, err);
+    if (root < 0)
+        return -1;
+
+    int fd = (int)syscall(SYS_openat2, root, text_or(clean, "."), &how, sizeof how);
+    if (fd < 0 && errno == EXDEV)
+        refuse_escape(clean, err);
+    else if (fd < 0 && errno == ENOENT)
+        fail(err, ERR_NOT_FOUND, "There is no \"%s\" in the workspace.", clean);
+    else if (fd < 0)
+        fail_errno(err, "Cannot open \"%s\"", clean);
+    (void)close(root);
+    return fd;
+}
+
+int workspace_open(const char *cluster, const char *path, struct error *err)
+{
+    struct stat status;
+    const char *clean = clean_path(path, err);
+    int fd = clean ? open_beneath(cluster, clean, 0, err) : -1;
+
+    if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
+        return fd;
+    fail(err, ERR_CONFLICT, "\"%s\" is not a file.", path);
+    (void)close(fd);
+    return -1;
+}
+
+char *workspace_read_text(const char *cluster, const char *path, struct error *err)
+{
+    size_t len = 0;
+    int fd = workspace_open(cluster, path, err);
+    if (fd < 0)
+        return NULL;
+
+    char *bytes = file_read_fd(fd, path, MOST_TEXT_BYTES, &len, err);
+    (void)close(fd);
+    char *text = bytes ? text_decode(bytes, len) : NULL;
+    if (bytes && !text)
+        fail(err, ERR_INVALID, "\"%s\" is a binary file of %zu bytes, not text.", path, len);
+    return text;
+}
+
+/* Opens the folder that holds a clean path, creating it if asked, and points *name past it. */
+static int open_parent(const char *cluster, const char *clean, bool create, const char **name,
+                       struct error *err)
+{
+    const char *slash = strrchr(clean, '/');
+    const char *parent = text_copy(clean, slash ? (size_t)(slash - clean) : 0);
+
+    *name = slash ? slash + 1 : clean;
+    if (!**name) {
+        fail(err, ERR_BAD_REQUEST, "The path names no file.");
+        return -1;
+    }
+    int dir = open_beneath(cluster, parent, O_DIRECTORY, err);
+    if (dir >= 0 || !create || !slash || err->kind != ERR_NOT_FOUND)
+        return dir;
+
+    const char *folder = NULL;
+    int above = open_parent(cluster, parent, true, &folder, err);
+    if (above < 0)
+        return -1;
+    bool made = (mkdirat(above, folder, 0755) == 0 || errno == EEXIST) && fsync(above) == 0;
+    if (!made)
+        fail_errno(err, "Cannot create the folder \"%s\"", parent);
+    (void)close(above);
+    return made ? open_beneath(cluster, parent, O_DIRECTORY, err) : -1;
+}
+
+bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
+{
+    const char *name = NULL;
+    const char *clean = clean_path(path, err);
+    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
+
+    return dir >= 0 && draft_open(draft, dir, name, 0644, err);
+}
+
+bool workspace_delete(const char *cluster, const char *path, struct error *err)
+{
+    const char *name = NULL;
+    const char *clean = clean_path(path, err);
+    int dir = clean ? open_parent(cluster, clean, false, &name, err) : -1;
+    if (dir < 0)
+        return false;
+
+    bool ok = unlinkat(dir, name, 0) == 0 && fsync(dir) == 0;
+    if (!ok)
+        fail_errno(err, "Cannot delete \"%s\"", clean);
+    (void)close(dir);
+    return ok;
+}
+
+struct listing {
+    json_t *files;
+    size_t most;
+    bool more;
+};
+
+static void list_file(struct listing *listing, const char *path, const struct stat *status)
+{
+    if (json_array_size(listing->files) >= listing->most)
+        listing->more = true;
+    else
+        PUSH(listing->files, OBJECT(KV("path", path), KV("size", status->st_size),
+                                    KV("modified_at", json_time(status->st_mtime * SECOND))));
+}
+
+/* Links are not followed, so a listing neither loops nor leaves the workspace. */
+static void list_folder(struct listing *listing, int dir, const char *prefix, int depth)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(dir, ".", &entries, NULL, alphasort);
+
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        struct stat status;
+        bool wanted = !listing->more && !text_is(name, ".") && !text_is(name, "..") &&
+                      !text_starts(name, DRAFT_PREFIX) &&
+                      fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+
+        if (wanted && S_ISREG(status.st_mode)) {
+            list_file(listing, strf("%s%s", prefix, name), &status);
+        } else if (wanted && S_ISDIR(status.st_mode) && depth < MOST_DEPTH) {
+            int below = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+            if (below >= 0) {
+                list_folder(listing, below, strf("%s%s/", prefix, name), depth + 1);
+                (void)close(below);
+            }
+        }
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+json_t *workspace_list(const char *cluster, const char *path, size_t most, bool *more,
+                       struct error *err)
+{
+    struct listing listing = {.files = json_array(), .most = most};
+    struct stat status;
+    const char *clean = clean_path(text_or(path, ""), err);
+    int fd = clean ? open_beneath(cluster, clean, 0, err) : -1;
+
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        list_file(&listing, clean, &status);
+    else
+        list_folder(&listing, fd, *clean ? strf("%s/", clean) : "", 0);
+    (void)close(fd);
+    *more = listing.more;
+    return listing.files;
+}

@@ -1,0 +1,29 @@
+/* workspace.h - a cluster's files, and nothing outside them.
+ *
+ * Paths come from users and models. The kernel resolves each one beneath the workspace's folder
+ * (openat2), so neither ".." nor a symbolic link can lead out, whatever changes meanwhile.
+ * These calls block on the disk: keep them off event loops. */
+#ifndef TP_WORKSPACE_H
+#define TP_WORKSPACE_H
+
+#include "lib/file.h"
+#include "lib/json.h"
+
+/* Opens a regular file for reading. The caller closes it. On failure: -1. */
+MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
+
+/* A file's contents through text_decode, in scope. On failure: NULL. */
+char *workspace_read_text(const char *cluster, const char *path, struct error *err);
+
+/* Starts replacing or creating a file, making its folders. See file.h for what follows. */
+MUST_USE bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
+                              struct error *err);
+
+MUST_USE bool workspace_delete(const char *cluster, const char *path, struct error *err);
+
+/* The files at or below `path` (NULL for all), sorted: [{path, size, modified_at}].
+ * Sets *more if it stopped at `most`. On failure: NULL. */
+json_t *workspace_list(const char *cluster, const char *path, size_t most, bool *more,
+                       struct error *err);
+
+#endif
