@@ -1,0 +1,220 @@
+#include "pulse-relay/client.h"
+
+#include <event2/buffer.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "pulse-relay/audience.h"
+#include "pulse-relay/replay.h"
+#include "pulse-relay/websocket.h"
+
+#define HEAD_END "\r\n\r\n"
+#define HEAD_TIMEOUT_MS (10 * SECOND)
+#define IDLE_MS (20 * SECOND)
+
+/* With no length and no chunks, the body runs until the connection closes. */
+#define EVENT_STREAM_HEAD                                                                          \
+    "HTTP/1.1 200 OK\r\n"                                                                          \
+    "Content-Type: text/event-stream\r\n"                                                          \
+    "Cache-Control: no-store\r\n"                                                                  \
+    "X-Accel-Buffering: no\r\n"                                                                    \
+    "Connection: close\r\n\r\n"
+
+struct client {
+    struct wire *wire;
+    struct seat *seats;          /* NULL until it is admitted */
+    struct websocket *websocket; /* NULL for an event stream */
+    struct replay *replay;       /* NULL unless it has a stored topic */
+    struct client *prev, *next;
+};
+
+static struct {
+    struct bus *bus;
+    struct client *clients;
+    size_t count, most;
+    bool dismissed;
+} relay;
+
+static void announce(const json_t *topics)
+{
+    if (json_array_size(topics) > 0)
+        bus_send(relay.bus, CHANNEL_WATCH, OBJECT(KV("type", "watch"), KV("topics", topics)));
+}
+
+/* A client that lags loses what is transient. A WebSocket's text is not: no replay would bring it
+ * back, so that client gets all of it or is closed. */
+static void on_frame(void *context, const struct frame *frame)
+{
+    struct client *client = context;
+
+    switch (frame->kind) {
+    case FRAME_TEXT:
+        if (client->websocket)
+            websocket_send(client->websocket, false, frame->bytes, frame->len);
+        else if (wire_has_room(client->wire))
+            wire_write(client->wire, frame->bytes, frame->len);
+        break;
+    case FRAME_BINARY:
+        if (client->websocket && wire_has_room(client->wire))
+            websocket_send(client->websocket, true, frame->bytes, frame->len);
+        break;
+    case FRAME_STORED:
+        if (client->replay)
+            replay_notice(client->replay, frame->topic);
+        break;
+    }
+}
+
+static void admit(struct client *client, const struct head *head)
+{
+    wire_lift_deadline(client->wire);
+    client->seats = audience_join(head->topics, on_frame, client);
+
+    /* Producers must hear of the listener before it can know that it is connected, or it would
+     * miss the first events of a task that it posts straight away. */
+    announce(head->topics);
+    bus_flush(relay.bus);
+
+    if (head->websocket)
+        client->websocket = websocket_open(client->wire, head);
+    else
+        wire_puts(client->wire, EVENT_STREAM_HEAD);
+    if (head->stored) {
+        const char *first = json_string_value(json_array_get(head->topics, 0));
+        client->replay = replay_open(client->wire, first, head->after);
+    }
+}
+
+/* Even a full relay waits for the head: closing while nginx writes it would show as a 502. */
+static void answer_head(struct client *client, const char *bytes, size_t len)
+{
+    struct head head;
+    struct error err;
+
+    if (!head_parse(&head, bytes, len, &err))
+        head_refuse(client->wire, HTTP_STATUS_BAD_REQUEST, "", err.detail);
+    else if (relay.count > relay.most)
+        head_refuse(client->wire, HTTP_STATUS_SERVICE_UNAVAILABLE, "Retry-After: 5\r\n",
+                    "Too many clients are listening. Try again shortly.");
+    else if (!head.websocket || websocket_check(client->wire, &head))
+        admit(client, &head);
+}
+
+static void read_head(struct client *client)
+{
+    struct evbuffer *input = wire_input(client->wire);
+    ev_ssize_t end = evbuffer_search(input, HEAD_END, sizeof HEAD_END - 1, NULL).pos;
+
+    if (end >= 0) {
+        size_t len = (size_t)end + sizeof HEAD_END - 1;
+        answer_head(client, must(evbuffer_pullup(input, (ev_ssize_t)len)), len);
+        (void)evbuffer_drain(input, len);
+    } else if (evbuffer_get_length(input) >= WIRE_MOST_INPUT) {
+        head_refuse(client->wire, HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE, "",
+                    "The request's headers are too large.");
+    }
+}
+
+static void on_input(void *context)
+{
+    struct client *client = context;
+
+    if (!client->seats)
+        read_head(client);
+    if (client->websocket)
+        websocket_read(client->websocket);
+    else if (client->seats)
+        (void)evbuffer_drain(wire_input(client->wire), WIRE_MOST_INPUT);
+}
+
+static void on_drained(void *context)
+{
+    struct client *client = context;
+
+    if (client->replay)
+        replay_resume(client->replay);
+}
+
+static void client_free(struct client *client)
+{
+    DL_DELETE(relay.clients, client);
+    relay.count--;
+    audience_leave(client->seats);
+    replay_free(client->replay);
+    websocket_free(client->websocket);
+    wire_free(client->wire);
+    free(client);
+}
+
+static void stop_if_done(void)
+{
+    if (relay.dismissed && !relay.clients)
+        loop_stop();
+}
+
+static void on_end(void *context)
+{
+    client_free(context);
+    stop_if_done();
+}
+
+void clients_start(struct bus *bus, size_t most)
+{
+    relay.bus = bus;
+    relay.most = most;
+}
+
+void client_accept(int fd)
+{
+    static const struct wire_events events = {on_input, on_drained, on_end};
+    struct client *client = xalloc(sizeof *client);
+
+    client->wire = wire_open(fd, &events, client);
+    wire_set_deadline(client->wire, HEAD_TIMEOUT_MS);
+    DL_APPEND(relay.clients, client);
+    relay.count++;
+}
+
+/* Proxies close a connection that says nothing. */
+static void keep_alive(struct client *client)
+{
+    if (!client->seats || !wire_idle_for(client->wire, IDLE_MS))
+        return;
+    if (client->websocket)
+        websocket_ping(client->websocket);
+    else
+        wire_puts(client->wire, ": keep-alive\n\n");
+}
+
+void clients_renew(void)
+{
+    struct client *client;
+
+    announce(audience_topics());
+    replays_renew();
+    DL_FOREACH (relay.clients, client)
+        keep_alive(client);
+}
+
+void clients_dismiss(void)
+{
+    struct client *client;
+
+    relay.dismissed = true;
+    DL_FOREACH (relay.clients, client) {
+        if (client->websocket)
+            websocket_leave(client->websocket);
+        else
+            wire_finish(client->wire);
+    }
+    stop_if_done();
+}
+
+void clients_free(void)
+{
+    struct client *client;
+    struct client *next;
+
+    DL_FOREACH_SAFE (relay.clients, client, next)
+        client_free(client);
+}

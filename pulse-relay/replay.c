@@ -1,0 +1,112 @@
+#include "pulse-relay/replay.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "lib/secret.h"
+#include "lib/text.h"
+
+#define RELAY_ID_BYTES 8
+
+struct replay {
+    int64_t id; /* never reused, so a late answer cannot reach another client */
+    struct wire *wire;
+    char *topic;
+    int64_t cursor;
+    bool asked;  /* a request is outstanding */
+    bool behind; /* there may be frames that no request so far will bring */
+    UT_hash_handle hh;
+};
+
+static struct bus *keeper_bus;
+static char relay_id[2 * RELAY_ID_BYTES + 1];
+static struct replay *replays;
+static int64_t last_id;
+
+static void ask(struct replay *replay)
+{
+    if (!wire_has_room(replay->wire))
+        return;
+
+    /* A repeat settles nothing: the earlier request may be answered first, and void this one. */
+    replay->behind = replay->behind && replay->asked;
+    replay->asked = true;
+    bus_send(keeper_bus, CHANNEL_KEEPER,
+             OBJECT(KV("type", "replay"), KV("relay", relay_id), KV("client", replay->id),
+                    KV("topic", replay->topic), KV("after", replay->cursor)));
+}
+
+void replay_resume(struct replay *replay)
+{
+    if (replay->behind && !replay->asked)
+        ask(replay);
+}
+
+static void take_page(struct replay *replay, const json_t *page)
+{
+    const json_t *frames = json_get(page, "frames");
+
+    replay->asked = false;
+    replay->behind = replay->behind || json_bool(page, "more");
+    replay->cursor = json_int(page, "after");
+    wire_write(replay->wire, json_string_value(frames), json_string_length(frames));
+    if (json_bool(page, "end"))
+        wire_finish(replay->wire);
+}
+
+static void on_answer(UNUSED void *context, json_t *message)
+{
+    int64_t id = json_int(message, "client");
+    struct replay *replay;
+
+    HASH_FIND(hh, replays, &id, sizeof id, replay);
+    if (!replay || !text_is(json_str(message, "type"), "replayed"))
+        return;
+    if (json_int(message, "from") == replay->cursor)
+        take_page(replay, message);
+    else if (json_int(message, "after") > replay->cursor)
+        replay->behind = true; /* useless as a page, but it saw further than we have */
+    replay_resume(replay);
+}
+
+void replays_start(struct bus *bus)
+{
+    SCOPE;
+
+    keeper_bus = bus;
+    (void)snprintf(relay_id, sizeof relay_id, "%s", secret_random_hex(RELAY_ID_BYTES));
+    bus_listen(bus, strf(CHANNEL_RELAY, relay_id), on_answer);
+}
+
+void replays_renew(void)
+{
+    for (struct replay *replay = replays; replay; replay = replay->hh.next)
+        ask(replay);
+}
+
+struct replay *replay_open(struct wire *wire, const char *topic, int64_t after)
+{
+    struct replay *replay = xalloc(sizeof *replay);
+
+    *replay =
+        (struct replay){.id = ++last_id, .wire = wire, .topic = xstrdup(topic), .cursor = after};
+    HASH_ADD(hh, replays, id, sizeof replay->id, replay);
+    ask(replay);
+    return replay;
+}
+
+void replay_free(struct replay *replay)
+{
+    if (!replay)
+        return;
+    HASH_DEL(replays, replay);
+    free(replay->topic);
+    free(replay);
+}
+
+void replay_notice(struct replay *replay, const char *topic)
+{
+    replay->behind = replay->behind || text_is(topic, replay->topic);
+    replay_resume(replay);
+}

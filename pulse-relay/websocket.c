@@ -1,0 +1,142 @@
+#include "pulse-relay/websocket.h"
+
+#include <event2/buffer.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wslay/wslay.h>
+
+#include "lib/text.h"
+
+#define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+#define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+#define KEY_DIGITS 22 /* 16 bytes, before the padding */
+#define MOST_CLIENT_MESSAGE (64 * KIB)
+
+struct websocket {
+    struct wire *wire;
+    wslay_event_context_ptr framing;
+};
+
+static bool is_key(const char *key)
+{
+    return strspn(key, BASE64_DIGITS) == KEY_DIGITS && text_is(key + KEY_DIGITS, "==");
+}
+
+bool websocket_check(struct wire *wire, const struct head *head)
+{
+    if (strcasecmp(head_get(head, "upgrade"), "websocket") != 0 ||
+        !text_is(head_get(head, "sec-websocket-version"), "13")) {
+        head_refuse(wire, HTTP_STATUS_UPGRADE_REQUIRED,
+                    "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\n",
+                    "This address is a WebSocket. Connect with a client that speaks version 13.");
+        return false;
+    }
+    if (!head->is_get || !is_key(head_get(head, "sec-websocket-key"))) {
+        head_refuse(wire, HTTP_STATUS_BAD_REQUEST, "",
+                    "A WebSocket opens with a GET whose Sec-WebSocket-Key is 16 bytes in base64.");
+        return false;
+    }
+    return true;
+}
+
+/* The Sec-WebSocket-Accept for a key, in scope. */
+static char *proof_of(const char *key)
+{
+    const char *salted = strf("%s" HANDSHAKE_GUID, key);
+    unsigned char digest[SHA_DIGEST_LENGTH];
+    char *proof = scope_alloc(2 * sizeof digest);
+
+    if (!EVP_Digest(salted, strlen(salted), digest, NULL, EVP_sha1(), NULL))
+        fatal("libcrypto cannot compute SHA-1");
+    (void)EVP_EncodeBlock((unsigned char *)proof, digest, sizeof digest);
+    return proof;
+}
+
+static ssize_t take_input(wslay_event_context_ptr framing, uint8_t *out, size_t most,
+                          UNUSED int flags, void *context)
+{
+    struct websocket *websocket = context;
+    int len = evbuffer_remove(wire_input(websocket->wire), out, most);
+
+    if (len > 0)
+        return len;
+    wslay_event_set_error(framing, len ? WSLAY_ERR_CALLBACK_FAILURE : WSLAY_ERR_WOULDBLOCK);
+    return -1;
+}
+
+/* Takes everything, so that the only backlog is the wire's, which is bounded. */
+static ssize_t give_output(UNUSED wslay_event_context_ptr framing, const uint8_t *bytes, size_t len,
+                           UNUSED int flags, void *context)
+{
+    struct websocket *websocket = context;
+
+    wire_write(websocket->wire, bytes, len);
+    return (ssize_t)len;
+}
+
+struct websocket *websocket_open(struct wire *wire, const struct head *head)
+{
+    static const struct wslay_event_callbacks callbacks = {.recv_callback = take_input,
+                                                           .send_callback = give_output};
+    struct websocket *websocket = xalloc(sizeof *websocket);
+
+    websocket->wire = wire;
+    if (wslay_event_context_server_init(&websocket->framing, &callbacks, websocket) != 0)
+        fatal("out of memory");
+    wslay_event_config_set_max_recv_msg_length(websocket->framing, MOST_CLIENT_MESSAGE);
+
+    wire_puts(wire, strf("HTTP/1.1 101 Switching Protocols\r\n"
+                         "Upgrade: websocket\r\n"
+                         "Connection: Upgrade\r\n"
+                         "Sec-WebSocket-Accept: %s\r\n",
+                         proof_of(head_get(head, "sec-websocket-key"))));
+    if (head->protocol)
+        wire_puts(wire, strf("Sec-WebSocket-Protocol: %s\r\n", head->protocol));
+    wire_puts(wire, "\r\n");
+    return websocket;
+}
+
+void websocket_free(struct websocket *websocket)
+{
+    if (websocket)
+        wslay_event_context_free(websocket->framing);
+    free(websocket);
+}
+
+/* Follows every call that may have queued a frame, given that call's result. wslay queues a close
+ * by itself, in answer to one or to a broken frame, so there may be output even after a failure. */
+static void flush(struct websocket *websocket, int result)
+{
+    if (wslay_event_send(websocket->framing) != 0 || result != 0 ||
+        wslay_event_get_close_sent(websocket->framing))
+        wire_finish(websocket->wire);
+}
+
+void websocket_read(struct websocket *websocket)
+{
+    flush(websocket, wslay_event_recv(websocket->framing));
+}
+
+static void send_frame(struct websocket *websocket, uint8_t opcode, const char *bytes, size_t len)
+{
+    struct wslay_event_msg message = {opcode, (const uint8_t *)bytes, len};
+
+    flush(websocket, wslay_event_queue_msg(websocket->framing, &message));
+}
+
+void websocket_send(struct websocket *websocket, bool binary, const char *bytes, size_t len)
+{
+    send_frame(websocket, binary ? WSLAY_BINARY_FRAME : WSLAY_TEXT_FRAME, bytes, len);
+}
+
+void websocket_ping(struct websocket *websocket)
+{
+    send_frame(websocket, WSLAY_PING, "", 0);
+}
+
+void websocket_leave(struct websocket *websocket)
+{
+    flush(websocket, wslay_event_queue_close(websocket->framing, WSLAY_CODE_GOING_AWAY, NULL, 0));
+}
