@@ -88,8 +88,9 @@ char *address_of_ollama(const char *setting)
         rest = strf("127.0.0.1%s", rest);
 
     const char *after_host = *rest == '[' ? text_or(strchr(rest, ']'), rest) : rest;
-    bool needs_port = !scheme_end && !strpbrk(after_host, ":/");
-    return address_join(strf("%s://%s%s", scheme, rest, needs_port ? ":11434" : ""), "");
+    const char *tail = after_host + strcspn(after_host, ":/");
+    const char *port = scheme_end || *tail == ':' ? "" : ":11434";
+    return address_join(strf("%s://%.*s%s%s", scheme, (int)(tail - rest), rest, port, tail), "");
 }
 
 char *address_join(const char *base, const char *path)

@@ -102,6 +102,8 @@ static const char *expectation(const struct field *field)
         return strf("an array of at most %d one-line strings", MOST_ITEMS);
     case FIELD_OBJECTS:
         return strf("an array of at most %d objects", MOST_ITEMS);
+    case FIELD_ANY:
+        return "JSON";
     default:
         return field->or_line ? "a string or an object" : "an object";
     }
@@ -151,7 +153,7 @@ static bool fits(const struct field *field, const json_t *value)
     case FIELD_OBJECT:
         return json_is_object(value) || (field->or_line && field_is_line(text));
     default:
-        return true;
+        return value != NULL;
     }
 }
 
@@ -192,7 +194,8 @@ static json_t *check_value(const struct field *field, json_t *value, enum field_
     return items;
 }
 
-static bool all_declared(const struct field *fields, const json_t *input, struct error *err)
+static bool all_declared(const struct field *fields, const json_t *input, const char *pointer,
+                         struct error *err)
 {
     const char *key;
     json_t *value;
@@ -207,7 +210,7 @@ static bool all_declared(const struct field *fields, const json_t *input, struct
         json_t *names = json_array();
         for (field = fields; field->name; field++)
             PUSH(names, field->name);
-        return fail_field(err, strf("/%s", key), "\"%s\" is not known. Use: %s.",
+        return fail_field(err, strf("%s/%s", pointer, key), "\"%s\" is not known. Use: %s.",
                           text_clip(key, 64), json_join(names, ", "));
     }
     return true;
@@ -218,7 +221,7 @@ static json_t *check_object(const struct field *fields, const json_t *input, enu
 {
     json_t *checked = json_object();
 
-    if (mode == FIELDS_REFUSE_UNKNOWN && !all_declared(fields, input, err))
+    if (mode == FIELDS_REFUSE_UNKNOWN && !all_declared(fields, input, pointer, err))
         return NULL;
     for (const struct field *field = fields; field->name; field++) {
         json_t *value = member_spelled(input, field->name);

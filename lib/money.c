@@ -23,7 +23,8 @@ double money_to_usd(micro_usd amount)
 
 char *money_text(micro_usd amount)
 {
-    char *text = strf("$%" PRId64 ".%06" PRId64, amount / MILLION, amount % MILLION);
+    char *text = strf("%s$%" PRIdMAX ".%06" PRIdMAX, amount < 0 ? "-" : "",
+                      imaxabs(amount / MILLION), imaxabs(amount % MILLION));
     char *cents = strchr(text, '.') + 2;
 
     for (char *last = text + strlen(text) - 1; last > cents && *last == '0'; last--)

@@ -5,6 +5,11 @@
 
 #include "lib/text.h"
 
+/* msgpack-c cannot read more than 32 levels, so what lies deeper travels as JSON text in an
+ * extension value. */
+#define MOST_LEVELS 30
+#define EXTENSION_JSON 1
+
 static int write_to_buf(void *buf, const char *bytes, size_t len)
 {
     buf_add(buf, bytes, len);
@@ -17,23 +22,35 @@ static void pack_text(msgpack_packer *packer, const char *text, size_t len)
     (void)msgpack_pack_str_body(packer, text, len);
 }
 
-static void pack_value(msgpack_packer *packer, const json_t *value)
+static void pack_as_json_text(msgpack_packer *packer, const json_t *value)
+{
+    const char *text = must(json_dumps(value, JSON_COMPACT));
+
+    (void)msgpack_pack_ext(packer, strlen(text), EXTENSION_JSON);
+    (void)msgpack_pack_ext_body(packer, text, strlen(text));
+}
+
+static void pack_value(msgpack_packer *packer, const json_t *value, int level)
 {
     const char *key;
     json_t *member;
 
+    if (level == MOST_LEVELS && (json_is_object(value) || json_is_array(value))) {
+        pack_as_json_text(packer, value);
+        return;
+    }
     switch (json_typeof(value)) {
     case JSON_OBJECT:
         (void)msgpack_pack_map(packer, json_object_size(value));
         json_object_foreach ((json_t *)value, key, member) {
             pack_text(packer, key, strlen(key));
-            pack_value(packer, member);
+            pack_value(packer, member, level + 1);
         }
         break;
     case JSON_ARRAY:
         (void)msgpack_pack_array(packer, json_array_size(value));
         EACH (item, value)
-            pack_value(packer, item);
+            pack_value(packer, item, level + 1);
         break;
     case JSON_STRING:
         pack_text(packer, json_string_value(value), json_string_length(value));
@@ -60,7 +77,7 @@ void pack_json(struct buf *out, const json_t *value)
     msgpack_packer packer;
 
     msgpack_packer_init(&packer, out, write_to_buf);
-    pack_value(&packer, value);
+    pack_value(&packer, value, 0);
 }
 
 static json_t *to_json(const msgpack_object *value)
@@ -92,6 +109,10 @@ static json_t *to_json(const msgpack_object *value)
         return json_real(value->via.f64);
     case MSGPACK_OBJECT_BOOLEAN:
         return json_boolean(value->via.boolean);
+    case MSGPACK_OBJECT_EXT:
+        if (value->via.ext.type == EXTENSION_JSON)
+            made = json_loadb(value->via.ext.ptr, value->via.ext.size, 0, NULL);
+        return json_from_json(made);
     default:
         return json_null();
     }

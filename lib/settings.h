@@ -58,6 +58,7 @@ enum setting_type {
     SETTING_KEY, /* 32 bytes, as hex */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 struct setting {
     const char *name;
     enum setting_type type;

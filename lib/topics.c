@@ -21,6 +21,7 @@ static void forget_before(int64_t time)
 
     HASH_ITER (hh, watches, watch, next) {
         if (watch->until < time) {
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash's links */
             HASH_DEL(watches, watch);
             free(watch->topic);
             free(watch);
