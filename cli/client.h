@@ -1,0 +1,46 @@
+/* client.h - the REST API, as the commands call it.
+ *
+ * Calls block, and what they return is in scope. A failure's err is the problem's `detail` and
+ * kind; ERR_UNAVAILABLE means that the engine is away, so trying again later may work. */
+#ifndef TP_CLIENT_H
+#define TP_CLIENT_H
+
+#include "cli/command.h"
+#include "lib/lines.h"
+
+/* The exit code of a command that the engine refused, or that could not reach it. */
+#define EXIT_REFUSED 4
+
+#define HEALTH_PATH "/v1/engine/health"
+
+struct client {
+    const char *url;
+    const char *token;  /* NULL to send none */
+    int64_t timeout_ms; /* for a whole call other than a stream; 0 for the usual */
+};
+
+/* Finds the engine by --url and --token, else through the data folder and the settings. */
+MUST_USE bool client_find(const struct args *args, struct client *client, struct error *err);
+
+/* The reply's JSON. On failure: NULL. A path is already percent-encoded. */
+json_t *client_get(const struct client *client, const char *path, struct error *err);
+
+/* As client_get. Calls that share a `key`, which may be NULL, take effect once. */
+json_t *client_post(const struct client *client, const char *path, const json_t *body,
+                    const char *key, struct error *err);
+
+/* The items of every page of a list. */
+json_t *client_list(const struct client *client, const char *path, struct error *err);
+
+struct listener {
+    lines_fn *on_event;            /* gets each event's data */
+    bool (*wanted)(void *context); /* asked about once a second at least; false hangs up */
+    void *context;
+};
+
+/* Reads server-sent events, those after `last_id` if it is not NULL. True if the stream opened and
+ * then ended, for whatever reason. */
+MUST_USE bool client_listen(const struct client *client, const char *path, const char *last_id,
+                            const struct listener *listener, struct error *err);
+
+#endif

@@ -1,0 +1,106 @@
+#include "cli/config.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/dotenv.h"
+#include "lib/file.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+
+#define DOTENV ".env"
+
+static bool set(const char *name, const char *value, bool overwrite, struct error *err)
+{
+    return setenv(name, value, overwrite) == 0 || fail_errno(err, "Cannot set %s", name);
+}
+
+static bool load_dotenv(struct error *err)
+{
+    struct stat info;
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    /* A folder of this name is somebody's Python environment. */
+    if (stat(DOTENV, &info) != 0 || S_ISDIR(info.st_mode))
+        return true;
+
+    const char *text = file_read_text(DOTENV, MIB, err);
+    if (!text)
+        return fail(err, err->kind, "%s Mend it, or move it away.", err->detail);
+    json_t *values = dotenv_parse(text, err);
+    if (!values)
+        return fail(err, err->kind, DOTENV " %s", err->detail);
+    json_object_foreach (values, name, value)
+        if (!set(name, json_string_value(value), false, err))
+            return false;
+    return true;
+}
+
+static bool load_flags(const struct args *args, struct error *err)
+{
+    const char *data = json_str(args->flags, "data");
+
+    for (const struct flag *flag = args->command->flags; flag && flag->name; flag++) {
+        const char *value = json_str(args->flags, flag->name);
+        if (flag->setting && value && !set(flag->setting, value, true, err))
+            return false;
+    }
+    /* Two instances told apart by --data must not share a database through one .env. */
+    return !data || (set(settings[SET_DATA].name, data, true, err) &&
+                     set(settings[SET_DATABASE_URL].name, "", true, err));
+}
+
+static bool set_path(enum setting_id id, const char *scheme, const char *path, struct error *err)
+{
+    char here[PATH_MAX] = "";
+
+    /* No shell has expanded the tilde in a .env line or in --data=~/x. */
+    if (text_starts(path, "~/") && getenv("HOME"))
+        path = strf("%s%s", getenv("HOME"), path + 1);
+    while (text_starts(path, "./"))
+        path += 2;
+    if (*path != '/' && !getcwd(here, sizeof here))
+        return fail_errno(err, "Change to another folder, as this one cannot be read");
+
+    const char *slash = *here && here[1] ? "/" : "";
+    return set(settings[id].name, strf("%s%s%s%s", scheme, here, slash, path), true, err);
+}
+
+static const char *data_folder(void)
+{
+    if (setting_is_set(SET_DATA))
+        return setting_text(SET_DATA);
+    if (setting_is_set(SET_DATABASE_URL))
+        return dirname(strf("%s", setting_database()));
+    return strf("%s/data", setting_text(SET_WORKSPACE_ROOT));
+}
+
+static bool settle_paths(struct error *err)
+{
+    if (setting_is_set(SET_DATABASE_URL)) {
+        const char *database = setting_database();
+        if (text_blank(database) || text_is(database, ":memory:") || text_ends(database, "/"))
+            return fail(err, ERR_INVALID,
+                        "DATABASE_URL names no file. Set it like sqlite:data/tadpole.db.");
+        if (!set_path(SET_DATABASE_URL, "sqlite:", database, err))
+            return false;
+    }
+    if (setting_is_set(SET_STATIC_DIR) &&
+        !set_path(SET_STATIC_DIR, "", setting_text(SET_STATIC_DIR), err))
+        return false;
+    return set_path(SET_DATA, "", data_folder(), err);
+}
+
+bool config_load(const struct args *args, struct error *err)
+{
+    return load_dotenv(err) && load_flags(args, err) && settings_check(err) && settle_paths(err);
+}
+
+char *config_data_path(const char *name)
+{
+    return strf("%s/%s", setting_text(SET_DATA), name);
+}

@@ -1,0 +1,14 @@
+/* config.h - gathers the settings into the environment: flags, then what is there, then .env. */
+#ifndef TP_CONFIG_H
+#define TP_CONFIG_H
+
+#include "cli/command.h"
+
+/* Afterwards the settings are checked and every path among them is absolute, so the caller may
+ * change directory. setting_text(SET_DATA) is then the data folder, which may not exist yet. */
+MUST_USE bool config_load(const struct args *args, struct error *err);
+
+/* A path inside the data folder, in scope. */
+char *config_data_path(const char *name);
+
+#endif

@@ -1,0 +1,22 @@
+/* net.h - questions about ports. Strings returned are in scope. */
+#ifndef TP_NET_H
+#define TP_NET_H
+
+#include "lib/error.h"
+
+/* BIND_ADDRESS and PORT, as nginx's listen directive wants them. */
+char *net_listen_address(void);
+
+/* The engine's address for a client on this machine, from BIND_ADDRESS and PORT. */
+char *net_engine_url(void);
+
+/* Whether the engine could listen where the settings say. On failure err says what to change. */
+MUST_USE bool net_check_port(struct error *err);
+
+/* Whether a URL's host is this machine, and nothing holds its port. */
+bool net_is_vacant(const char *url);
+
+/* Whether something accepts connections at a URL's host and port. */
+bool net_answers(const char *url);
+
+#endif

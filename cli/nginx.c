@@ -1,0 +1,85 @@
+#include "cli/nginx.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/folder.h"
+#include "cli/install.h"
+#include "cli/net.h"
+#include "lib/buf.h"
+#include "lib/file.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+
+#define TEMPLATE "nginx/local.conf"
+#define PAGES_LINK LAYOUT_RUN "/web"
+
+/* A socket through the relay takes two. Each costs 400 bytes from the start, used or not. */
+#define MOST_CONNECTIONS 12288
+
+const char *nginx_pages(struct error *err)
+{
+    const char *folder = setting_text(SET_STATIC_DIR);
+
+    if (!folder)
+        return install_shared("web", err);
+    if (access(strf("%s/.", folder), X_OK) == 0)
+        return folder;
+    fail(err, ERR_INVALID,
+         "STATIC_DIR is %s, which is not a readable folder. Mend it, or unset it.",
+         text_clip(folder, 400));
+    return NULL;
+}
+
+/* As root, nginx would give its temporary folders to "nobody", whom a container may lack. For
+ * anyone else the directive earns a warning. */
+static const char *user_directive(void)
+{
+    const struct passwd *user = geteuid() == 0 ? getpwuid(0) : NULL;
+    const struct group *group = user ? getgrgid(user->pw_gid) : NULL;
+
+    return user && group ? strf("user %s %s;", user->pw_name, group->gr_name) : "";
+}
+
+/* Replaces each {{name}} with its value. On failure: NULL. */
+static char *render(const char *text, const json_t *values, struct error *err)
+{
+    struct buf out = BUF(4 * MIB);
+
+    for (const char *open = NULL; (open = strstr(text, "{{"));) {
+        const char *name = text_copy(open + 2, strcspn(open + 2, "}\n"));
+        const char *close = open + 2 + strlen(name);
+        if (!json_str(values, name) || !text_starts(close, "}}")) {
+            fail(err, ERR_INVALID, TEMPLATE " has the unknown placeholder \"%s\". Remove it.",
+                 name);
+            buf_free(&out);
+            return NULL;
+        }
+        buf_add(&out, text, (size_t)(open - text));
+        buf_puts(&out, json_str(values, name));
+        text = close + 2;
+    }
+    buf_puts(&out, text);
+    return buf_finish(&out);
+}
+
+bool nginx_configure(struct error *err)
+{
+    const json_t *values =
+        OBJECT(KV("user", user_directive()), KV("pid", NGINX_PID), KV("run", LAYOUT_RUN),
+               KV("connections", strf("%d", (int)min64(sysconf(_SC_OPEN_MAX), MOST_CONNECTIONS))),
+               KV("listen", net_listen_address()), KV("pages", PAGES_LINK),
+               KV("fcgi_socket", LAYOUT_FCGI_SOCKET), KV("relay_socket", LAYOUT_RELAY_SOCKET));
+    const char *pages = nginx_pages(err);
+    const char *path = pages ? install_shared(TEMPLATE, err) : NULL;
+    const char *text = path ? file_read_text(path, MIB, err) : NULL;
+    const char *config = text ? render(text, values, err) : NULL;
+
+    if (!config)
+        return false;
+    if (symlink(pages, PAGES_LINK) != 0)
+        return fail_errno(err, "Choose a data folder on a disk that can hold " PAGES_LINK);
+    return folder_publish(NGINX_CONFIG, config, err);
+}

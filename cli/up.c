@@ -1,0 +1,166 @@
+/* up.c - tadpole up: checks what can be checked, prepares the data folder, and runs the engine. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/client.h"
+#include "cli/config.h"
+#include "cli/folder.h"
+#include "cli/install.h"
+#include "cli/net.h"
+#include "cli/nginx.h"
+#include "cli/services.h"
+#include "cli/supervisor.h"
+#include "cli/term.h"
+#include "lib/buf.h"
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/text.h"
+#include "sql/store/prepare.h"
+
+#define MOST_DESCRIPTORS 65536
+#define PORT_TRIES 30
+#define PORT_PAUSE_US 10000
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_DESCRIPTORS)
+        return;
+    limit.rlim_cur = limit.rlim_max < MOST_DESCRIPTORS ? limit.rlim_max : MOST_DESCRIPTORS;
+    (void)setrlimit(RLIMIT_NOFILE, &limit); /* the engine only serves fewer clients */
+}
+
+/* The nginx of an engine that was just killed takes a moment to let go of the port. */
+static bool await_port(struct error *err)
+{
+    for (int tries = 1; !net_check_port(err); tries++) {
+        if (err->kind != ERR_CONFLICT || tries == PORT_TRIES)
+            return false;
+        (void)usleep(PORT_PAUSE_US);
+    }
+    return true;
+}
+
+/* Adds what the children need to the environment, from which each gets its share. */
+static bool export_for_children(struct error *err)
+{
+    const char *token = folder_token(err);
+
+    if (!token)
+        return false;
+    if (setenv(settings[SET_NEURAL_TOKEN].name, token, true) != 0 ||
+        setenv("TADPOLE_SUPERVISOR", strf("%d", (int)getpid()), true) != 0)
+        return fail_errno(err, "Cannot set the servers' environment");
+    return true;
+}
+
+static bool prepare(struct error *err)
+{
+    SCOPE;
+    const char *defaults = install_shared("defaults", err);
+
+    raise_descriptor_limit();
+    return defaults && services_check(err) && nginx_pages(err) && folder_claim(err) &&
+           await_port(err) && nginx_configure(err) && store_prepare(defaults, err) &&
+           export_for_children(err) && folder_publish(LAYOUT_URL, net_engine_url(), err);
+}
+
+static json_t *read_health(void)
+{
+    const struct client client = {.url = net_engine_url(), .timeout_ms = SECOND};
+    struct error ignored;
+
+    return client_get(&client, HEALTH_PATH, &ignored);
+}
+
+static bool is_ready(void)
+{
+    return json_bool(read_health(), "ready");
+}
+
+/* As one word for a shell. */
+static const char *quoted(const char *text)
+{
+    struct buf word = BUF(MIB);
+
+    if (!strpbrk(text, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
+        return text;
+    for (; *text; text++)
+        buf_puts(&word, *text == '\'' ? "'\\''" : text_copy(text, 1));
+    return strf("'%s'", buf_finish(&word));
+}
+
+/* How to call this program again from the user's shell, where it may not be on PATH. */
+static const char *own_name(void)
+{
+    return quoted(program_invocation_name);
+}
+
+static void announce(const char *token_setting, bool default_folder)
+{
+    SCOPE;
+    const json_t *health = read_health();
+    const json_t *model = json_get(health, "default_model");
+    const char *token_file = config_data_path(LAYOUT_TOKEN);
+
+    say("Tadpole OS is running at %s\n", net_engine_url());
+    if (token_setting)
+        say("Sign in with the token that you set in %s:", token_setting);
+    else
+        say("Sign in with the token in %s:", token_file);
+    say("  curl -H \"Authorization: Bearer %s\" %s/v1/agents",
+        token_setting ? strf("$%s", token_setting) : strf("$(cat %s)", quoted(token_file)),
+        net_engine_url());
+    say("  %s send%s 1 \"Introduce your team.\"\n", own_name(),
+        default_folder ? "" : strf(" --data %s", quoted(setting_text(SET_DATA))));
+    if (json_bool(health, "degraded"))
+        say("Degraded: %s", term_line(json_str(health, "degraded_reason")));
+    else if (model)
+        say("Model: %s (%s)", term_line(json_str(model, "model")),
+            term_line(json_str(model, "provider")));
+}
+
+/* The setting that holds the token, or NULL if the data folder does. */
+static const char *token_setting(void)
+{
+    if (setting_is_set(SET_NEURAL_ENGINE_ACCESS_TOKEN))
+        return settings[SET_NEURAL_ENGINE_ACCESS_TOKEN].name;
+    return setting_is_set(SET_NEURAL_TOKEN) ? settings[SET_NEURAL_TOKEN].name : NULL;
+}
+
+static int up(const struct args *args)
+{
+    const char *token_source = token_setting(); /* before the stored token joins the settings */
+    struct error err;
+
+    log_name("up");
+    if (!prepare(&err))
+        return command_failed(&err, EXIT_FAILURE);
+
+    enum start_result result = supervisor_start(is_ready, &err);
+    if (result == START_READY) {
+        announce(token_source, !json_get(args->flags, "data"));
+        supervisor_run();
+    }
+    supervisor_stop();
+    (void)unlink(LAYOUT_URL);
+
+    /* A script may have stopped reading once it had the address. */
+    clearerr(stdout);
+    return result == START_FAILED ? command_failed(&err, EXIT_FAILURE) : EXIT_SUCCESS;
+}
+
+const struct command command_up = {
+    .name = "up",
+    .summary = "Run the engine in the foreground.",
+    .flags = FLAGS({"data", "DIR", "The data folder, made if need be. Otherwise ./data."},
+                   {"port", "N", "The port to listen on.", "PORT"},
+                   {"workers", "N", "How many worker processes to run.", "TADPOLE_WORKERS"}),
+    .notes = "Ctrl-C lets calls in flight finish, and a second stops at once. Unfinished missions\n"
+             "carry on at the next start.",
+    .run = up,
+};
