@@ -14,8 +14,7 @@
 #include "lib/text.h"
 
 #define CONNECT_MS (5 * SECOND)
-#define USUAL_MS (30 * SECOND)
-#define MOST_REPLY (64 * MIB)
+#define USUAL_MS (2 * MINUTE)
 
 #define OPTION(call, name, value) check_option(curl_easy_setopt((call)->curl, name, value), #name)
 
@@ -91,7 +90,7 @@ static void add_header(struct call *call, const char *name, const char *value)
 
 static void call_open(struct call *call, const struct client *client, const char *path)
 {
-    *call = (struct call){client, must(curl_easy_init()), .reply = BUF(MOST_REPLY)};
+    *call = (struct call){client, must(curl_easy_init()), .reply = BUF(MOST_BODY)};
     OPTION(call, CURLOPT_URL, address_join(client->url, path));
     OPTION(call, CURLOPT_USERAGENT, "tadpole/" TADPOLE_VERSION);
     OPTION(call, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MS);
@@ -202,6 +201,35 @@ json_t *client_list(const struct client *client, const char *path, struct error 
         if (number >= json_int(page, "total_pages"))
             return items;
     }
+}
+
+bool client_upload(const struct client *client, const char *path, const char *bytes, size_t len,
+                   struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    add_header(&call, "Content-Type", "application/octet-stream");
+    OPTION(&call, CURLOPT_CUSTOMREQUEST, "PUT");
+    OPTION(&call, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)len);
+    OPTION(&call, CURLOPT_POSTFIELDS, bytes);
+
+    bool stored = perform(&call, err);
+    call_close(&call);
+    return stored;
+}
+
+char *client_download(const struct client *client, const char *path, size_t *len, struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    bool fetched = perform(&call, err);
+    *len = call.reply.len;
+
+    char *bytes = fetched ? buf_finish(&call.reply) : NULL;
+    call_close(&call);
+    return bytes;
 }
 
 bool client_listen(const struct client *client, const char *path, const char *last_id,

@@ -11,6 +11,7 @@
 /* The exit code of a command that the engine refused, or that could not reach it. */
 #define EXIT_REFUSED 4
 
+#define MOST_BODY (256 * MIB)
 #define HEALTH_PATH "/v1/engine/health"
 
 struct client {
@@ -31,6 +32,12 @@ json_t *client_post(const struct client *client, const char *path, const json_t 
 
 /* The items of every page of a list. */
 json_t *client_list(const struct client *client, const char *path, struct error *err);
+
+/* Send and fetch a body that is not JSON. client_download returns NULL on failure. */
+MUST_USE bool client_upload(const struct client *client, const char *path, const char *bytes,
+                            size_t len, struct error *err);
+char *client_download(const struct client *client, const char *path, size_t *len,
+                      struct error *err);
 
 struct listener {
     lines_fn *on_event;            /* gets each event's data */

@@ -53,6 +53,11 @@ static size_t control_length(const char *at)
         size_t len = 2 + strspn(at + 2, "0123456789;:?<=>");
         return at[len] >= '@' && at[len] <= '~' ? len + 1 : len;
     }
+    if (at[0] == ESCAPE && at[1] == ']') {
+        size_t len = 2 + strcspn(at + 2, "\a\033\n");
+        if (at[len] == '\a' || text_starts(at + len, "\033\\"))
+            return len + (at[len] == '\a' ? 1 : 2);
+    }
     if (is_high_control(at))
         return 2;
     return ((unsigned char)*at < ' ' && *at != '\n' && *at != '\t') || *at == '\x7F';
@@ -83,16 +88,23 @@ char *term_line(const char *text)
     return line;
 }
 
+/* For single calls only: the rest of the program counts on the C locale's idea of a letter. */
+static locale_t utf8_locale(void)
+{
+    static locale_t utf8;
+
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    return utf8;
+}
+
 /* Measures as much of clean text as fits in `most` columns. Returns its width and sets *len. */
 static size_t measure(const char *text, size_t most, size_t *len)
 {
-    static locale_t utf8;
     mbstate_t state = {0};
     size_t width = 0;
 
-    /* For this call only: the rest of the program counts on the C locale's idea of a letter. */
-    utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t before = uselocale(utf8);
+    locale_t before = uselocale(utf8_locale());
     for (*len = 0; text[*len];) {
         wchar_t character = 0;
         size_t bytes = mbrtowc(&character, text + *len, strnlen(text + *len, 4), &state);
@@ -121,6 +133,27 @@ const char *term_fit(const char *text, size_t columns)
         return line;
     (void)measure(line, columns ? columns - 1 : 0, &len);
     return text_clip(line, len);
+}
+
+static const wchar_t *widen(const char *text)
+{
+    size_t room = strlen(text) + 1;
+    wchar_t *wide = scope_alloc(room * sizeof *wide);
+
+    return mbstowcs(wide, text, room) == (size_t)-1 ? NULL : wide;
+}
+
+bool term_same_name(const char *name, const char *other)
+{
+    if (!name || !other)
+        return false;
+
+    locale_t before = uselocale(utf8_locale());
+    const wchar_t *left = widen(name);
+    const wchar_t *right = widen(other);
+    bool same = left && right ? wcscasecmp(left, right) == 0 : text_is(name, other);
+    (void)uselocale(before);
+    return same;
 }
 
 void term_json(const json_t *value)

@@ -22,6 +22,9 @@ char *term_line(const char *text);
 /* As term_line, cut to at most `columns` with an ellipsis. */
 const char *term_fit(const char *text, size_t columns);
 
+/* Whether two names differ only in case, in any alphabet. NULL is like nothing. */
+bool term_same_name(const char *name, const char *other);
+
 /* Indented JSON on standard output, with every control character escaped. */
 void term_json(const json_t *value);
 

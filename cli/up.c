@@ -12,6 +12,7 @@
 #include "cli/net.h"
 #include "cli/nginx.h"
 #include "cli/services.h"
+#include "cli/show.h"
 #include "cli/supervisor.h"
 #include "cli/term.h"
 #include "lib/buf.h"
@@ -94,17 +95,10 @@ static const char *quoted(const char *text)
     return strf("'%s'", buf_finish(&word));
 }
 
-/* How to call this program again from the user's shell, where it may not be on PATH. */
-static const char *own_name(void)
-{
-    return quoted(program_invocation_name);
-}
-
 static void announce(const char *token_setting, bool default_folder)
 {
     SCOPE;
     const json_t *health = read_health();
-    const json_t *model = json_get(health, "default_model");
     const char *token_file = config_data_path(LAYOUT_TOKEN);
 
     say("Tadpole OS is running at %s\n", net_engine_url());
@@ -115,13 +109,9 @@ static void announce(const char *token_setting, bool default_folder)
     say("  curl -H \"Authorization: Bearer %s\" %s/v1/agents",
         token_setting ? strf("$%s", token_setting) : strf("$(cat %s)", quoted(token_file)),
         net_engine_url());
-    say("  %s send%s 1 \"Introduce your team.\"\n", own_name(),
+    say("  %s send%s 1 \"Introduce your team.\"\n", quoted(program_invocation_name),
         default_folder ? "" : strf(" --data %s", quoted(setting_text(SET_DATA))));
-    if (json_bool(health, "degraded"))
-        say("Degraded: %s", term_line(json_str(health, "degraded_reason")));
-    else if (model)
-        say("Model: %s (%s)", term_line(json_str(model, "model")),
-            term_line(json_str(model, "provider")));
+    say("%s", show_model(health));
 }
 
 /* The setting that holds the token, or NULL if the data folder does. */

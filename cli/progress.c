@@ -1,0 +1,201 @@
+#include "cli/progress.h"
+
+#include <string.h>
+
+#include "cli/show.h"
+#include "cli/term.h"
+#include "lib/clock.h"
+#include "lib/records.h"
+#include "lib/text.h"
+#include "lib/tools.h"
+
+#define REDRAW_MS 80
+#define PIPED_COLUMNS 160
+#define MOST_INDENTS 12
+#define ERASE_LINE "\r\033[K"
+
+void progress_open(struct progress *progress, bool quiet)
+{
+    *progress = (struct progress){.quiet = quiet, .began = clock_steady()};
+    scope_enter(&progress->memory);
+    progress->runs = json_object();
+    scope_leave(&progress->memory);
+}
+
+static void erase(struct progress *progress)
+{
+    if (progress->drawn_at)
+        (void)fputs(ERASE_LINE, stderr);
+    progress->drawn_at = 0;
+}
+
+void progress_close(struct progress *progress)
+{
+    erase(progress);
+    arena_free(&progress->memory);
+}
+
+static const char *recall(const struct progress *progress, const char *run, const char *key)
+{
+    return json_str(json_get(progress->runs, run), key);
+}
+
+static void remember(struct progress *progress, const char *run, const char *key, const char *text)
+{
+    scope_enter(&progress->memory);
+    if (!json_get(progress->runs, run))
+        PUT(progress->runs, run, json_object());
+    PUT(json_get(progress->runs, run), key, text);
+    scope_leave(&progress->memory);
+}
+
+/* The last `most` bytes or fewer, from the start of a character. */
+static const char *tail_of(const char *text, size_t most)
+{
+    const char *tail = text + (strlen(text) > most ? strlen(text) - most : 0);
+
+    while (((unsigned char)*tail & 0xC0) == 0x80)
+        tail++;
+    return tail;
+}
+
+void progress_tick(struct progress *progress)
+{
+    int64_t now = clock_steady();
+    size_t columns = progress->quiet ? 0 : term_columns(stderr);
+    SCOPE;
+
+    if (!columns || now - progress->drawn_at < REDRAW_MS)
+        return;
+
+    const char *line = strf(
+        "%d s · %s", (int)((now - progress->began) / SECOND),
+        progress->working ? strf("%s at work", show_count(progress->working, "agent")) : "waiting");
+    if (*progress->words) {
+        line = strf("%s · %s: ", line, progress->speaker);
+        size_t room = columns > strlen(line) ? columns - strlen(line) : 0;
+        line = strf("%s%s", line, tail_of(progress->words, room));
+    }
+    (void)fprintf(stderr, ERASE_LINE "%s", term_paint(stderr, DIM, term_fit(line, columns - 1)));
+    progress->drawn_at = now;
+}
+
+void progress_remark(struct progress *progress, const char *text)
+{
+    erase(progress);
+    note("%s", term_paint(stderr, YELLOW, term_line(text)));
+}
+
+static const char *name_of(const json_t *event)
+{
+    return term_fit(show_member(event, json_get(event, "agent_name") ? "agent_name" : "agent_id"),
+                    40);
+}
+
+/* One step: who, then what. Only trouble, which is red, may run over the line. */
+static void tell(struct progress *progress, const json_t *event, const char *who,
+                 enum colour colour, const char *what)
+{
+    int indent = 2 * (int)max64(min64(json_int(event, "depth"), MOST_INDENTS), 0);
+    int64_t columns = term_columns(stderr) ? (int64_t)term_columns(stderr) : PIPED_COLUMNS;
+    int64_t room = colour == RED ? 600 : max64(columns - indent - (int64_t)strlen(who) - 3, 20);
+
+    erase(progress);
+    note("%*s%s: %s", indent, "", term_paint(stderr, BOLD, who),
+         term_paint(stderr, colour, term_fit(what, (size_t)room)));
+}
+
+static void on_started(struct progress *progress, const json_t *event)
+{
+    const char *run = show_member(event, "run_id");
+    const char *parent = recall(progress, run, "parent");
+    const char *arrow = term_columns(stderr) ? "→" : "->";
+
+    remember(progress, run, "name", name_of(event));
+    progress->working++;
+    tell(progress, event, parent ? strf("%s %s %s", parent, arrow, name_of(event)) : name_of(event),
+         CYAN, text_or(json_str(event, "task"), "started"));
+}
+
+static void on_child_started(struct progress *progress, const json_t *event)
+{
+    remember(progress, show_member(event, "run"), "parent", name_of(event));
+}
+
+static void on_tool_start(struct progress *progress, const json_t *event)
+{
+    const struct tool *tool = tool_find(json_str(event, "name"));
+
+    /* A delegation is told when the child starts, which is when its name is known. */
+    if (!tool || tool->place != TOOL_DELEGATES)
+        tell(progress, event, name_of(event), PLAIN,
+             strf("%s %s", show_member(event, "name"), text_or(json_str(event, "summary"), "")));
+}
+
+static void on_tool_result(struct progress *progress, const json_t *event)
+{
+    if (json_bool(event, "failed"))
+        tell(progress, event, name_of(event), RED,
+             strf("%s failed: %s", show_member(event, "name"), show_member(event, "text")));
+}
+
+/* A fatal one is told when the run finishes. */
+static void on_model_error(struct progress *progress, const json_t *event)
+{
+    if (!json_bool(event, "fatal"))
+        tell(progress, event, name_of(event), YELLOW,
+             strf("trying the model again: %s", show_member(event, "error")));
+}
+
+static void on_interrupted(struct progress *progress, const json_t *event)
+{
+    tell(progress, event, name_of(event), YELLOW, "interrupted; carrying on from the journal");
+}
+
+static void on_model_reply(struct progress *progress, UNUSED const json_t *event)
+{
+    *progress->words = '\0';
+}
+
+static void on_finished(struct progress *progress, const json_t *event)
+{
+    const char *status = show_member(event, "status");
+    const char *error = json_str(event, "error");
+
+    progress->working -= recall(progress, show_member(event, "run_id"), "name") != NULL;
+    *progress->words = '\0';
+    if (text_is(status, "completed"))
+        tell(progress, event, name_of(event), GREEN, "done");
+    else
+        tell(progress, event, name_of(event), RED, error ? strf("%s: %s", status, error) : status);
+}
+
+static void on_delta(struct progress *progress, const json_t *event)
+{
+    const char *name = text_or(recall(progress, show_member(event, "run_id"), "name"), "agent");
+    const char *speaker = tail_of(name, sizeof progress->speaker - 1);
+    const char *words = strf("%s%s", text_is(speaker, progress->speaker) ? progress->words : "",
+                             term_line(json_str(event, "text")));
+
+    (void)snprintf(progress->speaker, sizeof progress->speaker, "%s", speaker);
+    (void)snprintf(progress->words, sizeof progress->words, "%s",
+                   tail_of(words, sizeof progress->words - 1));
+}
+
+static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t *) = {
+    [RECORD_STARTED] = on_started,         [RECORD_CHILD_STARTED] = on_child_started,
+    [RECORD_TOOL_START] = on_tool_start,   [RECORD_TOOL_RESULT] = on_tool_result,
+    [RECORD_MODEL_ERROR] = on_model_error, [RECORD_MODEL_REPLY] = on_model_reply,
+    [RECORD_INTERRUPTED] = on_interrupted, [RECORD_FINISHED] = on_finished,
+};
+
+void progress_event(struct progress *progress, const json_t *event)
+{
+    if (progress->quiet)
+        return;
+    if (text_is(json_str(event, "kind"), "delta"))
+        on_delta(progress, event);
+    else if (tellers[record_kind(event)])
+        tellers[record_kind(event)](progress, event);
+    progress_tick(progress);
+}

@@ -1,0 +1,50 @@
+#include "cli/show.h"
+
+#include <inttypes.h>
+
+#include "cli/term.h"
+#include "lib/money.h"
+#include "lib/text.h"
+
+const char *show_member(const json_t *object, const char *key)
+{
+    const json_t *member = json_get(object, key);
+
+    if (json_is_number(member))
+        return json_text(member);
+    return text_or(term_line(json_string_value(member)), "-");
+}
+
+const char *show_usd(const json_t *object, const char *key)
+{
+    const json_t *member = json_get(object, key);
+    double usd = json_number_value(member);
+
+    if (!json_is_number(member) || usd < 0 || usd > MOST_USD)
+        return "-";
+    return money_text(money_from_usd(usd));
+}
+
+char *show_count(int64_t count, const char *noun)
+{
+    return strf("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *show_model(const json_t *health)
+{
+    const json_t *model = json_get(health, "default_model");
+
+    if (json_bool(health, "degraded"))
+        return strf("Degraded: %s", show_member(health, "degraded_reason"));
+    if (!model)
+        return "Model: no default, so each agent needs its own";
+    return strf("Model: %s (%s)", show_member(model, "model"), show_member(model, "provider"));
+}
+
+char *show_totals(const json_t *mission)
+{
+    int64_t runs = (int64_t)json_array_size(json_get(mission, "runs"));
+
+    return strf("%s%s, %s", runs ? strf("%s, ", show_count(runs, "run")) : "",
+                show_count(json_int(mission, "tokens"), "token"), show_usd(mission, "cost_usd"));
+}

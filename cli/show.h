@@ -1,0 +1,23 @@
+/* show.h - how the commands word what the API returns. Every string is in scope and safe to print.
+ */
+#ifndef TP_SHOW_H
+#define TP_SHOW_H
+
+#include "lib/json.h"
+
+/* A member that is text or a number, on one line; "-" if it is absent. */
+const char *show_member(const json_t *object, const char *key);
+
+/* A member that is an amount in dollars; "-" if it is absent. */
+const char *show_usd(const json_t *object, const char *key);
+
+/* "1 token" or "4210 tokens". */
+char *show_count(int64_t count, const char *noun);
+
+/* From a health report: the model in use, or why the engine is degraded. */
+const char *show_model(const json_t *health);
+
+/* A mission's runs, tokens and cost. */
+char *show_totals(const json_t *mission);
+
+#endif
