@@ -8,6 +8,9 @@
 #define LAYOUT_ENGINE_KEY "engine.key"
 #define LAYOUT_WORKSPACES "workspaces"
 #define LAYOUT_DIRECTIVES "directives"
+#define LAYOUT_IDENTITY LAYOUT_DIRECTIVES "/IDENTITY.md"
+#define LAYOUT_MEMORY LAYOUT_DIRECTIVES "/LONG_TERM_MEMORY.md"
+#define LAYOUT_PRICES "prices.json"
 #define LAYOUT_OLLAMA "ollama/ollama"
 
 /* Remade at every start. */

@@ -1,0 +1,44 @@
+#include "sql/migrate.h"
+
+#include "lib/settings.h"
+#include "lib/text.h"
+
+#define MIGRATIONS(X) X(001_engine)
+
+/* The files are built into the program, so that it and its schema cannot be separated. */
+#define X(name)                                                                                    \
+    __asm__(".pushsection .rodata\n.global migration_" #name "\nmigration_" #name                  \
+            ":\n.incbin \"sql/migrations/" #name ".sql\"\n.byte 0\n.popsection");                  \
+    extern const char migration_##name[];
+MIGRATIONS(X)
+#undef X
+
+static const char *const migrations[] = {
+#define X(name) migration_##name,
+    MIGRATIONS(X)
+#undef X
+};
+
+bool db_migrate(struct db *db, struct error *err)
+{
+    size_t done = (size_t)db_int(db, "PRAGMA user_version");
+
+    if (done > COUNT(migrations))
+        return fail(err, ERR_CONFLICT,
+                    "%s was made by a newer Tadpole OS. Upgrade, or use another data folder.",
+                    setting_database());
+    if (done == 0 && db_int(db, "SELECT count(*) FROM sqlite_master") > 0)
+        return fail(err, ERR_CONFLICT,
+                    "%s holds another program's or a 1.x engine's data. Use another data folder.",
+                    setting_database());
+
+    db_script(db, "PRAGMA journal_mode = WAL");
+    for (; done < COUNT(migrations); done++) {
+        db_begin(db);
+        db_script(db, migrations[done]);
+        db_script(db, strf("PRAGMA user_version = %zu", done + 1));
+        if (!db_commit(db, err))
+            return false;
+    }
+    return db_check(db, err);
+}

@@ -1,0 +1,119 @@
+#include "sql/store/agents.h"
+
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+#include "sql/store/runs.h"
+
+#define AGENT                                                                                      \
+    "SELECT a.id, name, role, department, status, config AS \"config:json\", account,"             \
+    " failure_count, last_failure_at AS \"last_failure_at:time\","                                 \
+    " last_pulse AS \"last_pulse:time\", created_at AS \"created_at:time\","                       \
+    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, period AS reset_period,"              \
+    " cost AS \"cost_usd:usd\", input_tokens, output_tokens,"                                      \
+    " coalesce(spent >= max(cap, 1), 0) OR coalesce(tokens_spent >= token_cap, 0)"                 \
+    "  AS \"bankrupt:bool\","                                                                      \
+    " (SELECT cluster_id FROM members WHERE agent_id = a.id ORDER BY rowid) AS cluster_id,"        \
+    " (SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                        \
+    "  WHERE l.payer_id = a.id AND NOT ephemeral ORDER BY l.run DESC) AS current_task"             \
+    " FROM agents a JOIN agent_status USING (id) JOIN accounts ON accounts.id = account"
+
+json_t *agent_get(struct db *db, const char *id)
+{
+    return db_row(db, AGENT " WHERE a.id = ?", id);
+}
+
+const char *agent_named(struct db *db, const char *id_or_name)
+{
+    return db_text(db,
+                   "SELECT id FROM agents WHERE id = ?1 OR name = ?1 COLLATE NOCASE"
+                   " ORDER BY id = ?1 DESC, rowid",
+                   id_or_name);
+}
+
+json_t *agents_list(struct db *db, int64_t offset, int64_t most)
+{
+    return db_rows(db, AGENT " ORDER BY a.rowid LIMIT ? OFFSET ?", most, offset);
+}
+
+int64_t agents_count(struct db *db)
+{
+    return db_int(db, "SELECT count(*) FROM agents");
+}
+
+json_t *agents_available(struct db *db)
+{
+    return db_rows(db, "SELECT id, name, role FROM agents WHERE NOT suspended ORDER BY rowid");
+}
+
+int64_t agent_save(struct db *db, const json_t *agent)
+{
+    const char *id = json_str(agent, "id");
+    int64_t account = db_int(db, "SELECT account FROM agents WHERE id = ?", id);
+
+    if (!account)
+        account = account_open(db);
+    db_exec(db,
+            "INSERT INTO agents (id, name, role, department, config, account, created_at)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id)"
+            " DO UPDATE SET name = ?2, role = ?3, department = ?4, config = ?5",
+            id, json_str(agent, "name"), json_str(agent, "role"), json_str(agent, "department"),
+            json_get(agent, "config"), account, clock_now());
+    return account;
+}
+
+void agent_suspend(struct db *db, const char *id)
+{
+    db_exec(db, "UPDATE agents SET suspended = 1 WHERE id = ?", id);
+    (void)runs_end(db, runs_of_payer(db, id), OUTCOME_CANCELLED, strf("Agent %s was paused.", id));
+}
+
+void agent_delete(struct db *db, const char *id)
+{
+    (void)runs_end(db, runs_of_payer(db, id), OUTCOME_CANCELLED, strf("Agent %s was deleted.", id));
+    db_exec(db, "DELETE FROM agents WHERE id = ?", id);
+    db_exec(db,
+            "UPDATE agents SET config = json_remove(config, '$.reports_to')"
+            " WHERE json_extract(config, '$.reports_to') = ?",
+            id);
+}
+
+void agent_resume(struct db *db, const char *id)
+{
+    db_exec(db, "UPDATE agents SET suspended = 0 WHERE id = ?", id);
+}
+
+void agent_clear_failures(struct db *db, const char *id)
+{
+    db_exec(db, "UPDATE agents SET failure_count = 0, last_failure_at = NULL WHERE id = ?", id);
+}
+
+void agent_note_outcome(struct db *db, const char *id, bool succeeded)
+{
+    db_exec(db,
+            "UPDATE agents SET failure_count = iif(?1, 0, failure_count + 1),"
+            " last_failure_at = iif(?1, last_failure_at, ?2), last_pulse = ?2 WHERE id = ?3",
+            (int)succeeded, clock_now(), id);
+}
+
+json_t *agent_slot(const json_t *agent)
+{
+    const json_t *config = json_get(agent, "config");
+    const json_t *slots = json_get(config, "slots");
+    json_t *active =
+        json_array_get(slots, (size_t)max64(json_int(config, "active_model_slot") - 1, 0));
+
+    return json_merge(json_object(), json_is_object(active) ? active : json_array_get(slots, 0));
+}
+
+json_t *agent_profile(const json_t *agent)
+{
+    const json_t *config = json_get(agent, "config");
+
+    return OBJECT(KV("role", json_get(agent, "role")),
+                  KV("department", json_get(agent, "department")),
+                  KV("description", json_get(config, "description")),
+                  KV("skills", json_get(config, "skills")),
+                  KV("requires_oversight", json_bool(config, "requires_oversight")),
+                  KV("slot", agent_slot(agent)));
+}

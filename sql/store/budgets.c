@@ -1,0 +1,177 @@
+#include "sql/store/budgets.h"
+
+#include <inttypes.h>
+
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+#include "sql/store/leases.h"
+
+/* A reply cut shorter than this is not worth paying for. */
+#define OUTPUT_FLOOR 256
+
+#define OF_THE_RUN " WHERE id IN (?, ?, ?, ?)"
+#define ITS_ACCOUNTS(run)                                                                          \
+    run->account, run->mission_account, run->payer_account, run->cluster_account
+
+static struct price price_of(const json_t *price)
+{
+    int64_t parts[5];
+
+    for (size_t i = 0; i < COUNT(parts); i++)
+        parts[i] = json_integer_value(json_array_get(price, i));
+    return (struct price){parts[0], parts[1], parts[2], parts[3], parts[4]};
+}
+
+static const char *owner_of(const struct run *run, const json_t *account)
+{
+    int64_t id = json_int(account, "id");
+
+    return id == run->mission_account ? "The mission"
+           : id == run->payer_account ? strf("Agent %s", run->payer_id)
+                                      : strf("Cluster %s", run->cluster_id);
+}
+
+/* What is left under a cap; INT64_MAX if there is none. */
+static int64_t left(const json_t *account, const char *cap, const char *spent)
+{
+    return json_get(account, cap) ? max64(0, json_int(account, cap) - json_int(account, spent))
+                                  : INT64_MAX;
+}
+
+/* Lowers *output until the call fits what this account has left, holds aside. */
+static bool fit_output(const struct run *run, const json_t *account, struct call_size call,
+                       int64_t *output, struct error *err)
+{
+    struct price price = price_of(call.price);
+    int64_t floor = min64(call.wanted_output, OUTPUT_FLOOR);
+    micro_usd money = left(account, "cap", "spent");
+    int64_t tokens = left(account, "token_cap", "tokens_spent");
+
+    if (json_get(account, "cap") && !call.price)
+        return fail(err, ERR_INVALID, "%s has a dollar budget", owner_of(run, account));
+
+    *output = money_affordable(price, call.input_bound, *output, money);
+    if (*output < floor)
+        return fail(err, ERR_BUDGET,
+                    "%s has %s left of its %s budget, and the next model call needs up to %s.",
+                    owner_of(run, account), money_text(money), money_text(json_int(account, "cap")),
+                    money_text(money_cost(price, call.input_bound, floor)));
+
+    *output = min64(*output, tokens - call.input_bound);
+    if (*output < floor)
+        return fail(err, ERR_BUDGET,
+                    "%s has %" PRId64 " left of its budget of %" PRId64
+                    " tokens, and the next model call needs up to %" PRId64 ".",
+                    owner_of(run, account), tokens, json_int(account, "token_cap"),
+                    call.input_bound + floor);
+    return true;
+}
+
+static bool crowded_out(int64_t need, int64_t room, int64_t held)
+{
+    return need > 0 && need > room - held;
+}
+
+static enum hold_verdict judge(struct db *db, const struct run *run, struct call_size call,
+                               int64_t *output, struct error *err)
+{
+    json_t *capped = db_rows(
+        db,
+        "SELECT id, cap, spent, held, token_cap, tokens_spent, tokens_held FROM accounts" OF_THE_RUN
+        " AND (cap IS NOT NULL OR token_cap IS NOT NULL) ORDER BY id DESC",
+        ITS_ACCOUNTS(run));
+
+    *output = call.wanted_output;
+    EACH (account, capped)
+        if (!fit_output(run, account, call, output, err))
+            return HOLD_REFUSED;
+
+    micro_usd amount = money_cost(price_of(call.price), call.input_bound, *output);
+    EACH (account, capped)
+        if (crowded_out(amount, left(account, "cap", "spent"), json_int(account, "held")) ||
+            crowded_out(call.input_bound + *output, left(account, "token_cap", "tokens_spent"),
+                        json_int(account, "tokens_held")))
+            return HOLD_WAITS;
+    return HOLD_GRANTED;
+}
+
+/* With output 0, sets nothing aside. */
+static void write_hold(struct db *db, const struct run *run, const char *state,
+                       struct call_size call, int64_t output)
+{
+    micro_usd amount = output ? money_cost(price_of(call.price), call.input_bound, output) : 0;
+    int64_t tokens = output ? call.input_bound + output : 0;
+
+    db_exec(db,
+            "INSERT OR REPLACE INTO holds (run, state, price, input_bound, wanted_output, amount,"
+            " tokens) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens);
+    db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
+            amount, tokens, ITS_ACCOUNTS(run));
+}
+
+enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_size call,
+                              int64_t *max_output, struct error *err)
+{
+    (void)budget_settle(db, run, NULL); /* hands back what budget_wake reserved */
+    accounts_reset_due(db);
+
+    enum hold_verdict verdict = judge(db, run, call, max_output, err);
+    if (verdict == HOLD_GRANTED)
+        write_hold(db, run, "spending", call, *max_output);
+    else if (verdict == HOLD_WAITS)
+        write_hold(db, run, "waiting", call, 0);
+    return verdict;
+}
+
+micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usage)
+{
+    json_t *hold = db_row(db,
+                          "SELECT state, price AS \"price:json\", input_bound, amount, tokens"
+                          " FROM holds WHERE run = ?",
+                          run->id);
+    if (!hold)
+        return 0;
+
+    int64_t input = 0;
+    int64_t output = 0;
+    if (text_is(json_str(hold, "state"), "spending")) {
+        input = usage ? json_int(usage, "input") : json_int(hold, "input_bound");
+        output = usage ? json_int(usage, "output") : json_int(hold, "tokens") - input;
+    }
+    micro_usd cost = money_cost(price_of(json_get(hold, "price")), input, output);
+
+    db_exec(db, "DELETE FROM holds WHERE run = ?", run->id);
+    db_exec(db,
+            "UPDATE accounts SET held = held - ?1, tokens_held = tokens_held - ?2,"
+            " spent = spent + ?3, cost = cost + ?3, tokens_spent = tokens_spent + ?4 + ?5,"
+            " input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5" OF_THE_RUN,
+            json_int(hold, "amount"), json_int(hold, "tokens"), cost, input, output,
+            ITS_ACCOUNTS(run));
+    return cost;
+}
+
+void budget_wake(struct db *db)
+{
+    json_t *waiting = db_rows(db, "SELECT run, price AS \"price:json\", input_bound, wanted_output"
+                                  " FROM holds WHERE state = 'waiting' ORDER BY id");
+
+    EACH (hold, waiting) {
+        struct call_size call = {json_get(hold, "price"), json_int(hold, "input_bound"),
+                                 json_int(hold, "wanted_output")};
+        struct run run;
+        struct error refusal;
+        int64_t output = 0;
+
+        if (!run_load(db, json_int(hold, "run"), &run))
+            continue;
+        enum hold_verdict verdict = judge(db, &run, call, &output, &refusal);
+        if (verdict == HOLD_WAITS)
+            continue;
+
+        /* Reserving now keeps the next in line from being woken for the same money. A refused
+         * call is woken to ask again, and ends its run then. */
+        write_hold(db, &run, "reserved", call, verdict == HOLD_GRANTED ? output : 0);
+        lease_wake(db, run.id);
+    }
+}

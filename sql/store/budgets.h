@@ -1,0 +1,40 @@
+/* budgets.h - set the worst case aside before a model call, and settle it afterwards.
+ *
+ *   1. A call is held only if spent + held + its worst case fits every cap above its run: the
+ *      mission's, the paying agent's and the cluster's, in dollars and in tokens.
+ *   2. The output limit is lowered only to fit cap - spent, never because of other calls' holds.
+ *      A call that would fit but for those waits, holding nothing.
+ *   3. A run has at most one hold. It is a row, so it outlives a crashed worker.
+ *
+ *        budget_hold        budget_wake         budget_hold           budget_settle
+ *      -------------> waiting ---------> reserved ---------> spending ------------->
+ *      `---------------------- budget_hold ------------------^
+ *
+ * A price is a JSON array of the members of struct price, in order. NULL is an unknown price. */
+#ifndef TP_BUDGETS_H
+#define TP_BUDGETS_H
+
+#include "lib/money.h"
+#include "sql/store/runs.h"
+
+enum hold_verdict { HOLD_GRANTED, HOLD_WAITS, HOLD_REFUSED };
+
+struct call_size {
+    const json_t *price;
+    int64_t input_bound, wanted_output;
+};
+
+/* When granted, sets *max_output. When refused, err says which cap and by how much (ERR_BUDGET),
+ * or that a dollar cap meets an unknown price (ERR_INVALID), and nothing is held. */
+MUST_USE enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_size call,
+                                       int64_t *max_output, struct error *err);
+
+/* Replaces the run's hold with what `usage` {input, output} cost, and returns that. With no usage
+ * the outcome is unknown, and a call that was sent costs its whole hold. Repeating it charges once.
+ */
+micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usage);
+
+/* Wakes, in order, the waiting calls that now fit or now never will. */
+void budget_wake(struct db *db);
+
+#endif

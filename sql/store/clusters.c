@@ -1,0 +1,81 @@
+#include "sql/store/clusters.h"
+
+#include <inttypes.h>
+
+#include "lib/clock.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+
+#define MEMBERS "SELECT agent_id FROM members WHERE cluster_id = c.id ORDER BY rowid"
+#define CLUSTER                                                                                    \
+    "SELECT c.id, name, department, description,"                                                  \
+    " (SELECT json_group_array(agent_id) FROM (" MEMBERS ")) AS \"members:json\","                 \
+    " (" MEMBERS ") AS lead, cap AS \"budget_usd:usd\", token_cap AS budget_tokens,"               \
+    " period AS reset_period, cost AS \"cost_usd:usd\", created_at AS \"created_at:time\""         \
+    " FROM clusters c JOIN accounts ON accounts.id = account"
+
+json_t *cluster_get(struct db *db, const char *id)
+{
+    return db_row(db, CLUSTER " WHERE c.id = ?", id);
+}
+
+json_t *clusters_list(struct db *db, int64_t offset, int64_t most)
+{
+    return db_rows(db, CLUSTER " ORDER BY c.rowid LIMIT ? OFFSET ?", most, offset);
+}
+
+int64_t clusters_count(struct db *db)
+{
+    return db_int(db, "SELECT count(*) FROM clusters");
+}
+
+static bool set_members(struct db *db, const char *id, const json_t *members, struct error *err)
+{
+    db_exec(db, "DELETE FROM members WHERE cluster_id = ?", id);
+    EACH (member, members) {
+        const char *agent = json_string_value(member);
+        if (!db_int(db, "SELECT 1 FROM agents WHERE id = ?", agent))
+            return fail_field(err, strf("/members/%zu", member_index),
+                              "There is no agent \"%s\" to make a member.", agent);
+        db_exec(db, "INSERT OR IGNORE INTO members VALUES (?, ?)", id, agent);
+    }
+    return true;
+}
+
+bool cluster_save(struct db *db, const char *id, const json_t *changes, struct error *err)
+{
+    int64_t account = db_int(db, "SELECT account FROM clusters WHERE id = ?", id);
+
+    if (!account) {
+        int64_t most = setting_int(SET_MAX_CLUSTERS);
+        if (clusters_count(db) >= most)
+            return fail(err, ERR_CONFLICT,
+                        "Cluster \"%s\" cannot be made: the limit is %" PRId64
+                        " clusters. Delete one, or raise MAX_CLUSTERS.",
+                        id, most);
+        account = account_open(db);
+        db_exec(db, "INSERT INTO clusters (id, name, account, created_at) VALUES (?1, ?1, ?2, ?3)",
+                id, account, clock_now());
+    }
+    db_exec(db,
+            "UPDATE clusters SET name = coalesce(?, name), department = coalesce(?, department),"
+            " description = coalesce(?, description) WHERE id = ?",
+            text_or(json_str(changes, "name"), NULL), json_str(changes, "department"),
+            json_str(changes, "description"), id);
+    account_set_limits(db, account, changes);
+    return !json_get(changes, "members") || set_members(db, id, json_get(changes, "members"), err);
+}
+
+bool cluster_delete(struct db *db, const char *id, struct error *err)
+{
+    const char *mission =
+        db_text(db, "SELECT id FROM missions WHERE outcome IS NULL AND +cluster_id = ?", id);
+
+    if (mission)
+        return fail(err, ERR_CONFLICT,
+                    "Mission %s is working in cluster \"%s\". Wait for it, or cancel it.", mission,
+                    id);
+    db_exec(db, "DELETE FROM clusters WHERE id = ?", id);
+    return true;
+}

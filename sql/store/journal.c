@@ -1,0 +1,93 @@
+#include "sql/store/journal.h"
+
+#include "lib/clock.h"
+
+#define PAGE_BYTES (256 * KIB)
+
+#define ENTRY                                                                                      \
+    "SELECT j.id, j.run AS run_id, r.parent AS parent_id, r.agent_id, agent_name,"                 \
+    " ephemeral AS \"ephemeral:bool\", depth, seq, at AS \"at:time\", record AS \"record:json\""
+#define ENTRY_TABLES " FROM journal j JOIN runs r ON r.id = j.run"
+
+void journal_append(struct db *db, const struct run *run, const json_t *record)
+{
+    db_exec(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
+            run->mission, run->id, journal_length(db, run->id), clock_now(), record);
+}
+
+int64_t journal_length(struct db *db, int64_t run)
+{
+    return db_int(db, "SELECT max(seq) + 1 FROM journal WHERE run = ?", run);
+}
+
+json_t *journal_page(struct db *db, int64_t run, int64_t from)
+{
+    json_t *records = json_array();
+
+    EACH (row, db_page(db, PAGE_BYTES,
+                       "SELECT record AS \"record:json\" FROM journal WHERE run = ? AND seq >= ?"
+                       " ORDER BY seq",
+                       run, from))
+        PUSH(records, json_get(row, "record"));
+    return records;
+}
+
+static json_t *flatten(json_t *rows)
+{
+    EACH (row, rows) {
+        json_merge(row, json_get(row, "record"));
+        (void)json_object_del(row, "record");
+    }
+    return rows;
+}
+
+json_t *journal_entries(struct db *db, int64_t mission, int64_t offset, int64_t most)
+{
+    return flatten(db_rows(db,
+                           ENTRY ENTRY_TABLES " WHERE j.mission = ? ORDER BY j.id LIMIT ? OFFSET ?",
+                           mission, most, offset));
+}
+
+json_t *journal_entries_after(struct db *db, int64_t mission, int64_t id)
+{
+    return flatten(db_page(db, PAGE_BYTES,
+                           ENTRY ENTRY_TABLES " WHERE j.mission = ? AND j.id > ? ORDER BY j.id",
+                           mission, id));
+}
+
+int64_t journal_count(struct db *db, int64_t mission)
+{
+    return db_int(db, "SELECT count(*) FROM journal WHERE mission = ?", mission);
+}
+
+json_t *journal_tail(struct db *db, int64_t id)
+{
+    return flatten(db_page(db, PAGE_BYTES,
+                           ENTRY ", m.id AS mission_id, trace_id, at AS time, model,"
+                                 " iif(record LIKE '{\"kind\":\"finished\"%', result, NULL) AS"
+                                 " result" ENTRY_TABLES
+                                 " JOIN missions m ON m.number = j.mission WHERE j.id > ?"
+                                 " ORDER BY j.id",
+                           id));
+}
+
+int64_t journal_last_id(struct db *db)
+{
+    return db_int(db, "SELECT max(id) FROM journal");
+}
+
+void mail_send(struct db *db, int64_t run, const json_t *record)
+{
+    db_exec(db, "INSERT INTO mail (run, record) VALUES (?, ?)", run, record);
+}
+
+void mail_deliver(struct db *db, const struct run *run)
+{
+    json_t *mail = db_column(
+        db, "SELECT record AS \"record:json\" FROM mail WHERE run = ? ORDER BY id", run->id);
+
+    EACH (record, mail)
+        journal_append(db, run, record);
+    if (json_array_size(mail) > 0)
+        db_exec(db, "DELETE FROM mail WHERE run = ?", run->id);
+}

@@ -1,0 +1,136 @@
+#include "sql/store/missions.h"
+
+#include "lib/clock.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+#include "sql/store/agents.h"
+#include "sql/store/runs.h"
+
+#define TRANSCRIPT_BYTES (32 * KIB)
+
+#define SPENDING                                                                                   \
+    " cost AS \"cost_usd:usd\", input_tokens + output_tokens AS tokens, input_tokens,"             \
+    " output_tokens,"
+#define MISSION                                                                                    \
+    "SELECT m.id, status, m.agent_id, cluster_id, task AS message, result, error," SPENDING        \
+    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, trace_id,"                            \
+    " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
+    " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
+    " JOIN runs r ON r.id = root JOIN accounts a ON a.id = m.account"
+#define MATCHING                                                                                   \
+    " WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR m.agent_id = ?2)"                       \
+    " AND (?3 IS NULL OR cluster_id = ?3)"
+#define FILTER(filter)                                                                             \
+    json_str(filter, "status"), json_str(filter, "agent_id"), json_str(filter, "cluster_id")
+
+const char *mission_create(struct db *db, const struct new_mission *mission)
+{
+    const char *id = secret_uuid();
+    const char *agent_id = json_str(mission->agent, "id");
+    json_t *profile = agent_profile(mission->agent);
+    int64_t account = account_open(db);
+
+    account_set_limits(db, account, mission->limits);
+    if (mission->slot) {
+        PUT(profile, "own_slot", json_get(profile, "slot"));
+        PUT(profile, "slot", mission->slot);
+    }
+    int64_t number = db_insert(
+        db,
+        "INSERT INTO missions (id, agent_id, cluster_id, account, cluster_account, trace_id,"
+        " idempotency_key, request_hash, created_at, options) VALUES (?1, ?2, ?3, ?4,"
+        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9)",
+        id, agent_id, mission->cluster_id, account, mission->trace_id, mission->idempotency_key,
+        mission->request_hash, clock_now(), mission->options);
+    struct new_run root = {
+        .mission = number,
+        .depth = json_int(mission->options, "swarm_depth"),
+        .agent_id = agent_id,
+        .agent_name = json_str(mission->agent, "name"),
+        .payer_id = agent_id,
+        .task = mission->message,
+        .profile = profile,
+    };
+    db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run_create(db, &root), number);
+    return id;
+}
+
+json_t *mission_by_key(struct db *db, const char *idempotency_key)
+{
+    return db_row(db, "SELECT id, request_hash FROM missions WHERE idempotency_key = ?",
+                  idempotency_key);
+}
+
+int64_t mission_number(struct db *db, const char *id)
+{
+    return db_int(db, "SELECT number FROM missions WHERE id = ?", id);
+}
+
+json_t *mission_get(struct db *db, int64_t number)
+{
+    json_t *mission = db_row(db, MISSION " WHERE m.number = ?", number);
+
+    if (mission)
+        PUT(mission, "runs",
+            db_rows(db,
+                    "SELECT r.id, r.parent AS parent_id, agent_id, agent_name,"
+                    " ephemeral AS \"ephemeral:bool\", json_extract(profile, '$.role') AS role,"
+                    " depth, coalesce(outcome, state) AS status, waiting_for, provider, "
+                    "model," SPENDING " task, result, error, started_at AS \"started_at:time\","
+                    " finished_at AS \"finished_at:time\" FROM runs r"
+                    " JOIN accounts a ON a.id = account LEFT JOIN live ON run = r.id"
+                    " WHERE r.mission = ? ORDER BY r.id",
+                    number));
+    return mission;
+}
+
+bool mission_has_ended(struct db *db, int64_t number)
+{
+    return db_int(db, "SELECT outcome IS NOT NULL FROM missions WHERE number = ?", number);
+}
+
+json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most)
+{
+    return db_rows(db, MISSION MATCHING " ORDER BY m.number DESC LIMIT ?4 OFFSET ?5",
+                   FILTER(filter), most, offset);
+}
+
+int64_t missions_count(struct db *db, const json_t *filter)
+{
+    return db_int(db, "SELECT count(*) FROM missions m JOIN mission_status USING (number)" MATCHING,
+                  FILTER(filter));
+}
+
+bool mission_cancel(struct db *db, int64_t number, const char *reason)
+{
+    return runs_end(db, db_column(db, "SELECT root FROM missions WHERE number = ?", number),
+                    OUTCOME_CANCELLED, reason) > 0;
+}
+
+json_t *mission_size(struct db *db, int64_t number)
+{
+    return db_row(db,
+                  "SELECT count(*) AS runs, sum(ephemeral AND outcome IS NULL) AS ephemeral"
+                  " FROM runs WHERE mission = ?",
+                  number);
+}
+
+void mission_add_finding(struct db *db, int64_t number, const char *agent_id, const char *topic,
+                         const char *finding)
+{
+    db_exec(db, "INSERT INTO findings VALUES (?, ?, ?, ?)", number, agent_id, topic, finding);
+}
+
+json_t *mission_findings(struct db *db, int64_t number)
+{
+    json_t *newest_first = db_page(
+        db, TRANSCRIPT_BYTES,
+        "SELECT agent_id, topic, finding FROM findings WHERE mission = ? ORDER BY rowid DESC",
+        number);
+    json_t *findings = json_array();
+
+    for (size_t i = json_array_size(newest_first); i > 0; i--)
+        PUSH(findings, json_array_get(newest_first, i - 1));
+    return findings;
+}

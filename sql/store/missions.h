@@ -1,0 +1,49 @@
+/* missions.h - one request from a person, and the tree of runs that answers it.
+ *
+ * A mission reads as {id, status, agent_id, cluster_id, message, result, error, cost_usd,
+ * budget_usd, budget_tokens, tokens, input_tokens, output_tokens, trace_id, options, created_at,
+ * finished_at}. Inside the store it goes by its number. */
+#ifndef TP_MISSIONS_H
+#define TP_MISSIONS_H
+
+#include "sql/db.h"
+
+struct new_mission {
+    const json_t *agent;
+    const char *message, *cluster_id, *trace_id;
+    const char *idempotency_key, *request_hash; /* both or neither */
+    const json_t *limits;                       /* see account_set_limits */
+    const json_t *options;                      /* the task's other fields */
+    const json_t *slot;                         /* if not the agent's own */
+};
+
+/* Queues the mission's first run, and returns the mission's id. The cluster must exist. */
+const char *mission_create(struct db *db, const struct new_mission *mission);
+
+/* The mission made with this key: {id, request_hash}, or NULL. */
+json_t *mission_by_key(struct db *db, const char *idempotency_key);
+
+/* 0 if there is no such mission. */
+int64_t mission_number(struct db *db, const char *id);
+
+/* The mission with its `runs`, parents before children. */
+json_t *mission_get(struct db *db, int64_t number);
+bool mission_has_ended(struct db *db, int64_t number);
+
+/* Newest first. `filter` may hold status, agent_id and cluster_id. */
+json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most);
+int64_t missions_count(struct db *db, const json_t *filter);
+
+/* False if it had already ended. */
+bool mission_cancel(struct db *db, int64_t number, const char *reason);
+
+/* {runs, ephemeral}: all its runs so far, and its unfinished ephemeral ones. */
+json_t *mission_size(struct db *db, int64_t number);
+
+/* The visible transcript. Reading gives the latest that fit a prompt, oldest first:
+ * [{agent_id, topic, finding}]. */
+void mission_add_finding(struct db *db, int64_t number, const char *agent_id, const char *topic,
+                         const char *finding);
+json_t *mission_findings(struct db *db, int64_t number);
+
+#endif

@@ -1,0 +1,135 @@
+#include "sql/store/prepare.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/address.h"
+#include "lib/fields.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/secret.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "sql/migrate.h"
+#include "sql/store/accounts.h"
+#include "sql/store/agents.h"
+#include "sql/store/clusters.h"
+#include "sql/store/meta.h"
+#include "sql/store/models.h"
+#include "sql/store/providers.h"
+
+static json_t *read_json(const char *path, struct error *err)
+{
+    const char *text = file_read_text(path, 16 * MIB, err);
+    json_t *value = text ? json_parse(text, strlen(text), err) : NULL;
+
+    if (text && !value)
+        fail(err, err->kind, "Mend %s. %s", path, err->detail);
+    return value;
+}
+
+static bool load_presets(struct db *db, const char *defaults, bool first_time, struct error *err)
+{
+    json_t *file = read_json(strf("%s/providers.json", defaults), err);
+
+    EACH (preset, json_get(file, "providers")) {
+        const char *setting = json_str(preset, "key");
+        const char *key = text_trim(text_or(setting ? getenv(setting) : NULL, ""));
+
+        if (!field_is_line(key))
+            return fail(err, ERR_INVALID, "%s holds more than a key. Set it to the key alone.",
+                        setting);
+        PUT(preset, "key_setting", setting);
+        PUT(preset, "key", meta_seal(db, key));
+        if (text_is(json_str(preset, "wire"), "ollama"))
+            PUT(preset, "base_url", address_of_ollama(setting_text(SET_OLLAMA_HOST)));
+    }
+    providers_load_presets(db, json_get(file, "providers"), first_time);
+    return file != NULL;
+}
+
+static bool load_prices(struct db *db, const char *path, bool replace, struct error *err)
+{
+    json_t *file = read_json(path, err);
+
+    return file && (models_load_prices(db, json_get(file, "prices"), replace, err) ||
+                    fail(err, err->kind, "Mend %s. %s", path, err->detail));
+}
+
+static bool seed_directives(const char *defaults, struct error *err)
+{
+    static const char *const names[] = {LAYOUT_IDENTITY, LAYOUT_MEMORY};
+
+    if (!file_make_dirs(LAYOUT_DIRECTIVES, err))
+        return false;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (access(names[i], F_OK) == 0)
+            continue;
+        const char *text = file_read_text(strf("%s/%s", defaults, names[i]), MIB, err);
+        if (!text || !file_write(names[i], text, err))
+            return false;
+    }
+    return true;
+}
+
+/* Limits set lower than the default roster leave out its last agents and clusters. */
+static bool seed_roster(struct db *db, const char *defaults, struct error *err)
+{
+    json_t *roster = read_json(strf("%s/roster.json", defaults), err);
+
+    EACH (agent, json_get(roster, "agents"))
+        if (agents_count(db) < setting_int(SET_MAX_AGENTS))
+            account_set_limits(db, agent_save(db, agent), agent);
+    EACH (cluster, json_get(roster, "clusters")) {
+        json_t *members = json_array();
+        EACH (member, json_get(cluster, "members"))
+            if (agent_get(db, json_string_value(member)))
+                PUSH(members, member);
+        PUT(cluster, "members", members);
+        if (clusters_count(db) < setting_int(SET_MAX_CLUSTERS) &&
+            !cluster_save(db, json_str(cluster, "id"), cluster, err))
+            return false;
+    }
+    meta_set_int(db, META_SEEDED, 1);
+    return roster != NULL;
+}
+
+static bool load(struct db *db, const char *defaults, const char *public_key, struct error *err)
+{
+    db_begin(db);
+    meta_set_text(db, META_PUBLIC_KEY, public_key);
+
+    bool first_time = !meta_int(db, META_SEEDED);
+    return load_presets(db, defaults, first_time, err) &&
+           load_prices(db, strf("%s/" LAYOUT_PRICES, defaults), true, err) &&
+           (access(LAYOUT_PRICES, F_OK) != 0 || load_prices(db, LAYOUT_PRICES, false, err)) &&
+           (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err))) &&
+           db_commit(db, err);
+}
+
+bool store_prepare(const char *defaults, struct error *err)
+{
+    SCOPE;
+    struct db *db = db_open(true, err);
+    if (!db)
+        return false;
+
+    const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
+    bool ok = public_key && load(db, defaults, public_key, err);
+    db_close(db);
+    return ok;
+}
+
+bool store_has_own_provider(void)
+{
+    SCOPE;
+    struct error ignored;
+    struct db *db = db_open(false, &ignored);
+    if (!db)
+        return false;
+
+    bool any = providers_any_own(db);
+    db_close(db);
+    return any;
+}

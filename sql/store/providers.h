@@ -1,0 +1,34 @@
+/* providers.h - where models are served.
+ *
+ * A provider reads as {id, name, protocol, wire, base_url, locality, key, headers, config, quirks,
+ * default_model, key_setting, key_from_settings}, with its preset filling the gaps. `key` and
+ * `headers` are sealed; `wire` is "openai" or "ollama". */
+#ifndef TP_PROVIDERS_H
+#define TP_PROVIDERS_H
+
+#include "sql/db.h"
+
+/* NULL if there is none. */
+json_t *provider_get(struct db *db, const char *id);
+
+/* The provider that an agent means by this word: its id, else the first with that protocol. */
+json_t *provider_named(struct db *db, const char *word);
+
+/* In order of preference for agents that name none. */
+json_t *providers_list(struct db *db);
+
+/* Creates or replaces a provider from {name, protocol, base_url, locality, config}. `key` and
+ * `headers`, sealed, change only if present; null removes them. */
+void provider_save(struct db *db, const char *id, const json_t *provider);
+
+/* Deletes its models too. False if there was none. */
+bool provider_delete(struct db *db, const char *id);
+
+/* Replaces the presets with these, each {id, name, alias, base_url, key_setting, key,
+ * default_model, quirks}. A preset becomes a provider if `first_time`, or if it has a key. */
+void providers_load_presets(struct db *db, const json_t *presets, bool first_time);
+
+/* Whether a provider set up through the API has a model. */
+bool providers_any_own(struct db *db);
+
+#endif

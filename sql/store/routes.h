@@ -1,0 +1,15 @@
+/* routes.h - turns a model slot into everything that a worker needs to make the call.
+ *
+ * A route is {provider, model, wire, base_url, key, headers, quirks, local, native_tools,
+ * context_window, max_output, price}. It is worked out again for every call, so a changed key or
+ * address takes effect at once, and it never enters a journal. */
+#ifndef TP_ROUTES_H
+#define TP_ROUTES_H
+
+#include "sql/db.h"
+
+/* slot may be NULL or name no provider: the engine's default model is then used.
+ * On failure: NULL, and err says what is missing and how to supply it. */
+json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
+
+#endif

@@ -1,0 +1,189 @@
+#include "sql/store/runs.h"
+
+#include <string.h>
+
+#include "lib/clock.h"
+#include "lib/records.h"
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+#include "sql/store/agents.h"
+#include "sql/store/budgets.h"
+#include "sql/store/journal.h"
+#include "sql/store/leases.h"
+
+/* How much of a child's answer its parent is shown. The whole stays on the child's run. */
+#define MOST_REPORT_BYTES (64 * KIB)
+
+bool run_load(struct db *db, int64_t id, struct run *run)
+{
+    json_t *row = db_row(
+        db,
+        "SELECT r.mission, r.parent, parent_call, depth, m.id AS mission_id, cluster_id,"
+        " r.agent_id, r.payer_id, ephemeral, r.account, m.account AS mission_account,"
+        " payer_account, cluster_account, worker, fence, append_no, answer_from, not_before,"
+        " strikes FROM live l JOIN runs r ON r.id = l.run JOIN missions m ON m.number = r.mission"
+        " WHERE l.run = ?",
+        id);
+
+    *run = (struct run){
+        .id = id,
+        .mission = json_int(row, "mission"),
+        .parent = json_int(row, "parent"),
+        .parent_call = json_int(row, "parent_call"),
+        .depth = json_int(row, "depth"),
+        .mission_id = json_str(row, "mission_id"),
+        .cluster_id = json_str(row, "cluster_id"),
+        .agent_id = json_str(row, "agent_id"),
+        .payer_id = json_str(row, "payer_id"),
+        .ephemeral = json_int(row, "ephemeral"),
+        .account = json_int(row, "account"),
+        .mission_account = json_int(row, "mission_account"),
+        .payer_account = json_int(row, "payer_account"),
+        .cluster_account = json_int(row, "cluster_account"),
+        .worker = json_str(row, "worker"),
+        .fence = json_int(row, "fence"),
+        .append_no = json_int(row, "append_no"),
+        .answer_from = json_int(row, "answer_from"),
+        .not_before = json_int(row, "not_before"),
+        .strikes = json_int(row, "strikes"),
+    };
+    return row != NULL;
+}
+
+int64_t run_create(struct db *db, const struct new_run *run)
+{
+    struct db_arg parent = db_int_if(run->parent != 0, run->parent);
+    int64_t account = account_open(db);
+    int64_t id = db_insert(
+        db,
+        "INSERT INTO runs (mission, parent, parent_call, depth, agent_id, agent_name, ephemeral,"
+        " payer_id, payer_account, account, created_at, profile, task) VALUES (?1, ?2, ?3, ?4, ?5,"
+        " ?6, ?7, ?8, (SELECT account FROM agents WHERE id = ?8), ?9, ?10, ?11, ?12)",
+        run->mission, parent, run->parent_call, run->depth, run->agent_id, run->agent_name,
+        (int)run->ephemeral, run->payer_id, account, clock_now(), run->profile, run->task);
+
+    db_exec(db, "INSERT INTO live (run, mission, parent, payer_id) VALUES (?, ?, ?, ?)", id,
+            run->mission, parent, run->payer_id);
+    return id;
+}
+
+json_t *run_profile(struct db *db, int64_t id)
+{
+    return db_value(db, "SELECT profile AS \"profile:json\" FROM runs WHERE id = ?", id);
+}
+
+json_t *run_details(struct db *db, int64_t id)
+{
+    return db_row(db,
+                  "SELECT agent_name, task, profile AS \"profile:json\","
+                  " options AS \"options:json\" FROM runs r JOIN missions ON number = mission"
+                  " WHERE r.id = ?",
+                  id);
+}
+
+json_t *run_slot(struct db *db, int64_t id)
+{
+    json_t *row = db_row(db,
+                         "SELECT json_extract(profile, '$.slot') AS \"slot:json\", provider, model"
+                         " FROM runs WHERE id = ?",
+                         id);
+    json_t *slot = json_merge(json_object(), json_get(row, "slot"));
+
+    if (json_get(row, "model")) {
+        PUT(slot, "provider", json_get(row, "provider"));
+        PUT(slot, "model_id", json_get(row, "model"));
+    }
+    return slot;
+}
+
+void run_pin_model(struct db *db, int64_t id, const char *provider, const char *model)
+{
+    db_exec(db, "UPDATE runs SET provider = ?, model = ? WHERE id = ? AND model IS NULL", provider,
+            model, id);
+}
+
+json_t *run_lineage(struct db *db, const struct run *run)
+{
+    return db_column(db,
+                     "WITH RECURSIVE up (agent_id, parent, place) AS ("
+                     "  SELECT agent_id, parent, id FROM runs WHERE id = ? UNION ALL"
+                     "  SELECT r.agent_id, r.parent, r.id FROM runs r JOIN up ON r.id = up.parent)"
+                     " SELECT agent_id FROM (SELECT agent_id, place FROM up UNION ALL"
+                     "  SELECT value, key - 1000000 FROM json_each("
+                     "   (SELECT options FROM missions WHERE number = ?), '$.swarm_lineage'))"
+                     " ORDER BY place",
+                     run->id, run->mission);
+}
+
+static json_t *children_of(struct db *db, int64_t mission, int64_t parent)
+{
+    return db_column(db, "SELECT run FROM live WHERE mission = ? AND parent = ?", mission, parent);
+}
+
+static void tell_parent(struct db *db, const struct run *run, const char *outcome, const char *text)
+{
+    if (strlen(text) > MOST_REPORT_BYTES)
+        text = strf("%s\n[The answer was cut here: it is %zu bytes long.]",
+                    text_clip(text, MOST_REPORT_BYTES), strlen(text));
+    mail_send(
+        db, run->parent,
+        record_new(RECORD_CHILD_ENDED,
+                   OBJECT(KV("call", run->parent_call), KV("run", run->id),
+                          KV("agent_id", run->agent_id), KV("status", outcome), KV("text", text))));
+
+    /* A parent can do nothing until it has every answer, so only the last child wakes it. */
+    if (!db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", run->mission,
+                run->parent))
+        lease_wake(db, run->parent);
+}
+
+void run_end(struct db *db, const struct run *run, const char *outcome, const char *text)
+{
+    bool completed = text_is(outcome, OUTCOME_COMPLETED);
+    const char *error = completed ? NULL : text;
+    json_t *record = record_new(RECORD_FINISHED, OBJECT(KV("status", outcome), KV("error", error)));
+
+    (void)runs_end(db, children_of(db, run->mission, run->id), OUTCOME_CANCELLED,
+                   completed ? "Its parent had finished." : text);
+
+    micro_usd unsettled = budget_settle(db, run, NULL);
+    if (unsettled)
+        PUT(record, "cost", unsettled);
+    journal_append(db, run, record);
+    db_exec(db, "DELETE FROM live WHERE run = ?", run->id);
+    db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
+            outcome, clock_now(), completed ? text : NULL, error, run->id);
+
+    if (!run->ephemeral && (completed || text_is(outcome, OUTCOME_FAILED)))
+        agent_note_outcome(db, run->agent_id, completed);
+    if (run->parent)
+        tell_parent(db, run, outcome, text);
+    else
+        db_exec(db, "UPDATE missions SET outcome = ? WHERE number = ?", outcome, run->mission);
+}
+
+int64_t runs_end(struct db *db, const json_t *ids, const char *outcome, const char *reason)
+{
+    int64_t ended = 0;
+
+    EACH (id, ids) {
+        struct run run;
+        if (!run_load(db, json_integer_value(id), &run))
+            continue;
+        if (run.worker)
+            db_alert_workers(db);
+        run_end(db, &run, outcome, reason);
+        ended++;
+    }
+    return ended;
+}
+
+json_t *runs_of_payer(struct db *db, const char *agent_id)
+{
+    return db_column(db, "SELECT run FROM live WHERE payer_id = ? ORDER BY run", agent_id);
+}
+
+json_t *runs_leading(struct db *db)
+{
+    return db_column(db, "SELECT run FROM live WHERE parent IS NULL ORDER BY run");
+}

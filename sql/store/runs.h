@@ -1,0 +1,68 @@
+/* runs.h - a run is one agent's work on one task. See leases.h for the states between its start
+ * and its end.
+ *
+ * A run keeps a profile: its agent as it was when the run was made, so that editing an agent never
+ * changes work in progress.
+ *
+ *   {role, department, description, skills[], requires_oversight, slot, own_slot?}
+ *
+ * `slot` is the model slot in use (see agents.h). When a task overrode it, `own_slot` is the
+ * agent's own, which is what its ephemeral children get. */
+#ifndef TP_RUNS_H
+#define TP_RUNS_H
+
+#include "sql/db.h"
+
+/* Strings are in scope. */
+struct run {
+    int64_t id, mission, parent, parent_call, depth;
+    const char *mission_id, *cluster_id, *agent_id, *payer_id;
+    bool ephemeral;
+    int64_t account, mission_account, payer_account, cluster_account;
+    const char *worker; /* NULL unless running */
+    int64_t fence, append_no, answer_from, not_before, strikes;
+};
+
+/* False if there is no such run, or it has ended. */
+MUST_USE bool run_load(struct db *db, int64_t id, struct run *run);
+
+struct new_run {
+    int64_t mission, parent, parent_call, depth;
+    const char *agent_id, *agent_name, *payer_id, *task;
+    bool ephemeral;
+    const json_t *profile;
+};
+
+/* Queues a run and returns its id. The payer must exist. */
+int64_t run_create(struct db *db, const struct new_run *run);
+
+json_t *run_profile(struct db *db, int64_t id);
+
+/* {agent_name, task, profile, options}; the options are its mission's. */
+json_t *run_details(struct db *db, int64_t id);
+
+/* The run's slot, with the provider and model that its first call settled on. */
+json_t *run_slot(struct db *db, int64_t id);
+void run_pin_model(struct db *db, int64_t id, const char *provider, const char *model);
+
+/* The ids of the agents from the mission's first down to this run's, after any that the task gave
+ * as its swarm_lineage. */
+json_t *run_lineage(struct db *db, const struct run *run);
+
+#define OUTCOME_COMPLETED "completed"
+#define OUTCOME_FAILED "failed"
+#define OUTCOME_CANCELLED "cancelled"
+#define OUTCOME_BUDGET "budget_exceeded"
+
+/* Ends a run in whatever state, with its result or else the reason. Its unfinished children are
+ * cancelled, a call in flight is charged in full, and its parent or its mission is told. */
+void run_end(struct db *db, const struct run *run, const char *outcome, const char *text);
+
+/* The same for several, by id, skipping those that have ended. Returns how many it ended. */
+int64_t runs_end(struct db *db, const json_t *ids, const char *outcome, const char *reason);
+
+/* Unfinished runs: those that an agent pays for, and those that lead a mission. */
+json_t *runs_of_payer(struct db *db, const char *agent_id);
+json_t *runs_leading(struct db *db);
+
+#endif

@@ -1,0 +1,19 @@
+/* swarm.h - the engine at a glance, for the pulse, the graph and the health event. */
+#ifndef TP_SWARM_H
+#define TP_SWARM_H
+
+#include "sql/db.h"
+
+/* Registered agents: [{id, name, role, status, reports_to, failure_count, battery}], where battery
+ * is the percentage of its budget that is left. */
+json_t *swarm_agents(struct db *db);
+
+/* Unfinished runs: [{run, node, parent_node, name, ephemeral, payer_id, state, worker, depth,
+ * mission_id, battery}]. A node is an agent's id or, for an ephemeral one, "name#run". The parent
+ * node of a mission's first run is the mission's id. Battery is the mission's. */
+json_t *swarm_runs(struct db *db);
+
+/* {agents, active_agents, max_depth, recruits} */
+json_t *swarm_figures(struct db *db);
+
+#endif
