@@ -1,0 +1,1 @@
+"""The tests that are written in Python. Those in C are under unit/."""
