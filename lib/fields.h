@@ -22,7 +22,6 @@ enum field_type {
 };
 
 /* A table ends with a row whose name is NULL. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 struct field {
     const char *name; /* snake_case; the camelCase spelling is read too */
     enum field_type type;

@@ -7,6 +7,7 @@
  * To the keeper
  *   nudge      {}                                  the store changed; look now
  *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], replaces?, leaving?}
+ *   echo       {sent}                              from itself, to know that it can hear
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error}        the result of a probe
@@ -15,16 +16,16 @@
  * To one worker
  *   renewed    {sent, fence, lost: [[run, fence]], mail: [run]}       answers a heartbeat
  *   grant      {run, fence, mission, agent, cluster, brief?} + page   a lease
- *   answer     {run, fence, n, released?} + page                      answers an append
+ *   answer     {run, fence, n} + page                                 answers an append
  *   page       {run, fence, from, total, records[], route?}           answers a read
- *   lost       {run, fence}                        the lease has moved
+ *   lost       {run, fence}                        the run has ended, parked or moved
  *   probe      {provider, route}                   list this provider's models
  *
  * To every worker
  *   poll       {}                                  send a heartbeat now
  *
  * To one relay
- *   replayed   {client, frames, after, more, end}
+ *   replayed   {client, from, frames, after, more, end}
  *
  * To whoever produces topics (see topics.h)
  *   watch      {topics[]}                          somebody is listening to these */

@@ -7,14 +7,15 @@
  *   started        fact    {agent, system, task, tools[], max_turns, options}
  *   model_call     intent  {turn, attempt, input_bound}, stored with {provider, model, max_output}
  *   model_reply    fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}
- *   model_error    fact    {error, retry_ms | fatal, billed?, no_native_tools?}
- *   tool_start     intent  {call, name}; the intent also carries its arguments
+ *   model_error    fact    {error, usage?, retry_ms | fatal, no_native_tools?}
+ *   tool_start     intent  {call, name, arguments}, stored as {call, name, summary, children?}
  *   tool_result    fact    {call, name, text, failed?}
- *   child_started  keeper  {call, run, agent_id}
- *   child_ended    mail    {call, run, agent_id, status, text}
+ *   child_started  keeper  {call, run, child}
+ *   child_ended    mail    {call, run, child, status, text}
  *   interrupted    keeper  {}: the lease was lost, so whatever was in flight has stopped
  *   finished       intent  {status, error?}; the intent also carries the result
  *
+ * The keeper adds "cost", in micro-dollars, to whichever record settles a model call.
  * "call" is a tool call's position in the latest model_reply. */
 #ifndef TP_RECORDS_H
 #define TP_RECORDS_H

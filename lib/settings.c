@@ -218,6 +218,16 @@ int64_t setting_int(enum setting_id id)
     return number;
 }
 
+int64_t lease_ms(void)
+{
+    return setting_int(SET_LEASE_SECS) * 1000;
+}
+
+int64_t heartbeat_ms(void)
+{
+    return lease_ms() / 6;
+}
+
 const char *setting_token(void)
 {
     return text_or(setting_text(SET_NEURAL_ENGINE_ACCESS_TOKEN), setting_text(SET_NEURAL_TOKEN));

@@ -58,7 +58,6 @@ enum setting_type {
     SETTING_KEY, /* 32 bytes, as hex */
 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a row reads best */
 struct setting {
     const char *name;
     enum setting_type type;
@@ -80,6 +79,10 @@ bool setting_is_set(enum setting_id id);
 
 /* A checked number; 0 or 1 for a switch; micro-dollars for an amount. */
 int64_t setting_int(enum setting_id id);
+
+/* How long a lease outlasts its last renewal, and how often workers renew. */
+int64_t lease_ms(void);
+int64_t heartbeat_ms(void);
 
 /* The access token under either of its names, or NULL. */
 const char *setting_token(void);

@@ -88,6 +88,11 @@ void db_close(struct db *db)
     free(db);
 }
 
+bool db_is_sound(const struct db *db)
+{
+    return !db->failed;
+}
+
 bool db_check(struct db *db, struct error *err)
 {
     if (!db->failed)

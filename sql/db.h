@@ -27,6 +27,9 @@ MUST_USE bool db_commit(struct db *db, struct error *err);
 /* Rolls back any open transaction. An error still sticks. */
 void db_rollback(struct db *db);
 
+/* Whether no error is waiting to be reported, so that an empty result really is empty. */
+bool db_is_sound(const struct db *db);
+
 /* Reports and clears the error, if there is one. */
 MUST_USE bool db_check(struct db *db, struct error *err);
 

@@ -88,6 +88,15 @@ static bool runs_remotely(const json_t *model, const char *name)
            (len >= 6 && strchr(":-", tag[len - 6]) && strcasecmp(tag + len - 5, "cloud") == 0);
 }
 
+json_t *route_to_provider(UNUSED struct db *db, const json_t *provider)
+{
+    return OBJECT(KV("provider", json_get(provider, "id")), KV("wire", json_get(provider, "wire")),
+                  KV("base_url", json_get(provider, "base_url")),
+                  KV("key", json_get(provider, "key")),
+                  KV("headers", json_get(provider, "headers")),
+                  KV("quirks", json_get(provider, "quirks")), KV("local", is_local(provider)));
+}
+
 static json_t *build(struct db *db, const json_t *provider, const char *name)
 {
     const json_t *model = model_find(db, json_str(provider, "id"), name);
@@ -101,15 +110,13 @@ static json_t *build(struct db *db, const json_t *provider, const char *name)
         local && !json_get(config, "input_usd_per_mtok") && !json_get(provider, "key_setting");
     json_t *price = free_of_charge ? NULL : model_price(db, name, config);
 
-    return OBJECT(
-        KV("provider", json_get(provider, "id")), KV("model", name),
-        KV("wire", json_get(provider, "wire")), KV("base_url", json_get(provider, "base_url")),
-        KV("key", json_get(provider, "key")), KV("headers", json_get(provider, "headers")),
-        KV("quirks", json_get(provider, "quirks")), KV("local", local),
-        KV("native_tools", json_boolean(!json_is_false(capability(model, "supports_tools")))),
-        KV("context_window", capability(model, "context_window")),
-        KV("max_output", capability(model, "max_output_tokens")),
-        KV("price", !price && local ? json_array() : price));
+    return json_merge(route_to_provider(db, provider),
+                      OBJECT(KV("model", name), KV("local", local),
+                             KV("native_tools",
+                                json_boolean(!json_is_false(capability(model, "supports_tools")))),
+                             KV("context_window", capability(model, "context_window")),
+                             KV("max_output", capability(model, "max_output_tokens")),
+                             KV("price", !price && local ? json_array() : price)));
 }
 
 json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)

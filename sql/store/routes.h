@@ -12,4 +12,7 @@
  * On failure: NULL, and err says what is missing and how to supply it. */
 json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
 
+/* The part of a route that reaches a provider (see providers.h), for calls about no one model. */
+json_t *route_to_provider(struct db *db, const json_t *provider);
+
 #endif

@@ -125,11 +125,10 @@ static void tell_parent(struct db *db, const struct run *run, const char *outcom
     if (strlen(text) > MOST_REPORT_BYTES)
         text = strf("%s\n[The answer was cut here: it is %zu bytes long.]",
                     text_clip(text, MOST_REPORT_BYTES), strlen(text));
-    mail_send(
-        db, run->parent,
-        record_new(RECORD_CHILD_ENDED,
-                   OBJECT(KV("call", run->parent_call), KV("run", run->id),
-                          KV("agent_id", run->agent_id), KV("status", outcome), KV("text", text))));
+    mail_send(db, run->parent,
+              record_new(RECORD_CHILD_ENDED, OBJECT(KV("call", run->parent_call),
+                                                    KV("run", run->id), KV("child", run->agent_id),
+                                                    KV("status", outcome), KV("text", text))));
 
     /* A parent can do nothing until it has every answer, so only the last child wakes it. */
     if (!db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", run->mission,

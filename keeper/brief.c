@@ -1,0 +1,67 @@
+#include "keeper/brief.h"
+
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/log.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "lib/tools.h"
+#include "sql/store/agents.h"
+#include "sql/store/missions.h"
+
+#define MOST_DIRECTIVE_FILE MIB
+#define MOST_DIRECTIVE_TEXT (64 * KIB)
+
+static const char *directive(const char *path)
+{
+    struct error err;
+    const char *text = file_read_text(path, MOST_DIRECTIVE_FILE, &err);
+
+    if (!text && err.kind != ERR_NOT_FOUND)
+        log_warn("left out of the prompt: %s", err.detail);
+    return text ? text_clip(text_trim(text), MOST_DIRECTIVE_TEXT) : NULL;
+}
+
+/* Those whom the run's tools can reach without making a cycle. */
+static json_t *colleagues(struct db *db, const struct run *run, const json_t *skills)
+{
+    json_t *reachable = json_array();
+    bool anyone = json_holds(skills, tools[TOOL_SPAWN_SUBAGENT].name) ||
+                  json_holds(skills, tools[TOOL_RECRUIT_SPECIALIST].name);
+
+    if (!anyone && !json_holds(skills, tools[TOOL_ISSUE_ALPHA_DIRECTIVE].name))
+        return reachable;
+
+    json_t *lineage = run_lineage(db, run);
+    EACH (agent, agents_available(db)) {
+        const char *id = json_str(agent, "id");
+        if ((anyone || text_is(id, ALPHA_AGENT_ID)) && !json_holds(lineage, id))
+            PUSH(reachable, agent);
+    }
+    return reachable;
+}
+
+json_t *brief_for(struct db *db, const struct run *run)
+{
+    json_t *details = run_details(db, run->id);
+    json_t *profile = json_get(details, "profile");
+    json_t *options = json_get(details, "options");
+    json_t *skills = json_get(profile, "skills");
+    json_t *slot = json_merge(json_object(), json_get(profile, "slot"));
+    int64_t max_turns = json_int(slot, "max_turns");
+    bool at_depth_limit = run->depth >= setting_int(SET_MAX_SWARM_DEPTH);
+
+    (void)json_object_del(slot, "key");
+    return OBJECT(
+        KV("id", run->agent_id), KV("name", json_get(details, "agent_name")),
+        KV("role", json_get(profile, "role")), KV("description", json_get(profile, "description")),
+        KV("ephemeral", run->ephemeral), KV("skills", skills), KV("slot", slot),
+        KV("task", json_get(details, "task")),
+        KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),
+        KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
+        KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
+        KV("at_depth_limit", at_depth_limit), KV("findings", mission_findings(db, run->mission)),
+        KV("safe_mode", json_bool(options, "safe_mode")),
+        KV("context", run->parent ? NULL : options));
+}

@@ -1,0 +1,129 @@
+#include "keeper/delegate.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "lib/records.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "lib/tools.h"
+#include "sql/store/agents.h"
+#include "sql/store/journal.h"
+#include "sql/store/missions.h"
+
+#define MOST_NAME_BYTES 64
+
+static const char *task_of(const json_t *arguments)
+{
+    return text_or(
+        json_str(arguments, "directive"),
+        text_or(json_str(arguments, "message"), json_str(arguments, "task_description")));
+}
+
+/* The names that the call gives; none at all means one helper without a name. */
+static json_t *names_of(const json_t *arguments)
+{
+    json_t *names = json_array();
+
+    if (json_get(arguments, "directive"))
+        PUSH(names, ALPHA_AGENT_ID);
+    if (!text_blank(json_str(arguments, "agent_id")) &&
+        !json_holds(json_get(arguments, "agent_ids"), json_str(arguments, "agent_id")))
+        PUSH(names, json_str(arguments, "agent_id"));
+    EACH (name, json_get(arguments, "agent_ids"))
+        PUSH(names, name);
+    if (json_array_size(names) == 0)
+        PUSH(names, "");
+    return names;
+}
+
+/* A helper has its parent's model and oversight, and no tool that its parent lacks. */
+static json_t *helper_profile(const json_t *parent, const json_t *arguments)
+{
+    const json_t *wanted = json_get(arguments, "tools");
+    const json_t *own_slot = json_get(parent, "own_slot");
+    json_t *slot = json_merge(json_object(), own_slot ? own_slot : json_get(parent, "slot"));
+    json_t *skills = json_array();
+
+    EACH (skill, json_get(parent, "skills"))
+        if (!wanted || json_holds(wanted, json_string_value(skill)))
+            PUSH(skills, skill);
+    (void)json_object_del(slot, "system_prompt");
+    return OBJECT(KV("role", text_or(json_str(arguments, "role"), "Specialist")),
+                  KV("department", json_get(parent, "department")), KV("skills", skills),
+                  KV("requires_oversight", json_bool(parent, "requires_oversight")),
+                  KV("slot", slot));
+}
+
+/* Fills in who the child is. */
+static bool choose_agent(struct db *db, const struct run *parent, const char *name,
+                         const json_t *arguments, struct new_run *child, struct error *err)
+{
+    const char *id = *name ? agent_named(db, name) : NULL;
+    const json_t *agent = id ? agent_get(db, id) : NULL;
+
+    if (!agent && json_get(arguments, "directive"))
+        return fail(err, ERR_NOT_FOUND, "There is no agent " ALPHA_AGENT_ID " to take directives.");
+    if (text_is(json_str(agent, "status"), "suspended"))
+        return fail(err, ERR_CONFLICT, "Agent %s is paused. Choose another.", id);
+
+    const json_t *lineage = run_lineage(db, parent);
+    if (*name && json_holds(lineage, agent ? id : name))
+        return fail(err, ERR_CONFLICT,
+                    "That would be a cycle: %s is already in this chain (%s). Choose another "
+                    "agent, or do the work yourself.",
+                    name, json_join(lineage, " > "));
+
+    const char *label = text_or(name, text_or(json_str(arguments, "role"), "helper"));
+    child->ephemeral = !agent;
+    child->agent_id = agent ? id : text_clip(label, MOST_NAME_BYTES);
+    child->agent_name = agent ? json_str(agent, "name") : child->agent_id;
+    child->payer_id = agent ? id : parent->payer_id;
+    child->profile =
+        agent ? agent_profile(agent) : helper_profile(run_profile(db, parent->id), arguments);
+    return true;
+}
+
+static bool within(enum setting_id limit, int64_t wanted, const char *what, struct error *err)
+{
+    return wanted <= setting_int(limit) ||
+           fail(err, ERR_CONFLICT,
+                "Refused: the limit is %" PRId64 " %s (%s). Do without, or do the work yourself.",
+                setting_int(limit), what, settings[limit].name);
+}
+
+bool delegate(struct db *db, const struct run *parent, json_t *start, const json_t *arguments,
+              struct error *err)
+{
+    const json_t *names = names_of(arguments);
+    const json_t *size = mission_size(db, parent->mission);
+    size_t count = json_array_size(names);
+    struct new_run *children = scope_alloc(count * sizeof *children);
+    int64_t ephemeral = json_int(size, "ephemeral");
+    const char *task = task_of(arguments);
+
+    if (!within(SET_MAX_SWARM_DEPTH, parent->depth + 1, "delegations in a chain", err) ||
+        !within(SET_MAX_TASK_LENGTH, (int64_t)strlen(task), "bytes in a task", err) ||
+        !within(SET_MAX_MISSION_RUNS, json_int(size, "runs") + (int64_t)count, "runs in a mission",
+                err))
+        return false;
+    EACH (name, names) {
+        struct new_run *child = &children[name_index];
+        *child = (struct new_run){parent->mission, parent->id, json_int(start, "call"),
+                                  parent->depth + 1, .task = task};
+        if (!choose_agent(db, parent, text_trim(json_string_value(name)), arguments, child, err))
+            return false;
+        if (child->ephemeral && !within(SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
+            return false;
+    }
+
+    PUT(start, "children", (int64_t)count);
+    journal_append(db, parent, start);
+    for (size_t i = 0; i < count; i++)
+        journal_append(
+            db, parent,
+            record_new(RECORD_CHILD_STARTED, OBJECT(KV("call", children[i].parent_call),
+                                                    KV("run", run_create(db, &children[i])),
+                                                    KV("child", children[i].agent_id))));
+    return true;
+}

@@ -1,0 +1,228 @@
+#include "keeper/events.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "keeper/spans.h"
+#include "lib/buf.h"
+#include "lib/records.h"
+#include "lib/text.h"
+#include "lib/topics.h"
+#include "sql/store/agents.h"
+#include "sql/store/journal.h"
+#include "sql/store/missions.h"
+
+#define MOST_LOG_BYTES 300
+#define MOST_REPLAY_BYTES (48 * MIB)
+
+static int64_t published_up_to;
+
+void event_send(struct keeper *keeper, const char *type, json_t *members)
+{
+    static int64_t counter;
+    const char *text =
+        json_text(json_merge(OBJECT(KV("type", type), KV("_seq", ++counter)), members));
+
+    topic_publish(keeper->bus, TOPIC_EVENTS, FRAME_TEXT, text, strlen(text));
+}
+
+static void send_about(struct keeper *keeper, const json_t *entry, const char *type,
+                       json_t *members)
+{
+    event_send(keeper, type,
+               json_merge(OBJECT(KV("agent_id", json_get(entry, "agent_id")),
+                                 KV("mission_id", json_get(entry, "mission_id")),
+                                 KV("run_id", json_get(entry, "run_id"))),
+                          members));
+}
+
+static void send_log(struct keeper *keeper, const json_t *entry, const char *severity,
+                     const char *text)
+{
+    send_about(keeper, entry, "log",
+               OBJECT(KV("id", strf("%" PRId64, json_int(entry, "id"))),
+                      KV("timestamp", json_get(entry, "at")), KV("source", "Agent"),
+                      KV("severity", severity), KV("text", text_clip(text, MOST_LOG_BYTES)),
+                      KV("agent_name", json_get(entry, "agent_name"))));
+}
+
+static void send_status(struct keeper *keeper, const json_t *entry, const char *status,
+                        const char *doing)
+{
+    send_about(keeper, entry, "agent:status",
+               OBJECT(KV("status", status), KV("current_task", doing)));
+}
+
+static void send_phase(struct keeper *keeper, const json_t *entry, const char *phase)
+{
+    send_about(keeper, entry, "agent:phase_transition", OBJECT(KV("phase", phase)));
+}
+
+static void tell_model_call(struct keeper *keeper, const json_t *entry)
+{
+    int64_t turn = json_int(entry, "turn");
+
+    if (turn == 1 && json_int(entry, "attempt") == 1)
+        send_phase(keeper, entry, "IntelligenceLoop");
+    send_phase(keeper, entry, strf("Execution: Turn %" PRId64, turn));
+    send_status(keeper, entry, "thinking", strf("Asking %s", json_str(entry, "model")));
+}
+
+static void tell_model_reply(struct keeper *keeper, const json_t *entry)
+{
+    json_t *names = json_array();
+
+    EACH (call, json_get(entry, "calls"))
+        PUSH(names, json_get(call, "name"));
+    send_about(
+        keeper, entry, "agent:reasoning_step",
+        OBJECT(KV("step", OBJECT(KV("id", span_id(json_int(entry, "id"))),
+                                 KV("parent_id", span_id_of_run(json_int(entry, "run_id"))),
+                                 KV("content", text_or(json_str(entry, "text"),
+                                                       strf("Calls %s", json_join(names, ", ")))),
+                                 KV("model", json_get(entry, "model")), KV("slot", "default")))));
+}
+
+static json_t *problem_of(const json_t *entry)
+{
+    bool budget = text_is(json_str(entry, "status"), OUTCOME_BUDGET);
+    enum error_kind kind = budget ? ERR_BUDGET : ERR_INTERNAL;
+
+    return OBJECT(KV("type", strf("https://tadpole.os/errors/%s", error_slug(kind))),
+                  KV("title", budget ? "BUDGET EXHAUSTED" : "TASK FAILED"),
+                  KV("status", error_status(kind)), KV("detail", json_get(entry, "error")),
+                  KV("error_code", budget ? "BUDGET-EXHAUSTED" : "TASK-FAILED"));
+}
+
+static void tell_finished(struct keeper *keeper, const json_t *entry)
+{
+    const char *status = json_str(entry, "status");
+    const json_t *agent =
+        json_bool(entry, "ephemeral") ? NULL : agent_get(keeper->db, json_str(entry, "agent_id"));
+
+    send_phase(keeper, entry, "Finalization");
+    if (text_is(status, OUTCOME_COMPLETED)) {
+        send_about(keeper, entry, "agent:message",
+                   OBJECT(KV("text", json_get(entry, "result")),
+                          KV("message_id", strf("%" PRId64, json_int(entry, "id")))));
+        send_log(keeper, entry, "success", strf("Finished: %s", json_str(entry, "result")));
+    } else if (text_is(status, OUTCOME_CANCELLED)) {
+        send_log(keeper, entry, "warning", strf("Cancelled: %s", json_str(entry, "error")));
+    } else {
+        send_about(keeper, entry, "agent:task_failed", OBJECT(KV("error", problem_of(entry))));
+        send_log(keeper, entry, "error", strf("Failed: %s", json_str(entry, "error")));
+    }
+    send_status(keeper, entry, text_or(json_str(agent, "status"), "idle"),
+                json_str(agent, "current_task"));
+    if (!json_get(entry, "parent_id"))
+        send_about(keeper, entry, "mission:finished", OBJECT(KV("status", status)));
+}
+
+static void tell(struct keeper *keeper, const json_t *entry)
+{
+    const char *name = json_str(entry, "name");
+
+    spans_note(keeper, entry);
+    switch (record_kind(entry)) {
+    case RECORD_STARTED:
+        send_phase(keeper, entry, "Initialization");
+        send_status(keeper, entry, "active", text_clip(json_str(entry, "task"), MOST_LOG_BYTES));
+        send_log(keeper, entry, "info", strf("Started: %s", json_str(entry, "task")));
+        break;
+    case RECORD_MODEL_CALL:
+        tell_model_call(keeper, entry);
+        break;
+    case RECORD_MODEL_REPLY:
+        tell_model_reply(keeper, entry);
+        break;
+    case RECORD_MODEL_ERROR:
+        send_log(keeper, entry, "warning", json_str(entry, "error"));
+        break;
+    case RECORD_TOOL_START:
+        send_status(keeper, entry, json_get(entry, "children") ? "active" : "working", name);
+        send_log(keeper, entry, "info", strf("%s %s", name, json_str(entry, "summary")));
+        break;
+    case RECORD_TOOL_RESULT:
+        if (json_bool(entry, "failed") && json_get(entry, "text"))
+            send_log(keeper, entry, "warning",
+                     strf("%s failed: %s", name, json_str(entry, "text")));
+        break;
+    case RECORD_INTERRUPTED:
+        send_log(keeper, entry, "warning", "Its worker was lost. Another will carry on.");
+        break;
+    case RECORD_FINISHED:
+        tell_finished(keeper, entry);
+        break;
+    default:
+        break;
+    }
+}
+
+void events_publish(struct keeper *keeper)
+{
+    bool on_socket = topic_watched(TOPIC_EVENTS);
+
+    if (!on_socket)
+        spans_forget();
+    if (!topics_any_watched())
+        return;
+
+    json_t *entries = journal_tail(keeper->db, published_up_to);
+    json_t *told = json_array();
+    EACH (entry, entries) {
+        const char *topic = strf(TOPIC_MISSION "%s", json_str(entry, "mission_id"));
+
+        published_up_to = json_int(entry, "id");
+        if (on_socket)
+            tell(keeper, entry);
+        if (topic_watched(topic) && !json_holds(told, topic)) {
+            topic_publish(keeper->bus, topic, FRAME_STORED, "", 0);
+            PUSH(told, topic);
+        }
+    }
+    if (json_array_size(entries) > 0 && published_up_to < journal_last_id(keeper->db))
+        turn_soon();
+}
+
+void events_skip_past(struct keeper *keeper)
+{
+    published_up_to = journal_last_id(keeper->db);
+}
+
+void events_replay(struct keeper *keeper, const json_t *message)
+{
+    const char *topic = json_str(message, "topic");
+    struct buf frames = BUF(MOST_REPLAY_BYTES);
+    int64_t after = json_int(message, "after");
+    struct error err;
+
+    if (!text_starts(topic, TOPIC_MISSION) || !json_str(message, "relay"))
+        return;
+
+    db_begin_read(keeper->db);
+    int64_t number = mission_number(keeper->db, topic + strlen(TOPIC_MISSION));
+    json_t *entries = journal_entries_after(keeper->db, number, after);
+    EACH (entry, entries) {
+        after = json_int(entry, "id");
+        buf_printf(&frames, "id: %" PRId64 "\nevent: %s\ndata: %s\n\n", after,
+                   json_str(entry, "kind"), json_text(entry));
+    }
+    bool more = json_array_size(entries) > 0;
+    bool end = !more && (!number || mission_has_ended(keeper->db, number));
+    if (end && number)
+        buf_printf(&frames, "event: mission\ndata: %s\n\n",
+                   json_text(OBJECT(KV("kind", "mission"),
+                                    KV("mission", mission_get(keeper->db, number)))));
+
+    const char *text = buf_finish(&frames);
+    if (db_commit(keeper->db, &err))
+        bus_send(keeper->bus, strf(CHANNEL_RELAY, json_str(message, "relay")),
+                 OBJECT(KV("type", "replayed"), KV("client", json_get(message, "client")),
+                        KV("from", json_int(message, "after")), KV("frames", text),
+                        KV("after", after), KV("more", more), KV("end", end)));
+}
+
+void events_free(void)
+{
+    spans_forget();
+}

@@ -1,0 +1,24 @@
+/* events.h - tells watchers what the journal says.
+ *
+ * Events are read off the journal after it has committed, whoever wrote it. So none reports what
+ * did not happen, and none is built while nobody watches. */
+#ifndef TP_EVENTS_H
+#define TP_EVENTS_H
+
+#include "keeper/keeper.h"
+
+/* After a turn: publishes the events for new records. */
+void events_publish(struct keeper *keeper);
+
+/* When the first watcher arrives: what is already in the journal is not news. */
+void events_skip_past(struct keeper *keeper);
+
+/* After a turn: answers a relay's "replay" with a mission's journal as server-sent events. */
+void events_replay(struct keeper *keeper, const json_t *message);
+
+/* Publishes one WebSocket event: `members` with a type and a counter added. */
+void event_send(struct keeper *keeper, const char *type, json_t *members);
+
+void events_free(void);
+
+#endif

@@ -1,0 +1,12 @@
+/* intents.h - the gate that every model call and tool passes before it starts. */
+#ifndef TP_INTENTS_H
+#define TP_INTENTS_H
+
+#include "sql/store/runs.h"
+
+/* Journals what an intent comes to. Sets *route for a granted model call. Returns false if the run
+ * has thereby left its worker: it has ended or is parked. */
+MUST_USE bool intent_decide(struct db *db, const struct run *run, const json_t *intent,
+                            json_t **route);
+
+#endif

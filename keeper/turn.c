@@ -1,0 +1,154 @@
+#include "keeper/append.h"
+#include "keeper/discovery.h"
+#include "keeper/dispatch.h"
+#include "keeper/events.h"
+#include "keeper/keeper.h"
+#include "keeper/workers.h"
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/loop.h"
+#include "lib/pack.h"
+#include "lib/text.h"
+#include "sql/store/accounts.h"
+#include "sql/store/budgets.h"
+#include "sql/store/leases.h"
+
+#define MOST_BATCH 256
+#define COMPLAIN_EVERY_MS (10 * SECOND)
+
+typedef void handler_fn(struct keeper *keeper, const json_t *message);
+
+/* In the order of their place in a turn. Messages of one type keep the order they came in. */
+static const struct {
+    const char *type;
+    handler_fn *handle;
+} handlers[] = {
+    {"heartbeat", workers_heartbeat}, {"echo", workers_echo},
+    {"append", append_commit},        {"read", append_read},
+    {"models", discovery_note},
+};
+
+static struct arena inbox_memory;
+static json_t *inbox;
+static struct timer *next_turn, *due_turn;
+
+void turn_tell(struct keeper *keeper, const char *worker, const json_t *message)
+{
+    PUSH(keeper->outbox, OBJECT(KV("to", worker), KV("message", message)));
+}
+
+static void start_what_is_due(struct keeper *keeper)
+{
+    workers_take_back(keeper);
+    leases_act_on_due(keeper->db);
+    accounts_reset_due(keeper->db);
+    budget_wake(keeper->db);
+    if (discovery_step(keeper))
+        dispatch(keeper);
+}
+
+static void complain(const struct error *err)
+{
+    static int64_t quiet_until;
+
+    if (clock_steady() >= quiet_until) {
+        log_error("%s", err->detail);
+        quiet_until = clock_steady() + COMPLAIN_EVERY_MS;
+    }
+}
+
+/* One transaction over messages[from..to), and what is due if `due`. */
+static bool transact(struct keeper *keeper, const json_t *messages, size_t from, size_t to,
+                     bool due)
+{
+    struct error err;
+    SCOPE;
+
+    keeper->outbox = json_array();
+    db_begin(keeper->db);
+    for (size_t kind = 0; kind < COUNT(handlers); kind++)
+        for (size_t i = from; i < to; i++)
+            if (text_is(json_str(json_array_get(messages, i), "type"), handlers[kind].type))
+                handlers[kind].handle(keeper, json_array_get(messages, i));
+    if (due)
+        start_what_is_due(keeper);
+
+    bool committed = db_commit(keeper->db, &err);
+    if (!committed)
+        complain(&err);
+    EACH (item, committed ? keeper->outbox : NULL)
+        bus_send(keeper->bus, strf(CHANNEL_WORKER, json_str(item, "to")),
+                 json_get(item, "message"));
+    keeper->outbox = NULL;
+    if (db_take_worker_alert(keeper->db) && committed)
+        workers_poll(keeper);
+    return committed;
+}
+
+static void take_turn(void *context)
+{
+    struct keeper *keeper = context;
+    size_t count = json_array_size(inbox);
+    int64_t began = clock_steady();
+    bool committed = transact(keeper, inbox, 0, count, true);
+
+    /* One message that cannot be stored must not hold up the others; its sender will try again. */
+    for (size_t i = 0; !committed && i < count; i++)
+        (void)transact(keeper, inbox, i, i + 1, false);
+    if (!committed && count > 0)
+        committed = transact(keeper, inbox, 0, 0, true);
+    bus_flush(keeper->bus);
+    keeper->turn_ms = clock_steady() - began;
+
+    workers_report(keeper);
+    events_publish(keeper);
+    EACH (message, inbox)
+        if (text_is(json_str(message, "type"), "replay"))
+            events_replay(keeper, message);
+    inbox = NULL;
+    arena_free(&inbox_memory);
+
+    struct error err;
+    int64_t due = committed ? leases_next_due(keeper->db) : 0;
+    if (due)
+        timer_after(due_turn, max64(due - clock_now(), 1));
+    if (!db_check(keeper->db, &err))
+        complain(&err);
+}
+
+void turn_soon(void)
+{
+    timer_after(next_turn, 0);
+}
+
+static void on_messages(void *context, UNUSED const char *channel, const char *bytes, size_t len)
+{
+    scope_enter(&inbox_memory);
+    if (!inbox)
+        inbox = json_array();
+    json_t *messages = unpack_json(bytes, len);
+    EACH (message, messages)
+        PUSH(inbox, message);
+    scope_leave(&inbox_memory);
+
+    if (!messages)
+        log_warn("ignored a broken message");
+    if (json_array_size(inbox) >= MOST_BATCH)
+        take_turn(context);
+    else
+        turn_soon();
+}
+
+void turns_start(struct keeper *keeper)
+{
+    next_turn = timer_new(take_turn, keeper);
+    due_turn = timer_new(take_turn, keeper);
+    bus_listen_prefix(keeper->bus, CHANNEL_KEEPER, on_messages);
+}
+
+void turns_stop(void)
+{
+    timer_free(next_turn);
+    timer_free(due_turn);
+    arena_free(&inbox_memory);
+}
