@@ -1,0 +1,322 @@
+#include "engine-worker/driver.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+#include <utlist.h>
+
+#include "engine-worker/providers/call.h"
+#include "engine-worker/run/prompt.h"
+#include "engine-worker/tools/pool.h"
+#include "engine-worker/worker.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "lib/topics.h"
+
+struct fact {
+    char *record; /* JSON */
+    struct fact *prev, *next;
+};
+
+struct job {
+    int64_t run, fence;
+    const char *topic, *agent, *cluster; /* in the state's arena */
+    struct run_state state;
+    int64_t total; /* the journal's length, as far as is known */
+    char *route;   /* JSON, for a recorded model call that is yet to be made */
+    char *request; /* JSON, while unanswered */
+    int64_t appends, sent_at;
+    struct fact *unsent;
+    bool has_mail, held_back;
+    struct model_call *model_call;
+    UT_hash_handle hh;
+};
+
+static struct job *jobs;
+
+static void advance(struct job *job);
+
+static struct job *find(int64_t run)
+{
+    struct job *job;
+
+    HASH_FIND(hh, jobs, &run, sizeof run, job);
+    return job;
+}
+
+static void replace_text(char **held, const json_t *value)
+{
+    free(*held);
+    *held = value ? xstrdup(json_text(value)) : NULL;
+}
+
+static void note_fact(struct job *job, const json_t *record)
+{
+    struct fact *fact = xalloc(sizeof *fact);
+
+    replace_text(&fact->record, record);
+    DL_APPEND(job->unsent, fact);
+}
+
+static json_t *take_unsent(struct job *job)
+{
+    json_t *records = json_array();
+
+    while (job->unsent) {
+        struct fact *fact = job->unsent;
+        job->unsent = fact->next;
+        PUSH(records, json_read(fact->record));
+        free(fact->record);
+        free(fact);
+    }
+    return records;
+}
+
+static void drop(struct job *job)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash's links */
+    HASH_DEL(jobs, job);
+    if (job->model_call)
+        model_call_cancel(job->model_call);
+    pool_disown(job);
+    (void)take_unsent(job);
+    run_state_free(&job->state);
+    free(job->route);
+    free(job->request);
+    free(job);
+    worker_note_drop();
+}
+
+static void on_text(void *context, const char *delta)
+{
+    const struct job *job = context;
+
+    if (!topic_watched(job->topic))
+        return;
+
+    const char *frame =
+        strf("event: delta\ndata: %s\n\n",
+             json_text(OBJECT(KV("kind", "delta"), KV("run_id", job->run),
+                              KV("agent_id", job->agent), KV("turn", job->state.turns + 1),
+                              KV("attempt", job->state.attempts), KV("text", delta))));
+    topic_publish(worker_bus(), job->topic, FRAME_TEXT, frame, strlen(frame));
+}
+
+static void on_model_record(void *context, json_t *record)
+{
+    struct job *job = context;
+
+    job->model_call = NULL;
+    note_fact(job, record);
+    advance(job);
+}
+
+void job_tool_done(void *owner, int64_t call, json_t *record)
+{
+    struct job *job = owner;
+
+    if (record)
+        note_fact(job, record);
+    else
+        job->state.last->calls[call].launched = false;
+    advance(job);
+}
+
+static void launch_model_call(struct job *job)
+{
+    struct model_listener listener = {on_text, on_model_record, job};
+    json_t *failed = NULL;
+
+    job->state.launched = true;
+    job->model_call = model_call_start(&job->state, json_read(job->route), listener, &failed);
+    replace_text(&job->route, NULL);
+    if (failed)
+        note_fact(job, failed);
+}
+
+static void launch_tool(struct job *job, int64_t index)
+{
+    struct call *call = &job->state.last->calls[index];
+    const struct tool *tool = NULL;
+    struct error err = {.detail = "This worker cannot run that tool."};
+    const json_t *arguments = run_check_call(&job->state, call, &tool, &err);
+
+    call->launched = true;
+    if (arguments && action_for(tool))
+        pool_submit(job, index, tool, job->cluster, arguments);
+    else
+        note_fact(job, record_tool_result(index, call->name, err.detail, true));
+}
+
+/* Acts on the intents that the keeper has recorded. */
+static void launch(struct job *job)
+{
+    const struct turn *turn = job->state.last;
+
+    job->held_back = !worker_may_act();
+    if (job->held_back)
+        return;
+    if (job->state.calling && !job->state.launched)
+        launch_model_call(job);
+    for (size_t i = 0; turn && i < turn->call_count; i++)
+        if (turn->calls[i].state == CALL_RUNNING && !turn->calls[i].launched)
+            launch_tool(job, (int64_t)i);
+}
+
+static void send_request(struct job *job, const char *type, const json_t *members)
+{
+    json_t *request =
+        json_merge(OBJECT(KV("type", type), KV("run", job->run), KV("fence", job->fence)), members);
+
+    replace_text(&job->request, request);
+    job->sent_at = clock_steady();
+    worker_send(request);
+}
+
+/* Applies the unsent facts and those that follow from them, and returns them all in the step. */
+static struct step next_step(struct job *job)
+{
+    struct step step = {take_unsent(job)};
+    json_t *facts = json_array();
+
+    do {
+        EACH (fact, step.facts) {
+            run_apply(&job->state, fact);
+            PUSH(facts, fact);
+        }
+        step = run_next(&job->state);
+    } while (json_array_size(step.facts) > 0);
+    step.facts = facts;
+    return step;
+}
+
+static void advance(struct job *job)
+{
+    if (job->request)
+        return;
+    if (job->state.length < job->total) {
+        send_request(job, "read", OBJECT(KV("from", job->state.length)));
+        return;
+    }
+    launch(job);
+
+    struct step step = next_step(job);
+    bool release = false;
+    if (worker_is_draining() && !step.park &&
+        record_kind(json_array_get(step.intents, 0)) != RECORD_FINISHED) {
+        step.intents = json_array();
+        release = !run_is_busy(&job->state);
+    }
+    if (json_array_size(step.facts) + json_array_size(step.intents) == 0 && !step.park &&
+        !release && !job->has_mail)
+        return;
+
+    job->has_mail = false;
+    send_request(job, "append",
+                 OBJECT(KV("n", ++job->appends), KV("facts", step.facts),
+                        KV("intents", step.intents), KV("park", step.park),
+                        KV("release", release)));
+}
+
+static void take_page(struct job *job, const json_t *page)
+{
+    EACH (record, json_get(page, "records"))
+        run_apply(&job->state, record);
+    job->total = json_int(page, "total");
+    if (json_get(page, "route"))
+        replace_text(&job->route, json_get(page, "route"));
+}
+
+void job_start(const json_t *grant)
+{
+    struct job *job = find(json_int(grant, "run"));
+
+    if (job)
+        drop(job);
+    job = xalloc(sizeof *job);
+    job->run = json_int(grant, "run");
+    job->fence = json_int(grant, "fence");
+    job->topic =
+        arena_strdup(&job->state.arena, strf(TOPIC_MISSION "%s", json_str(grant, "mission")));
+    job->agent = arena_strdup(&job->state.arena, json_str(grant, "agent"));
+    job->cluster = arena_strdup(&job->state.arena, json_str(grant, "cluster"));
+    HASH_ADD(hh, jobs, run, sizeof job->run, job);
+
+    take_page(job, grant);
+    if (json_get(grant, "brief"))
+        note_fact(job, prompt_start(json_get(grant, "brief")));
+    advance(job);
+}
+
+void job_answer(const json_t *message)
+{
+    struct job *job = find(json_int(message, "run"));
+
+    /* A request that was sent twice is answered twice. A page says by its position whether it is
+     * the one awaited; an answer, which may be empty, also by its number. */
+    if (!job || !job->request || job->fence != json_int(message, "fence") ||
+        job->state.length != json_int(message, "from"))
+        return;
+    if (job->state.length < job->total ? json_get(message, "n") != NULL
+                                       : json_int(message, "n") != job->appends)
+        return;
+    replace_text(&job->request, NULL);
+    take_page(job, message);
+    advance(job);
+}
+
+void job_drop(int64_t run, int64_t fence)
+{
+    struct job *job = find(run);
+
+    if (job && job->fence == fence)
+        drop(job);
+}
+
+void jobs_drop_all(void)
+{
+    while (jobs)
+        drop(jobs);
+}
+
+size_t jobs_count(void)
+{
+    return HASH_COUNT(jobs);
+}
+
+json_t *jobs_held(void)
+{
+    json_t *held = json_array();
+
+    for (const struct job *job = jobs; job; job = job->hh.next) {
+        json_t *pair = json_array();
+        PUSH(pair, job->run);
+        PUSH(pair, job->fence);
+        PUSH(held, pair);
+    }
+    return held;
+}
+
+void jobs_resend(void)
+{
+    int64_t now = clock_steady();
+    int64_t patience = heartbeat_ms() / 2;
+
+    for (struct job *job = jobs; job; job = job->hh.next) {
+        if (job->request && now - job->sent_at >= patience) {
+            job->sent_at = now;
+            worker_send(json_read(job->request));
+        }
+    }
+}
+
+void jobs_resume(const json_t *with_mail)
+{
+    EACH (run, with_mail) {
+        struct job *job = find(json_integer_value(run));
+        if (job)
+            job->has_mail = true;
+    }
+    for (struct job *job = jobs; job; job = job->hh.next)
+        if (job->has_mail || job->held_back)
+            advance(job);
+}

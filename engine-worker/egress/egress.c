@@ -1,0 +1,236 @@
+#include "engine-worker/egress/egress.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "engine-worker/egress/multi.h"
+#include "lib/address.h"
+#include "lib/buf.h"
+#include "lib/clock.h"
+#include "lib/loop.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+
+#define MOST_KEPT_BYTES (4 * MIB)
+#define MOST_STREAMED_BYTES (256 * MIB)
+#define CONNECT_TIMEOUT_MS 15000L
+#define SHORTEST_SECRET 6
+
+struct egress {
+    CURL *transfer;
+    struct curl_slist *headers;
+    struct curl_slist *secrets;
+    char *body;
+    struct timer *silence;
+    int64_t silence_ms, retry_after_ms;
+    struct buf kept;
+    size_t streamed;
+    const char *stopped_because;
+    bool (*on_data)(void *context, const char *bytes, size_t len);
+    void (*on_done)(void *context, const struct egress_outcome *outcome);
+    void *context;
+    char failure[CURL_ERROR_SIZE];
+    struct egress *prev, *next;
+};
+
+static struct egress *under_way;
+
+void egress_cancel(struct egress *egress)
+{
+    DL_DELETE(under_way, egress);
+    multi_remove(egress->transfer);
+    curl_easy_cleanup(egress->transfer);
+    curl_slist_free_all(egress->headers);
+    curl_slist_free_all(egress->secrets);
+    timer_free(egress->silence);
+    buf_free(&egress->kept);
+    free(egress->body);
+    free(egress);
+}
+
+/* Providers quote a wrong key back in their error messages, which end up in journals. */
+const char *egress_redact(const struct egress *egress, const char *text)
+{
+    for (const struct curl_slist *secret = egress->secrets; secret; secret = secret->next) {
+        char *copy = strf("%s", text);
+        for (char *at = copy; (at = strstr(at, secret->data));)
+            at = (char *)memset(at, '*', strlen(secret->data)) + strlen(secret->data);
+        text = copy;
+    }
+    return text;
+}
+
+static long status_of(const struct egress *egress)
+{
+    long status = 0;
+    return curl_easy_getinfo(egress->transfer, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK ? status
+                                                                                            : 0;
+}
+
+static void finish(struct egress *egress, const char *failure)
+{
+    long request_bytes = 1;
+
+    (void)curl_easy_getinfo(egress->transfer, CURLINFO_REQUEST_SIZE, &request_bytes);
+    struct egress_outcome outcome = {
+        .status = status_of(egress),
+        .failure = failure,
+        .sent = request_bytes > 0,
+        .retry_after_ms = egress->retry_after_ms,
+        .body = egress_redact(egress, text_repair(buf_text(&egress->kept), egress->kept.len)),
+    };
+    egress->on_done(egress->context, &outcome);
+    egress_cancel(egress);
+}
+
+static void on_finished(CURL *transfer, CURLcode result)
+{
+    struct egress *egress = NULL;
+
+    if (curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &egress) != CURLE_OK)
+        fatal("a transfer has no owner");
+    finish(egress, result == CURLE_OK
+                       ? NULL
+                       : text_or(egress->stopped_because,
+                                 text_or(egress->failure, curl_easy_strerror(result))));
+}
+
+static void on_silence(void *context)
+{
+    struct egress *egress = context;
+
+    finish(egress, strf("it was silent for %" PRId64 " seconds", egress->silence_ms / SECOND));
+}
+
+void egress_extend(struct egress *egress, int64_t ms)
+{
+    egress->silence_ms = ms;
+    timer_after(egress->silence, ms);
+}
+
+static size_t on_body(char *bytes, UNUSED size_t one, size_t len, void *context)
+{
+    struct egress *egress = context;
+    SCOPE;
+
+    egress->streamed += len;
+    if (!egress->on_data || status_of(egress) / 100 != 2)
+        buf_add(&egress->kept, bytes, len);
+    else if (!egress->on_data(egress->context, bytes, len))
+        egress->stopped_because = "its reply could not be read";
+    if (egress->kept.full || egress->streamed > MOST_STREAMED_BYTES)
+        egress->stopped_because = "its reply is too large";
+    return egress->stopped_because ? 0 : len;
+}
+
+/* retry-after-ms wins. Retry-After is seconds, perhaps with a fraction, or a date. */
+static size_t on_header(char *bytes, UNUSED size_t one, size_t len, void *context)
+{
+    struct egress *egress = context;
+    SCOPE;
+
+    if (len < 12 || strncasecmp(bytes, "retry-after", 11) != 0)
+        return len;
+
+    const char *line = text_copy(bytes, len);
+    const char *value = text_trim(text_or(strchr(line, ':'), ":") + 1);
+    char *end = NULL;
+    double number = strtod(value, &end);
+    bool in_ms = strncasecmp(line, "retry-after-ms:", 15) == 0;
+    double ms = *end ? (double)(curl_getdate(value, NULL) * SECOND - clock_now())
+                     : number * (in_ms ? 1 : SECOND);
+
+    if (ms >= 0 && ms < 1e12 && (in_ms || !egress->retry_after_ms))
+        egress->retry_after_ms = max64((int64_t)ms, 1);
+    return len;
+}
+
+static void add_header(struct egress *egress, const char *name, const char *value,
+                       const char *secret)
+{
+    egress->headers = must(curl_slist_append(egress->headers, strf("%s: %s", name, value)));
+    if (secret && strlen(secret) >= SHORTEST_SECRET)
+        egress->secrets = must(curl_slist_append(egress->secrets, secret));
+}
+
+/* This is the only place where a provider's secrets are opened. */
+static bool add_secrets(struct egress *egress, const json_t *route, struct error *err)
+{
+    const char *sealed_key = json_str(route, "key");
+    const char *sealed_headers = json_str(route, "headers");
+    const char *key = sealed_key ? secret_open(sealed_key) : NULL;
+    json_t *headers = sealed_headers ? json_read(secret_open(sealed_headers)) : NULL;
+    const char *name;
+    json_t *value;
+
+    if ((sealed_key && !key) || (sealed_headers && !headers))
+        return fail(err, ERR_INTERNAL,
+                    "The key for %s was sealed with another engine.key. Enter the key again.",
+                    json_str(route, "provider"));
+    if (key)
+        add_header(egress, "Authorization", strf("Bearer %s", key), key);
+    json_object_foreach (headers, name, value)
+        add_header(egress, name, text_or(json_string_value(value), ""), json_string_value(value));
+    return true;
+}
+
+#define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
+
+static bool configure(struct egress *egress, const json_t *route, const char *path)
+{
+    return SET(CURLOPT_URL, address_join(text_or(json_str(route, "base_url"), ""), path)) &&
+#if LIBCURL_VERSION_NUM >= 0x075500
+           SET(CURLOPT_PROTOCOLS_STR, "http,https") &&
+#else
+           SET(CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) &&
+#endif
+           SET(CURLOPT_PRIVATE, egress) && SET(CURLOPT_HTTPHEADER, egress->headers) &&
+           SET(CURLOPT_WRITEFUNCTION, on_body) && SET(CURLOPT_WRITEDATA, egress) &&
+           SET(CURLOPT_HEADERFUNCTION, on_header) && SET(CURLOPT_HEADERDATA, egress) &&
+           SET(CURLOPT_ERRORBUFFER, egress->failure) && SET(CURLOPT_NOSIGNAL, 1L) &&
+           SET(CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS) && SET(CURLOPT_TCP_KEEPALIVE, 1L) &&
+           SET(CURLOPT_UPLOAD_BUFFERSIZE, (long)(16 * KIB)) &&
+           SET(CURLOPT_USERAGENT, "tadpole-os/" TADPOLE_VERSION) &&
+           (!json_bool(route, "local") || SET(CURLOPT_PROXY, "")) &&
+           (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
+}
+
+struct egress *egress_start(const struct egress_request *request, struct error *err)
+{
+    struct egress *egress = xalloc(sizeof *egress);
+
+    DL_APPEND(under_way, egress);
+    egress->transfer = must(curl_easy_init());
+    egress->silence = timer_new(on_silence, egress);
+    egress->kept = BUF(MOST_KEPT_BYTES);
+    egress->on_data = request->on_data;
+    egress->on_done = request->on_done;
+    egress->context = request->context;
+    if (request->body) {
+        egress->body = xstrdup(json_text(request->body));
+        add_header(egress, "Content-Type", "application/json", NULL);
+        add_header(egress, "Expect", "", NULL);
+    }
+    egress_extend(egress, request->silence_ms);
+
+    if (add_secrets(egress, request->route, err) &&
+        ((configure(egress, request->route, request->path) && multi_add(egress->transfer)) ||
+         fail(err, ERR_INTERNAL, "libcurl refused the request.")))
+        return egress;
+    egress_cancel(egress);
+    return NULL;
+}
+
+bool egress_init(struct error *err)
+{
+    return multi_init(on_finished) || fail(err, ERR_INTERNAL, "libcurl cannot start.");
+}
+
+void egress_free(void)
+{
+    while (under_way)
+        egress_cancel(under_way);
+    multi_free();
+}

@@ -1,0 +1,52 @@
+/* egress.h - the one door out. Every request that the engine makes to anything starts here.
+ *
+ * Only HTTP and HTTPS are spoken, redirects are never followed, replies are bounded, and a proxy
+ * from the environment is never used for a local service. */
+#ifndef TP_EGRESS_H
+#define TP_EGRESS_H
+
+#include "lib/json.h"
+
+struct egress;
+
+struct egress_outcome {
+    long status;         /* 0 if no reply began */
+    const char *failure; /* NULL if the whole reply came */
+    bool sent;           /* false only if the request cannot have reached the server */
+    int64_t retry_after_ms;
+    const char *body; /* unless it went to on_data */
+};
+
+struct egress_request {
+    const json_t *route; /* base_url, key, headers and local; see the store's routes.h */
+    const char *path;
+    const json_t *body; /* NULL for GET */
+    int64_t silence_ms; /* how long to wait for the end, or for egress_extend */
+
+    /* Gets a 2xx reply as it arrives; may be NULL. Returning false ends the request. */
+    bool (*on_data)(void *context, const char *bytes, size_t len);
+
+    /* Called once, from the loop, in a scope. Secrets have been removed from the outcome. The
+     * request is freed afterwards. */
+    void (*on_done)(void *context, const struct egress_outcome *outcome);
+    void *context;
+};
+
+MUST_USE bool egress_init(struct error *err);
+
+/* Also cancels whatever is still going on. */
+void egress_free(void);
+
+/* Copies what it needs. On failure: NULL, and on_done is not called. */
+struct egress *egress_start(const struct egress_request *request, struct error *err);
+
+/* Allows this much more time from now. */
+void egress_extend(struct egress *egress, int64_t ms);
+
+/* Text from the server with the request's secrets blanked out, in scope. */
+const char *egress_redact(const struct egress *egress, const char *text);
+
+/* Frees the request without calling on_done. Not from its own callbacks. */
+void egress_cancel(struct egress *egress);
+
+#endif

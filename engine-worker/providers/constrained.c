@@ -1,0 +1,140 @@
+#include "engine-worker/providers/constrained.h"
+
+#include "engine-worker/providers/protocol.h"
+#include "lib/text.h"
+
+#define MOST_BYTES (64 * MIB)
+#define MOST_CALLS_AT_ONCE 8
+#define ANSWER_FORM "{\"answer\": \"<your reply, in plain words>\"}"
+
+bool constrained_applies(const struct run_state *state, const json_t *route)
+{
+    for (size_t i = 0; !json_bool(route, "native_tools") && i < TOOL_COUNT; i++)
+        if (state->offered[i])
+            return true;
+    return false;
+}
+
+/* An object with exactly these members. */
+static json_t *exactly(json_t *properties)
+{
+    json_t *required = json_array();
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (properties, name, value)
+        PUSH(required, name);
+    return OBJECT(KV("type", "object"), KV("properties", properties), KV("required", required),
+                  KV("additionalProperties", json_false()));
+}
+
+json_t *constrained_schema(const struct run_state *state)
+{
+    json_t *calls = json_array();
+
+    for (size_t i = 0; i < TOOL_COUNT; i++) {
+        if (!state->offered[i])
+            continue;
+        json_t *arguments = fields_schema(tools[i].params);
+        PUT(arguments, "additionalProperties", json_false());
+        PUSH(calls, exactly(OBJECT(KV("name", OBJECT(KV("const", tools[i].name))),
+                                   KV("arguments", arguments))));
+    }
+    json_t *several = OBJECT(KV("type", "array"), KV("items", OBJECT(KV("anyOf", calls))),
+                             KV("minItems", 1), KV("maxItems", MOST_CALLS_AT_ONCE));
+    json_t *forms = json_copy(calls);
+    PUSH(forms, exactly(OBJECT(KV("tool_calls", several))));
+    PUSH(forms, exactly(OBJECT(KV("answer", OBJECT(KV("type", "string"))))));
+    return OBJECT(KV("anyOf", forms));
+}
+
+/* With spaces after colons and commas, as models saw JSON in training. */
+static const char *spaced(const json_t *value)
+{
+    return must(json_dumps(value, JSON_REAL_PRECISION(15)));
+}
+
+/* Small models follow a literal example far better than a signature. */
+static void describe(struct buf *text, const struct tool *tool)
+{
+    json_t *example = json_object();
+    json_t *optional = json_array();
+
+    for (const struct field *param = tool->params; param->name; param++) {
+        if (param->required)
+            PUT(example, param->name, strf("<%s>", param->doc));
+        else
+            PUSH(optional, param->name);
+    }
+    buf_printf(text, "\n\n%s", tool->summary);
+    if (json_array_size(optional) > 0)
+        buf_printf(text, " Optional: %s.", json_join(optional, ", "));
+    buf_printf(text, "\n%s", spaced(OBJECT(KV("name", tool->name), KV("arguments", example))));
+}
+
+static const char *system_text(const struct run_state *state)
+{
+    struct buf text = BUF(MOST_BYTES);
+
+    buf_printf(&text, "%s\n\nReply with one JSON object, in one of these forms.", state->system);
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        if (state->offered[i])
+            describe(&text, &tools[i]);
+    buf_puts(&text, "\n\nUse several tools at once.\n{\"tool_calls\": [<call>, <call>]}\n\n"
+                    "Reply to the user, when the task is done or needs no tool.\n" ANSWER_FORM);
+    return buf_finish(&text);
+}
+
+json_t *constrained_messages(const struct run_state *state)
+{
+    json_t *messages = json_array();
+
+    PUSH(messages, protocol_message("system", system_text(state)));
+    PUSH(messages, protocol_message("user", state->task));
+    for (const struct turn *turn = state->first; turn; turn = turn->next) {
+        struct buf results = BUF(MOST_BYTES);
+        json_t *calls = json_array();
+
+        for (size_t i = 0; i < turn->call_count; i++) {
+            const struct call *call = &turn->calls[i];
+            PUSH(calls,
+                 OBJECT(KV("name", call->name), KV("arguments", protocol_call_arguments(call))));
+            buf_printf(&results, "Result of %s:\n%s\n\n", call->name, call->result);
+        }
+
+        /* Without this reminder small models make the same call again and again. */
+        buf_puts(&results, "If that completes the task, reply with " ANSWER_FORM ".");
+        PUSH(messages,
+             protocol_message("assistant",
+                              spaced(turn->call_count == 1 ? json_array_get(calls, 0)
+                                                           : OBJECT(KV("tool_calls", calls)))));
+        PUSH(messages, protocol_message("user", buf_finish(&results)));
+    }
+    return messages;
+}
+
+bool constrained_read(json_t *record)
+{
+    const char *text = json_str(record, "text");
+    if (!text_starts(text, "{"))
+        return true;
+
+    json_t *written = json_read(text);
+    json_t *listed = json_get(written, "tool_calls");
+    json_t *calls = json_array();
+
+    if (json_get(written, "name")) {
+        listed = json_array();
+        PUSH(listed, written);
+    }
+    EACH (call, listed)
+        PUSH(calls, OBJECT(KV("id", reply_new_call_id()), KV("name", json_str(call, "name")),
+                           KV("arguments", json_get(call, "arguments")
+                                               ? json_text(json_get(call, "arguments"))
+                                               : "{}")));
+    if (json_array_size(calls) == 0 && !json_str(written, "answer"))
+        return false;
+    PUT(record, "text", text_trim(text_or(json_str(written, "answer"), "")));
+    PUT(record, "calls", calls);
+    return true;
+}

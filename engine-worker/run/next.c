@@ -1,0 +1,113 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "engine-worker/run/state.h"
+#include "lib/text.h"
+
+static const char *offered_names(const struct run_state *state)
+{
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        if (state->offered[i])
+            PUSH(names, tools[i].name);
+    return text_or(json_join(names, ", "), "none");
+}
+
+json_t *run_check_call(const struct run_state *state, const struct call *call,
+                       const struct tool **tool, struct error *err)
+{
+    *tool = tool_find(call->name);
+    if (!*tool || !state->offered[tool_id(*tool)]) {
+        fail(err, ERR_NOT_FOUND, "You have no tool called \"%s\". Your tools: %s.",
+             text_clip(call->name, 64), offered_names(state));
+        return NULL;
+    }
+    json_t *given = json_parse(call->arguments, strlen(call->arguments), err);
+    json_t *checked =
+        given ? fields_check((*tool)->params, given, FIELDS_REFUSE_UNKNOWN, err) : NULL;
+
+    if (!checked)
+        fail(err, ERR_INVALID, "%s did not run, because of its arguments. %s%s", call->name,
+             err->detail,
+             !given && state->last->cut_off ? " Your reply was cut off: send less at once." : "");
+    return checked;
+}
+
+bool run_is_busy(const struct run_state *state)
+{
+    for (size_t i = 0; state->last && i < state->last->call_count; i++)
+        if (state->last->calls[i].state == CALL_RUNNING)
+            return true;
+    return state->calling;
+}
+
+static void start_call(const struct run_state *state, const struct call *call, int64_t index,
+                       struct step *step)
+{
+    const struct tool *tool = NULL;
+    struct error err;
+    json_t *arguments = run_check_call(state, call, &tool, &err);
+
+    if (arguments)
+        PUSH(step->intents,
+             record_new(RECORD_TOOL_START, OBJECT(KV("call", index), KV("name", call->name),
+                                                  KV("arguments", arguments))));
+    else
+        PUSH(step->facts, record_tool_result(index, call->name, err.detail, true));
+}
+
+/* Returns whether every call has its result. */
+static bool step_calls(const struct run_state *state, struct step *step)
+{
+    bool all_done = true;
+
+    for (int64_t i = 0; i < (int64_t)state->last->call_count; i++) {
+        const struct call *call = &state->last->calls[i];
+
+        all_done = all_done && call->state == CALL_DONE;
+        if (call->state == CALL_NEW || call->state == CALL_INTERRUPTED)
+            start_call(state, call, i, step);
+        else if (call->state == CALL_ANSWERED)
+            PUSH(step->facts, record_tool_result(i, call->name, NULL, !call->any_child_completed));
+    }
+    if (json_array_size(step->facts) > 0)
+        step->intents = json_array();
+    else if (!all_done && json_array_size(step->intents) == 0 && !run_is_busy(state))
+        step->park = "children";
+    return all_done;
+}
+
+static json_t *finished(const char *key, const char *text)
+{
+    return record_new(RECORD_FINISHED, OBJECT(KV(key, text)));
+}
+
+static json_t *next_intent(const struct run_state *state)
+{
+    const struct turn *last = state->last;
+
+    if (state->fatal)
+        return finished("error", state->fatal);
+    if (last && last->call_count == 0)
+        return finished("result", last->cut_off ? strf("%s\n\n[The answer was cut off at the limit "
+                                                       "of %" PRId64 " tokens.]",
+                                                       last->text, state->max_output)
+                                                : last->text);
+    if (state->turns >= state->max_turns)
+        return finished("error", strf("It was still using tools after %" PRId64
+                                      " turns (MAX_TURNS, or the agent's max_turns).",
+                                      state->turns));
+    return record_new(RECORD_MODEL_CALL,
+                      OBJECT(KV("turn", state->turns + 1), KV("attempt", state->attempts + 1),
+                             KV("input_bound", run_input_bound(state))));
+}
+
+struct step run_next(const struct run_state *state)
+{
+    struct step step = {json_array(), json_array(), NULL};
+
+    if (state->system && !state->calling && (!state->last || step_calls(state, &step)))
+        PUSH(step.intents, next_intent(state));
+    return step;
+}

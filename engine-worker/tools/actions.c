@@ -1,0 +1,13 @@
+#include "engine-worker/tools/actions.h"
+
+static action_fn *const actions[TOOL_COUNT] = {
+    [TOOL_READ_FILE] = action_read_file,
+    [TOOL_WRITE_FILE] = action_write_file,
+    [TOOL_LIST_FILES] = action_list_files,
+    [TOOL_GREP_SEARCH] = action_grep_search,
+};
+
+action_fn *action_for(const struct tool *tool)
+{
+    return actions[tool_id(tool)];
+}

@@ -1,0 +1,167 @@
+#include "engine-worker/tools/pool.h"
+
+#include <event2/event.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "lib/loop.h"
+#include "lib/records.h"
+
+#define THREADS 4
+
+struct task {
+    void *owner; /* NULL once disowned */
+    int64_t call;
+    const struct tool *tool;
+    char *cluster, *arguments;
+    char *result; /* NULL if it was not begun */
+    bool failed;
+    struct task *prev, *next;
+};
+
+/* The lock guards the three lists, `closing`, and every task's owner. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t more;
+    struct task *waiting, *running, *done;
+    bool closing;
+    pthread_t threads[THREADS];
+    int wake_fd;
+    struct event *woken;
+    bool (*may_act)(void);
+    pool_done_fn *on_done;
+} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+static void lock(void)
+{
+    if (pthread_mutex_lock(&pool.lock) != 0)
+        fatal("cannot lock the tool pool");
+}
+
+static void unlock(void)
+{
+    (void)pthread_mutex_unlock(&pool.lock);
+}
+
+static void task_free(struct task *task)
+{
+    free(task->cluster);
+    free(task->arguments);
+    free(task->result);
+    free(task);
+}
+
+static void perform(struct task *task)
+{
+    struct error err;
+    SCOPE;
+    const char *result = action_for(task->tool)(task->cluster, json_read(task->arguments), &err);
+
+    task->failed = !result;
+    task->result = xstrdup(result ? result : err.detail);
+}
+
+static void *work(UNUSED void *context)
+{
+    lock();
+    while (!pool.closing) {
+        struct task *task = pool.waiting;
+        if (!task) {
+            (void)pthread_cond_wait(&pool.more, &pool.lock);
+            continue;
+        }
+        DL_DELETE(pool.waiting, task);
+        DL_APPEND(pool.running, task);
+        bool wanted = task->owner && pool.may_act();
+        unlock();
+        if (wanted)
+            perform(task);
+        lock();
+        DL_DELETE(pool.running, task);
+        DL_APPEND(pool.done, task);
+        (void)eventfd_write(pool.wake_fd, 1); /* fails only if the loop is already due to wake */
+    }
+    unlock();
+    return NULL;
+}
+
+static struct task *take(struct task **list)
+{
+    lock();
+    struct task *task = *list;
+    if (task)
+        DL_DELETE(*list, task);
+    unlock();
+    return task;
+}
+
+static void hand_back(evutil_socket_t fd, UNUSED short what, UNUSED void *context)
+{
+    eventfd_t count = 0;
+
+    (void)eventfd_read(fd, &count);
+    for (struct task *task; (task = take(&pool.done));) {
+        SCOPE;
+        if (task->owner)
+            pool.on_done(task->owner, task->call,
+                         task->result ? record_tool_result(task->call, task->tool->name,
+                                                           task->result, task->failed)
+                                      : NULL);
+        task_free(task);
+    }
+}
+
+bool pool_init(bool (*may_act)(void), pool_done_fn *on_done, struct error *err)
+{
+    pool.may_act = may_act;
+    pool.on_done = on_done;
+    pool.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (pool.wake_fd < 0)
+        return fail_errno(err, "Cannot start the tool threads");
+    pool.woken = must(event_new(loop_base(), pool.wake_fd, EV_READ | EV_PERSIST, hand_back, NULL));
+
+    bool ok = event_add(pool.woken, NULL) == 0;
+    for (size_t i = 0; ok && i < THREADS; i++)
+        ok = pthread_create(&pool.threads[i], NULL, work, NULL) == 0;
+    return ok || fail(err, ERR_INTERNAL, "Cannot start the tool threads.");
+}
+
+void pool_free(void)
+{
+    lock();
+    pool.closing = true;
+    (void)pthread_cond_broadcast(&pool.more);
+    unlock();
+    for (size_t i = 0; i < THREADS; i++)
+        (void)pthread_join(pool.threads[i], NULL);
+    for (struct task *task; (task = take(pool.waiting ? &pool.waiting : &pool.done));)
+        task_free(task);
+    event_free(pool.woken);
+    (void)close(pool.wake_fd);
+}
+
+void pool_submit(void *owner, int64_t call, const struct tool *tool, const char *cluster,
+                 const json_t *arguments)
+{
+    struct task *task = xalloc(sizeof *task);
+
+    *task = (struct task){owner, call, tool, xstrdup(cluster), xstrdup(json_text(arguments))};
+    lock();
+    DL_APPEND(pool.waiting, task);
+    (void)pthread_cond_signal(&pool.more);
+    unlock();
+}
+
+void pool_disown(const void *owner)
+{
+    lock();
+    struct task *const lists[] = {pool.waiting, pool.running, pool.done};
+    for (size_t i = 0; i < COUNT(lists); i++)
+        for (struct task *task = lists[i]; task; task = task->next)
+            if (task->owner == owner)
+                task->owner = NULL;
+    unlock();
+}
