@@ -17,6 +17,7 @@ from .waiting import PATIENCE, wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TADPOLE_BIN") or ROOT / "build/asan/bin").resolve()
+RELEASE_BIN = Path(os.environ.get("TADPOLE_BIN") or ROOT / "build/bin").resolve()
 
 ENDED = ("completed", "failed", "cancelled", "budget_exceeded")
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
@@ -124,8 +125,11 @@ class Engine:
             return
         for name in list(self._frozen):
             self.thaw(name)
+        self.process.terminate()
+        self.wait_for_exit()
+
+    def wait_for_exit(self):
         process, self.process = self.process, None
-        process.terminate()
         try:
             status = process.wait(PATIENCE)
         finally:

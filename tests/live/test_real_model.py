@@ -1,0 +1,69 @@
+"""A real model, in the Ollama at OLLAMA_HOST, completes a mission that delegates and writes."""
+
+import os
+import time
+
+import pytest
+
+from tests.harness import RELEASE_BIN, GaveUp, wait_until
+
+TASK = "Have Tadpole write a two-line welcome note for new staff to welcome.md"
+TRIES = 5
+NEEDED = 3
+MISSION_SECS = 900
+PASSED_ON = (
+    "OLLAMA_HOST",
+    "OLLAMA_CONTEXT_LENGTH",
+    "DEFAULT_MODEL",
+    "MAX_OUTPUT_TOKENS",
+    "MAX_TURNS",
+)
+
+
+def shortcoming(mission, note):
+    if mission["status"] != "completed":
+        return f"{mission['status']}: {mission['error']}"
+    if len(mission["runs"]) < 2:
+        return f"did not delegate, and said {mission['result']!r}"
+    if not (note.is_file() and note.read_text().strip()):
+        return f"wrote nothing to {note.name}, and said {mission['result']!r}"
+    return None
+
+
+def attempt(engine, number):
+    cluster = f"try-{number}"
+    note = engine.workspace(cluster) / "welcome.md"
+    began = time.monotonic()
+    mission_id = engine.send("1", TASK, cluster_id=cluster)
+    try:
+        mission = engine.wait(mission_id, patience=MISSION_SECS)
+    except GaveUp:
+        engine.post(f"/v1/missions/{mission_id}/cancel")
+        mission = engine.wait(mission_id)
+
+    fault = shortcoming(mission, note)
+    effort = (
+        f"{time.monotonic() - began:.0f} s, {len(mission['runs'])} runs, {mission['tokens']} tokens"
+    )
+    print(f"Try {number} ({effort}): {fault or f'wrote {note.read_text()!r}'}", flush=True)
+    return fault is None
+
+
+def test_a_real_model_delegates_and_writes_a_file(new_engine):
+    settings = {"OLLAMA_HOST": "127.0.0.1:11434", "DEFAULT_PROVIDER": "ollama"}
+    settings |= {name: os.environ[name] for name in PASSED_ON if os.environ.get(name)}
+    engine = new_engine(settings, programs=RELEASE_BIN)
+    if engine.cli("doctor", "--model").returncode != 0:
+        pytest.fail(
+            f"No Ollama with a model answers at {settings['OLLAMA_HOST']}. Start one and pull a "
+            "tool-calling model, or set OLLAMA_HOST. See docs/local-models.md.",
+            pytrace=False,
+        )
+    engine.start()
+    default = wait_until(lambda: engine.get("/v1/engine/health").get("default_model"), "a model")
+    print(f"\nModel: {default['model']}", flush=True)
+
+    successes = sum(attempt(engine, number) for number in range(1, TRIES + 1))
+
+    print(f"{default['model']}: {successes} of {TRIES} tries succeeded")
+    assert successes >= NEEDED
