@@ -46,6 +46,16 @@ static bool await_port(struct error *err)
     return true;
 }
 
+static const char *settings_given(void)
+{
+    json_t *names = json_array();
+
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_is_set(id))
+            PUSH(names, settings[id].name);
+    return json_join(names, ",");
+}
+
 /* Adds what the children need to the environment, from which each gets its share. */
 static bool export_for_children(struct error *err)
 {
@@ -53,7 +63,8 @@ static bool export_for_children(struct error *err)
 
     if (!token)
         return false;
-    if (setenv(settings[SET_NEURAL_TOKEN].name, token, true) != 0 ||
+    if (setenv(SETTINGS_GIVEN, settings_given(), true) != 0 ||
+        setenv(settings[SET_NEURAL_TOKEN].name, token, true) != 0 ||
         setenv("TADPOLE_SUPERVISOR", strf("%d", (int)getpid()), true) != 0)
         return fail_errno(err, "Cannot set the servers' environment");
     return true;

@@ -70,6 +70,9 @@ struct setting {
 
 extern const struct setting settings[SETTING_COUNT];
 
+/* "tadpole up" lists here, with commas, the settings that were set, since it withholds some. */
+#define SETTINGS_GIVEN "TADPOLE_SETTINGS_GIVEN"
+
 /* Checks every value. On failure err names the setting and what it must be. */
 MUST_USE bool settings_check(struct error *err);
 

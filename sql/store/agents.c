@@ -78,6 +78,18 @@ void agent_delete(struct db *db, const char *id)
             id);
 }
 
+void agent_set_history(struct db *db, const char *id, const json_t *history)
+{
+    db_exec(db,
+            "UPDATE agents SET"
+            " failure_count = coalesce(json_extract(?1, '$.failure_count'), failure_count),"
+            " created_at = coalesce(json_extract(?1, '$.created_at'), created_at),"
+            " last_pulse = coalesce(json_extract(?1, '$.last_pulse'), last_pulse),"
+            " last_failure_at = coalesce(json_extract(?1, '$.last_failure_at'), last_failure_at)"
+            " WHERE id = ?2",
+            history, id);
+}
+
 void agent_resume(struct db *db, const char *id)
 {
     db_exec(db, "UPDATE agents SET suspended = 0 WHERE id = ?", id);

@@ -34,6 +34,10 @@ int64_t agent_save(struct db *db, const json_t *agent);
 void agent_suspend(struct db *db, const char *id);
 void agent_delete(struct db *db, const char *id);
 
+/* Applies whichever of failure_count, created_at, last_pulse and last_failure_at `history` has.
+ * Times are in milliseconds. */
+void agent_set_history(struct db *db, const char *id, const json_t *history);
+
 void agent_resume(struct db *db, const char *id);
 void agent_clear_failures(struct db *db, const char *id);
 void agent_note_outcome(struct db *db, const char *id, bool succeeded);

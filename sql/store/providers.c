@@ -126,6 +126,13 @@ void providers_load_presets(struct db *db, const json_t *presets, bool first_tim
     }
 }
 
+json_t *providers_key_settings(struct db *db)
+{
+    return db_rows(db, "SELECT key_setting AS name, id AS provider,"
+                       " key IS NOT NULL AS \"is_set:bool\" FROM presets"
+                       " WHERE key_setting IS NOT NULL ORDER BY rank");
+}
+
 bool providers_any_own(struct db *db)
 {
     return db_int(db, "SELECT 1 FROM providers p LEFT JOIN presets s ON s.id = preset WHERE own AND"

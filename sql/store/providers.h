@@ -28,6 +28,9 @@ bool provider_delete(struct db *db, const char *id);
  * default_model, quirks}. A preset becomes a provider if `first_time`, or if it has a key. */
 void providers_load_presets(struct db *db, const json_t *presets, bool first_time);
 
+/* The settings that hold the presets' keys: [{name, provider, is_set}]. */
+json_t *providers_key_settings(struct db *db);
+
 /* Whether a provider set up through the API has a model. */
 bool providers_any_own(struct db *db);
 

@@ -97,7 +97,7 @@ json_t *route_to_provider(UNUSED struct db *db, const json_t *provider)
                   KV("quirks", json_get(provider, "quirks")), KV("local", is_local(provider)));
 }
 
-static json_t *build(struct db *db, const json_t *provider, const char *name)
+json_t *route_to(struct db *db, const json_t *provider, const char *name)
 {
     const json_t *model = model_find(db, json_str(provider, "id"), name);
     const json_t *config = json_get(model, "config");
@@ -160,5 +160,5 @@ json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
              json_str(provider, "id"));
         return NULL;
     }
-    return build(db, provider, model);
+    return route_to(db, provider, model);
 }

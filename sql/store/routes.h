@@ -15,4 +15,7 @@ json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
 /* The part of a route that reaches a provider (see providers.h), for calls about no one model. */
 json_t *route_to_provider(struct db *db, const json_t *provider);
 
+/* The route to a provider's model by name, whether or not a call could be made now. */
+json_t *route_to(struct db *db, const json_t *provider, const char *name);
+
 #endif

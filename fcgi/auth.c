@@ -1,0 +1,44 @@
+#include "fcgi/auth.h"
+
+#include <string.h>
+
+#include "fcgi/reply.h"
+#include "lib/secret.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+
+#define SCHEME "Bearer "
+#define SUBPROTOCOL "bearer."
+
+static const char *header_token(const struct request *req)
+{
+    const char *header = request_header(req, "Authorization");
+
+    if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
+        return NULL;
+    return text_trim(header + strlen(SCHEME));
+}
+
+/* A browser cannot put a header on a WebSocket. */
+static const char *subprotocol_token(const struct request *req)
+{
+    if (!req->route || req->route->gives != GIVES_SOCKET)
+        return NULL;
+    EACH (offer, request_split(request_header(req, "Sec-WebSocket-Protocol")))
+        if (text_starts(json_string_value(offer), SUBPROTOCOL))
+            return json_string_value(offer) + strlen(SUBPROTOCOL);
+    return NULL;
+}
+
+bool auth_check(struct request *req)
+{
+    if (req->route && req->route->is_public)
+        return true;
+
+    const char *token = text_or(header_token(req), subprotocol_token(req));
+    if (token && secret_equal(token, setting_token()))
+        return true;
+    reply_header(req, "WWW-Authenticate", token ? "Bearer error=\"invalid_token\"" : "Bearer");
+    return fail(&req->err, ERR_UNAUTHORIZED, "%s Send \"Authorization: Bearer <NEURAL_TOKEN>\".",
+                token ? "The access token is wrong." : "The access token is missing.");
+}

@@ -1,0 +1,133 @@
+/* main.c - tadpole-fcgi: a few threads that each accept a request from nginx, answer it from the
+ * store, and accept the next. None ever waits on a model or the network. */
+#include <fcgiapp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "fcgi/bus.h"
+#include "fcgi/reply.h"
+#include "fcgi/router.h"
+#include "lib/layout.h"
+#include "lib/log.h"
+#include "lib/server.h"
+#include "lib/settings.h"
+#include "sql/db.h"
+
+/* More than there are cores, since writers queue for the disk while readers carry on. */
+#define THREADS 8
+#define ACCEPT_PAUSE_US 100000
+
+struct thread {
+    pthread_t id;
+    FCGX_Request fcgx;
+    struct db *db;
+    struct bus_link bus;
+};
+
+static atomic_bool stopping;
+
+static void serve_one(struct thread *thread)
+{
+    SCOPE;
+    struct request req = {.fcgx = &thread->fcgx, .db = thread->db, .bus = &thread->bus};
+
+    request_open(&req);
+    router_serve(&req);
+    reply_send(&req);
+    FCGX_Finish_r(&thread->fcgx);
+    if (req.afterwards)
+        req.afterwards();
+}
+
+static void *serve(void *context)
+{
+    struct thread *thread = context;
+
+    for (;;) {
+        int status = FCGX_Accept_r(&thread->fcgx);
+        if (status == 0) {
+            serve_one(thread);
+        } else if (stopping) {
+            return NULL;
+        } else {
+            log_warn("cannot accept a request (error %d)", -status);
+            (void)usleep(ACCEPT_PAUSE_US);
+        }
+    }
+}
+
+static void give_up(const char *reason)
+{
+    struct error err;
+
+    fail(&err, ERR_INTERNAL, "%s", reason);
+    server_give_up(&err);
+}
+
+static struct db *open_store(void)
+{
+    SCOPE;
+    struct error err;
+    struct db *db = db_open(false, &err);
+
+    if (!db)
+        server_give_up(&err);
+    return db;
+}
+
+/* The socket comes last, since the supervisor takes it to mean that the server is ready. */
+static int start(struct thread *threads)
+{
+    if (!setting_token())
+        give_up("There is no access token. Set NEURAL_TOKEN, or start with \"tadpole up\".");
+    if (FCGX_Init() != 0)
+        give_up("libfcgi cannot start.");
+    for (size_t i = 0; i < THREADS; i++)
+        threads[i].db = open_store();
+
+    int listener = server_listen(LAYOUT_FCGI_SOCKET, true);
+    for (size_t i = 0; i < THREADS; i++)
+        if (FCGX_InitRequest(&threads[i].fcgx, listener, 0) != 0 ||
+            pthread_create(&threads[i].id, NULL, serve, &threads[i]) != 0)
+            give_up("Cannot start a thread. Check the limit on processes (ulimit -u).");
+    return listener;
+}
+
+/* Shutting the socket down wakes each accept, once those already queued have been answered. */
+static void stop(struct thread *threads, int listener)
+{
+    stopping = true;
+    (void)shutdown(listener, SHUT_RDWR);
+    for (size_t i = 0; i < THREADS; i++) {
+        (void)pthread_join(threads[i].id, NULL);
+        FCGX_Free(&threads[i].fcgx, true);
+        bus_link_close(&threads[i].bus);
+        db_close(threads[i].db);
+    }
+    (void)close(listener);
+}
+
+int main(int argc, char **argv)
+{
+    struct thread threads[THREADS] = {0};
+    sigset_t stop_signals;
+    int received = 0;
+
+    server_start("fcgi", argc, argv);
+    (void)sigemptyset(&stop_signals);
+    (void)sigaddset(&stop_signals, SIGTERM);
+    (void)sigaddset(&stop_signals, SIGINT);
+    (void)pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+
+    /* jansson would otherwise seed its hash on first use, from whichever threads came first. */
+    json_object_seed(0);
+
+    int listener = start(threads);
+    (void)sigwait(&stop_signals, &received);
+    stop(threads, listener);
+    return EXIT_SUCCESS;
+}

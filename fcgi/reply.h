@@ -1,0 +1,33 @@
+/* reply.h - a reply is filled in first and sent later, once its transaction is on disk.
+ *
+ * The functions that give it a body return true, so that a handler can end with one. */
+#ifndef TP_REPLY_H
+#define TP_REPLY_H
+
+#include "fcgi/request.h"
+
+/* Sets a header, replacing any of that name. A NULL value sets nothing. */
+void reply_header(struct request *req, const char *name, const char *value);
+
+bool reply_json(struct request *req, const json_t *body);
+
+/* {status: "ok"} and the members of `more`, which may be NULL. */
+bool reply_ok(struct request *req, const json_t *more);
+
+/* A download. Takes ownership of fd. */
+bool reply_file(struct request *req, int fd, int64_t size, const char *name);
+
+/* Has nginx hand the connection to the relay, which copies these topics to it. */
+bool reply_socket(struct request *req, const char *topics, const char *protocol);
+bool reply_events(struct request *req, const char *topic, int64_t after);
+
+/* One member of `_links`. */
+json_t *reply_link(const char *method, const char *href);
+
+/* Replaces the reply with req->err, as RFC 9457 problem details. Headers stay. */
+void reply_problem(struct request *req);
+extern const struct field problem_fields[];
+
+void reply_send(struct request *req);
+
+#endif

@@ -1,0 +1,58 @@
+/* route.h - one row of the route table. It feeds routing, validation and the OpenAPI document.
+ *
+ * A handler checks, acts and fills in the reply. It frees nothing, sends nothing and opens no
+ * transaction: see router.h. To refuse, it returns false with req->err set, and whatever it wrote
+ * to the store is undone. Zero is the cautious value of each policy. */
+#ifndef TP_ROUTE_H
+#define TP_ROUTE_H
+
+#include "lib/fields.h"
+
+struct request;
+
+enum http_success {
+    HTTP_SWITCHING = 101,
+    HTTP_OK = 200,
+    HTTP_CREATED = 201,
+    HTTP_ACCEPTED = 202,
+    HTTP_NO_CONTENT = 204,
+};
+
+enum route_takes {
+    TAKES_FIELDS,   /* a JSON object if the row has `body`, else nothing */
+    TAKES_ANY_JSON, /* unchecked */
+    TAKES_BYTES,    /* which the handler reads itself */
+};
+
+/* For the first three, `reply` describes the object or each item. */
+enum route_gives { GIVES_OBJECT, GIVES_LIST, GIVES_PAGE, GIVES_BYTES, GIVES_EVENTS, GIVES_SOCKET };
+
+/* A table ends with a row whose path is NULL. */
+struct route {
+    const char *method;
+    const char *path; /* "{name}" is one segment; a last "{name*}" is all that remain */
+    const char *name; /* unique: the operation's id */
+    const char *summary;
+    bool is_public;
+    bool no_transaction; /* it may wait on the disk, so it holds no lock and only reads the store */
+    const struct field *headers, *query, *body, *reply;
+    enum route_takes takes;
+    enum route_gives gives;
+    enum http_success status; /* 0 for HTTP_OK */
+    bool (*handle)(struct request *req);
+};
+
+struct resource {
+    const char *name;
+    const struct route *routes;
+};
+
+/* The whole table, ending with a NULL name. The first row that fits a request gets it. */
+extern const struct resource resources[];
+
+static inline int route_status(const struct route *route)
+{
+    return route->status ? (int)route->status : HTTP_OK;
+}
+
+#endif

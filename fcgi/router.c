@@ -1,0 +1,83 @@
+#include "fcgi/router.h"
+
+#include "fcgi/auth.h"
+#include "fcgi/bus.h"
+#include "fcgi/cors.h"
+#include "fcgi/input.h"
+#include "fcgi/match.h"
+#include "fcgi/reply.h"
+#include "lib/messages.h"
+#include "lib/text.h"
+#include "sql/db.h"
+
+/* What a request must pass, in order. Until match_check, req->route may be NULL: a stranger is not
+ * told which routes exist. */
+static bool (*const gates[])(struct request *req) = {
+    cors_check_socket,
+    auth_check,
+    match_check,
+    input_read,
+};
+
+static bool admit(struct request *req)
+{
+    for (size_t i = 0; i < COUNT(gates); i++)
+        if (!gates[i](req))
+            return false;
+    return true;
+}
+
+static bool writes(const struct route *route)
+{
+    return !route->no_transaction && !text_is(route->method, "GET");
+}
+
+/* What must be stored together with a change belongs between the handler and the commit. */
+static bool transact(struct request *req)
+{
+    const struct route *route = req->route;
+
+    if (writes(route))
+        db_begin(req->db);
+    else if (!route->no_transaction)
+        db_begin_read(req->db);
+
+    req->reply.status = route_status(route);
+    bool ok = route->handle(req);
+    if (ok && writes(route))
+        return db_commit(req->db, &req->err);
+
+    /* After a failed statement the handler saw no rows, so its own verdict means nothing. */
+    db_rollback(req->db);
+    return db_check(req->db, &req->err) && ok;
+}
+
+static void publish(struct request *req, bool alert_workers)
+{
+    EACH (event, req->events)
+        bus_link_announce(req->bus, event);
+    if (writes(req->route))
+        bus_link_tell(req->bus, CHANNEL_KEEPER, "nudge");
+    if (alert_workers)
+        bus_link_tell(req->bus, CHANNEL_WORKERS, "poll");
+}
+
+static bool dispatch(struct request *req)
+{
+    match_route(req);
+
+    bool ok = admit(req) && transact(req);
+    bool alert_workers = db_take_worker_alert(req->db);
+    if (ok)
+        publish(req, alert_workers);
+    return ok;
+}
+
+void router_serve(struct request *req)
+{
+    cors_label(req);
+    if (cors_is_preflight(req) ? cors_answer_preflight(req) : dispatch(req))
+        return;
+    req->afterwards = NULL;
+    reply_problem(req);
+}

@@ -1,0 +1,18 @@
+/* router.h - takes a request through its life.
+ *
+ *   match -> gates -> begin -> handler -> commit -> publish -> (the caller sends the reply)
+ *
+ *   1. Input is read and checked before the transaction opens, so the write lock never waits on a
+ *      client.
+ *   2. A GET runs in a read transaction and any other method in a write transaction, which commits
+ *      only if the handler succeeds. So a refusal changes nothing.
+ *   3. No byte of the reply is sent, and nothing is published, before the commit is on disk. */
+#ifndef TP_ROUTER_H
+#define TP_ROUTER_H
+
+#include "fcgi/request.h"
+
+/* Leaves req->reply ready to send, and no transaction open. */
+void router_serve(struct request *req);
+
+#endif

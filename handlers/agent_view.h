@@ -1,0 +1,22 @@
+/* agent_view.h - an agent as clients see it: the Summary and Full keys of 1.x together, in their
+ * camelCase, and the new keys in snake_case. Sending it back with PUT changes nothing. */
+#ifndef TP_AGENT_VIEW_H
+#define TP_AGENT_VIEW_H
+
+#include "lib/fields.h"
+#include "sql/store/agents.h"
+
+#define AGENTS_PATH "/v1/agents"
+
+/* What activeModelSlot calls each slot. */
+extern const char *const agent_slot_names[AGENT_SLOTS];
+
+extern const struct field agent_view_fields[];
+
+json_t *agent_view(struct db *db, const json_t *agent);
+json_t *agent_links(const char *id);
+
+/* From 1 to AGENT_SLOTS. */
+int64_t agent_active_slot(const json_t *agent);
+
+#endif

@@ -1,0 +1,149 @@
+/* agents.c - /v1/agents: the registry, and pausing and resuming its members. */
+#include <inttypes.h>
+
+#include "handlers/agent_edit.h"
+#include "handlers/agent_view.h"
+#include "handlers/resources.h"
+#include "lib/money.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+
+static json_t *find(struct request *req)
+{
+    return resource_found(req, "agent", agent_get(req->db, request_param(req, "id")));
+}
+
+/* Tells the WebSocket clients how the agent now stands, and replies with `more` and the rest. */
+static bool conclude(struct request *req, const char *event, const char *id, const json_t *more)
+{
+    const json_t *agent = agent_get(req->db, id);
+
+    if (agent)
+        request_announce(req, event,
+                         OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent))));
+    return reply_ok(req, json_merge(OBJECT(KV("agent_id", id), KV("warnings", req->warnings),
+                                           KV("_links", agent_links(id))),
+                                    more));
+}
+
+static bool updated(struct request *req, const json_t *more)
+{
+    return conclude(req, "agent:update", request_param(req, "id"), more);
+}
+
+static bool list(struct request *req)
+{
+    json_t *views = json_array();
+
+    EACH (agent, agents_list(req->db, page_offset(req), page_size(req)))
+        PUSH(views, agent_view(req->db, agent));
+    return page_reply(req, views, agents_count(req->db));
+}
+
+static bool get(struct request *req)
+{
+    const json_t *agent = find(req);
+
+    return agent && reply_json(req, agent_view(req->db, agent));
+}
+
+static bool check_room(struct request *req, const char *id)
+{
+    int64_t most = setting_int(SET_MAX_AGENTS);
+
+    if (text_is(id, "graph"))
+        return fail_field(&req->err, "/id", "\"id\" cannot be \"graph\", which names a route.");
+    if (agent_get(req->db, id)) {
+        fail(&req->err, ERR_CONFLICT, "Agent \"%s\" already exists. Change it with PUT.", id);
+        return request_blame(req, "/id");
+    }
+    return agents_count(req->db) < most ||
+           fail(&req->err, ERR_CONFLICT,
+                "The limit is %" PRId64 " agents. Delete one, or raise MAX_AGENTS.", most);
+}
+
+static bool create(struct request *req)
+{
+    const char *id = json_str(req->body, "id");
+
+    if (!json_object_get(req->body, "budget_usd"))
+        PUT(req->body, "budget_usd", money_to_usd(setting_int(SET_DEFAULT_AGENT_BUDGET)));
+    if (!check_room(req, id) || !agent_edit(req, OBJECT(KV("id", id))))
+        return false;
+    if (text_is(json_str(req->body, "status"), "suspended"))
+        agent_suspend(req->db, id);
+    reply_header(req, "Location", resource_path(AGENTS_PATH, id));
+    return conclude(req, "agent:create", id, NULL);
+}
+
+static bool update(struct request *req)
+{
+    json_t *agent = find(req);
+
+    return agent && agent_edit(req, agent) && updated(req, NULL);
+}
+
+static bool destroy(struct request *req)
+{
+    const char *id = request_param(req, "id");
+
+    if (!find(req))
+        return false;
+    agent_delete(req->db, id);
+    request_announce(req, "agent:delete", OBJECT(KV("agent_id", id)));
+    return reply_json(req, OBJECT(KV("status", "deleted"), KV("id", id)));
+}
+
+static bool apply(struct request *req, void (*change)(struct db *db, const char *id))
+{
+    if (!find(req))
+        return false;
+    change(req->db, request_param(req, "id"));
+    return true;
+}
+
+static bool suspend(struct request *req)
+{
+    return apply(req, agent_suspend) && updated(req, NULL);
+}
+
+static bool resume(struct request *req)
+{
+    return apply(req, agent_resume) && updated(req, NULL);
+}
+
+static bool reset(struct request *req)
+{
+    return apply(req, agent_clear_failures) &&
+           updated(req, OBJECT(KV("message", "The agent's failures were cleared.")));
+}
+
+static bool note_mission(struct request *req)
+{
+    json_t *agent = find(req);
+
+    req->body = OBJECT(KV("active_mission", req->body));
+    return agent && agent_edit(req, agent) && updated(req, NULL);
+}
+
+const struct route agent_routes[] = {
+    {"GET", AGENTS_PATH, "list_agents", "List the agents.", .gives = GIVES_PAGE,
+     .reply = agent_view_fields, .handle = list},
+    {"POST", AGENTS_PATH, "create_agent", "Create an agent.", .body = agent_create_fields,
+     .status = HTTP_CREATED, .reply = outcome_fields, .handle = create},
+    {"GET", AGENTS_PATH "/{id}", "get_agent", "Read an agent.", .reply = agent_view_fields,
+     .handle = get},
+    {"PUT", AGENTS_PATH "/{id}", "update_agent", "Change the fields that are given.",
+     .body = agent_update_fields, .reply = outcome_fields, .handle = update},
+    {"DELETE", AGENTS_PATH "/{id}", "delete_agent", "Delete an agent and cancel its runs.",
+     .reply = outcome_fields, .handle = destroy},
+    {"POST", AGENTS_PATH "/{id}/pause", "pause_agent", "Cancel its runs and refuse it new tasks.",
+     .reply = outcome_fields, .handle = suspend},
+    {"POST", AGENTS_PATH "/{id}/resume", "resume_agent", "Let a paused agent take tasks again.",
+     .reply = outcome_fields, .handle = resume},
+    {"POST", AGENTS_PATH "/{id}/reset", "reset_agent", "Clear its count of failures.",
+     .reply = outcome_fields, .handle = reset},
+    {"POST", AGENTS_PATH "/{id}/mission", "set_active_mission", "Store any JSON as activeMission.",
+     .takes = TAKES_ANY_JSON, .reply = outcome_fields, .handle = note_mission},
+    {NULL},
+};

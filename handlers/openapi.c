@@ -1,0 +1,143 @@
+/* openapi.c - /v1/openapi.json: the route table as an OpenAPI 3.1 document. */
+#include <ctype.h>
+#include <string.h>
+
+#include "handlers/resources.h"
+#include "lib/text.h"
+
+static json_t *one(const json_t *item)
+{
+    json_t *array = json_array();
+
+    PUSH(array, item);
+    return array;
+}
+
+static json_t *content(const char *media_type, const json_t *schema)
+{
+    return OBJECT(KV(media_type, OBJECT(KV("schema", schema ? schema : json_object()))));
+}
+
+static void add_parameters(json_t *parameters, const struct field *fields, const char *place)
+{
+    for (; fields && fields->name; fields++)
+        PUSH(parameters,
+             OBJECT(KV("name", fields->name), KV("in", place), KV("required", fields->required),
+                    KV("schema", field_schema(fields))));
+}
+
+static json_t *parameters_of(const struct route *route)
+{
+    json_t *parameters = json_array();
+
+    for (const char *at = strchr(route->path, '{'); at; at = strchr(at + 1, '{')) {
+        const struct field part[] = {
+            {text_copy(at + 1, strcspn(at + 1, "*}")), FIELD_LINE, .required = true}, {NULL}};
+        add_parameters(parameters, part, "path");
+    }
+    add_parameters(parameters, route->query, "query");
+    add_parameters(parameters, route->gives == GIVES_PAGE ? page_fields : NULL, "query");
+    add_parameters(parameters, route->headers, "header");
+    return parameters;
+}
+
+/* NULL if it takes none. */
+static json_t *body_of(const struct route *route)
+{
+    if (route->takes == TAKES_BYTES)
+        return content("application/octet-stream", NULL);
+    if (route->takes == TAKES_ANY_JSON)
+        return content("application/json", NULL);
+    return route->body ? content("application/json", fields_schema(route->body)) : NULL;
+}
+
+static json_t *reply_schema(const struct route *route)
+{
+    json_t *item = route->reply ? fields_schema(route->reply) : OBJECT(KV("type", "object"));
+    json_t *items = OBJECT(KV("type", "array"), KV("items", item));
+
+    if (route->gives != GIVES_PAGE)
+        return route->gives == GIVES_LIST ? items : item;
+
+    json_t *page = fields_schema(page_reply_fields);
+    PUT(json_get(page, "properties"), "data", items);
+    PUSH(json_get(page, "required"), "data");
+    return page;
+}
+
+static json_t *success_of(const struct route *route)
+{
+    json_t *success = OBJECT(KV("description", "Success."));
+
+    if (route->gives == GIVES_BYTES)
+        PUT(success, "content", content("application/octet-stream", NULL));
+    else if (route->gives == GIVES_EVENTS)
+        PUT(success, "content", content("text/event-stream", NULL));
+    else if (route->gives != GIVES_SOCKET)
+        PUT(success, "content", content("application/json", reply_schema(route)));
+    return success;
+}
+
+static json_t *operation(const struct resource *resource, const struct route *route)
+{
+    const json_t *body = body_of(route);
+    const json_t *responses =
+        OBJECT(KV(strf("%d", route_status(route)), success_of(route)),
+               KV("default", OBJECT(KV("$ref", "#/components/responses/Problem"))));
+    json_t *described = OBJECT(KV("operationId", route->name), KV("summary", route->summary),
+                               KV("tags", one(JSON(resource->name))),
+                               KV("parameters", parameters_of(route)), KV("responses", responses));
+
+    if (body)
+        PUT(described, "requestBody", OBJECT(KV("required", json_true()), KV("content", body)));
+    if (route->is_public)
+        PUT(described, "security", json_array());
+    return described;
+}
+
+static void add_route(json_t *paths, const struct resource *resource, const struct route *route)
+{
+    size_t before_star = strcspn(route->path, "*");
+    const char *path =
+        strf("%.*s%s", (int)before_star, route->path, route->path[before_star] ? "}" : "");
+    char *method = strf("%s", route->method);
+
+    for (char *c = method; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (!json_get(paths, path))
+        PUT(paths, path, json_object());
+    PUT(json_get(paths, path), method, operation(resource, route));
+}
+
+static json_t *components(void)
+{
+    const json_t *bearer = OBJECT(KV("type", "http"), KV("scheme", "bearer"));
+    const json_t *problem =
+        OBJECT(KV("description", "A refusal or a failure. Nothing was changed."),
+               KV("content", content("application/problem+json", fields_schema(problem_fields))));
+
+    return OBJECT(KV("securitySchemes", OBJECT(KV("token", bearer))),
+                  KV("responses", OBJECT(KV("Problem", problem))));
+}
+
+static bool get(struct request *req)
+{
+    json_t *paths = json_object();
+    const json_t *info =
+        OBJECT(KV("title", "Tadpole OS"), KV("version", TADPOLE_VERSION),
+               KV("description", "Request fields are also read in camelCase, and unknown ones are "
+                                 "ignored. Replies may hold more members than are listed."));
+
+    for (const struct resource *resource = resources; resource->name; resource++)
+        for (const struct route *route = resource->routes; route->path; route++)
+            add_route(paths, resource, route);
+    return reply_json(req, OBJECT(KV("openapi", "3.1.0"), KV("info", info),
+                                  KV("security", one(OBJECT(KV("token", json_array())))),
+                                  KV("paths", paths), KV("components", components())));
+}
+
+const struct route openapi_routes[] = {
+    {"GET", "/v1/openapi.json", "get_openapi", "This API, as an OpenAPI document.",
+     .no_transaction = true, .handle = get},
+    {NULL},
+};

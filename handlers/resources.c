@@ -1,0 +1,69 @@
+#include "handlers/resources.h"
+
+#include "lib/text.h"
+
+/* The graph comes before the agents, whose /v1/agents/{id} would also fit its path. */
+const struct resource resources[] = {
+    {"Engine", engine_routes},      {"Engine", setting_routes},   {"Engine", openapi_routes},
+    {"Agents", graph_routes},       {"Agents", agent_routes},     {"Missions", task_routes},
+    {"Missions", mission_routes},   {"Clusters", cluster_routes}, {"Files", file_routes},
+    {"Providers", provider_routes}, {"Models", model_routes},     {NULL},
+};
+
+const struct field outcome_fields[] = {STATUS_FIELD, WARNINGS_FIELD, {NULL}};
+
+json_t *resource_found(struct request *req, const char *kind, json_t *row)
+{
+    if (!row)
+        fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", kind,
+             text_clip(request_param(req, "id"), 200));
+    return row;
+}
+
+bool resource_check_id(struct request *req)
+{
+    const char *id = json_str(req->body, "id");
+
+    return !id || text_is(id, request_param(req, "id")) ||
+           fail_field(&req->err, "/id", "\"id\" must be the one in the path, or be left out.");
+}
+
+const char *resource_path(const char *collection, const char *id)
+{
+    return strf("%s/%s", collection, text_url_encode(text_or(id, ""), ":"));
+}
+
+json_t *resource_links(const char *collection, const char *id)
+{
+    const char *self = resource_path(collection, id);
+
+    return OBJECT(KV("self", reply_link("GET", self)), KV("update", reply_link("PUT", self)),
+                  KV("delete", reply_link("DELETE", self)),
+                  KV("collection", reply_link("GET", collection)));
+}
+
+json_t *members_copy(json_t *into, const json_t *from, const char *const *names)
+{
+    for (; *names; names++)
+        if (json_object_get(from, *names))
+            PUT(into, *names, json_object_get(from, *names));
+    return into;
+}
+
+json_t *members_without(const json_t *from, const char *const *names)
+{
+    json_t *rest = json_merge(json_object(), from);
+
+    for (; *names; names++)
+        (void)json_object_del(rest, *names);
+    return rest;
+}
+
+json_t *members_declared(const struct field *fields, const json_t *from)
+{
+    json_t *members = json_object();
+
+    for (; fields->name; fields++)
+        PUT(members, fields->name, json_get(from, fields->name));
+    return members;
+}

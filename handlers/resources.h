@@ -1,0 +1,61 @@
+/* resources.h - each resource's rows of the route table, and what its handlers have in common. */
+#ifndef TP_RESOURCES_H
+#define TP_RESOURCES_H
+
+#include "fcgi/page.h"
+#include "fcgi/reply.h"
+
+extern const struct route agent_routes[], cluster_routes[], engine_routes[], file_routes[],
+    graph_routes[], mission_routes[], model_routes[], openapi_routes[], provider_routes[],
+    setting_routes[], task_routes[];
+
+#define NAMES(...) CHOICES(__VA_ARGS__)
+
+/* Returns `row`. If that is NULL, req->err says that there is no such `kind` as the path's {id}. */
+json_t *resource_found(struct request *req, const char *kind, json_t *row);
+
+/* For a PUT: refuses a body whose id is not the path's. */
+MUST_USE bool resource_check_id(struct request *req);
+
+/* collection + "/" + the encoded id. */
+const char *resource_path(const char *collection, const char *id);
+
+/* The links of something that can be read, replaced and deleted. */
+json_t *resource_links(const char *collection, const char *id);
+
+/* Copies those of the named members that `from` has, nulls included. Returns `into`. */
+json_t *members_copy(json_t *into, const json_t *from, const char *const *names);
+
+/* A copy of an object, which may be NULL, without the named members. */
+json_t *members_without(const json_t *from, const char *const *names);
+
+/* Every member that a table declares, null where `from` lacks it. */
+json_t *members_declared(const struct field *fields, const json_t *from);
+
+/* Rows for field tables. */
+/* clang-format off */
+#define LIMIT_FIELDS                                                                               \
+    {"budget_usd", FIELD_USD, "The most it may spend. Null lifts the cap; 0 allows no spending.",  \
+     .nullable = true},                                                                            \
+    {"budget_tokens", FIELD_INT, "The most tokens it may use. Null lifts the cap.",                \
+     .nullable = true}
+
+#define PERIOD_FIELD                                                                               \
+    {"reset_period", FIELD_LINE, "When spending starts again from zero, in UTC.",                  \
+     .choices = CHOICES("never", "daily", "monthly")}
+
+#define RATE_FIELD(name, what)                                                                     \
+    {name, FIELD_INT, what ". Stored, but not enforced by this version."}
+#define RATE_FIELDS                                                                                \
+    RATE_FIELD("rpm", "Requests a minute"), RATE_FIELD("rpd", "Requests a day"),                   \
+    RATE_FIELD("tpm", "Tokens a minute"), RATE_FIELD("tpd", "Tokens a day")
+
+#define STATUS_FIELD {"status", FIELD_LINE, .required = true}
+#define LINKS_FIELD {"_links", FIELD_OBJECT, "Each is {href, method}.", .required = true}
+#define WARNINGS_FIELD {"warnings", FIELD_LINES, "What was accepted but will not work as given."}
+/* clang-format on */
+
+/* A reply that says only how a change went. */
+extern const struct field outcome_fields[];
+
+#endif

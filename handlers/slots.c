@@ -1,0 +1,86 @@
+#include "handlers/slots.h"
+
+#include "handlers/resources.h"
+#include "lib/address.h"
+#include "lib/text.h"
+#include "sql/store/meta.h"
+#include "sql/store/routes.h"
+
+const struct field connector_fields[] = {
+    {"type", FIELD_LINE, .required = true},
+    {"uri", FIELD_LINE, .required = true},
+    {NULL},
+};
+
+const struct field slot_fields[] = {
+    SLOT_SHARED_FIELDS(true),
+    RATE_FIELDS,
+    {"skills", FIELD_LINES},
+    {"workflows", FIELD_LINES},
+    {"mcp_tools", FIELD_LINES},
+    {"steering_vectors", FIELD_LINES},
+    {"connector_configs", FIELD_OBJECTS, .fields = connector_fields},
+    {"extra_parameters", FIELD_OBJECT},
+    {NULL},
+};
+
+json_t *slot_flat_members(const json_t *body)
+{
+    static const struct field shared[] = {SLOT_SHARED_FIELDS(false)};
+    json_t *members = json_object();
+
+    for (size_t i = 0; i < COUNT(shared); i++)
+        members_copy(members, body, NAMES(shared[i].name));
+    return members;
+}
+
+static const char *destination(const json_t *slot)
+{
+    return strf("%s\n%s", text_or(json_str(slot, "provider"), ""),
+                address_join(text_or(json_str(slot, "base_url"), ""), ""));
+}
+
+static const char *key_for(struct request *req, const json_t *stored, const json_t *wanted)
+{
+    const char *given = json_str(wanted, "api_key");
+
+    if (given)
+        return meta_seal(req->db, text_trim(given));
+    if (text_is(destination(stored), destination(wanted)))
+        return json_str(stored, "key");
+    if (json_get(stored, "key"))
+        request_warn(req, "The agent's own API key was left out, since it was given for another "
+                          "provider or address. Send api_key to use one there.");
+    return NULL;
+}
+
+json_t *slot_replace(struct request *req, const json_t *stored, const json_t *wanted)
+{
+    json_t *members = members_without(wanted, NAMES("api_key"));
+    json_t *slot = json_object();
+    const char *name;
+    json_t *value;
+
+    PUT(members, "key", key_for(req, stored, wanted));
+    json_object_foreach (members, name, value)
+        if (!json_is_null(value) && !text_is(json_string_value(value), ""))
+            PUT(slot, name, value);
+    return slot;
+}
+
+json_t *slot_view(const json_t *slot)
+{
+    if (!json_is_object(slot))
+        return json_null();
+    return json_merge(
+        members_declared(slot_fields, slot),
+        OBJECT(KV("api_key", json_null()), KV("has_api_key", json_boolean(json_get(slot, "key")))));
+}
+
+void slot_warn_if_unusable(struct request *req, const json_t *slot)
+{
+    struct error why;
+
+    if (!route_resolve(req->db, slot, &why))
+        request_warn(req, "%s", why.detail);
+}

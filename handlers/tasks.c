@@ -1,0 +1,192 @@
+/* tasks.c - POST /v1/agents/{id}/tasks. A 202 means that the mission is on disk. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "handlers/agent_view.h"
+#include "handlers/missions.h"
+#include "handlers/resources.h"
+#include "handlers/slots.h"
+#include "lib/secret.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "sql/store/clusters.h"
+#include "sql/store/missions.h"
+
+static const struct field task_fields[] = {
+    {"message", FIELD_TEXT, "What the agent should do.", .required = true},
+    {"cluster_id", FIELD_ID, "Whose workspace to use; made if unknown. Otherwise the agent's."},
+    LIMIT_FIELDS,
+    {"provider", FIELD_LINE, "For the first run only, as are the next three."},
+    {"model_id", FIELD_LINE},
+    {"api_key", FIELD_LINE, "Never shown."},
+    {"base_url", FIELD_URL},
+    {"safe_mode", FIELD_BOOL, "Offer no tool that writes."},
+    {"primary_goal", FIELD_TEXT, "The larger aim that the task serves."},
+    {"recent_findings", FIELD_TEXT},
+    {"context_files", FIELD_LINES, "Paths in the workspace."},
+    {"department", FIELD_LINE},
+    {"swarm_depth", FIELD_INT, "The depth to start at."},
+    {"swarm_lineage", FIELD_LINES, "The agents above this one, which cannot be delegated to."},
+    {"traceparent", FIELD_LINE, "Instead of the header."},
+    {"external_id", FIELD_LINE},
+    {"user_id", FIELD_LINE},
+    {"analysis", FIELD_BOOL, "Stored, but not acted on by this version."},
+    {"structured_output", FIELD_BOOL, "Stored, but not acted on by this version."},
+    RATE_FIELDS,
+    {NULL},
+};
+
+static const struct field task_headers[] = {
+    {"Idempotency-Key", FIELD_LINE, "The same request with the same key gives the same mission."},
+    {NULL},
+};
+
+static const struct field accepted_fields[] = {
+    STATUS_FIELD,
+    {"agent_id", FIELD_ID, .required = true},
+    {"mission_id", FIELD_LINE, .required = true},
+    WARNINGS_FIELD,
+    LINKS_FIELD,
+    {NULL},
+};
+
+static bool check_lengths(struct request *req)
+{
+    size_t most = (size_t)setting_int(SET_MAX_TASK_LENGTH);
+
+    for (const char *const *name = NAMES("message", "primary_goal", "recent_findings"); *name;
+         name++) {
+        size_t len = json_string_length(json_get(req->body, *name));
+        if (len <= most)
+            continue;
+        fail(&req->err, ERR_TOO_LARGE,
+             "\"%s\" is %zu bytes long, and MAX_TASK_LENGTH is %zu. Put long material in a file in "
+             "the workspace.",
+             *name, len, most);
+        return request_blame(req, strf("/%s", *name));
+    }
+    return true;
+}
+
+static bool check_place(struct request *req, const json_t *agent)
+{
+    const char *id = json_str(agent, "id");
+    int64_t deepest = setting_int(SET_MAX_SWARM_DEPTH);
+
+    if (text_is(json_str(agent, "status"), "suspended"))
+        return fail(&req->err, ERR_BAD_REQUEST,
+                    "Agent %s is suspended. Resume it with POST /v1/agents/%s/resume.", id, id);
+    if (json_int(req->body, "swarm_depth") > deepest)
+        return fail_field(&req->err, "/swarm_depth",
+                          "\"swarm_depth\" is over MAX_SWARM_DEPTH, which is %" PRId64 ".",
+                          deepest);
+    if (json_holds(json_get(req->body, "swarm_lineage"), id))
+        return fail_field(&req->err, "/swarm_lineage",
+                          "Agent %s is in its own \"swarm_lineage\": that is a delegation cycle.",
+                          id);
+    return true;
+}
+
+/* The agent's slot with the task's overrides, or NULL if there are none. */
+static json_t *overridden_slot(struct request *req, const json_t *own)
+{
+    json_t *given = members_copy(json_object(), req->body, NAMES("api_key"));
+
+    for (const char *const *name = NAMES("provider", "model_id", "base_url"); *name; name++)
+        if (!text_blank(json_str(req->body, *name)))
+            PUT(given, *name, json_get(req->body, *name));
+    if (json_object_size(given) == 0)
+        return NULL;
+
+    /* A model's name and an address mean nothing at another provider. */
+    bool moves = json_get(given, "provider") &&
+                 !text_is(json_str(given, "provider"), json_str(own, "provider"));
+    json_t *wanted = moves ? members_without(own, NAMES("model_id", "base_url"))
+                           : json_merge(json_object(), own);
+    return slot_replace(req, own, json_merge(wanted, given));
+}
+
+static void warn_of_unused(struct request *req)
+{
+    for (const char *const *name =
+             NAMES("analysis", "structured_output", "rpm", "rpd", "tpm", "tpd");
+         *name; name++) {
+        const json_t *value = json_get(req->body, *name);
+        if (value && !json_is_false(value))
+            request_warn(req, "\"%s\" is stored, but this version does not act on it.", *name);
+    }
+}
+
+/* The checked body has one order and one spelling, so equal requests have equal hashes. */
+static const char *request_hash(const struct request *req)
+{
+    const char *text = strf("%s\n%s", request_param(req, "id"), json_text(req->body));
+
+    return secret_hash(text, strlen(text));
+}
+
+static bool accepted(struct request *req, const char *mission_id)
+{
+    reply_header(req, "Location", resource_path(MISSIONS_PATH, mission_id));
+    return reply_json(req,
+                      OBJECT(KV("status", "accepted"), KV("agent_id", request_param(req, "id")),
+                             KV("mission_id", mission_id), KV("warnings", req->warnings),
+                             KV("_links", mission_links(mission_id))));
+}
+
+static bool repeat(struct request *req, const json_t *earlier)
+{
+    if (!text_is(json_str(earlier, "request_hash"), request_hash(req)))
+        return fail(&req->err, ERR_CONFLICT,
+                    "This Idempotency-Key was used for a different request, which made mission %s. "
+                    "Use a new key.",
+                    json_str(earlier, "id"));
+    reply_header(req, "Idempotent-Replayed", "true");
+    return accepted(req, json_str(earlier, "id"));
+}
+
+static bool start(struct request *req, const json_t *agent, const char *key)
+{
+    const json_t *task = req->body;
+    const json_t *own_slot = agent_slot(agent);
+    const struct new_mission mission = {
+        .agent = agent,
+        .message = json_str(task, "message"),
+        .cluster_id = text_or(json_str(task, "cluster_id"),
+                              text_or(json_str(agent, "cluster_id"), DEFAULT_CLUSTER)),
+        .trace_id = text_or(request_trace_id(json_str(task, "traceparent")), req->trace_id),
+        .idempotency_key = key,
+        .request_hash = key ? request_hash(req) : NULL,
+        .limits = task,
+        .options = members_without(
+            task, NAMES("message", "cluster_id", "budget_usd", "budget_tokens", "api_key")),
+        .slot = overridden_slot(req, own_slot),
+    };
+
+    if (!cluster_get(req->db, mission.cluster_id) &&
+        !cluster_save(req->db, mission.cluster_id, NULL, &req->err))
+        return request_blame(req, "/cluster_id");
+    slot_warn_if_unusable(req, mission.slot ? mission.slot : own_slot);
+    warn_of_unused(req);
+    return accepted(req, mission_create(req->db, &mission));
+}
+
+/* A repeat is answered first: the mission exists, whatever has become of its agent since. */
+static bool create(struct request *req)
+{
+    const char *key = json_str(req->headers, "Idempotency-Key");
+    const json_t *earlier = key ? mission_by_key(req->db, key) : NULL;
+    if (earlier)
+        return repeat(req, earlier);
+
+    const json_t *agent =
+        resource_found(req, "agent", agent_get(req->db, request_param(req, "id")));
+    return agent && check_lengths(req) && check_place(req, agent) && start(req, agent, key);
+}
+
+const struct route task_routes[] = {
+    {"POST", AGENTS_PATH "/{id}/tasks", "create_task", "Give an agent a task: start a mission.",
+     .headers = task_headers, .body = task_fields, .status = HTTP_ACCEPTED,
+     .reply = accepted_fields, .handle = create},
+    {NULL},
+};
