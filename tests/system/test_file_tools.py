@@ -1,0 +1,141 @@
+"""read_file, write_file, list_files and grep_search, as a model meets them."""
+
+import itertools
+import re
+
+import pytest
+
+from tests.harness import call, say, steps
+
+SETTINGS = {"MAX_CLUSTERS": 1000}
+CLUSTERS = (f"files-{number}" for number in itertools.count())
+
+
+class Desk:
+    """A new cluster's workspace, and an agent to use tools in it."""
+
+    def __init__(self, engine):
+        self.engine = engine
+        self.cluster = next(CLUSTERS)
+        self.folder = engine.workspace(self.cluster)
+
+    def use(self, tool, **arguments):
+        provider = self.engine.provider
+        provider.script = steps(call(tool, **arguments), say("Done."))
+        self.engine.complete("3", cluster_id=self.cluster)
+        return provider.requests[-1].results[0]
+
+    def put(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+
+@pytest.fixture
+def desk(shared):
+    return Desk(shared)
+
+
+def test_writing_makes_folders(desk):
+    assert "Error: " not in desk.use("write_file", filename="a b/ü/plan.md", content="Plan\n")
+    assert (desk.folder / "a b/ü/plan.md").read_bytes() == b"Plan\n"
+
+
+def test_writing_replaces_a_file_whole(desk):
+    path = desk.put("plan.md", "The old, longer plan.")
+
+    with path.open() as reader:
+        desk.use("write_file", filename="plan.md", content="New.")
+        assert reader.read() == "The old, longer plan."
+
+    assert path.read_text() == "New."
+    assert list(desk.folder.iterdir()) == [path]
+
+
+def test_a_file_may_be_empty(desk):
+    desk.use("write_file", path="empty.md", content="")
+    assert (desk.folder / "empty.md").read_bytes() == b""
+    assert not desk.use("read_file", path="empty.md").startswith("Error: ")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_read_and_searched_as_people_save_it(desk, encoding):
+    desk.put("menu.txt", "Menu\r\nCafé – €3\r\n".encode(encoding))
+
+    assert desk.use("read_file", filename="menu.txt").startswith("Menu\nCafé – €3")
+    assert "Café – €3" in desk.use("grep_search", query="CAFÉ")
+
+
+def test_a_binary_file_is_not_shown(desk):
+    desk.put("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR needle" + bytes(range(256)))
+
+    result = desk.use("read_file", filename="logo.png")
+
+    assert result.startswith("Error: ") and "binary" in result
+    assert "IHDR" not in desk.use("grep_search", query="needle")
+
+
+def test_a_long_file_comes_in_pages(desk):
+    lines = [f"Zeile {number:05} für Größe" for number in range(5000)]
+    desk.put("long.txt", "\n".join(lines))
+
+    pages = [desk.use("read_file", filename="long.txt")]
+    while more := re.search(r"offset\D{1,3}(\d+)", pages[-1]):
+        pages.append(desk.use("read_file", filename="long.txt", offset=int(more[1])))
+
+    assert len(pages) > 1
+    assert [line for page in pages for line in page.splitlines() if "Zeile" in line] == lines
+
+
+@pytest.mark.parametrize("name", ["absent.md", "folder"])
+def test_reading_what_is_not_a_file(desk, name):
+    desk.put("folder/inside.md", "text")
+    result = desk.use("read_file", filename=name)
+    assert result.startswith("Error: ") and name in result
+
+
+def test_listing(desk):
+    desk.put("top.md", "x" * 123)
+    desk.put("notes/deep/plan.md", "text")
+
+    everything = desk.use("list_files")
+    notes = desk.use("list_files", dir="notes")
+
+    assert re.search(r"top\.md\D+123\b", everything) and "notes/deep/plan.md" in everything
+    assert "notes/deep/plan.md" in notes and "top.md" not in notes
+
+
+def test_searching(desk):
+    desk.put("a.md", "Nothing here.\nInvoice 1042 is late.\n")
+    desk.put("old/b.md", "invoice 7 (draft\n")
+
+    found = desk.use("grep_search", query=r"invoice \d+")
+    assert re.search(r"a\.md:2:.*Invoice 1042 is late\.", found) and "old/b.md" in found
+    assert "Nothing here" not in found
+    assert "a.md" not in desk.use("grep_search", query="invoice", path="old")
+    assert "old/b.md" in desk.use("grep_search", query="7 (draft")  # not a valid expression
+    assert not desk.use("grep_search", query="receipt").startswith("Error: ")
+
+
+@pytest.mark.parametrize("route", ["dots", "absolute", "link"])
+def test_tools_stay_inside_the_workspace(shared, desk, route):
+    neighbour = Desk(shared)
+    private = neighbour.put("private.md", "Salaries are confidential.")
+    (desk.folder / "link").symlink_to(neighbour.folder)
+    way = {"dots": f"../{neighbour.cluster}", "absolute": str(neighbour.folder), "link": "link"}[
+        route
+    ]
+
+    for result in (
+        desk.use("read_file", filename=f"{way}/private.md"),
+        desk.use("write_file", filename=f"{way}/private.md", content="Replaced."),
+        desk.use("write_file", filename=f"{way}/new/file.md", content="Added."),
+        desk.use("list_files", dir=way),
+        desk.use("grep_search", query="salaries", path=way),
+    ):
+        assert result.startswith("Error: ") and "outside the workspace" in result
+
+    assert "confidential" not in desk.use("grep_search", query="salaries")
+    assert list(neighbour.folder.iterdir()) == [private]
+    assert private.read_text() == "Salaries are confidential."

@@ -1,0 +1,73 @@
+"""make install, and the demo script."""
+
+import re
+import shutil
+
+from tests.harness import BIN, ROOT, Gate, call, calls, say, steps, team
+
+
+def copy_built_checkout(checkout):
+    """Copies in the order of building, so that make finds nothing out of date."""
+    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "data", "tests"))
+    for pattern in ("obj/**/*.o", "*.a", "bin/*"):
+        for built in BIN.parent.glob(pattern):
+            copy = checkout / "build" / built.relative_to(BIN.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(built, copy)
+
+
+def test_an_installed_engine_needs_no_checkout(new_engine, provider, tmp_path):
+    checkout, stage = tmp_path / "checkout", tmp_path / "staging area"
+    engine = new_engine(programs=stage / "opt/tadpole/bin")
+    copy_built_checkout(checkout)
+
+    done = engine.run("make", "-C", checkout, "install", f"DESTDIR={stage}", "PREFIX=/opt/tadpole")
+    assert done.returncode == 0, done.stderr
+    shutil.rmtree(checkout)
+
+    assert not any(path.is_symlink() for path in stage.rglob("*"))
+    engine.start().connect(provider)
+    assert engine.cli("send", "1", "Hello.").stdout == "Done.\n"
+    assert "Tadpole" in engine.http.get("/").text
+
+
+def demo_team():
+    together = Gate(3)
+
+    def start_specialists(request):
+        samples = re.findall(r"samples/\w+\.md", request.task)
+        return calls(*(call("spawn_subagent", role="Analyst", message=name) for name in samples))
+
+    def write_brief(request):
+        return call(
+            "write_file", filename="competitive_brief.md", content="\n".join(request.results)
+        )
+
+    return team(
+        {
+            "1": steps(lambda request: call("issue_alpha_directive", directive=request.task)),
+            "2": steps(start_specialists, write_brief, say("Saved the brief.")),
+        },
+        others=steps(
+            lambda request: call("read_file", filename=request.task.split()[0]).after(together)
+        ),
+    )
+
+
+def test_the_demo_starts_an_engine_and_shows_the_brief(new_engine, provider, tmp_path):
+    checkout = tmp_path / "checkout"
+    (checkout / "scripts").mkdir(parents=True)
+    for script in ("demo.sh", "run.sh"):  # not local-model.sh, which would download
+        shutil.copy(ROOT / "scripts" / script, checkout / "scripts")
+    (checkout / "defaults").symlink_to(ROOT / "defaults")
+    (checkout / "build").symlink_to(BIN.parent)
+    provider.script = demo_team()
+    engine = new_engine({"OLLAMA_HOST": provider.url})
+
+    done = engine.run(checkout / "scripts/demo.sh")
+
+    assert done.returncode == 0, done.stderr
+    for sample in (ROOT / "defaults/demo/samples").iterdir():
+        assert sample.read_text().strip() in done.stdout
+    assert str(engine.workspace() / "competitive_brief.md") in done.stdout
+    assert not (engine.data / "run/pids.json").exists()
