@@ -3,7 +3,7 @@
 #include "lib/text.h"
 
 #define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
-#define PATH_DOC "Path in the workspace, such as notes/plan.md."
+#define PATH_DOC "The path of the file."
 
 const struct tool tools[TOOL_COUNT] = {
     [TOOL_READ_FILE] =
