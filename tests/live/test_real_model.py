@@ -7,8 +7,15 @@ import pytest
 
 from tests.harness import RELEASE_BIN, GaveUp, wait_until
 
-TASK = "Have Tadpole write a two-line welcome note for new staff to welcome.md"
-TRIES = 5
+# Each try is a different task: at temperature 0, repeating one would only repeat its outcome.
+TASKS = {
+    "welcome.md": "Have Tadpole write a two-line welcome note for new staff to welcome.md",
+    "closed.txt": "We are shut on Monday. Get Tadpole to save a notice for customers as closed.txt",
+    "agenda.md": "Ask the COO to put a three-item agenda for a budget meeting in agenda.md",
+    "slogans.txt": "Our bakery needs two slogans. Have Tadpole write them to slogans.txt",
+    "thanks.md": "Tell Tadpole to draft a short thank-you letter to a supplier in thanks.md",
+}
+TRIES = len(TASKS)
 NEEDED = 3
 MISSION_SECS = 900
 PASSED_ON = (
@@ -32,9 +39,10 @@ def shortcoming(mission, note):
 
 def attempt(engine, number):
     cluster = f"try-{number}"
-    note = engine.workspace(cluster) / "welcome.md"
+    filename, task = list(TASKS.items())[number - 1]
+    note = engine.workspace(cluster) / filename
     began = time.monotonic()
-    mission_id = engine.send("1", TASK, cluster_id=cluster)
+    mission_id = engine.send("1", task, cluster_id=cluster)
     try:
         mission = engine.wait(mission_id, patience=MISSION_SECS)
     except GaveUp:
