@@ -25,7 +25,7 @@ json_t *append_page(struct keeper *keeper, const struct run *run, const char *ty
         record_kind(json_array_get(records, count - 1)) != RECORD_MODEL_CALL)
         return page;
     if (!route)
-        route = route_resolve(keeper->db, run_slot(keeper->db, run->id), &err);
+        route = route_resolve_in(keeper->db, run->cluster_id, run_slot(keeper->db, run->id), &err);
     PUT(page, "route", route);
     return page;
 }

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/agents.h"
+#include "sql/store/governance.h"
 #include "sql/store/missions.h"
 
 #define MOST_DIRECTIVE_FILE MIB
@@ -50,7 +51,7 @@ json_t *brief_for(struct db *db, const struct run *run)
     json_t *skills = json_get(profile, "skills");
     json_t *slot = json_merge(json_object(), json_get(profile, "slot"));
     int64_t max_turns = json_int(slot, "max_turns");
-    bool at_depth_limit = run->depth >= setting_int(SET_MAX_SWARM_DEPTH);
+    bool at_depth_limit = run->depth >= governed(db, SET_MAX_SWARM_DEPTH);
 
     (void)json_object_del(slot, "key");
     return OBJECT(

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "lib/records.h"
-#include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/agents.h"
+#include "sql/store/governance.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
@@ -37,7 +37,7 @@ static json_t *names_of(const json_t *arguments)
     return names;
 }
 
-/* A helper has its parent's model and oversight, and no tool that its parent lacks. */
+/* A helper has its parent's model, and no tool that its parent lacks. */
 static json_t *helper_profile(const json_t *parent, const json_t *arguments)
 {
     const json_t *wanted = json_get(arguments, "tools");
@@ -51,7 +51,7 @@ static json_t *helper_profile(const json_t *parent, const json_t *arguments)
     (void)json_object_del(slot, "system_prompt");
     return OBJECT(KV("role", text_or(json_str(arguments, "role"), "Specialist")),
                   KV("department", json_get(parent, "department")), KV("skills", skills),
-                  KV("requires_oversight", json_bool(parent, "requires_oversight")),
+
                   KV("slot", slot));
 }
 
@@ -84,12 +84,13 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
     return true;
 }
 
-static bool within(enum setting_id limit, int64_t wanted, const char *what, struct error *err)
+static bool within(struct db *db, enum setting_id limit, int64_t wanted, const char *what,
+                   struct error *err)
 {
-    return wanted <= setting_int(limit) ||
+    return wanted <= governed(db, limit) ||
            fail(err, ERR_CONFLICT,
                 "Refused: the limit is %" PRId64 " %s (%s). Do without, or do the work yourself.",
-                setting_int(limit), what, settings[limit].name);
+                governed(db, limit), what, settings[limit].name);
 }
 
 bool delegate(struct db *db, const struct run *parent, json_t *start, const json_t *arguments,
@@ -102,10 +103,10 @@ bool delegate(struct db *db, const struct run *parent, json_t *start, const json
     int64_t ephemeral = json_int(size, "ephemeral");
     const char *task = task_of(arguments);
 
-    if (!within(SET_MAX_SWARM_DEPTH, parent->depth + 1, "delegations in a chain", err) ||
-        !within(SET_MAX_TASK_LENGTH, (int64_t)strlen(task), "bytes in a task", err) ||
-        !within(SET_MAX_MISSION_RUNS, json_int(size, "runs") + (int64_t)count, "runs in a mission",
-                err))
+    if (!within(db, SET_MAX_SWARM_DEPTH, parent->depth + 1, "delegations in a chain", err) ||
+        !within(db, SET_MAX_TASK_LENGTH, (int64_t)strlen(task), "bytes in a task", err) ||
+        !within(db, SET_MAX_MISSION_RUNS, json_int(size, "runs") + (int64_t)count,
+                "runs in a mission", err))
         return false;
     EACH (name, names) {
         struct new_run *child = &children[name_index];
@@ -113,7 +114,7 @@ bool delegate(struct db *db, const struct run *parent, json_t *start, const json
                                   parent->depth + 1, .task = task};
         if (!choose_agent(db, parent, text_trim(json_string_value(name)), arguments, child, err))
             return false;
-        if (child->ephemeral && !within(SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
+        if (child->ephemeral && !within(db, SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
             return false;
     }
 

@@ -3,8 +3,11 @@
 #include <utlist.h>
 
 #include "keeper/workers.h"
+#include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "sql/store/audit.h"
+#include "sql/store/meta.h"
 #include "sql/store/models.h"
 #include "sql/store/providers.h"
 #include "sql/store/routes.h"
@@ -49,8 +52,28 @@ bool discovery_step(struct keeper *keeper)
     return settled;
 }
 
+/* Probes repeat every minute and carry no data, so only a change in what came of one is logged. */
+static void audit_probe(struct db *db, const json_t *message)
+{
+    const json_t *provider = provider_get(db, json_str(message, "provider"));
+    const char *host = address_host(json_str(provider, "base_url"));
+    const char *kind = json_bool(message, "blocked") ? AUDIT_BLOCKED : AUDIT_EGRESS;
+    const char *key = strf("probe %s", json_str(message, "provider"));
+    const char *outcome = strf("%s %s", kind, text_or(host, ""));
+
+    if (!host || (json_get(message, "error") && !json_bool(message, "blocked")) ||
+        text_is(meta_text(db, key), outcome))
+        return;
+    meta_set_text(db, key, outcome);
+    audit_add(db, kind, ACTOR_ENGINE, host,
+              OBJECT(KV("purpose", "listing models"), KV("provider", json_get(message, "provider")),
+                     KV("error", json_get(message, "error"))));
+}
+
 void discovery_note(struct keeper *keeper, const json_t *message)
 {
+    audit_probe(keeper->db, message);
+
     /* An Ollama that is down keeps its models, so that a mission says "cannot connect". */
     if (json_get(message, "models"))
         models_discovered(keeper->db, json_str(message, "provider"), json_get(message, "models"));

@@ -9,6 +9,7 @@
 #include "lib/text.h"
 #include "lib/topics.h"
 #include "sql/store/agents.h"
+#include "sql/store/approvals.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
@@ -118,6 +119,16 @@ static void tell_finished(struct keeper *keeper, const json_t *entry)
         send_about(keeper, entry, "mission:finished", OBJECT(KV("status", status)));
 }
 
+static void tell_question(struct keeper *keeper, const json_t *entry)
+{
+    const json_t *approval = approval_get(keeper->db, json_str(entry, "approval"));
+    const char *doing = strf("Waiting for a decision on %s", json_str(entry, "name"));
+
+    send_about(keeper, entry, "oversight:new", OBJECT(KV("entry", approval_entry(approval))));
+    send_status(keeper, entry, "active", doing);
+    send_log(keeper, entry, "warning", doing);
+}
+
 static void tell(struct keeper *keeper, const json_t *entry)
 {
     const char *name = json_str(entry, "name");
@@ -146,6 +157,16 @@ static void tell(struct keeper *keeper, const json_t *entry)
         if (json_bool(entry, "failed") && json_get(entry, "text"))
             send_log(keeper, entry, "warning",
                      strf("%s failed: %s", name, json_str(entry, "text")));
+        break;
+    case RECORD_APPROVAL_ASKED:
+        tell_question(keeper, entry);
+        break;
+    case RECORD_APPROVAL_DECIDED:
+        /* A person's decision was announced by the handler that took it. */
+        if (text_is(json_str(entry, "decision"), "expired"))
+            send_about(keeper, entry, "oversight:decision",
+                       OBJECT(KV("data", OBJECT(KV("id", json_get(entry, "approval")),
+                                                KV("decision", "expired")))));
         break;
     case RECORD_INTERRUPTED:
         send_log(keeper, entry, "warning", "Its worker was lost. Another will carry on.");

@@ -1,21 +1,16 @@
 #include "keeper/intents.h"
 
-#include <string.h>
-
-#include "keeper/delegate.h"
+#include "keeper/gate.h"
+#include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/records.h"
 #include "lib/settings.h"
 #include "lib/text.h"
-#include "lib/tools.h"
+#include "sql/store/audit.h"
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
-#include "sql/store/missions.h"
 #include "sql/store/routes.h"
-
-#define MOST_SUMMARY_BYTES 200
-#define MOST_FINDING_BYTES (8 * KIB)
 
 static int64_t wanted_output(const json_t *slot, const json_t *route)
 {
@@ -50,15 +45,18 @@ static bool decide_model_call(struct db *db, const struct run *run, const json_t
         return false;
     }
     const json_t *slot = run_slot(db, run->id);
-    *route = route_resolve(db, slot, &err);
+    *route = route_resolve_in(db, run->cluster_id, slot, &err);
     if (!*route) {
+        if (err.kind == ERR_FORBIDDEN)
+            audit_add(db, AUDIT_BLOCKED, run->agent_id, err.field,
+                      OBJECT(KV("mission_id", run->mission_id), KV("error", err.detail)));
         run_end(db, run, OUTCOME_FAILED, err.detail);
         return false;
     }
     run_pin_model(db, run->id, json_str(*route, "provider"), json_str(*route, "model"));
 
     struct call_size size = {json_get(*route, "price"), json_int(intent, "input_bound"),
-                             wanted_output(slot, *route)};
+                             wanted_output(slot, *route), !json_bool(*route, "local")};
     enum hold_verdict verdict = budget_hold(db, run, size, &max_output, &err);
     if (verdict == HOLD_REFUSED)
         refuse_call(db, run, *route, &err);
@@ -69,50 +67,9 @@ static bool decide_model_call(struct db *db, const struct run *run, const json_t
                        json_merge(json_merge(json_object(), intent),
                                   OBJECT(KV("provider", json_get(*route, "provider")),
                                          KV("model", json_get(*route, "model")),
+                                         KV("host", address_host(json_str(*route, "base_url"))),
                                          KV("max_output", max_output))));
     return verdict == HOLD_GRANTED;
-}
-
-static bool share_finding(struct db *db, const struct run *run, const json_t *arguments,
-                          struct error *err)
-{
-    const char *finding = json_str(arguments, "finding");
-
-    if (strlen(finding) > MOST_FINDING_BYTES)
-        return fail(err, ERR_TOO_LARGE,
-                    "A finding may be %zu bytes long. Save the rest in a file, and name that.",
-                    MOST_FINDING_BYTES);
-    mission_add_finding(db, run->mission, run->agent_id, json_str(arguments, "topic"), finding);
-    return true;
-}
-
-static void decide_tool_start(struct db *db, const struct run *run, const json_t *intent)
-{
-    const char *name = json_str(intent, "name");
-    const struct tool *tool = tool_find(name);
-    int64_t call = json_int(intent, "call");
-    struct error err = {.detail = "This engine has no such tool."};
-    json_t *arguments = tool ? fields_check(tool->params, json_get(intent, "arguments"),
-                                            FIELDS_REFUSE_UNKNOWN, &err)
-                             : NULL;
-    json_t *start =
-        record_new(RECORD_TOOL_START,
-                   OBJECT(KV("call", call), KV("name", name),
-                          KV("summary", text_clip(json_text(arguments), MOST_SUMMARY_BYTES))));
-
-    if (arguments && tool->place == TOOL_DELEGATES) {
-        if (delegate(db, run, start, arguments, &err))
-            return;
-    } else if (arguments) {
-        journal_append(db, run, start);
-        if (tool->place == TOOL_IN_WORKER)
-            return;
-        if (share_finding(db, run, arguments, &err)) {
-            journal_append(db, run, record_tool_result(call, name, "Shared.", false));
-            return;
-        }
-    }
-    journal_append(db, run, record_tool_result(call, name, err.detail, true));
 }
 
 bool intent_decide(struct db *db, const struct run *run, const json_t *intent, json_t **route)
@@ -121,7 +78,7 @@ bool intent_decide(struct db *db, const struct run *run, const json_t *intent, j
     case RECORD_MODEL_CALL:
         return decide_model_call(db, run, intent, route);
     case RECORD_TOOL_START:
-        decide_tool_start(db, run, intent);
+        gate_tool(db, run, intent);
         return true;
     case RECORD_FINISHED:
         run_end(db, run, json_get(intent, "error") ? OUTCOME_FAILED : OUTCOME_COMPLETED,

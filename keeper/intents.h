@@ -1,4 +1,4 @@
-/* intents.h - the gate that every model call and tool passes before it starts. */
+/* intents.h - what the keeper makes of a worker's wish to call a model, start a tool or finish. */
 #ifndef TP_INTENTS_H
 #define TP_INTENTS_H
 

@@ -6,6 +6,7 @@
 #include "keeper/events.h"
 #include "keeper/keeper.h"
 #include "keeper/pulse.h"
+#include "keeper/signer.h"
 #include "keeper/workers.h"
 #include "lib/loop.h"
 #include "lib/server.h"
@@ -53,6 +54,8 @@ int main(int argc, char **argv)
     bus_listen(keeper.bus, CHANNEL_WATCH, on_watch);
     turns_start(&keeper);
     pulse_start(&keeper);
+    if (!signer_start(keeper.db, &err))
+        server_give_up(&err);
 
     struct timer *tick = timer_new(on_tick, &keeper);
     timer_every(tick, heartbeat_ms());
@@ -61,6 +64,7 @@ int main(int argc, char **argv)
     loop_run();
 
     timer_free(tick);
+    signer_stop();
     pulse_stop();
     turns_stop();
     events_free();

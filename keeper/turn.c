@@ -3,6 +3,7 @@
 #include "keeper/dispatch.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
+#include "keeper/signer.h"
 #include "keeper/workers.h"
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -10,8 +11,10 @@
 #include "lib/pack.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
+#include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
 #include "sql/store/leases.h"
+#include "sql/store/missions.h"
 
 #define MOST_BATCH 256
 #define COMPLAIN_EVERY_MS (10 * SECOND)
@@ -41,6 +44,8 @@ static void start_what_is_due(struct keeper *keeper)
 {
     workers_take_back(keeper);
     leases_act_on_due(keeper->db);
+    missions_end_overdue(keeper->db);
+    approvals_expire_due(keeper->db);
     accounts_reset_due(keeper->db);
     budget_wake(keeper->db);
     if (discovery_step(keeper))
@@ -100,6 +105,7 @@ static void take_turn(void *context)
     bus_flush(keeper->bus);
     keeper->turn_ms = clock_steady() - began;
 
+    signer_note_turn();
     workers_report(keeper);
     events_publish(keeper);
     EACH (message, inbox)

@@ -10,7 +10,7 @@
  *   echo       {sent}                              from itself, to know that it can hear
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
- *   models     {provider, models[] | error}        the result of a probe
+ *   models     {provider, models[] | error, blocked}  the result of a probe
  *   replay     {relay, client, topic, after}       a topic's stored frames
  *
  * To one worker

@@ -4,16 +4,21 @@
  * as it comes. An intent asks to do something: the keeper may store it, answer it with other
  * records, or park the run, and the worker acts only on what comes back.
  *
- *   started        fact    {agent, system, task, tools[], max_turns, options}
- *   model_call     intent  {turn, attempt, input_bound}, stored with {provider, model, max_output}
- *   model_reply    fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}
- *   model_error    fact    {error, usage?, retry_ms | fatal, no_native_tools?}
- *   tool_start     intent  {call, name, arguments}, stored as {call, name, summary, children?}
- *   tool_result    fact    {call, name, text, failed?}
- *   child_started  keeper  {call, run, child}
- *   child_ended    mail    {call, run, child, status, text}
- *   interrupted    keeper  {}: the lease was lost, so whatever was in flight has stopped
- *   finished       intent  {status, error?}; the intent also carries the result
+ *   started           fact    {role, system, task, tools[], max_turns, options}
+ *   model_call        intent  {turn, attempt, input_bound}; stored with {provider, model, host,
+ *                             max_output}
+ *   model_reply       fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}
+ *   model_error       fact    {error, usage?, retry_ms | fatal, no_native_tools?}, with the `host`
+ *                             if privacy mode blocked the call
+ *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
+ *                             summary, approval?, children?}
+ *   tool_result       fact    {call, name, text, failed}
+ *   approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
+ *   approval_decided  mail    {call, approval, type, decision, by, reason}
+ *   child_started     keeper  {call, run, child}
+ *   child_ended       mail    {call, run, child, status, text}
+ *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
+ *   finished          intent  {result | error}; stored as {status, error, text_hash}
  *
  * The keeper adds "cost", in micro-dollars, to whichever record settles a model call.
  * "call" is a tool call's position in the latest model_reply. */
@@ -29,6 +34,8 @@
     X(RECORD_MODEL_ERROR, "model_error")                                                           \
     X(RECORD_TOOL_START, "tool_start")                                                             \
     X(RECORD_TOOL_RESULT, "tool_result")                                                           \
+    X(RECORD_APPROVAL_ASKED, "approval_asked")                                                     \
+    X(RECORD_APPROVAL_DECIDED, "approval_decided")                                                 \
     X(RECORD_CHILD_STARTED, "child_started")                                                       \
     X(RECORD_CHILD_ENDED, "child_ended")                                                           \
     X(RECORD_INTERRUPTED, "interrupted")                                                           \

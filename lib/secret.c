@@ -65,23 +65,30 @@ bool secret_equal(const char *given, const char *expected)
                          (size_t)crypto_hash_sha256_BYTES * 2) == 0;
 }
 
-char *secret_load_key(bool create, struct error *err)
+char *secret_load_seed(const char *path, bool create, struct error *err)
 {
-    if (create && access(LAYOUT_ENGINE_KEY, F_OK) != 0 &&
-        !file_write(LAYOUT_ENGINE_KEY, secret_random_hex(crypto_box_SEEDBYTES), err))
+    unsigned char seed[crypto_box_SEEDBYTES];
+
+    if (create && access(path, F_OK) != 0 && !file_write(path, secret_random_hex(sizeof seed), err))
         return NULL;
 
-    unsigned char seed[crypto_box_SEEDBYTES];
-    const char *hex = file_read_text(LAYOUT_ENGINE_KEY, KIB, err);
-    if (!hex)
-        return NULL;
-    if (!from_hex(text_trim(hex), seed, sizeof seed) ||
-        crypto_box_seed_keypair(public_half, secret_half, seed) != 0) {
+    const char *hex = file_read_text(path, KIB, err);
+    if (hex && from_hex(text_trim(hex), seed, sizeof seed))
+        return text_trim(hex);
+    if (hex)
         fail(err, ERR_INVALID,
-             LAYOUT_ENGINE_KEY " is damaged. Restore it, or delete it and enter the provider keys "
-                               "again.");
+             "%s is damaged. Restore it from a backup, or delete it to get a new key.", path);
+    return NULL;
+}
+
+char *secret_load_key(bool create, struct error *err)
+{
+    unsigned char seed[crypto_box_SEEDBYTES];
+
+    if (!from_hex(secret_load_seed(LAYOUT_ENGINE_KEY, create, err), seed, sizeof seed))
         return NULL;
-    }
+    if (crypto_box_seed_keypair(public_half, secret_half, seed) != 0)
+        fatal("cannot derive the engine's key");
     return to_hex(public_half, sizeof public_half);
 }
 

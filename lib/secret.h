@@ -17,6 +17,9 @@ char *secret_hash(const void *bytes, size_t len);
 /* Takes the same time wherever the two differ. */
 bool secret_equal(const char *given, const char *expected);
 
+/* The 32 bytes, as hex, in a key file, which is first made if `create`. On failure: NULL. */
+char *secret_load_seed(const char *path, bool create, struct error *err);
+
 /* Loads the engine's key file, first making it if `create`. Returns the public key, or NULL. */
 char *secret_load_key(bool create, struct error *err);
 

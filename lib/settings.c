@@ -80,6 +80,12 @@ const struct setting settings[SETTING_COUNT] = {
                           .min = 1, .max = 10000000},
     [SET_DEFAULT_AGENT_BUDGET] = {"DEFAULT_AGENT_BUDGET_USD", SETTING_USD, "1",
                                   "The budget of a new agent that is given none."},
+    [SET_MISSION_TOKENS] = {"DEFAULT_MISSION_TOKENS", SETTING_INT, "0",
+                            "The token cap of a mission that is given none. 0 for no cap.",
+                            .min = 0, .max = 1000000000000},
+    [SET_MISSION_SECS] = {"DEFAULT_MISSION_SECS", SETTING_INT, "0",
+                          "The time cap of a mission that is given none. 0 for no cap.", .min = 0,
+                          .max = 100000000},
 
     [SET_WORKERS] = {"TADPOLE_WORKERS", SETTING_INT, "1", "Worker processes, as --workers.",
                      .section = "Engine", .min = 0, .max = 64},
@@ -94,14 +100,21 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_HEARTBEAT_INTERVAL] = {"HEARTBEAT_INTERVAL_SECS", SETTING_INT, "3",
                                 "Seconds between engine:health events.", .min = 1, .max = 3600},
 
-    [SET_AUTO_APPROVE_SAFE_SKILLS] = {"AUTO_APPROVE_SAFE_SKILLS", SETTING_BOOL, "true",
-                                      UNUSED_YET "Let safe tools run without asking a person.",
-                                      .section = "Oversight"},
+    [SET_AUTO_APPROVE_SAFE_SKILLS] =
+        {"AUTO_APPROVE_SAFE_SKILLS", SETTING_BOOL, "true",
+         "Let safe tools, such as delegation and workspace writes, run without asking a person.",
+         .section = "Oversight"},
+    [SET_APPROVAL_EXPIRY_SECS] =
+        {"APPROVAL_EXPIRY_SECS", SETTING_INT, "604800",
+         "How long a question waits for a person before it counts as refused. 0 for ever.",
+         .min = 0, .max = 100000000},
     [SET_PRIVACY_MODE] = {"PRIVACY_MODE", SETTING_BOOL, "false",
-                          UNUSED_YET "Send nothing to a cloud provider or a public address."},
-    [SET_AUDIT_PRIVATE_KEY] = {"AUDIT_PRIVATE_KEY", SETTING_KEY, NULL,
-                               UNUSED_YET "The Ed25519 key that signs the audit log.",
-                               .sensitive = true},
+                          "Send nothing to a cloud provider or a public address."},
+    [SET_AUDIT_PRIVATE_KEY] =
+        {"AUDIT_PRIVATE_KEY", SETTING_KEY, NULL,
+         "The Ed25519 key, 64 hex digits, that signs the audit log. If unset, the first start "
+         "makes one, in the data folder's file \"audit.key\".",
+         .sensitive = true},
 
     [SET_NULL_PROVIDERS] = {"TADPOLE_NULL_PROVIDERS", SETTING_BOOL, "false",
                             "Call no model: the engine is degraded and every mission fails. For "

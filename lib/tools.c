@@ -13,6 +13,7 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS(
                 {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
                 {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
+            .approval = APPROVAL_BY_POLICY,
             .repeatable = true,
             .in_safe_mode = true,
         },
@@ -23,13 +24,23 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
                              {"content", FIELD_TEXT, "The whole text of the file.",
                               .required = true, .may_be_empty = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
             .repeatable = true, /* the same bytes under the same name */
+        },
+    [TOOL_DELETE_FILE] =
+        {
+            .name = "delete_file",
+            .summary = "Delete one file from the workspace. A person must approve it.",
+            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true}),
+            .approval = APPROVAL_ALWAYS,
+            .repeatable = false, /* the path may hold a new file by then */
         },
     [TOOL_LIST_FILES] =
         {
             .name = "list_files",
             .summary = "List the files in the workspace, with their sizes.",
             .params = PARAMS({"dir", FIELD_LINE, "Only this folder.", .alias = "path"}),
+            .approval = APPROVAL_UNLESS_AUTO,
             .repeatable = true,
             .in_safe_mode = true,
         },
@@ -40,6 +51,7 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS({"query", FIELD_LINE, "The text, or a regular expression.",
                               .alias = "pattern", .required = true},
                              {"path", FIELD_LINE, "Only this file or folder.", .alias = "dir"}),
+            .approval = APPROVAL_BY_POLICY,
             .repeatable = true,
             .in_safe_mode = true,
         },
@@ -49,6 +61,7 @@ const struct tool tools[TOOL_COUNT] = {
             .summary = "Share a checked fact with the agents that start later in this mission.",
             .params = PARAMS({"topic", FIELD_LINE, "What it is about.", .required = true},
                              {"finding", FIELD_TEXT, "The fact.", .required = true}),
+            .approval = APPROVAL_BY_POLICY,
             .place = TOOL_IN_KEEPER,
             .in_safe_mode = true,
         },
@@ -59,6 +72,7 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS({"directive", FIELD_TEXT,
                               "The whole task. The officer sees nothing else that you were told.",
                               .required = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
@@ -76,6 +90,7 @@ const struct tool tools[TOOL_COUNT] = {
                        {"agent_ids", FIELD_LINES, "Several such ids, who each get the same task."},
                        {"role", FIELD_LINE, "A temporary helper's role."},
                        {"tools", FIELD_LINES, "Give a temporary helper only these of your tools."}),
+            .approval = APPROVAL_UNLESS_AUTO,
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
@@ -90,6 +105,7 @@ const struct tool tools[TOOL_COUNT] = {
                        {"agent_id", FIELD_LINE,
                         "A colleague's id, or a new name for a temporary helper."},
                        {"role", FIELD_LINE, "A temporary helper's role."}),
+            .approval = APPROVAL_UNLESS_AUTO,
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
@@ -100,5 +116,24 @@ const struct tool *tool_find(const char *name)
     for (size_t i = 0; i < TOOL_COUNT; i++)
         if (text_is(name, tools[i].name))
             return &tools[i];
+    return NULL;
+}
+
+bool tool_always_asks(const struct tool *tool)
+{
+    return tool->approval == APPROVAL_ALWAYS || tool->permissions != 0;
+}
+
+const char *tool_why_ask(const struct tool *tool, enum policy policy, bool auto_approve,
+                         bool agent_requires_oversight)
+{
+    if (tool_always_asks(tool))
+        return strf("%s always needs approval.", tool->name);
+    if (agent_requires_oversight)
+        return "Every call by this agent needs approval.";
+    if (policy == POLICY_PROMPT)
+        return strf("The policy for %s is to ask.", tool->name);
+    if (policy != POLICY_ALLOW && !auto_approve)
+        return "Safe tools are not approved automatically.";
     return NULL;
 }

@@ -8,6 +8,7 @@
 enum tool_id {
     TOOL_READ_FILE,
     TOOL_WRITE_FILE,
+    TOOL_DELETE_FILE,
     TOOL_LIST_FILES,
     TOOL_GREP_SEARCH,
     TOOL_SHARE_FINDING,
@@ -21,11 +22,24 @@ enum tool_id {
  * records them, so a crash can neither lose nor repeat them. */
 enum tool_place { TOOL_IN_WORKER, TOOL_IN_KEEPER, TOOL_DELEGATES };
 
+enum approval {
+    APPROVAL_ALWAYS,
+    APPROVAL_UNLESS_AUTO, /* a safe tool: AUTO_APPROVE_SAFE_SKILLS covers it */
+    APPROVAL_BY_POLICY,   /* it only reads: allowed unless a policy says otherwise */
+};
+
+/* What a tool can do that always needs a person, whatever else its row says. */
+enum permission { PERMIT_SHELL_EXECUTE = 1, PERMIT_BUDGET_SPEND = 2 };
+
+enum policy { POLICY_NONE, POLICY_ALLOW, POLICY_PROMPT, POLICY_DENY };
+
 struct tool {
     const char *name;
     const char *summary;
     const struct field *params;
     enum tool_place place;
+    enum approval approval;
+    unsigned permissions;
     bool repeatable;   /* may simply run again after a crash */
     bool in_safe_mode; /* is offered in a task with safe_mode */
 };
@@ -37,6 +51,12 @@ extern const struct tool tools[TOOL_COUNT];
 
 /* NULL if there is no such tool. */
 const struct tool *tool_find(const char *name);
+
+bool tool_always_asks(const struct tool *tool);
+
+/* Why a person must approve a call that no policy denies; NULL if nobody need. */
+const char *tool_why_ask(const struct tool *tool, enum policy policy, bool auto_approve,
+                         bool agent_requires_oversight);
 
 static inline enum tool_id tool_id(const struct tool *tool)
 {

@@ -3,7 +3,7 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 
-#define MIGRATIONS(X) X(001_engine)
+#define MIGRATIONS(X) X(001_engine) X(002_oversight)
 
 /* The files are built into the program, so that it and its schema cannot be separated. */
 #define X(name)                                                                                    \

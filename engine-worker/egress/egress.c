@@ -1,6 +1,7 @@
 #include "engine-worker/egress/egress.h"
 
 #include <inttypes.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -28,6 +29,7 @@ struct egress {
     struct buf kept;
     size_t streamed;
     const char *stopped_because;
+    char blocked_address[INET6_ADDRSTRLEN];
     bool (*on_data)(void *context, const char *bytes, size_t len);
     void (*on_done)(void *context, const struct egress_outcome *outcome);
     void *context;
@@ -74,9 +76,14 @@ static void finish(struct egress *egress, const char *failure)
     long request_bytes = 1;
 
     (void)curl_easy_getinfo(egress->transfer, CURLINFO_REQUEST_SIZE, &request_bytes);
+    bool blocked = failure && request_bytes == 0 && *egress->blocked_address;
     struct egress_outcome outcome = {
+        .blocked = blocked,
         .status = status_of(egress),
-        .failure = failure,
+        .failure =
+            blocked ? strf("privacy mode blocked the connection to %s, which is a public address",
+                           egress->blocked_address)
+                    : failure,
         .sent = request_bytes > 0,
         .retry_after_ms = egress->retry_after_ms,
         .body = egress_redact(egress, text_repair(buf_text(&egress->kept), egress->kept.len)),
@@ -176,6 +183,40 @@ static bool add_secrets(struct egress *egress, const json_t *route, struct error
     return true;
 }
 
+static bool may_reach(struct egress *egress, const struct sockaddr *address, socklen_t len)
+{
+    if (address_is_local(address))
+        return true;
+    if (getnameinfo(address, len, egress->blocked_address, sizeof egress->blocked_address, NULL, 0,
+                    NI_NUMERICHOST) != 0)
+        egress->blocked_address[0] = '?';
+    return false;
+}
+
+/* libcurl asks for each address that the name gave, so not even a first packet goes to a public
+ * one. */
+static curl_socket_t open_private_socket(void *context, UNUSED curlsocktype purpose,
+                                         struct curl_sockaddr *to)
+{
+    return may_reach(context, &to->addr, to->addrlen)
+               ? socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol)
+               : CURL_SOCKET_BAD;
+}
+
+/* A connection left open by an earlier request has not been through that, so it is checked too. */
+static int check_connection(void *context, char *peer, UNUSED char *own, UNUSED int peer_port,
+                            UNUSED int own_port)
+{
+    const struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST};
+    struct addrinfo *found = NULL;
+
+    if (getaddrinfo(peer, NULL, &numeric, &found) != 0)
+        return CURL_PREREQFUNC_ABORT;
+    bool allowed = may_reach(context, found->ai_addr, found->ai_addrlen);
+    freeaddrinfo(found);
+    return allowed ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+}
+
 #define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
 
 static bool configure(struct egress *egress, const json_t *route, const char *path)
@@ -194,13 +235,20 @@ static bool configure(struct egress *egress, const json_t *route, const char *pa
            SET(CURLOPT_UPLOAD_BUFFERSIZE, (long)(16 * KIB)) &&
            SET(CURLOPT_USERAGENT, "tadpole-os/" TADPOLE_VERSION) &&
            (!json_bool(route, "local") || SET(CURLOPT_PROXY, "")) &&
+           (!json_bool(route, "private") ||
+            (SET(CURLOPT_OPENSOCKETFUNCTION, open_private_socket) &&
+             SET(CURLOPT_OPENSOCKETDATA, egress) && SET(CURLOPT_PREREQFUNCTION, check_connection) &&
+             SET(CURLOPT_PREREQDATA, egress))) &&
            (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
 }
 
 struct egress *egress_start(const struct egress_request *request, struct error *err)
 {
+    if (json_bool(request->route, "private") && !json_bool(request->route, "local")) {
+        fail(err, ERR_FORBIDDEN, "privacy mode blocked the request to a cloud provider");
+        return NULL;
+    }
     struct egress *egress = xalloc(sizeof *egress);
-
     DL_APPEND(under_way, egress);
     egress->transfer = must(curl_easy_init());
     egress->silence = timer_new(on_silence, egress);

@@ -1,7 +1,9 @@
 /* egress.h - the one door out. Every request that the engine makes to anything starts here.
  *
  * Only HTTP and HTTPS are spoken, redirects are never followed, replies are bounded, and a proxy
- * from the environment is never used for a local service. */
+ * from the environment is never used for a local service. A private request uses no proxy, and
+ * goes only to a local provider at a local address: the one really connected to, whatever its name.
+ */
 #ifndef TP_EGRESS_H
 #define TP_EGRESS_H
 
@@ -13,12 +15,13 @@ struct egress_outcome {
     long status;         /* 0 if no reply began */
     const char *failure; /* NULL if the whole reply came */
     bool sent;           /* false only if the request cannot have reached the server */
+    bool blocked;        /* by privacy, before anything was sent */
     int64_t retry_after_ms;
     const char *body; /* unless it went to on_data */
 };
 
 struct egress_request {
-    const json_t *route; /* base_url, key, headers and local; see the store's routes.h */
+    const json_t *route; /* base_url, key, headers, local and private; see the store's routes.h */
     const char *path;
     const json_t *body; /* NULL for GET */
     int64_t silence_ms; /* how long to wait for the end, or for egress_extend */
@@ -37,7 +40,8 @@ MUST_USE bool egress_init(struct error *err);
 /* Also cancels whatever is still going on. */
 void egress_free(void);
 
-/* Copies what it needs. On failure: NULL, and on_done is not called. */
+/* Copies what it needs. On failure: NULL, and on_done is not called; ERR_FORBIDDEN means blocked.
+ */
 struct egress *egress_start(const struct egress_request *request, struct error *err);
 
 /* Allows this much more time from now. */

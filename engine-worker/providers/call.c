@@ -1,10 +1,12 @@
 #include "engine-worker/providers/call.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "engine-worker/providers/constrained.h"
 #include "engine-worker/providers/failure.h"
 #include "engine-worker/providers/protocol.h"
+#include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/lines.h"
 #include "lib/settings.h"
@@ -21,7 +23,8 @@ struct model_call {
     struct lines lines;
     struct reply reply;
     bool constrained;
-    char *who;
+    char *who, *host;
+    char *route; /* JSON, while the model is being looked up first */
 };
 
 static json_t *nothing_used(void)
@@ -34,6 +37,8 @@ static void release(struct model_call *call)
     lines_free(&call->lines);
     reply_free(&call->reply);
     free(call->who);
+    free(call->host);
+    free(call->route);
     free(call);
 }
 
@@ -85,16 +90,34 @@ static struct failure judge(const struct model_call *call, const struct egress_o
         readable ? "its reply was empty" : "its reply was not in the form asked", true};
 }
 
+static json_t *blocked_record(const struct model_call *call, const char *reason)
+{
+    json_t *record = failure_record((struct failure){reason}, call->who, 0, nothing_used());
+
+    PUT(record, "host", call->host);
+    return record;
+}
+
+/* For a request that got no 2xx. `usage` is what to charge if it may have been served anyway. */
+static json_t *refusal_record(const struct model_call *call, const struct egress_outcome *outcome,
+                              const json_t *usage)
+{
+    int64_t earlier = call->state->failures;
+
+    if (outcome->blocked)
+        return blocked_record(call, outcome->failure);
+    if (outcome->status != 0)
+        return failure_record(failure_of_status(outcome), call->who, earlier, nothing_used());
+    return failure_record((struct failure){text_or(outcome->failure, "no reply"), true}, call->who,
+                          earlier, outcome->sent ? usage : nothing_used());
+}
+
 static json_t *record_of(struct model_call *call, const struct egress_outcome *outcome)
 {
     const struct run_state *state = call->state;
 
-    if (outcome->status == 0)
-        return failure_record((struct failure){text_or(outcome->failure, "no reply"), true},
-                              call->who, state->failures, outcome->sent ? NULL : nothing_used());
     if (outcome->status / 100 != 2)
-        return failure_record(failure_of_status(outcome), call->who, state->failures,
-                              nothing_used());
+        return refusal_record(call, outcome, NULL);
     if (!outcome->failure)
         lines_finish(&call->lines);
 
@@ -116,11 +139,67 @@ static void on_done(void *context, const struct egress_outcome *outcome)
     release(call);
 }
 
-struct model_call *model_call_start(const struct run_state *state, const json_t *route,
-                                    struct model_listener listener, json_t **failed)
+/* NULL once the request is under way; else the model_error. */
+static json_t *send_request(struct model_call *call, const struct egress_request *request)
 {
     struct error err;
 
+    call->egress = egress_start(request, &err);
+    if (call->egress)
+        return NULL;
+    if (err.kind == ERR_FORBIDDEN)
+        return blocked_record(call, err.detail);
+    return failure_record((struct failure){err.detail}, call->who, call->state->failures,
+                          nothing_used());
+}
+
+static json_t *send_chat(struct model_call *call, const json_t *route)
+{
+    return send_request(call, &(struct egress_request){route, call->protocol->path,
+                                                       call->protocol->build(call->state, route),
+                                                       setting_int(SET_MODEL_TIMEOUT) * SECOND,
+                                                       on_data, on_done, call});
+}
+
+/* A server that is not Ollama refuses the question, and so has no such models. */
+static void on_looked_up(void *context, const struct egress_outcome *outcome)
+{
+    struct model_call *call = context;
+    bool is_ollama = call->protocol == &ollama_protocol;
+    json_t *failed = NULL;
+
+    if (outcome->failure || (is_ollama && outcome->status != 200))
+        failed = refusal_record(call, outcome, nothing_used());
+    else if (!text_blank(json_str(json_read(outcome->body), "remote_host")))
+        failed = blocked_record(
+            call, "privacy mode blocked the call, since Ollama runs this model in its cloud");
+    else
+        failed = send_chat(call, json_read(call->route));
+    if (failed) {
+        call->listener.on_record(call->listener.context, failed);
+        release(call);
+    }
+}
+
+/* A local Ollama forwards some models to its cloud, under any name, and that can change at any
+ * time. So a private call first asks it, by whichever protocol the model is then reached. */
+static json_t *look_up_first(struct model_call *call, const json_t *route)
+{
+    const char *url = text_or(json_str(route, "base_url"), "");
+    json_t *root = json_merge(json_object(), route);
+
+    if (text_ends(url, "/v1"))
+        PUT(root, "base_url", text_copy(url, strlen(url) - strlen("/v1")));
+    call->route = xstrdup(json_text(route));
+    return send_request(call,
+                        &(struct egress_request){
+                            root, "/api/show", OBJECT(KV("model", json_get(route, "model"))),
+                            setting_int(SET_MODEL_TIMEOUT) * SECOND, NULL, on_looked_up, call});
+}
+
+struct model_call *model_call_start(const struct run_state *state, const json_t *route,
+                                    struct model_listener listener, json_t **failed)
+{
     /* The keeper's next answer will say what became of the provider. */
     if (!route) {
         *failed = failure_record((struct failure){"its provider has changed", true, .wait_ms = 1},
@@ -131,21 +210,13 @@ struct model_call *model_call_start(const struct run_state *state, const json_t 
     *call = (struct model_call){state, protocol_of(route), listener};
     call->constrained = constrained_applies(state, route);
     call->who = xstrdup(strf("%s at %s", json_str(route, "model"), json_str(route, "provider")));
+    call->host = xstrdup(address_host(json_str(route, "base_url")));
     lines_init(&call->lines, call->protocol->events, on_piece, call);
     reply_init(&call->reply);
 
-    struct egress_request request = {route,
-                                     call->protocol->path,
-                                     call->protocol->build(state, route),
-                                     setting_int(SET_MODEL_TIMEOUT) * SECOND,
-                                     on_data,
-                                     on_done,
-                                     call};
-    call->egress = egress_start(&request, &err);
-    if (call->egress)
+    *failed = json_bool(route, "private") ? look_up_first(call, route) : send_chat(call, route);
+    if (!*failed)
         return call;
-    *failed =
-        failure_record((struct failure){err.detail}, call->who, state->failures, nothing_used());
     release(call);
     return NULL;
 }

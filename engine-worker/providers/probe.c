@@ -29,11 +29,12 @@ static void discard(struct probe *probe)
     free(probe);
 }
 
-static void report(struct probe *probe, const char *error)
+static void report(struct probe *probe, const char *error, bool blocked)
 {
     bus_send(probe->bus, CHANNEL_KEEPER,
              OBJECT(KV("type", "models"), KV("provider", json_get(probe->route, "provider")),
-                    KV("models", error ? NULL : probe->models), KV("error", error)));
+                    KV("models", error ? NULL : probe->models), KV("error", error),
+                    KV("blocked", blocked)));
     discard(probe);
 }
 
@@ -45,7 +46,7 @@ static void ask(struct probe *probe, const char *path, const json_t *body)
     struct error err;
 
     if (!egress_start(&request, &err))
-        report(probe, err.detail);
+        report(probe, err.detail, err.kind == ERR_FORBIDDEN);
 }
 
 /* Old servers list no capabilities. The first call with tools then shows whether it has them. */
@@ -74,7 +75,8 @@ static void on_reply(void *context, const struct egress_outcome *outcome)
     json_t *reply = outcome->status == 200 ? json_read(outcome->body) : NULL;
 
     if (outcome->failure || (probe->asked == 0 && !json_object_get(reply, "models"))) {
-        report(probe, text_or(outcome->failure, "It does not answer as Ollama does."));
+        report(probe, text_or(outcome->failure, "It does not answer as Ollama does."),
+               outcome->blocked);
         return;
     }
     scope_enter(&probe->arena);
@@ -88,7 +90,7 @@ static void on_reply(void *context, const struct egress_outcome *outcome)
     if (next && probe->asked <= MOST_MODELS)
         ask(probe, "/api/show", OBJECT(KV("model", json_get(next, "name"))));
     else
-        report(probe, NULL);
+        report(probe, NULL, false);
 }
 
 void probe_start(struct bus *bus, const json_t *message)

@@ -142,6 +142,30 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     count_bytes(state, call->result, (int64_t)2 * MESSAGE_FRAMING);
 }
 
+static void apply_decision(struct run_state *state, struct call *call, const json_t *record)
+{
+    const char *decision = json_str(record, "decision");
+    const char *reason = json_str(record, "reason");
+
+    if (text_is(decision, "approved") || text_is(decision, "retry")) {
+        call->approval = keep(state, json_str(record, "approval"));
+        call->state = CALL_READY;
+        return;
+    }
+    const char *who = text_is(decision, "expired") ? "Nobody decided in time on"
+                      : text_is(decision, "skip")  ? "The operator chose not to repeat"
+                      : text_is(decision, "fail")  ? "The operator stopped the run at"
+                                                   : "The operator rejected";
+    call->refusal =
+        keep(state, strf("%s this call to %s. %s%s%s", who, call->name,
+                         call->again ? "It was interrupted, and may or may not have run."
+                                     : "It did not run.",
+                         reason ? " Reason: " : "", text_or(reason, "")));
+    call->state = CALL_ANSWERED;
+    if (text_is(decision, "fail"))
+        state->fatal = call->refusal;
+}
+
 static void apply_to_call(struct run_state *state, const json_t *record)
 {
     size_t index = (size_t)json_int(record, "call");
@@ -155,6 +179,12 @@ static void apply_to_call(struct run_state *state, const json_t *record)
         call->children_left = json_int(record, "children");
         call->state = call->children_left > 0 ? CALL_DELEGATED : CALL_RUNNING;
         call->launched = false;
+        break;
+    case RECORD_APPROVAL_ASKED:
+        call->state = CALL_ASKING;
+        break;
+    case RECORD_APPROVAL_DECIDED:
+        apply_decision(state, call, record);
         break;
     case RECORD_CHILD_ENDED:
         apply_child_ended(state, call, record);
@@ -170,9 +200,13 @@ static void apply_to_call(struct run_state *state, const json_t *record)
 static void apply_interrupted(struct run_state *state)
 {
     state->calling = false;
-    for (size_t i = 0; state->last && i < state->last->call_count; i++)
-        if (state->last->calls[i].state == CALL_RUNNING)
-            state->last->calls[i].state = CALL_INTERRUPTED;
+    for (size_t i = 0; state->last && i < state->last->call_count; i++) {
+        struct call *call = &state->last->calls[i];
+        if (call->state == CALL_RUNNING) {
+            call->state = CALL_READY;
+            call->again = true;
+        }
+    }
 }
 
 void run_apply(struct run_state *state, const json_t *record)

@@ -49,32 +49,40 @@ static void start_call(const struct run_state *state, const struct call *call, i
     struct error err;
     json_t *arguments = run_check_call(state, call, &tool, &err);
 
-    if (arguments)
-        PUSH(step->intents,
-             record_new(RECORD_TOOL_START, OBJECT(KV("call", index), KV("name", call->name),
-                                                  KV("arguments", arguments))));
-    else
+    if (!arguments) {
         PUSH(step->facts, record_tool_result(index, call->name, err.detail, true));
+        return;
+    }
+    json_t *intent = record_new(RECORD_TOOL_START, OBJECT(KV("call", index), KV("name", call->name),
+                                                          KV("arguments", arguments)));
+    if (call->approval)
+        PUT(intent, "approval", call->approval);
+    if (call->again)
+        PUT(intent, "again", call->again);
+    PUSH(step->intents, intent);
 }
 
 /* Returns whether every call has its result. */
 static bool step_calls(const struct run_state *state, struct step *step)
 {
     bool all_done = true;
+    bool asking = false;
 
     for (int64_t i = 0; i < (int64_t)state->last->call_count; i++) {
         const struct call *call = &state->last->calls[i];
 
         all_done = all_done && call->state == CALL_DONE;
-        if (call->state == CALL_NEW || call->state == CALL_INTERRUPTED)
+        asking = asking || call->state == CALL_ASKING;
+        if (call->state == CALL_READY)
             start_call(state, call, i, step);
         else if (call->state == CALL_ANSWERED)
-            PUSH(step->facts, record_tool_result(i, call->name, NULL, !call->any_child_completed));
+            PUSH(step->facts,
+                 record_tool_result(i, call->name, call->refusal, !call->any_child_completed));
     }
     if (json_array_size(step->facts) > 0)
         step->intents = json_array();
     else if (!all_done && json_array_size(step->intents) == 0 && !run_is_busy(state))
-        step->park = "children";
+        step->park = asking ? "approval" : "children";
     return all_done;
 }
 
@@ -107,7 +115,11 @@ struct step run_next(const struct run_state *state)
 {
     struct step step = {json_array(), json_array(), NULL};
 
-    if (state->system && !state->calling && (!state->last || step_calls(state, &step)))
+    if (!state->system || state->calling)
+        return step;
+
+    /* A doomed run starts nothing more, but sees out the tools that it has running. */
+    if (state->fatal ? !run_is_busy(state) : !state->last || step_calls(state, &step))
         PUSH(step.intents, next_intent(state));
     return step;
 }

@@ -5,14 +5,19 @@
  *
  * A run alternates between one model call and the tool calls of its reply. Each of those goes:
  *
- *            tool_start                 tool_result
- *     NEW ---------------> RUNNING ---------------------------------> DONE
- *      |                    |  ^                                       ^
- *      |        interrupted v  | tool_start, if repeatable             |
- *      |                  INTERRUPTED ---------------------------------|
- *      |     tool_start              child_ended, the last             |
- *      |-----------------> DELEGATED ---------------------> ANSWERED --|
+ *              tool_start                tool_result
+ *     READY -----------------> RUNNING -----------------------------> DONE
+ *      | ^ ^    interrupted       |                                    ^
+ *      | | `----------------------'                                    |
+ *      | | approval_decided: yes                                       |
+ *      | `------------------- ASKING ---- no ----.                     |
+ *      |---- approval_asked ----^                v       tool_result   |
+ *      |---- tool_start --> DELEGATED -------> ANSWERED ---------------|
+ *      |                            child_ended, the last              |
  *      `--------------- tool_result: refused, or wrong arguments ------'
+ *
+ * After an interruption the intent says `again`, and the keeper asks a person unless the tool is
+ * repeatable.
  *
  * Every call gets exactly one result before the next model call, so the history is always one that
  * providers accept. */
@@ -23,9 +28,9 @@
 #include "lib/tools.h"
 
 enum call_state {
-    CALL_NEW,
+    CALL_READY,
+    CALL_ASKING,
     CALL_RUNNING,
-    CALL_INTERRUPTED,
     CALL_DELEGATED,
     CALL_ANSWERED,
     CALL_DONE,
@@ -36,7 +41,10 @@ struct call {
     const char *arguments; /* as the model wrote them: perhaps not even JSON */
     const char *extra;     /* JSON that the provider wants back with the call, or NULL */
     enum call_state state;
-    bool launched; /* the driver's own note that it has acted on RUNNING */
+    bool launched;        /* the driver's own note that it has acted on RUNNING */
+    bool again;           /* it was once started, and nobody knows what came of that */
+    const char *approval; /* the id of the latest yes */
+    const char *refusal;  /* what the model is told of a no */
     int64_t children_left;
     struct report *reports;
     bool any_child_completed;

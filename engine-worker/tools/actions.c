@@ -1,9 +1,8 @@
 #include "engine-worker/tools/actions.h"
 
 static action_fn *const actions[TOOL_COUNT] = {
-    [TOOL_READ_FILE] = action_read_file,
-    [TOOL_WRITE_FILE] = action_write_file,
-    [TOOL_LIST_FILES] = action_list_files,
+    [TOOL_READ_FILE] = action_read_file,     [TOOL_WRITE_FILE] = action_write_file,
+    [TOOL_DELETE_FILE] = action_delete_file, [TOOL_LIST_FILES] = action_list_files,
     [TOOL_GREP_SEARCH] = action_grep_search,
 };
 

@@ -12,7 +12,8 @@
 
 typedef const char *action_fn(const char *cluster, const json_t *arguments, struct error *err);
 
-action_fn action_read_file, action_write_file, action_list_files, action_grep_search;
+action_fn action_read_file, action_write_file, action_delete_file, action_list_files,
+    action_grep_search;
 
 /* NULL for a tool that the keeper carries out. */
 action_fn *action_for(const struct tool *tool);

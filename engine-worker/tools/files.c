@@ -51,6 +51,13 @@ const char *action_write_file(const char *cluster, const json_t *arguments, stru
     return strf("Wrote %zu bytes to %s.", strlen(content), path);
 }
 
+const char *action_delete_file(const char *cluster, const json_t *arguments, struct error *err)
+{
+    const char *path = json_str(arguments, "filename");
+
+    return workspace_delete(cluster, path, err) ? strf("Deleted %s.", path) : NULL;
+}
+
 const char *action_list_files(const char *cluster, const json_t *arguments, struct error *err)
 {
     struct buf text = BUF(MOST_RESULT_BYTES);

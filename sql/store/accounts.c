@@ -52,6 +52,23 @@ void account_set_totals(struct db *db, int64_t account, const json_t *totals)
             int_arg(json_get(totals, "output_tokens")), account);
 }
 
+#define QUOTAS(table)                                                                              \
+    "SELECT CAST(a.id AS TEXT) AS id, e.id AS entity_id, cap AS \"budget_usd:usd\","               \
+    " spent AS \"used_usd:usd\", held AS \"held_usd:usd\", token_cap AS budget_tokens,"            \
+    " tokens_spent AS used_tokens, period AS reset_period,"                                        \
+    " last_reset_at AS \"last_reset_at:time\", next_reset_at AS \"next_reset_at:time\""            \
+    " FROM " table " e JOIN accounts a ON a.id = account ORDER BY e.rowid"
+
+json_t *accounts_of_agents(struct db *db)
+{
+    return db_rows(db, QUOTAS("agents"));
+}
+
+json_t *accounts_of_clusters(struct db *db)
+{
+    return db_rows(db, QUOTAS("clusters"));
+}
+
 void accounts_reset_due(struct db *db)
 {
     db_exec(db,

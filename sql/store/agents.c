@@ -46,6 +46,12 @@ json_t *agents_available(struct db *db)
     return db_rows(db, "SELECT id, name, role FROM agents WHERE NOT suspended ORDER BY rowid");
 }
 
+bool agent_is_overseen(struct db *db, const char *id)
+{
+    return db_int(
+        db, "SELECT json_extract(config, '$.requires_oversight') FROM agents WHERE id = ?", id);
+}
+
 int64_t agent_save(struct db *db, const json_t *agent)
 {
     const char *id = json_str(agent, "id");
@@ -126,6 +132,6 @@ json_t *agent_profile(const json_t *agent)
                   KV("department", json_get(agent, "department")),
                   KV("description", json_get(config, "description")),
                   KV("skills", json_get(config, "skills")),
-                  KV("requires_oversight", json_bool(config, "requires_oversight")),
+
                   KV("slot", agent_slot(agent)));
 }

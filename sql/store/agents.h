@@ -27,6 +27,9 @@ int64_t agents_count(struct db *db);
 /* The agents that are not suspended: [{id, name, role}]. */
 json_t *agents_available(struct db *db);
 
+/* Whether the agent now has requires_oversight. */
+bool agent_is_overseen(struct db *db, const char *id);
+
 /* Creates or replaces an agent from {id, name, role, department, config}. Returns its account. */
 int64_t agent_save(struct db *db, const json_t *agent);
 

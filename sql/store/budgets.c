@@ -104,8 +104,9 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
 
     db_exec(db,
             "INSERT OR REPLACE INTO holds (run, state, price, input_bound, wanted_output, amount,"
-            " tokens) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens);
+            " tokens, cloud) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens,
+            call.cloud && output > 0);
     db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
             amount, tokens, ITS_ACCOUNTS(run));
 }

@@ -22,6 +22,7 @@ enum hold_verdict { HOLD_GRANTED, HOLD_WAITS, HOLD_REFUSED };
 struct call_size {
     const json_t *price;
     int64_t input_bound, wanted_output;
+    bool cloud; /* remembered for privacy_enforce */
 };
 
 /* When granted, sets *max_output. When refused, err says which cap and by how much (ERR_BUDGET),

@@ -6,10 +6,12 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
+#include "sql/store/governance.h"
+#include "sql/store/privacy.h"
 
 #define MEMBERS "SELECT agent_id FROM members WHERE cluster_id = c.id ORDER BY rowid"
 #define CLUSTER                                                                                    \
-    "SELECT c.id, name, department, description,"                                                  \
+    "SELECT c.id, name, department, description, private AS \"private:bool\", account,"            \
     " (SELECT json_group_array(agent_id) FROM (" MEMBERS ")) AS \"members:json\","                 \
     " (" MEMBERS ") AS lead, cap AS \"budget_usd:usd\", token_cap AS budget_tokens,"               \
     " period AS reset_period, cost AS \"cost_usd:usd\", created_at AS \"created_at:time\""         \
@@ -48,7 +50,7 @@ bool cluster_save(struct db *db, const char *id, const json_t *changes, struct e
     int64_t account = db_int(db, "SELECT account FROM clusters WHERE id = ?", id);
 
     if (!account) {
-        int64_t most = setting_int(SET_MAX_CLUSTERS);
+        int64_t most = governed(db, SET_MAX_CLUSTERS);
         if (clusters_count(db) >= most)
             return fail(err, ERR_CONFLICT,
                         "Cluster \"%s\" cannot be made: the limit is %" PRId64
@@ -64,6 +66,11 @@ bool cluster_save(struct db *db, const char *id, const json_t *changes, struct e
             text_or(json_str(changes, "name"), NULL), json_str(changes, "department"),
             json_str(changes, "description"), id);
     account_set_limits(db, account, changes);
+    if (json_get(changes, "private")) {
+        db_exec(db, "UPDATE clusters SET private = ? WHERE id = ?",
+                (int)json_bool(changes, "private"), id);
+        privacy_enforce(db);
+    }
     return !json_get(changes, "members") || set_members(db, id, json_get(changes, "members"), err);
 }
 

@@ -1,7 +1,7 @@
 /* clusters.h - groups of agents that share a workspace.
  *
- * A cluster reads as {id, name, department, description, members[], lead, budget_usd,
- * budget_tokens, reset_period, cost_usd, created_at}. */
+ * A cluster reads as {id, name, department, description, private, account, members[], lead,
+ * budget_usd, budget_tokens, reset_period, cost_usd, created_at}. */
 #ifndef TP_CLUSTERS_H
 #define TP_CLUSTERS_H
 
@@ -16,7 +16,7 @@ json_t *clusters_list(struct db *db, int64_t offset, int64_t most);
 int64_t clusters_count(struct db *db);
 
 /* Creates the cluster if need be, within MAX_CLUSTERS, and applies whichever of name, department,
- * description, members and the limits `changes` has. On failure roll back. */
+ * description, private, members and the limits `changes` has. On failure roll back. */
 MUST_USE bool cluster_save(struct db *db, const char *id, const json_t *changes, struct error *err);
 
 /* Refused while a mission works there. Its files stay. */

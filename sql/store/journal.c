@@ -1,6 +1,7 @@
 #include "sql/store/journal.h"
 
 #include "lib/clock.h"
+#include "sql/store/audit.h"
 
 #define PAGE_BYTES (256 * KIB)
 
@@ -11,8 +12,11 @@
 
 void journal_append(struct db *db, const struct run *run, const json_t *record)
 {
-    db_exec(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
-            run->mission, run->id, journal_length(db, run->id), clock_now(), record);
+    int64_t id =
+        db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
+                  run->mission, run->id, journal_length(db, run->id), clock_now(), record);
+
+    audit_record(db, id, run->agent_id, record);
 }
 
 int64_t journal_length(struct db *db, int64_t run)

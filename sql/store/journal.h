@@ -4,6 +4,7 @@
 
 #include "sql/store/runs.h"
 
+/* Also adds the record to the audit log. */
 void journal_append(struct db *db, const struct run *run, const json_t *record);
 int64_t journal_length(struct db *db, int64_t run);
 

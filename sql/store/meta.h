@@ -7,6 +7,8 @@
 #define META_PUBLIC_KEY "public_key"
 #define META_SEEDED "seeded"
 #define META_FENCE "fence"
+#define META_SETTINGS "settings"
+#define META_AUDIT_UNSIGNED "audit_unsigned" /* the keeper may sign the log as it stands */
 
 const char *meta_text(struct db *db, const char *key);
 int64_t meta_int(struct db *db, const char *key);

@@ -1,7 +1,10 @@
 #include "sql/store/missions.h"
 
+#include <inttypes.h>
+
 #include "lib/clock.h"
 #include "lib/secret.h"
+#include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
@@ -14,24 +17,40 @@
     " output_tokens,"
 #define MISSION                                                                                    \
     "SELECT m.id, status, m.agent_id, cluster_id, task AS message, result, error," SPENDING        \
-    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, trace_id,"                            \
+    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
     " JOIN runs r ON r.id = root JOIN accounts a ON a.id = m.account"
+#define LAST_WORDS                                                                                 \
+    "(SELECT json_extract(record, '$.text') FROM journal j WHERE j.run = r.id"                     \
+    " AND json_extract(record, '$.kind') = 'model_reply' AND json_extract(record, '$.text') <> ''" \
+    " ORDER BY seq DESC)"
 #define MATCHING                                                                                   \
     " WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR m.agent_id = ?2)"                       \
     " AND (?3 IS NULL OR cluster_id = ?3)"
 #define FILTER(filter)                                                                             \
     json_str(filter, "status"), json_str(filter, "agent_id"), json_str(filter, "cluster_id")
 
+static json_t *default_limits(void)
+{
+    json_t *limits = json_object();
+
+    if (setting_int(SET_MISSION_TOKENS))
+        PUT(limits, "budget_tokens", setting_int(SET_MISSION_TOKENS));
+    if (setting_int(SET_MISSION_SECS))
+        PUT(limits, "budget_secs", setting_int(SET_MISSION_SECS));
+    return limits;
+}
+
 const char *mission_create(struct db *db, const struct new_mission *mission)
 {
     const char *id = secret_uuid();
     const char *agent_id = json_str(mission->agent, "id");
     json_t *profile = agent_profile(mission->agent);
+    json_t *limits = json_merge(default_limits(), mission->limits);
     int64_t account = account_open(db);
 
-    account_set_limits(db, account, mission->limits);
+    account_set_limits(db, account, limits);
     if (mission->slot) {
         PUT(profile, "own_slot", json_get(profile, "slot"));
         PUT(profile, "slot", mission->slot);
@@ -39,10 +58,11 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     int64_t number = db_insert(
         db,
         "INSERT INTO missions (id, agent_id, cluster_id, account, cluster_account, trace_id,"
-        " idempotency_key, request_hash, created_at, options) VALUES (?1, ?2, ?3, ?4,"
-        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9)",
+        " idempotency_key, request_hash, created_at, options, budget_secs) VALUES (?1, ?2, ?3, ?4,"
+        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9, ?10)",
         id, agent_id, mission->cluster_id, account, mission->trace_id, mission->idempotency_key,
-        mission->request_hash, clock_now(), mission->options);
+        mission->request_hash, clock_now(), mission->options,
+        db_int_if(json_get(limits, "budget_secs"), json_int(limits, "budget_secs")));
     struct new_run root = {
         .mission = number,
         .depth = json_int(mission->options, "swarm_depth"),
@@ -77,7 +97,9 @@ json_t *mission_get(struct db *db, int64_t number)
                     "SELECT r.id, r.parent AS parent_id, agent_id, agent_name,"
                     " ephemeral AS \"ephemeral:bool\", json_extract(profile, '$.role') AS role,"
                     " depth, coalesce(outcome, state) AS status, waiting_for, provider, "
-                    "model," SPENDING " task, result, error, started_at AS \"started_at:time\","
+                    "model," SPENDING " iif(outcome <> 'completed', " LAST_WORDS
+                    ", NULL) AS partial,"
+                    " task, result, error, started_at AS \"started_at:time\","
                     " finished_at AS \"finished_at:time\" FROM runs r"
                     " JOIN accounts a ON a.id = account LEFT JOIN live ON run = r.id"
                     " WHERE r.mission = ? ORDER BY r.id",
@@ -106,6 +128,18 @@ bool mission_cancel(struct db *db, int64_t number, const char *reason)
 {
     return runs_end(db, db_column(db, "SELECT root FROM missions WHERE number = ?", number),
                     OUTCOME_CANCELLED, reason) > 0;
+}
+
+void missions_end_overdue(struct db *db)
+{
+    EACH (mission, db_rows(db,
+                           "SELECT json_array(root) AS \"runs:json\", budget_secs FROM missions"
+                           " INDEXED BY missions_by_deadline WHERE outcome IS NULL"
+                           " AND budget_secs IS NOT NULL AND created_at + budget_secs * 1000 <= ?",
+                           clock_now()))
+        (void)runs_end(db, json_get(mission, "runs"), OUTCOME_BUDGET,
+                       strf("The mission has used its budget of %" PRId64 " seconds.",
+                            json_int(mission, "budget_secs")));
 }
 
 json_t *mission_size(struct db *db, int64_t number)

@@ -1,8 +1,8 @@
 /* missions.h - one request from a person, and the tree of runs that answers it.
  *
  * A mission reads as {id, status, agent_id, cluster_id, message, result, error, cost_usd,
- * budget_usd, budget_tokens, tokens, input_tokens, output_tokens, trace_id, options, created_at,
- * finished_at}. Inside the store it goes by its number. */
+ * budget_usd, budget_tokens, budget_secs, tokens, input_tokens, output_tokens, trace_id, options,
+ * created_at, finished_at}. Inside the store it goes by its number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 
@@ -12,7 +12,7 @@ struct new_mission {
     const json_t *agent;
     const char *message, *cluster_id, *trace_id;
     const char *idempotency_key, *request_hash; /* both or neither */
-    const json_t *limits;                       /* see account_set_limits */
+    const json_t *limits;                       /* see account_set_limits; also budget_secs */
     const json_t *options;                      /* the task's other fields */
     const json_t *slot;                         /* if not the agent's own */
 };
@@ -26,7 +26,8 @@ json_t *mission_by_key(struct db *db, const char *idempotency_key);
 /* 0 if there is no such mission. */
 int64_t mission_number(struct db *db, const char *id);
 
-/* The mission with its `runs`, parents before children. */
+/* The mission with its `runs`, parents before children. A run that was stopped has a `partial`: the
+ * last thing that it wrote. */
 json_t *mission_get(struct db *db, int64_t number);
 bool mission_has_ended(struct db *db, int64_t number);
 
@@ -36,6 +37,9 @@ int64_t missions_count(struct db *db, const json_t *filter);
 
 /* False if it had already ended. */
 bool mission_cancel(struct db *db, int64_t number, const char *reason);
+
+/* Ends the missions that have reached their time cap. */
+void missions_end_overdue(struct db *db);
 
 /* {runs, ephemeral}: all its runs so far, and its unfinished ephemeral ones. */
 json_t *mission_size(struct db *db, int64_t number);

@@ -7,6 +7,7 @@
 #include "lib/address.h"
 #include "lib/fields.h"
 #include "lib/file.h"
+#include "lib/head.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
 #include "lib/settings.h"
@@ -14,7 +15,10 @@
 #include "sql/migrate.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
+#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
+#include "sql/store/governance.h"
+#include "sql/store/journal.h"
 #include "sql/store/meta.h"
 #include "sql/store/models.h"
 #include "sql/store/providers.h"
@@ -95,10 +99,43 @@ static bool seed_roster(struct db *db, const char *defaults, struct error *err)
     return roster != NULL;
 }
 
+/* The log opens with the settings, and notes each start at which they differ. The keeper cannot
+ * tell a new log from one whose head was taken away, so a new log is marked as one to sign. */
+static void audit_settings(struct db *db)
+{
+    json_t *values = json_object();
+    bool is_new = audit_size(db) == 0;
+
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_is_set(id))
+            PUT(values, settings[id].name,
+                settings[id].sensitive ? "(not recorded)" : setting_text(id));
+    if (!is_new && text_is(meta_text(db, META_SETTINGS), json_text(values)))
+        return;
+
+    json_t *content = OBJECT(KV("settings", values));
+    if (is_new) {
+        PUT(content, "journal_from", journal_last_id(db));
+        meta_set_int(db, META_AUDIT_UNSIGNED, access(LAYOUT_AUDIT_HEAD, F_OK) != 0);
+    }
+    audit_add(db, AUDIT_CHANGE, ACTOR_ENGINE, "settings", content);
+    meta_set_text(db, META_SETTINGS, json_text(values));
+}
+
+static bool publish_audit_key(struct error *err)
+{
+    const char *key = head_private_key(true, err);
+
+    return key && (setenv(AUDIT_PUBLIC_KEY_VARIABLE, head_public_key(key), 1) == 0 ||
+                   fail_errno(err, "Cannot set " AUDIT_PUBLIC_KEY_VARIABLE));
+}
+
 static bool load(struct db *db, const char *defaults, const char *public_key, struct error *err)
 {
     db_begin(db);
     meta_set_text(db, META_PUBLIC_KEY, public_key);
+    governance_refresh(db);
+    audit_settings(db);
 
     bool first_time = !meta_int(db, META_SEEDED);
     return load_presets(db, defaults, first_time, err) &&
@@ -116,7 +153,7 @@ bool store_prepare(const char *defaults, struct error *err)
         return false;
 
     const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
-    bool ok = public_key && load(db, defaults, public_key, err);
+    bool ok = public_key && publish_audit_key(err) && load(db, defaults, public_key, err);
     db_close(db);
     return ok;
 }

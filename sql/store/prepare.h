@@ -7,6 +7,7 @@
 /* Call in the data folder, once its run/ exists and before any server starts. Makes the engine's
  * key, creates or migrates the database, loads what is under `defaults`, seals the provider keys
  * that the environment holds, and gives a new folder its roster, clusters and directives.
+ * Puts the audit's public key in the environment, for the servers to inherit.
  * On failure the database is as it was, apart from finished migrations. */
 MUST_USE bool store_prepare(const char *defaults, struct error *err);
 

@@ -6,6 +6,7 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/models.h"
+#include "sql/store/privacy.h"
 #include "sql/store/providers.h"
 
 static bool is_local(const json_t *provider)
@@ -25,7 +26,7 @@ static const char *usual_model(struct db *db, const json_t *provider)
                    json_str(provider, "default_model"));
 }
 
-static json_t *default_provider(struct db *db, const char *model, struct error *err)
+static json_t *default_provider(struct db *db, const char *model, bool private, struct error *err)
 {
     const json_t *registered = model ? model_find(db, NULL, model) : NULL;
     const char *keyed = NULL;
@@ -33,13 +34,20 @@ static json_t *default_provider(struct db *db, const char *model, struct error *
     if (registered)
         return provider_get(db, json_str(registered, "provider_id"));
     EACH (provider, providers_list(db)) {
+        if (private && !is_local(provider))
+            continue;
         bool has_key = json_get(provider, "key") != NULL;
         if (!lacks_key(provider) && (usual_model(db, provider) || (model && has_key)))
             return provider;
         if (has_key)
             keyed = json_str(provider, "id");
     }
-    if (keyed)
+    if (private)
+        fail(err, ERR_UNAVAILABLE,
+             "No local model is available, and privacy mode allows no other. Start Ollama at %s "
+             "and pull a model, or register a local provider.",
+             address_of_ollama(setting_text(SET_OLLAMA_HOST)));
+    else if (keyed)
         fail(err, ERR_UNAVAILABLE,
              "Provider %s has a key but no model. Set DEFAULT_MODEL in .env and restart, or "
              "register one with PUT /v1/infra/models/{id}.",
@@ -88,13 +96,13 @@ static bool runs_remotely(const json_t *model, const char *name)
            (len >= 6 && strchr(":-", tag[len - 6]) && strcasecmp(tag + len - 5, "cloud") == 0);
 }
 
-json_t *route_to_provider(UNUSED struct db *db, const json_t *provider)
+json_t *route_to_provider(struct db *db, const json_t *provider)
 {
-    return OBJECT(KV("provider", json_get(provider, "id")), KV("wire", json_get(provider, "wire")),
-                  KV("base_url", json_get(provider, "base_url")),
-                  KV("key", json_get(provider, "key")),
-                  KV("headers", json_get(provider, "headers")),
-                  KV("quirks", json_get(provider, "quirks")), KV("local", is_local(provider)));
+    return OBJECT(
+        KV("provider", json_get(provider, "id")), KV("wire", json_get(provider, "wire")),
+        KV("base_url", json_get(provider, "base_url")), KV("key", json_get(provider, "key")),
+        KV("headers", json_get(provider, "headers")), KV("quirks", json_get(provider, "quirks")),
+        KV("local", is_local(provider)), KV("private", privacy_applies(db, NULL)));
 }
 
 json_t *route_to(struct db *db, const json_t *provider, const char *name)
@@ -119,8 +127,28 @@ json_t *route_to(struct db *db, const json_t *provider, const char *name)
                              KV("price", !price && local ? json_array() : price)));
 }
 
+static json_t *keep_private(json_t *route, struct error *err)
+{
+    PUT(route, "private", json_true());
+    if (json_bool(route, "local"))
+        return route;
+    fail_field(
+        err, text_or(address_host(json_str(route, "base_url")), ""),
+        "Privacy mode blocked the call: %s at %s runs in the cloud. Give the agent a local model.",
+        json_str(route, "model"), json_str(route, "provider"));
+    err->kind = ERR_FORBIDDEN;
+    return NULL;
+}
+
 json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
 {
+    return route_resolve_in(db, NULL, slot, err);
+}
+
+json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
+                         struct error *err)
+{
+    bool private = privacy_applies(db, cluster_id);
     const char *word = text_or(json_str(slot, "provider"), NULL);
     const char *model = text_or(json_str(slot, "model_id"), NULL);
 
@@ -135,7 +163,7 @@ json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
     if (!word && !(json_get(slot, "model_id") && model_find(db, NULL, model)))
         word = setting_text(SET_DEFAULT_PROVIDER);
 
-    json_t *provider = word ? provider_named(db, word) : default_provider(db, model, err);
+    json_t *provider = word ? provider_named(db, word) : default_provider(db, model, private, err);
     if (!provider) {
         if (word)
             fail(err, ERR_UNAVAILABLE,
@@ -160,5 +188,6 @@ json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
              json_str(provider, "id"));
         return NULL;
     }
-    return route_to(db, provider, model);
+    json_t *route = route_to(db, provider, model);
+    return private ? keep_private(route, err) : route;
 }

@@ -1,6 +1,6 @@
 /* routes.h - turns a model slot into everything that a worker needs to make the call.
  *
- * A route is {provider, model, wire, base_url, key, headers, quirks, local, native_tools,
+ * A route is {provider, model, wire, base_url, key, headers, quirks, local, private, native_tools,
  * context_window, max_output, price}. It is worked out again for every call, so a changed key or
  * address takes effect at once, and it never enters a journal. */
 #ifndef TP_ROUTES_H
@@ -11,6 +11,11 @@
 /* slot may be NULL or name no provider: the engine's default model is then used.
  * On failure: NULL, and err says what is missing and how to supply it. */
 json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
+
+/* The same for work in a cluster, which may be private. If privacy forbids the call, err is
+ * ERR_FORBIDDEN and its `field` is the host that was kept from. */
+json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
+                         struct error *err);
 
 /* The part of a route that reaches a provider (see providers.h), for calls about no one model. */
 json_t *route_to_provider(struct db *db, const json_t *provider);

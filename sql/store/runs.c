@@ -4,9 +4,11 @@
 
 #include "lib/clock.h"
 #include "lib/records.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
+#include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
@@ -138,13 +140,18 @@ static void tell_parent(struct db *db, const struct run *run, const char *outcom
 
 void run_end(struct db *db, const struct run *run, const char *outcome, const char *text)
 {
+    text = text_repair(text, strlen(text)); /* as it will be read back, for its hash */
+
     bool completed = text_is(outcome, OUTCOME_COMPLETED);
     const char *error = completed ? NULL : text;
-    json_t *record = record_new(RECORD_FINISHED, OBJECT(KV("status", outcome), KV("error", error)));
+    json_t *record =
+        record_new(RECORD_FINISHED, OBJECT(KV("status", outcome), KV("error", error),
+                                           KV("text_hash", secret_hash(text, strlen(text)))));
 
     (void)runs_end(db, children_of(db, run->mission, run->id), OUTCOME_CANCELLED,
                    completed ? "Its parent had finished." : text);
 
+    approvals_cancel(db, run->id);
     micro_usd unsettled = budget_settle(db, run, NULL);
     if (unsettled)
         PUT(record, "cost", unsettled);

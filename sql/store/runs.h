@@ -4,7 +4,7 @@
  * A run keeps a profile: its agent as it was when the run was made, so that editing an agent never
  * changes work in progress.
  *
- *   {role, department, description, skills[], requires_oversight, slot, own_slot?}
+ *   {role, department, description, skills[], slot, own_slot?}
  *
  * `slot` is the model slot in use (see agents.h). When a task overrode it, `own_slot` is the
  * agent's own, which is what its ephemeral children get. */
@@ -54,8 +54,9 @@ json_t *run_lineage(struct db *db, const struct run *run);
 #define OUTCOME_CANCELLED "cancelled"
 #define OUTCOME_BUDGET "budget_exceeded"
 
-/* Ends a run in whatever state, with its result or else the reason. Its unfinished children are
- * cancelled, a call in flight is charged in full, and its parent or its mission is told. */
+/* Ends a run in whatever state, with its result or else the reason. Its unfinished children and
+ * questions are cancelled, a call in flight is charged in full, and its parent or its mission is
+ * told. */
 void run_end(struct db *db, const struct run *run, const char *outcome, const char *text);
 
 /* The same for several, by id, skipping those that have ended. Returns how many it ended. */

@@ -1,0 +1,106 @@
+#include "keeper/gate.h"
+
+#include <string.h>
+
+#include "keeper/delegate.h"
+#include "lib/records.h"
+#include "lib/text.h"
+#include "sql/store/agents.h"
+#include "sql/store/approvals.h"
+#include "sql/store/governance.h"
+#include "sql/store/journal.h"
+#include "sql/store/missions.h"
+
+#define MOST_SUMMARY_BYTES 200
+#define MOST_FINDING_BYTES (8 * KIB)
+
+static bool share_finding(struct db *db, const struct run *run, const json_t *arguments,
+                          struct error *err)
+{
+    const char *finding = json_str(arguments, "finding");
+
+    if (strlen(finding) > MOST_FINDING_BYTES)
+        return fail(err, ERR_TOO_LARGE,
+                    "A finding may be %zu bytes long. Save the rest in a file, and name that.",
+                    MOST_FINDING_BYTES);
+    mission_add_finding(db, run->mission, run->agent_id, json_str(arguments, "topic"), finding);
+    return true;
+}
+
+/* Fills in the question's type and why, if a person must be asked. */
+static bool needs_a_person(struct db *db, const struct run *run, const json_t *intent,
+                           enum policy policy, struct question *question)
+{
+    const struct tool *tool = question->tool;
+
+    if (approval_spend(db, run, json_str(intent, "approval"), question))
+        return false;
+    if (json_bool(intent, "again") && !tool->repeatable) {
+        question->type = APPROVAL_UNKNOWN_OUTCOME;
+        question->why = strf("The worker was lost during %s, which may or may not have run. Check, "
+                             "then retry, skip or fail.",
+                             tool->name);
+        return true;
+    }
+
+    /* A helper of an overseen agent is overseen, or hiring one would be a way round. */
+    question->type = APPROVAL_TOOL_CALL;
+    question->why = tool_why_ask(tool, policy, governed(db, SET_AUTO_APPROVE_SAFE_SKILLS),
+                                 agent_is_overseen(db, run->payer_id));
+    return question->why != NULL;
+}
+
+static bool start(struct db *db, const struct run *run, const json_t *intent,
+                  const struct question *call, struct error *err)
+{
+    const struct tool *tool = call->tool;
+    json_t *record = record_new(
+        RECORD_TOOL_START,
+        OBJECT(KV("call", call->call), KV("name", tool->name),
+               KV("summary", text_clip(json_text(call->arguments), MOST_SUMMARY_BYTES))));
+
+    if (json_get(intent, "approval"))
+        PUT(record, "approval", json_get(intent, "approval"));
+    if (tool->place == TOOL_DELEGATES)
+        return delegate(db, run, record, call->arguments, err);
+    journal_append(db, run, record);
+    if (tool->place == TOOL_IN_WORKER)
+        return true;
+    if (!share_finding(db, run, call->arguments, err))
+        return false;
+    journal_append(db, run, record_tool_result(call->call, tool->name, "Shared.", false));
+    return true;
+}
+
+static bool decide(struct db *db, const struct run *run, const json_t *intent, struct error *err)
+{
+    struct question question = {.tool = tool_find(json_str(intent, "name")),
+                                .call = json_int(intent, "call")};
+
+    if (!question.tool)
+        return fail(err, ERR_NOT_FOUND, "This engine has no such tool.");
+    question.arguments = fields_check(question.tool->params, json_get(intent, "arguments"),
+                                      FIELDS_REFUSE_UNKNOWN, err);
+    if (!question.arguments)
+        return false;
+
+    enum policy policy = policy_of(db, question.tool);
+    if (policy == POLICY_DENY)
+        return fail(err, ERR_FORBIDDEN, "The operator's policy denies %s. %s", question.tool->name,
+                    json_bool(intent, "again") ? "An earlier try was interrupted, and may have run."
+                                               : "It did not run.");
+    if (!needs_a_person(db, run, intent, policy, &question))
+        return start(db, run, intent, &question, err);
+    approval_ask(db, run, &question);
+    return true;
+}
+
+void gate_tool(struct db *db, const struct run *run, const json_t *intent)
+{
+    struct error err;
+
+    if (!decide(db, run, intent, &err))
+        journal_append(db, run,
+                       record_tool_result(json_int(intent, "call"), json_str(intent, "name"),
+                                          err.detail, true));
+}

@@ -1,0 +1,80 @@
+#include "lib/merkle.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "lib/arena.h"
+#include "lib/text.h"
+
+#define HEX_SIZE (sizeof(struct hash) * 2 + 1)
+
+/* The first byte keeps a leaf from ever passing for a node. */
+static struct hash tagged(unsigned char tag, const void *bytes, size_t len)
+{
+    crypto_hash_sha256_state state;
+    struct hash hash;
+
+    (void)crypto_hash_sha256_init(&state);
+    (void)crypto_hash_sha256_update(&state, &tag, 1);
+    (void)crypto_hash_sha256_update(&state, bytes, len);
+    (void)crypto_hash_sha256_final(&state, hash.bytes);
+    return hash;
+}
+
+struct hash merkle_leaf(const char *text)
+{
+    return tagged(0, text, strlen(text));
+}
+
+struct hash merkle_node(struct hash left, struct hash right)
+{
+    const struct hash pair[] = {left, right};
+
+    return tagged(1, pair, sizeof pair);
+}
+
+char *hash_text(struct hash hash)
+{
+    return sodium_bin2hex(scope_alloc(HEX_SIZE), HEX_SIZE, hash.bytes, sizeof hash.bytes);
+}
+
+struct hash hash_read(const char *text)
+{
+    struct hash hash;
+
+    if (text && strlen(text) == HEX_SIZE - 1 &&
+        sodium_hex2bin(hash.bytes, sizeof hash.bytes, text, HEX_SIZE - 1, NULL, NULL, NULL) == 0)
+        return hash;
+    return (struct hash){0};
+}
+
+bool hash_is(struct hash hash, const char *text)
+{
+    return text_is(hash_text(hash), text);
+}
+
+struct hash frontier_add(struct frontier *frontier, struct hash leaf)
+{
+    int height = 0;
+
+    for (; frontier->size >> height & 1; height++)
+        leaf = merkle_node(frontier->peaks[height], leaf);
+    frontier->peaks[height] = leaf;
+    frontier->size++;
+    return leaf;
+}
+
+struct hash frontier_root(const struct frontier *frontier)
+{
+    struct hash root;
+    bool any = false;
+
+    (void)crypto_hash_sha256(root.bytes, (const unsigned char *)"", 0);
+    for (int height = 0; frontier->size >> height; height++) {
+        if (frontier->size >> height & 1) {
+            root = any ? merkle_node(frontier->peaks[height], root) : frontier->peaks[height];
+            any = true;
+        }
+    }
+    return root;
+}

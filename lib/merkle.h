@@ -1,0 +1,32 @@
+/* merkle.h - the Merkle tree of RFC 6962, over SHA-256.
+ *
+ * A tree of n leaves is made of complete subtrees, one for each 1 bit of n. Their hashes, its
+ * frontier, are all that is needed to add a leaf or to give the root. */
+#ifndef TP_MERKLE_H
+#define TP_MERKLE_H
+
+#include "lib/base.h"
+
+struct hash {
+    unsigned char bytes[32];
+};
+
+struct hash merkle_leaf(const char *text);
+struct hash merkle_node(struct hash left, struct hash right);
+
+/* Hex, in scope; and back, where anything but 64 hex digits reads as zeroes. */
+char *hash_text(struct hash hash);
+struct hash hash_read(const char *text);
+bool hash_is(struct hash hash, const char *text);
+
+/* All zeroes is the empty tree. */
+struct frontier {
+    int64_t size;
+    struct hash peaks[64]; /* by height; meaningful where size has that bit */
+};
+
+/* Returns the hash of the largest complete subtree that ends with this leaf. */
+struct hash frontier_add(struct frontier *frontier, struct hash leaf);
+struct hash frontier_root(const struct frontier *frontier);
+
+#endif

@@ -1,0 +1,232 @@
+#include "sql/store/audit_check.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "lib/head.h"
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "sql/store/audit.h"
+
+#define PAGE_BYTES MIB
+#define MOST_SENTENCES 20
+#define MOST_DETAIL_BYTES (4 * KIB)
+
+/* With an entry come its content and, for a run's last record, the result that it vouches for. */
+#define WITH_CONTENT                                                                               \
+    "SELECT " AUDIT_LEAF_COLUMNS ", peak, j.run AS run_id,"                                        \
+    " iif(journal, " AUDIT_JOURNAL_CONTENT ", content) AS content,"                                \
+    " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, m.id AS "      \
+    "mission_id FROM audit a LEFT JOIN journal j ON j.id = journal LEFT JOIN runs r ON r.id = "    \
+    "j.run"                                                                                        \
+    " LEFT JOIN missions m ON m.number = j.mission"
+#define OF_KINDS " WHERE ?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1))"
+
+/* Its sentences live in its own arena, since each page of entries has a scope of its own. */
+struct check {
+    struct arena arena;
+    json_t *problems, *notes;
+    struct frontier tree;
+    int64_t last_seq, seen, bad, journalled;
+    int64_t signed_size;
+    struct hash signed_root;
+};
+
+static void say(struct check *check, json_t *list, const char *sentence)
+{
+    scope_enter(&check->arena);
+    if (json_array_size(list) < MOST_SENTENCES)
+        PUSH(list, sentence);
+    scope_leave(&check->arena);
+}
+
+static const char *hash_of(const char *text)
+{
+    return text ? secret_hash(text, strlen(text)) : NULL;
+}
+
+static json_t *content_json(const json_t *row)
+{
+    const char *content = text_or(json_str(row, "content"), "");
+
+    return json_read(json_int(row, "journal") ? strchr(content, '\n') : content);
+}
+
+/* What is wrong with an entry's content, or NULL. */
+static const char *content_fault(const json_t *row)
+{
+    const char *what = json_int(row, "journal")
+                           ? strf("journal record %" PRId64, json_int(row, "journal"))
+                           : "content";
+
+    if (!json_str(row, "content"))
+        return strf("its %s is missing", what);
+    if (!text_is(hash_of(json_str(row, "content")), json_str(row, "content_hash")))
+        return strf("its %s no longer matches its hash", what);
+
+    const json_t *end = text_is(json_str(row, "subject"), "finished") ? content_json(row) : NULL;
+    if (json_get(end, "text_hash") &&
+        !text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")))
+        return strf("the result of run %" PRId64 " has been changed", json_int(row, "run_id"));
+    return NULL;
+}
+
+static void check_entry(struct check *check, const json_t *row)
+{
+    int64_t seq = json_int(row, "seq");
+    const char *fault = content_fault(row);
+
+    if (seq != check->last_seq + 1)
+        say(check, check->problems,
+            strf("Entries %" PRId64 " to %" PRId64 " have been removed.", check->last_seq + 1,
+                 seq - 1));
+
+    /* A changed leaf changes every peak above it, so only the first mismatch says where. */
+    struct hash peak = frontier_add(&check->tree, audit_leaf(row));
+    if (!fault && json_array_size(check->problems) == 0 && !hash_is(peak, json_str(row, "peak")))
+        fault = "it has been edited or moved";
+    if (fault) {
+        say(check, check->problems, strf("Entry %" PRId64 ": %s.", seq, fault));
+        check->bad++;
+    }
+    if (text_is(json_str(row, "subject"), AUDIT_ACCEPTED) && !json_int(row, "journal"))
+        say(check, check->notes,
+            strf("At entry %" PRId64 " a person accepted the log as it then stood. Only a head "
+                 "kept from before can vouch for the earlier entries.",
+                 seq));
+    if (check->tree.size == check->signed_size)
+        check->signed_root = frontier_root(&check->tree);
+    check->last_seq = seq;
+    check->seen++;
+    check->journalled += json_get(row, "run_id") != NULL;
+}
+
+static bool check_page(struct check *check, struct db *db)
+{
+    SCOPE;
+    json_t *rows =
+        db_page(db, PAGE_BYTES, WITH_CONTENT " WHERE a.seq > ? ORDER BY a.seq", check->last_seq);
+
+    EACH (row, rows)
+        check_entry(check, row);
+    return json_array_size(rows) > 0;
+}
+
+/* What is wrong with the head, or NULL. */
+static const char *head_fault(const struct check *check, const json_t *head, const char *public_key)
+{
+    if (!head)
+        return "The signed head is missing or unreadable.";
+    if (!head_is_signed_by(head, public_key))
+        return strf("The head is not signed by the key %s.", public_key);
+    if (check->seen < check->signed_size)
+        return strf("The log has been cut: %" PRId64 " entries were signed, and %" PRId64
+                    " are there.",
+                    check->signed_size, check->seen);
+    if (!hash_is(check->signed_root, json_str(head, "root")))
+        return "The entries do not add up to the signed root: the log has been rewritten.";
+    return NULL;
+}
+
+json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
+{
+    struct check check = {.signed_size = json_int(head, "size")};
+
+    scope_enter(&check.arena);
+    check.problems = json_array();
+    check.notes = json_array();
+    scope_leave(&check.arena);
+    check.signed_root = frontier_root(&check.tree);
+    while (check_page(&check, db))
+        continue;
+
+    json_t *problems = json_deep_copy(check.problems);
+    json_t *notes = json_deep_copy(check.notes);
+    arena_free(&check.arena);
+
+    /* Records from before there was an audit log lie below the first that it covers. */
+    int64_t stray = db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > coalesce("
+                               "(SELECT json_extract(content, '$.journal_from') FROM audit"
+                               " WHERE seq = 1), 0)") -
+                    check.journalled;
+    if (stray > 0)
+        PUSH(problems, strf("%" PRId64 " journal records have no audit entry.", stray));
+
+    /* Without a good head, no entry is proven. */
+    const char *fault = head_fault(&check, head, public_key);
+    if (fault)
+        PUSH(problems, fault);
+    int64_t total = max64(check.seen, check.signed_size) + max64(stray, 0);
+    int64_t verified = fault ? 0 : check.seen - check.bad;
+    bool secure = json_array_size(problems) == 0;
+
+    return OBJECT(KV("status", secure ? "SECURE" : "TAMPERED"),
+                  KV("integrity_score", secure ? 1.0 : (double)verified / (double)max64(total, 1)),
+                  KV("verified_count", verified), KV("total_count", total),
+                  KV("unsigned_count", max64(check.seen - check.signed_size, 0)),
+                  KV("problems", problems), KV("notes", notes), KV("head", head));
+}
+
+bool audit_head_holds(struct db *db, const json_t *head, const char *public_key)
+{
+    struct frontier tree;
+
+    audit_frontier(db, max64(json_int(head, "size"), 0), &tree);
+    return head_is_signed_by(head, public_key) &&
+           hash_is(frontier_root(&tree), json_str(head, "root"));
+}
+
+/* The hash of entries (after, last], with `row` standing in for the stored entry of its number.
+ * Subtrees that it is not in come from stored peaks, so this is an inclusion proof. */
+static struct hash subtree(struct db *db, int64_t after, int64_t last, const json_t *row)
+{
+    int64_t seq = json_int(row, "seq");
+    int64_t width = last - after;
+    bool holds_row = seq > after && seq <= last;
+
+    if (!holds_row && width == (last & -last))
+        return hash_read(db_text(db, "SELECT peak FROM audit WHERE seq = ?", last));
+    if (width == 1)
+        return audit_leaf(
+            holds_row
+                ? row
+                : db_row(db, "SELECT " AUDIT_LEAF_COLUMNS " FROM audit a WHERE seq = ?", last));
+
+    int64_t left = 1;
+    while (left * 2 < width)
+        left *= 2;
+    return merkle_node(subtree(db, after, after + left, row), subtree(db, after + left, last, row));
+}
+
+json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,
+                   int64_t offset, int64_t most)
+{
+    int64_t signed_size = head_is_signed_by(head, public_key) ? json_int(head, "size") : 0;
+    json_t *entries = json_array();
+
+    EACH (row, db_rows(db, WITH_CONTENT OF_KINDS " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3", kinds,
+                       most, offset)) {
+        const json_t *content = content_json(row);
+        bool verified = json_int(row, "seq") <= signed_size && !content_fault(row) &&
+                        hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
+        bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;
+
+        PUSH(entries,
+             OBJECT(KV("seq", json_get(row, "seq")), KV("at", json_time(json_int(row, "at"))),
+                    KV("kind", json_get(row, "kind")), KV("actor", json_get(row, "actor")),
+                    KV("subject", json_get(row, "subject")),
+                    KV("mission_id",
+                       text_or(json_str(row, "mission_id"), json_str(content, "mission_id"))),
+                    KV("run_id", json_get(row, "run_id")),
+                    KV("event", json_int(row, "journal") ? json_get(content, "kind") : NULL),
+                    KV("detail", small ? content : NULL),
+                    KV("content_hash", json_get(row, "content_hash")),
+                    KV("is_verified", verified)));
+    }
+    return entries;
+}
+
+int64_t audit_count(struct db *db, const json_t *kinds)
+{
+    return kinds ? db_int(db, "SELECT count(*) FROM audit a" OF_KINDS, kinds) : audit_size(db);
+}

@@ -1,0 +1,21 @@
+#include "sql/store/privacy.h"
+
+#include "sql/store/governance.h"
+#include "sql/store/leases.h"
+
+bool privacy_applies(struct db *db, const char *cluster_id)
+{
+    return governed(db, SET_PRIVACY_MODE) ||
+           db_int(db, "SELECT private FROM clusters WHERE id = ?", cluster_id);
+}
+
+void privacy_enforce(struct db *db)
+{
+    EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
+                            " JOIN missions ON number = mission WHERE cloud")) {
+        if (privacy_applies(db, json_str(call, "cluster_id"))) {
+            lease_revoke(db, json_int(call, "run"), false);
+            db_alert_workers(db);
+        }
+    }
+}
