@@ -52,17 +52,6 @@ static void add_run(struct graph *graph, const json_t *run)
     add_edge(graph, parent, json_str(run, "node"), leads ? "assigned" : "delegated", metadata);
 }
 
-static json_t *values_of(json_t *object)
-{
-    json_t *values = json_array();
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (object, key, value)
-        PUSH(values, value);
-    return values;
-}
-
 static bool get(struct request *req)
 {
     struct graph graph = {json_object(), json_object()};
@@ -71,8 +60,8 @@ static bool get(struct request *req)
         add_agent(&graph, agent);
     EACH (run, swarm_runs(req->db))
         add_run(&graph, run);
-    return reply_json(req, OBJECT(KV("nodes", values_of(graph.nodes)),
-                                  KV("edges", values_of(graph.edges)),
+    return reply_json(req, OBJECT(KV("nodes", json_values(graph.nodes)),
+                                  KV("edges", json_values(graph.edges)),
                                   KV("_links", OBJECT(KV("self", reply_link("GET", GRAPH_PATH))))));
 }
 

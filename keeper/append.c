@@ -49,11 +49,12 @@ static void note_model_error(struct db *db, const struct run *run, const json_t 
 {
     if (json_int(fact, "retry_ms") > 0)
         lease_delay(db, run->id, clock_now() + json_int(fact, "retry_ms"));
-    if (json_bool(fact, "no_native_tools")) {
-        const json_t *slot = run_slot(db, run->id);
+
+    /* What a slot's own address says is no news of the provider's model. */
+    const json_t *slot = json_bool(fact, "no_native_tools") ? run_slot(db, run->id) : NULL;
+    if (slot && text_blank(json_str(slot, "base_url")))
         model_learn(db, json_str(slot, "provider"), json_str(slot, "model_id"),
                     OBJECT(KV("supports_tools", json_false())));
-    }
 }
 
 static void store_fact(struct db *db, const struct run *run, const json_t *fact)

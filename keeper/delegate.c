@@ -20,18 +20,24 @@ static const char *task_of(const json_t *arguments)
         text_or(json_str(arguments, "message"), json_str(arguments, "task_description")));
 }
 
-/* The names that the call gives; none at all means one helper without a name. */
-static json_t *names_of(const json_t *arguments)
+static void add_name(struct db *db, json_t *names, const char *name)
+{
+    if (text_blank(name))
+        return;
+    name = text_or(agent_named(db, text_trim(name)), text_trim(name));
+    if (!json_holds(names, name))
+        PUSH(names, name);
+}
+
+/* Those whom the call names, each once; nobody at all means one helper without a name. */
+static json_t *names_of(struct db *db, const json_t *arguments)
 {
     json_t *names = json_array();
 
-    if (json_get(arguments, "directive"))
-        PUSH(names, ALPHA_AGENT_ID);
-    if (!text_blank(json_str(arguments, "agent_id")) &&
-        !json_holds(json_get(arguments, "agent_ids"), json_str(arguments, "agent_id")))
-        PUSH(names, json_str(arguments, "agent_id"));
+    add_name(db, names,
+             json_get(arguments, "directive") ? ALPHA_AGENT_ID : json_str(arguments, "agent_id"));
     EACH (name, json_get(arguments, "agent_ids"))
-        PUSH(names, name);
+        add_name(db, names, json_string_value(name));
     if (json_array_size(names) == 0)
         PUSH(names, "");
     return names;
@@ -59,16 +65,15 @@ static json_t *helper_profile(const json_t *parent, const json_t *arguments)
 static bool choose_agent(struct db *db, const struct run *parent, const char *name,
                          const json_t *arguments, struct new_run *child, struct error *err)
 {
-    const char *id = *name ? agent_named(db, name) : NULL;
-    const json_t *agent = id ? agent_get(db, id) : NULL;
+    const json_t *agent = agent_get(db, name);
 
     if (!agent && json_get(arguments, "directive"))
         return fail(err, ERR_NOT_FOUND, "There is no agent " ALPHA_AGENT_ID " to take directives.");
     if (text_is(json_str(agent, "status"), "suspended"))
-        return fail(err, ERR_CONFLICT, "Agent %s is paused. Choose another.", id);
+        return fail(err, ERR_CONFLICT, "Agent %s is paused. Choose another.", name);
 
     const json_t *lineage = run_lineage(db, parent);
-    if (*name && json_holds(lineage, agent ? id : name))
+    if (*name && json_holds(lineage, name))
         return fail(err, ERR_CONFLICT,
                     "That would be a cycle: %s is already in this chain (%s). Choose another "
                     "agent, or do the work yourself.",
@@ -76,9 +81,9 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
 
     const char *label = text_or(name, text_or(json_str(arguments, "role"), "helper"));
     child->ephemeral = !agent;
-    child->agent_id = agent ? id : text_clip(label, MOST_NAME_BYTES);
+    child->agent_id = text_clip(label, MOST_NAME_BYTES);
     child->agent_name = agent ? json_str(agent, "name") : child->agent_id;
-    child->payer_id = agent ? id : parent->payer_id;
+    child->payer_id = agent ? name : parent->payer_id;
     child->profile =
         agent ? agent_profile(agent) : helper_profile(run_profile(db, parent->id), arguments);
     return true;
@@ -96,7 +101,7 @@ static bool within(struct db *db, enum setting_id limit, int64_t wanted, const c
 bool delegate(struct db *db, const struct run *parent, json_t *start, const json_t *arguments,
               struct error *err)
 {
-    const json_t *names = names_of(arguments);
+    const json_t *names = names_of(db, arguments);
     const json_t *size = mission_size(db, parent->mission);
     size_t count = json_array_size(names);
     struct new_run *children = scope_alloc(count * sizeof *children);
@@ -112,7 +117,7 @@ bool delegate(struct db *db, const struct run *parent, json_t *start, const json
         struct new_run *child = &children[name_index];
         *child = (struct new_run){parent->mission, parent->id, json_int(start, "call"),
                                   parent->depth + 1, .task = task};
-        if (!choose_agent(db, parent, text_trim(json_string_value(name)), arguments, child, err))
+        if (!choose_agent(db, parent, json_string_value(name), arguments, child, err))
             return false;
         if (child->ephemeral && !within(db, SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
             return false;

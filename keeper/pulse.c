@@ -80,17 +80,6 @@ static enum node_status status_of(const json_t *agent)
     return json_int(agent, "failure_count") > 0 ? NODE_ERROR : degraded ? NODE_DEGRADED : NODE_IDLE;
 }
 
-static json_t *values_of(json_t *object)
-{
-    json_t *values = json_array();
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (object, key, value)
-        PUSH(values, value);
-    return values;
-}
-
 static json_t *graph(struct keeper *keeper)
 {
     json_t *nodes = json_object();
@@ -113,8 +102,8 @@ static json_t *graph(struct keeper *keeper)
             PUT(json_get(nodes, id), "signal", signal_of(keeper, json_str(run, "worker")));
         PUT(edges, strf("%s\n%s", above, id), OBJECT(KV("source", above), KV("target", id)));
     }
-    return OBJECT(KV("timestamp", clock_now()), KV("nodes", values_of(nodes)),
-                  KV("edges", values_of(edges)));
+    return OBJECT(KV("timestamp", clock_now()), KV("nodes", json_values(nodes)),
+                  KV("edges", json_values(edges)));
 }
 
 static void send_pulse(void *context)

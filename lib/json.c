@@ -84,6 +84,17 @@ char *json_join(const json_t *array, const char *separator)
     return buf_finish(&joined);
 }
 
+json_t *json_values(json_t *object)
+{
+    json_t *values = json_array();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (object, key, value)
+        PUSH(values, value);
+    return values;
+}
+
 json_t *json_merge(json_t *into, const json_t *from)
 {
     if (json_is_object(from) && json_object_update(into, (json_t *)from) != 0)

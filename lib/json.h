@@ -33,6 +33,9 @@ bool json_holds(const json_t *array, const char *text);
 /* An array's strings with a separator between them, in scope. */
 char *json_join(const json_t *array, const char *separator);
 
+/* An object's values, in order. */
+json_t *json_values(json_t *object);
+
 /* Copies every member of `from`, which may be NULL, into an object. Returns that object. */
 json_t *json_merge(json_t *into, const json_t *from);
 

@@ -126,7 +126,7 @@ static json_t *record_of(struct model_call *call, const struct egress_outcome *o
     struct failure failure = judge(call, outcome, record);
     if (failure.reason)
         return failure_record(failure, call->who, state->failures,
-                              call->reply.complete || call->reply.has_usage ? usage : NULL);
+                              call->reply.complete || call->reply.abandoned ? usage : NULL);
     PUT(record, "usage", usage);
     return record;
 }

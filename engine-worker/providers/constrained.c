@@ -9,7 +9,9 @@
 
 bool constrained_applies(const struct run_state *state, const json_t *route)
 {
-    for (size_t i = 0; !json_bool(route, "native_tools") && i < TOOL_COUNT; i++)
+    bool native = json_bool(route, "native_tools") && !state->no_native_tools;
+
+    for (size_t i = 0; !native && i < TOOL_COUNT; i++)
         if (state->offered[i])
             return true;
     return false;

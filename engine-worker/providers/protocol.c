@@ -25,6 +25,7 @@ void protocol_decode(const struct protocol *protocol, struct reply *reply, const
     const char *text = text_repair(bytes, len);
     json_t *piece = json_loads(text, JSON_ALLOW_NUL, NULL);
 
+    reply->abandoned = reply->abandoned || json_get(piece, "error");
     if (!json_is_object(piece))
         reply_fail(reply, strf("it sent something that is not JSON: %s", text));
     else if (json_get(piece, "error"))

@@ -18,9 +18,10 @@ struct reply {
     size_t call_count, bytes;
     int64_t input_tokens, output_tokens;
     bool has_usage;
-    bool complete; /* the stream's end marker came; without it nothing in the reply is acted on */
-    bool cut_off;  /* by the output limit */
-    bool refused;  /* by the provider's content filter */
+    bool complete;  /* the stream's end marker came; without it nothing in the reply is acted on */
+    bool abandoned; /* the provider said that it had stopped, so no more can be billed */
+    bool cut_off;   /* by the output limit */
+    bool refused;   /* by the provider's content filter */
 };
 
 void reply_init(struct reply *reply);

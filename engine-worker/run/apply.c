@@ -97,6 +97,7 @@ static void apply_model_error(struct run_state *state, const json_t *record)
 
     /* The prompt is about to be written another way, so its last size says nothing. */
     if (json_bool(record, "no_native_tools")) {
+        state->no_native_tools = true;
         state->reported_tokens = 0;
         state->bytes_since = state->bytes_in_all;
     }

@@ -4,6 +4,9 @@
 #include "engine-worker/run/state.h"
 #include "lib/text.h"
 
+/* Each may return a page of text, and all of it goes into the next prompt. */
+#define MOST_WORKER_CALLS 64
+
 static const char *offered_names(const struct run_state *state)
 {
     json_t *names = json_array();
@@ -14,6 +17,18 @@ static const char *offered_names(const struct run_state *state)
     return text_or(json_join(names, ", "), "none");
 }
 
+static bool over_the_turns_share(const struct run_state *state, const struct call *call)
+{
+    int earlier = 0;
+
+    for (const struct call *other = state->last->calls; other < call && earlier < MOST_WORKER_CALLS;
+         other++) {
+        const struct tool *tool = tool_find(other->name);
+        earlier += tool && tool->place == TOOL_IN_WORKER;
+    }
+    return earlier == MOST_WORKER_CALLS;
+}
+
 json_t *run_check_call(const struct run_state *state, const struct call *call,
                        const struct tool **tool, struct error *err)
 {
@@ -21,6 +36,12 @@ json_t *run_check_call(const struct run_state *state, const struct call *call,
     if (!*tool || !state->offered[tool_id(*tool)]) {
         fail(err, ERR_NOT_FOUND, "You have no tool called \"%s\". Your tools: %s.",
              text_clip(call->name, 64), offered_names(state));
+        return NULL;
+    }
+    if ((*tool)->place == TOOL_IN_WORKER && over_the_turns_share(state, call)) {
+        fail(err, ERR_TOO_LARGE,
+             "%s did not run: one turn may make %d such calls. Ask again in your next.", call->name,
+             MOST_WORKER_CALLS);
         return NULL;
     }
     json_t *given = json_parse(call->arguments, strlen(call->arguments), err);

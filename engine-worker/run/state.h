@@ -78,7 +78,8 @@ struct run_state {
     int64_t attempts; /* at the current turn */
     int64_t failures; /* of those, the ones that the provider failed */
     int64_t max_output;
-    const char *fatal; /* why the run cannot go on */
+    bool no_native_tools; /* its server has said so */
+    const char *fatal;    /* why the run cannot go on */
 
     /* No prompt is longer than reported_tokens plus one for each byte added since. */
     int64_t reported_tokens, bytes_since, bytes_in_all;

@@ -11,6 +11,7 @@
 #include "lib/records.h"
 
 #define THREADS 4
+#define THREADS_FOR_ONE_OWNER 2
 
 struct task {
     void *owner; /* NULL once disowned */
@@ -64,11 +65,24 @@ static void perform(struct task *task)
     task->result = xstrdup(result ? result : err.detail);
 }
 
+/* With the lock held. One run's slow searches must leave threads for the others. */
+static struct task *next_task(void)
+{
+    for (struct task *task = pool.waiting; task; task = task->next) {
+        int running = 0;
+        for (const struct task *other = pool.running; other; other = other->next)
+            running += other->owner == task->owner;
+        if (running < THREADS_FOR_ONE_OWNER)
+            return task;
+    }
+    return NULL;
+}
+
 static void *work(UNUSED void *context)
 {
     lock();
     while (!pool.closing) {
-        struct task *task = pool.waiting;
+        struct task *task = next_task();
         if (!task) {
             (void)pthread_cond_wait(&pool.more, &pool.lock);
             continue;

@@ -50,5 +50,9 @@ ALTER TABLE missions ADD COLUMN budget_secs INTEGER;
 CREATE INDEX missions_by_deadline ON missions (created_at + budget_secs * 1000)
     WHERE outcome IS NULL AND budget_secs IS NOT NULL;
 
+-- The account in whose queue a waiting call stands.
+ALTER TABLE holds ADD COLUMN blocker INTEGER;
+CREATE INDEX holds_by_blocker ON holds (blocker) WHERE blocker IS NOT NULL;
+
 -- Whether the call in flight goes to a cloud provider.
 ALTER TABLE holds ADD COLUMN cloud INTEGER NOT NULL DEFAULT 0;

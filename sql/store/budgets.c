@@ -67,46 +67,63 @@ static bool fit_output(const struct run *run, const json_t *account, struct call
     return true;
 }
 
-static bool crowded_out(int64_t need, int64_t room, int64_t held)
+/* Whether a call must wait at this account: for other calls' holds, or behind calls that already
+ * wait there, which smaller ones would otherwise overtake for ever. */
+static bool must_wait(struct db *db, const json_t *account, micro_usd amount, int64_t tokens,
+                      int64_t place)
 {
-    return need > 0 && need > room - held;
+    bool needs_money = amount > 0 && json_get(account, "cap");
+
+    if (!needs_money && !json_get(account, "token_cap"))
+        return false;
+    return (needs_money && amount > left(account, "cap", "spent") - json_int(account, "held")) ||
+           tokens > left(account, "token_cap", "tokens_spent") - json_int(account, "tokens_held") ||
+           db_int(db, "SELECT 1 FROM holds WHERE blocker = ? AND id < ?", json_int(account, "id"),
+                  place);
 }
 
-static enum hold_verdict judge(struct db *db, const struct run *run, struct call_size call,
-                               int64_t *output, struct error *err)
+struct ruling {
+    enum hold_verdict verdict;
+    int64_t output;  /* if granted */
+    int64_t blocker; /* if it waits: at which account */
+};
+
+/* `place` is the call's in the queue: only waiting holds with lower ids go before it. */
+static struct ruling judge(struct db *db, const struct run *run, struct call_size call,
+                           int64_t place, struct error *err)
 {
     json_t *capped = db_rows(
         db,
         "SELECT id, cap, spent, held, token_cap, tokens_spent, tokens_held FROM accounts" OF_THE_RUN
         " AND (cap IS NOT NULL OR token_cap IS NOT NULL) ORDER BY id DESC",
         ITS_ACCOUNTS(run));
+    int64_t output = call.wanted_output;
 
-    *output = call.wanted_output;
     EACH (account, capped)
-        if (!fit_output(run, account, call, output, err))
-            return HOLD_REFUSED;
+        if (!fit_output(run, account, call, &output, err))
+            return (struct ruling){HOLD_REFUSED};
 
-    micro_usd amount = money_cost(price_of(call.price), call.input_bound, *output);
+    micro_usd amount = money_cost(price_of(call.price), call.input_bound, output);
     EACH (account, capped)
-        if (crowded_out(amount, left(account, "cap", "spent"), json_int(account, "held")) ||
-            crowded_out(call.input_bound + *output, left(account, "token_cap", "tokens_spent"),
-                        json_int(account, "tokens_held")))
-            return HOLD_WAITS;
-    return HOLD_GRANTED;
+        if (must_wait(db, account, amount, call.input_bound + output, place))
+            return (struct ruling){HOLD_WAITS, .blocker = json_int(account, "id")};
+    return (struct ruling){HOLD_GRANTED, output};
 }
 
-/* With output 0, sets nothing aside. */
+/* Sets nothing aside unless the call is granted. */
 static void write_hold(struct db *db, const struct run *run, const char *state,
-                       struct call_size call, int64_t output)
+                       struct call_size call, struct ruling ruling)
 {
-    micro_usd amount = output ? money_cost(price_of(call.price), call.input_bound, output) : 0;
-    int64_t tokens = output ? call.input_bound + output : 0;
+    bool granted = ruling.verdict == HOLD_GRANTED;
+    micro_usd amount =
+        granted ? money_cost(price_of(call.price), call.input_bound, ruling.output) : 0;
+    int64_t tokens = granted ? call.input_bound + ruling.output : 0;
 
     db_exec(db,
             "INSERT OR REPLACE INTO holds (run, state, price, input_bound, wanted_output, amount,"
-            " tokens, cloud) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            " tokens, cloud, blocker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
             run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens,
-            call.cloud && output > 0);
+            call.cloud && granted, ruling.blocker);
     db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
             amount, tokens, ITS_ACCOUNTS(run));
 }
@@ -114,15 +131,17 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
 enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_size call,
                               int64_t *max_output, struct error *err)
 {
-    (void)budget_settle(db, run, NULL); /* hands back what budget_wake reserved */
+    /* A call that budget_wake let through has had its wait, and swaps that hold for this one. */
+    bool woken = db_int(db, "SELECT 1 FROM holds WHERE run = ?", run->id);
+    if (woken)
+        (void)budget_settle(db, run, NULL);
     accounts_reset_due(db);
 
-    enum hold_verdict verdict = judge(db, run, call, max_output, err);
-    if (verdict == HOLD_GRANTED)
-        write_hold(db, run, "spending", call, *max_output);
-    else if (verdict == HOLD_WAITS)
-        write_hold(db, run, "waiting", call, 0);
-    return verdict;
+    struct ruling ruling = judge(db, run, call, woken ? 0 : INT64_MAX, err);
+    if (ruling.verdict != HOLD_REFUSED)
+        write_hold(db, run, ruling.verdict == HOLD_GRANTED ? "spending" : "waiting", call, ruling);
+    *max_output = ruling.output;
+    return ruling.verdict;
 }
 
 micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usage)
@@ -154,25 +173,27 @@ micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usag
 
 void budget_wake(struct db *db)
 {
-    json_t *waiting = db_rows(db, "SELECT run, price AS \"price:json\", input_bound, wanted_output"
-                                  " FROM holds WHERE state = 'waiting' ORDER BY id");
+    json_t *waiting =
+        db_rows(db, "SELECT id, run, price AS \"price:json\", input_bound, wanted_output,"
+                    " blocker FROM holds WHERE state = 'waiting' ORDER BY id");
 
     EACH (hold, waiting) {
         struct call_size call = {json_get(hold, "price"), json_int(hold, "input_bound"),
                                  json_int(hold, "wanted_output")};
         struct run run;
         struct error refusal;
-        int64_t output = 0;
 
         if (!run_load(db, json_int(hold, "run"), &run))
-            continue;
-        enum hold_verdict verdict = judge(db, &run, call, &output, &refusal);
-        if (verdict == HOLD_WAITS)
             continue;
 
         /* Reserving now keeps the next in line from being woken for the same money. A refused
          * call is woken to ask again, and ends its run then. */
-        write_hold(db, &run, "reserved", call, verdict == HOLD_GRANTED ? output : 0);
-        lease_wake(db, run.id);
+        struct ruling ruling = judge(db, &run, call, json_int(hold, "id"), &refusal);
+        if (ruling.verdict != HOLD_WAITS) {
+            write_hold(db, &run, "reserved", call, ruling);
+            lease_wake(db, run.id);
+        } else if (ruling.blocker != json_int(hold, "blocker")) {
+            db_exec(db, "UPDATE holds SET blocker = ? WHERE run = ?", ruling.blocker, run.id);
+        }
     }
 }

@@ -3,7 +3,7 @@
  *   1. A call is held only if spent + held + its worst case fits every cap above its run: the
  *      mission's, the paying agent's and the cluster's, in dollars and in tokens.
  *   2. The output limit is lowered only to fit cap - spent, never because of other calls' holds.
- *      A call that would fit but for those waits, holding nothing.
+ *      A call that would fit but for those waits its turn, holding nothing.
  *   3. A run has at most one hold. It is a row, so it outlives a crashed worker.
  *
  *        budget_hold        budget_wake         budget_hold           budget_settle
