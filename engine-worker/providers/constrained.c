@@ -1,11 +1,14 @@
 #include "engine-worker/providers/constrained.h"
 
+#include <string.h>
+
 #include "engine-worker/providers/protocol.h"
 #include "lib/text.h"
 
 #define MOST_BYTES (64 * MIB)
 #define MOST_CALLS_AT_ONCE 8
-#define ANSWER_FORM "{\"answer\": \"<your reply, in plain words>\"}"
+#define ANSWER_HINT "<your reply, in plain words>"
+#define ANSWER_FORM "{\"answer\": \"" ANSWER_HINT "\"}"
 
 bool constrained_applies(const struct run_state *state, const json_t *route)
 {
@@ -103,7 +106,8 @@ json_t *constrained_messages(const struct run_state *state)
         }
 
         /* Without this reminder small models make the same call again and again. */
-        buf_puts(&results, "If that completes the task, reply with " ANSWER_FORM ".");
+        buf_puts(&results,
+                 "If that completes the task, reply with an \"answer\" that says what was done.");
         PUSH(messages,
              protocol_message("assistant",
                               spaced(turn->call_count == 1 ? json_array_get(calls, 0)
@@ -132,9 +136,10 @@ bool constrained_read(json_t *record)
                            KV("arguments", json_get(call, "arguments")
                                                ? json_text(json_get(call, "arguments"))
                                                : "{}")));
-    if (json_array_size(calls) == 0 && !json_str(written, "answer"))
+    const char *answer = json_str(written, "answer");
+    if (json_array_size(calls) == 0 && (!answer || strcasestr(answer, ANSWER_HINT)))
         return false;
-    PUT(record, "text", text_trim(text_or(json_str(written, "answer"), "")));
+    PUT(record, "text", text_trim(text_or(answer, "")));
     PUT(record, "calls", calls);
     return true;
 }

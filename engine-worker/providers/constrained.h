@@ -17,7 +17,8 @@ json_t *constrained_schema(const struct run_state *state);
 json_t *constrained_messages(const struct run_state *state);
 
 /* Turns the JSON in a model_reply's text into its calls or its answer. Plain prose, from a server
- * that ignored the schema, stays as the answer. False if it is JSON of no use. */
+ * that ignored the schema, stays as the answer. False if it is JSON of no use, which includes
+ * the prompt's own example copied out. */
 MUST_USE bool constrained_read(json_t *record);
 
 #endif

@@ -113,6 +113,8 @@ static void constrained_replies_become_neutral_records(UNUSED void **state)
     }
     assert_false(constrained_read(OBJECT(KV("text", "{\"name\":\"f\",\"argu"))));
     assert_false(constrained_read(OBJECT(KV("text", "{\"tool_calls\":[]}"))));
+    assert_false(
+        constrained_read(OBJECT(KV("text", "{\"answer\":\"<your reply, in plain words>\"}"))));
 }
 
 static void every_error_shape_gives_its_message(UNUSED void **state)
