@@ -107,7 +107,7 @@ static json_t *row_of(struct request *req)
     return row;
 }
 
-/* Whoever may change an address must not be able to have a stored secret sent there. */
+/* A secret was given for one address, and a PUT that only forgets base_url moves it to another. */
 static void drop_old_secrets(struct request *req, const json_t *before, json_t *row)
 {
     if (!json_object_get(row, "key") && json_get(before, "key") &&

@@ -1,0 +1,204 @@
+"""What every route has in common: the token, origins, ids, paging, and the OpenAPI document."""
+
+import re
+
+import httpx
+import pytest
+from jsonschema import validate
+from openapi_spec_validator import OpenAPIV31SpecValidator
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.harness import ROOT
+
+SETTINGS = {"ALLOWED_ORIGINS": "https://one.test, https://two.test:8443/"}
+TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+
+
+@pytest.fixture
+def stranger(shared):
+    with httpx.Client(base_url=shared.url, trust_env=False, verify=False) as client:
+        yield client
+
+
+def operations(engine):
+    paths = engine.get("/v1/openapi.json")["paths"]
+    return {(method.upper(), path): paths[path][method] for path in paths for method in paths[path]}
+
+
+def open_socket(engine, **options):
+    return connect(f"ws://127.0.0.1:{engine.port}/v1/engine/ws", proxy=None, **options)
+
+
+def test_only_health_is_public(shared, stranger):
+    for method, path in [*operations(shared), ("GET", "/v1/nothing")]:
+        reply = stranger.request(method, re.sub(r"{\w+}", "1", path))
+        assert reply.status_code == (200 if path == "/v1/engine/health" else 401), (method, path)
+
+
+@pytest.mark.parametrize("header", ["Bearer", "Bearer wrong", "Bearer {}x", "Basic {}", "{}"])
+def test_a_wrong_token_is_a_problem(shared, stranger, header):
+    reply = stranger.get("/v1/agents", headers={"Authorization": header.format(shared.token)})
+
+    assert reply.status_code == 401
+    assert reply.headers["www-authenticate"].startswith("Bearer")
+    assert "token" in reply.json()["detail"] and shared.token not in reply.text
+
+
+def test_the_scheme_may_be_in_any_case(shared, stranger):
+    assert stranger.get(
+        "/v1/agents", headers={"Authorization": f"bearer {shared.token}"}
+    ).is_success
+
+
+def test_a_problem_has_the_keys_of_1x(shared):
+    reply = shared.http.get("/v1/agents/nobody")
+
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert reply.json() == {
+        "type": "https://tadpole.os/errors/not-found",
+        "title": "NOT FOUND",
+        "status": 404,
+        "detail": 'There is no agent "nobody".',
+        "field": None,
+        "instance": "/v1/agents/nobody",
+        "error_code": "NOT-FOUND",
+        "help_link": None,
+        "severity": "ERROR",
+    }
+
+
+def test_a_wrong_method_is_told_the_right_ones(shared):
+    reply = shared.http.patch("/v1/agents/1")
+
+    assert reply.status_code == 405
+    assert set(reply.headers["allow"].split(", ")) == {"GET", "HEAD", "PUT", "DELETE"}
+
+
+def test_head_is_get_without_the_body(shared):
+    head, get = shared.http.head("/v1/clusters"), shared.http.get("/v1/clusters")
+
+    assert (head.status_code, head.content) == (200, b"")
+    assert int(head.headers["content-length"]) == len(get.content)
+    assert shared.http.head(f"/v1/missions/{shared.send('3')}/events").status_code == 200
+
+
+def test_well_formed_ids_are_echoed(shared):
+    sent = {"x-request-id": "job-7", "traceparent": TRACEPARENT}
+    for path in ("/v1/agents", "/v1/nothing"):
+        headers = shared.http.get(path, headers=sent).headers
+        assert {name: headers[name] for name in sent} == sent
+
+
+@pytest.mark.parametrize(
+    "given", ["", "a b", "x" * 200, f"00-{'0' * 32}-b7ad6b7169203331-01 x", TRACEPARENT + "-é"]
+)
+def test_other_ids_are_replaced(shared, given):
+    sent = {"x-request-id": given.encode(), "traceparent": given.encode()}
+    headers = shared.http.get("/v1/agents", headers=sent).headers
+
+    assert re.fullmatch(r"[0-9a-f-]{36}", headers["x-request-id"])
+    assert re.fullmatch(r"00-[0-9a-f]{32}-[0-9a-f]{16}-01", headers["traceparent"])
+
+
+@pytest.mark.parametrize(
+    ("origin", "listed"),
+    [
+        ("{own}", True),
+        ("http://localhost:5173", True),
+        ("http://127.0.0.1:8000", True),
+        ("https://one.test", True),
+        ("https://two.test:8443", True),
+        ("https://one.test.other.test", False),
+        ("http://localhost:5174", False),
+        ("null", False),
+    ],
+)
+def test_origins(shared, stranger, origin, listed):
+    origin = origin.format(own=shared.url)
+    offers = [f"bearer.{shared.token}"]
+    asking = {
+        "Origin": origin,
+        "Access-Control-Request-Method": "PUT",
+        "Access-Control-Request-Headers": "authorization",
+    }
+    preflight = stranger.options("/v1/agents/1", headers=asking)
+    refusal = stranger.get("/v1/agents", headers={"Origin": origin})
+
+    assert preflight.status_code == (204 if listed else 403)
+    for reply in (preflight, refusal):
+        assert reply.headers.get("access-control-allow-origin") == (origin if listed else None)
+    if listed:
+        assert preflight.headers["access-control-allow-headers"] == "authorization"
+        with open_socket(shared, origin=origin, subprotocols=offers) as socket:
+            assert socket.response.status_code == 101
+    else:
+        with (
+            pytest.raises(InvalidStatus, match="403"),
+            open_socket(shared, origin=origin, subprotocols=offers),
+        ):
+            pass
+
+
+def test_the_websocket_takes_the_token_either_way(shared):
+    offers = [f"bearer.{shared.token}", "tadpole-pulse-v1"]
+    with open_socket(shared, subprotocols=offers) as socket:
+        assert socket.subprotocol == offers[0]
+    header = {"Authorization": f"Bearer {shared.token}"}
+    with open_socket(shared, additional_headers=header) as socket:
+        assert socket.subprotocol is None
+    for wrong in (None, ["bearer.wrong"]):
+        with pytest.raises(InvalidStatus, match="401"), open_socket(shared, subprotocols=wrong):
+            pass
+
+
+def test_a_subprotocol_opens_nothing_else(shared, stranger):
+    headers = {"Sec-WebSocket-Protocol": f"bearer.{shared.token}"}
+    assert stranger.get("/v1/agents", headers=headers).status_code == 401
+
+
+def test_links_walk_the_pages(shared):
+    first = shared.get("/v1/agents", per_page=3)
+    second = shared.get(first["_links"]["next"]["href"])
+
+    assert [agent["id"] for agent in first["data"] + second["data"]] == ["1", "2", "3", "99"]
+    assert (second["page"], second["total"], second["total_pages"]) == (2, 4, 2)
+    assert set(first["_links"]) == {"self", "first", "last", "next"}
+    assert set(second["_links"]) == {"self", "first", "last", "prev"}
+
+
+@pytest.mark.parametrize(
+    ("query", "page", "size"),
+    [
+        ("", 1, 25),
+        ("per_page=500", 1, 100),
+        ("page=0&perPage=-2", 1, 1),
+        ("page=9&per_page=", 9, 25),
+    ],
+)
+def test_paging_is_clamped(shared, query, page, size):
+    reply = shared.get(f"/v1/agents?{query}")
+    assert (reply["page"], reply["per_page"]) == (page, size)
+
+
+def test_the_openapi_document_is_valid(shared):
+    OpenAPIV31SpecValidator(shared.get("/v1/openapi.json")).validate()
+
+
+def test_replies_fit_their_schemas(shared):
+    ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted"}
+    ids["missions"] = shared.complete("1")["id"]
+    shared.http.put("/v1/clusters/cl-command/files/a.txt", content=b"a")
+
+    for (method, path), operation in operations(shared).items():
+        described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
+        if method == "GET" and described:
+            reply = shared.get(path.format(id=ids.get(path.split("/")[2])))
+            validate(reply, described["schema"])
+
+
+def test_the_manual_lists_every_route(shared):
+    rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S+)`", (ROOT / "docs/api.md").read_text(), re.M)
+    listed = {(method, f"/v1{path}") for methods, path in rows for method in methods.split(", ")}
+
+    assert listed == set(operations(shared))
