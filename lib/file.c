@@ -69,9 +69,9 @@ bool file_make_dirs(const char *path, struct error *err)
 
 bool draft_open(struct draft *draft, int dir, const char *name, mode_t mode, struct error *err)
 {
-    *draft = (struct draft){.dir = dir, .name = name};
+    *draft = (struct draft){.dir = dir, .name = name, .place = draft_rename};
     (void)snprintf(draft->temp, sizeof draft->temp, DRAFT_PREFIX "%s", secret_random_hex(8));
-    draft->fd = openat(dir, draft->temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    draft->fd = openat(dir, draft->temp, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (draft->fd >= 0)
         return true;
     fail_errno(err, "Cannot write %s", name);
@@ -90,14 +90,31 @@ bool draft_write(struct draft *draft, const void *bytes, size_t len, struct erro
     return true;
 }
 
+bool draft_copy(struct draft *draft, int fd, struct error *err)
+{
+    char chunk[16 * KIB];
+
+    for (;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
+        if (got <= 0)
+            return got == 0 || fail_errno(err, "Cannot copy to %s", draft->name);
+        if (!draft_write(draft, chunk, (size_t)got, err))
+            return false;
+    }
+}
+
+bool draft_rename(struct draft *draft, struct error *err)
+{
+    return (renameat(draft->dir, draft->temp, draft->dir, draft->name) == 0 &&
+            fsync(draft->dir) == 0) ||
+           fail_errno(err, "Cannot write %s", draft->name);
+}
+
 bool draft_commit(struct draft *draft, struct error *err)
 {
-    bool ok = fsync(draft->fd) == 0 &&
-              renameat(draft->dir, draft->temp, draft->dir, draft->name) == 0 &&
-              fsync(draft->dir) == 0;
+    bool ok = fsync(draft->fd) == 0 ? draft->place(draft, err)
+                                    : fail_errno(err, "Cannot write %s", draft->name);
 
-    if (!ok)
-        fail_errno(err, "Cannot write %s", draft->name);
     draft_discard(draft);
     return ok;
 }

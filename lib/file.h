@@ -22,6 +22,10 @@ struct draft {
     int dir, fd;
     char temp[40];
     const char *name; /* borrowed */
+
+    /* How a commit puts the finished file in place: draft_rename, or something that calls it. */
+    bool (*place)(struct draft *draft, struct error *err);
+    const void *context;
 };
 
 #define DRAFT_PREFIX ".tadpole-draft-"
@@ -30,6 +34,8 @@ struct draft {
 MUST_USE bool draft_open(struct draft *draft, int dir, const char *name, mode_t mode,
                          struct error *err);
 MUST_USE bool draft_write(struct draft *draft, const void *bytes, size_t len, struct error *err);
+MUST_USE bool draft_copy(struct draft *draft, int fd, struct error *err); /* all that is left */
+MUST_USE bool draft_rename(struct draft *draft, struct error *err);
 MUST_USE bool draft_commit(struct draft *draft, struct error *err);
 void draft_discard(struct draft *draft);
 

@@ -6,6 +6,7 @@
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,9 +15,12 @@
 #include "lib/fields.h"
 #include "lib/layout.h"
 #include "lib/text.h"
+#include "lib/versions.h"
 
 #define MOST_TEXT_BYTES (32 * MIB)
 #define MOST_DEPTH 32
+#define TURN_PATIENCE_MS MINUTE
+#define TURN_PAUSE_US 2000
 
 static bool refuse_escape(const char *path, struct error *err)
 {
@@ -145,13 +149,48 @@ static int open_parent(const char *cluster, const char *clean, bool create, cons
     return made ? open_beneath(cluster, parent, O_DIRECTORY, err) : -1;
 }
 
+/* Writers in one folder take turns, each until it closes `dir`. The wait has an end, since the
+ * writer ahead may be frozen. */
+static bool take_turn(int dir, const char *path, struct error *err)
+{
+    int64_t deadline = clock_steady() + TURN_PATIENCE_MS;
+
+    while (flock(dir, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return fail_errno(err, "Cannot lock the folder of \"%s\"", path);
+        if (clock_steady() > deadline)
+            return fail(err, ERR_UNAVAILABLE,
+                        "Another writer has held the folder of \"%s\" for a minute. Try again.",
+                        path);
+        (void)usleep(TURN_PAUSE_US);
+    }
+    return true;
+}
+
+static bool displace(struct draft *draft, struct error *err)
+{
+    const char *cluster = json_str(draft->context, "cluster");
+    const char *path = json_str(draft->context, "path");
+    bool ok = take_turn(draft->dir, path, err) &&
+              version_keep(cluster, path, draft->dir, draft->name, draft->fd, err) &&
+              draft_rename(draft, err);
+
+    if (ok)
+        versions_prune(cluster, path);
+    return ok;
+}
+
 bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
 {
     const char *name = NULL;
     const char *clean = clean_path(path, err);
     int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
 
-    return dir >= 0 && draft_open(draft, dir, name, 0644, err);
+    if (dir < 0 || !draft_open(draft, dir, name, 0644, err))
+        return false;
+    draft->place = displace;
+    draft->context = OBJECT(KV("cluster", cluster), KV("path", clean));
+    return true;
 }
 
 bool workspace_delete(const char *cluster, const char *path, struct error *err)
@@ -162,11 +201,37 @@ bool workspace_delete(const char *cluster, const char *path, struct error *err)
     if (dir < 0)
         return false;
 
-    bool ok = unlinkat(dir, name, 0) == 0 && fsync(dir) == 0;
-    if (!ok)
-        fail_errno(err, "Cannot delete \"%s\"", clean);
+    bool ok = take_turn(dir, clean, err) && version_keep(cluster, clean, dir, name, -1, err) &&
+              ((unlinkat(dir, name, 0) == 0 && fsync(dir) == 0) ||
+               fail_errno(err, "Cannot delete \"%s\"", clean));
+    if (ok)
+        versions_prune(cluster, clean);
     (void)close(dir);
     return ok;
+}
+
+json_t *workspace_versions(const char *cluster, const char *path, size_t most, bool *more,
+                           struct error *err)
+{
+    const char *clean = clean_path(text_or(path, ""), err);
+
+    return clean ? versions_list(cluster, text_or(clean, NULL), most, more) : NULL;
+}
+
+json_t *workspace_restore(const char *cluster, const char *id, struct error *err)
+{
+    json_t *version = NULL;
+    struct draft draft;
+    int fd = version_open(cluster, id, &version, err);
+    if (fd < 0)
+        return NULL;
+
+    bool opened = workspace_draft(cluster, json_str(version, "path"), &draft, err);
+    bool copied = opened && draft_copy(&draft, fd, err);
+    (void)close(fd);
+    if (opened && !copied)
+        draft_discard(&draft);
+    return copied && draft_commit(&draft, err) ? version : NULL;
 }
 
 struct listing {

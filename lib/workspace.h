@@ -2,6 +2,7 @@
  *
  * Paths come from users and models. The kernel resolves each one beneath the workspace's folder
  * (openat2), so neither ".." nor a symbolic link can lead out, whatever changes meanwhile.
+ * Whatever a write or a delete displaces is first kept (see versions.h), or else it fails.
  * These calls block on the disk: keep them off event loops. */
 #ifndef TP_WORKSPACE_H
 #define TP_WORKSPACE_H
@@ -20,6 +21,13 @@ MUST_USE bool workspace_draft(const char *cluster, const char *path, struct draf
                               struct error *err);
 
 MUST_USE bool workspace_delete(const char *cluster, const char *path, struct error *err);
+
+/* As versions_list, for a path as a user gives it. On failure: NULL. */
+json_t *workspace_versions(const char *cluster, const char *path, size_t most, bool *more,
+                           struct error *err);
+
+/* Writes a version back to its path, and describes it as version_open does. On failure: NULL. */
+json_t *workspace_restore(const char *cluster, const char *id, struct error *err);
 
 /* The files at or below `path` (NULL for all), sorted: [{path, size, modified_at}].
  * Sets *more if it stopped at `most`. On failure: NULL. */
