@@ -32,6 +32,7 @@ TEST_NEEDS='
     clang-format /clang-format
     clang-tidy /clang-tidy
     shellcheck /shellcheck
+    iproute2 /ip
     python3
     python3-venv'
 
