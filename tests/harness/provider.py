@@ -68,23 +68,27 @@ class Connection(asyncio.Protocol):
 class Provider:
     """Set `script`, then read `requests`. Leaving the `with` fails if any request was malformed."""
 
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
         self.reset()
+        self.connections = 0
         self._peers = set()
         self._loop = asyncio.new_event_loop()
         self._server = self._loop.run_until_complete(
-            self._loop.create_server(
-                lambda: Connection(self._answer, self._peers), "127.0.0.1", 0, backlog=4096
-            )
+            self._loop.create_server(self._accept, host, 0, backlog=4096)
         )
-        self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        self.url = f"http://{host}:{self._server.sockets[0].getsockname()[1]}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+
+    def _accept(self):
+        self.connections += 1
+        return Connection(self._answer, self._peers)
 
     def reset(self):
         self.script = say("Done.")  # a function from Request to Reply, or one Reply for all
         self.key = None  # if set, calls without it get a 401
         self.models = {"scripted": ["completion", "tools"]}  # listed, with Ollama's capabilities
+        self.remote = set()  # models that Ollama would forward to its cloud
         self.requests = []
         self.faults = []
         self._attempts = Counter()
@@ -144,7 +148,10 @@ class Provider:
             return 200, {"models": models}
         if path == "/api/show" and (name := json.loads(body)["model"]) in self.models:
             info = {"general.architecture": "test", "test.context_length": 131072}
-            return 200, {"capabilities": self.models[name], "model_info": info}
+            shown = {"capabilities": self.models[name], "model_info": info}
+            return 200, shown | (
+                {"remote_host": "https://cloud.test"} if name in self.remote else {}
+            )
         return 404, {"error": "not found"}
 
     async def _chat(self, peer, protocol, request, size):

@@ -242,3 +242,21 @@ def test_a_hundred_specialists_work_at_once(start_engine, provider):
     assert provider.requests[-1].results == [f"{name} answered:\nFrom {name}." for name in names]
     assert len(provider.requests) == 102
     assert mission["cost_usd"] == pytest.approx(engine.price(*provider.tally()), abs=1e-9)
+
+
+def test_an_agent_named_twice_in_one_call_runs_once(shared):
+    twice = call("spawn_subagent", agent_ids=["3", "elon", "3"], message="Go.")
+    shared.provider.script = team({"2": steps(twice)}, others=say("Gone."))
+
+    assert agents_of(shared.complete("2")) == ["2", "3"]
+
+
+def test_another_address_teaches_nothing_about_the_providers_model(engine, provider):
+    with Provider() as other:
+        refusal = http_error(400, "scripted does not support tools")
+        other.script = lambda request: say("Done.") if request.schema else refusal
+        engine.complete("3", base_url=f"{other.url}/v1")
+
+    engine.complete("3")
+
+    assert provider.requests[-1].schema is None

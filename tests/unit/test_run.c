@@ -6,7 +6,7 @@
 
 #define STARTED                                                                                    \
     "{'kind':'started','system':'S','task':'T','max_turns':3,'options':{},"                        \
-    "'tools':['read_file','write_file','spawn_subagent']}"
+    "'tools':['read_file','write_file','delete_file','spawn_subagent']}"
 #define CALLING "{'kind':'model_call','max_output':100}"
 #define READS "{'id':'a','name':'read_file','arguments':'{\\'filename\\':\\'x\\'}'}"
 #define SPAWNS "{'id':'b','name':'spawn_subagent','arguments':'{\\'message\\':\\'m\\'}'}"
@@ -114,6 +114,29 @@ static void an_interruption_repeats_only_what_was_in_flight(UNUSED void **unused
     assert_idle(after(DELEGATED READ_DONE ",{'kind':'interrupted'}"), "children");
 }
 
+#define DELETES "{'id':'d','name':'delete_file','arguments':'{\\'filename\\':\\'x\\'}'}"
+#define ASKED STARTED "," REPLY(DELETES) ",{'kind':'approval_asked','call':0}"
+#define DECIDED(decision)                                                                          \
+    ",{'kind':'approval_decided','call':0,'approval':'A','reason':'Why','decision':'" decision "'" \
+                                                                                               "}"
+#define UNKNOWN ASKED DECIDED("approved") ",{'kind':'tool_start','call':0},{'kind':'interrupted'}"
+
+static void a_gated_call_waits_for_its_decision(UNUSED void **unused)
+{
+    assert_idle(after(ASKED), "approval");
+    assert_text(json_str(only(after(ASKED DECIDED("approved")).intents), "approval"), "A");
+    assert_text(json_str(only(after(ASKED DECIDED("rejected")).facts), "text"),
+                "The operator rejected this call to delete_file. It did not run. Reason: Why");
+}
+
+static void an_interrupted_call_says_so(UNUSED void **unused)
+{
+    assert_true(json_bool(only(after(UNKNOWN).intents), "again"));
+    assert_holds(json_str(only(after(UNKNOWN DECIDED("skip")).facts), "text"), "may or may not");
+    assert_holds(json_str(only(after(UNKNOWN DECIDED("fail")).intents), "error"),
+                 "stopped the run");
+}
+
 static void turns_are_capped(UNUSED void **unused)
 {
     const char *turn = "," REPLY(READS) READ_DONE;
@@ -169,6 +192,8 @@ int main(void)
         TEST(a_run_parks_only_with_nothing_in_flight),
         TEST(children_report_in_the_order_they_started),
         TEST(an_interruption_repeats_only_what_was_in_flight),
+        TEST(a_gated_call_waits_for_its_decision),
+        TEST(an_interrupted_call_says_so),
         TEST(turns_are_capped),
         TEST(the_input_bound_covers_the_request),
         TEST(the_input_bound_builds_on_the_last_report),
