@@ -35,6 +35,7 @@ struct route {
     const char *summary;
     bool is_public;
     bool no_transaction; /* it may wait on the disk, so it holds no lock and only reads the store */
+    bool audits_itself; /* else the router adds an audit entry with the body, if the route writes */
     const struct field *headers, *query, *body, *reply;
     enum route_takes takes;
     enum route_gives gives;

@@ -9,6 +9,7 @@
 #include "lib/messages.h"
 #include "lib/text.h"
 #include "sql/db.h"
+#include "sql/store/audit.h"
 
 /* What a request must pass, in order. Until match_check, req->route may be NULL: a stranger is not
  * told which routes exist. */
@@ -44,6 +45,8 @@ static bool transact(struct request *req)
 
     req->reply.status = route_status(route);
     bool ok = route->handle(req);
+    if (ok && writes(route) && !route->audits_itself)
+        audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
     if (ok && writes(route))
         return db_commit(req->db, &req->err);
 

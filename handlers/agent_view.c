@@ -99,7 +99,7 @@ static json_t *model_members(struct db *db, const json_t *agent)
     struct error why;
     const json_t *slots = json_get(json_get(agent, "config"), "slots");
     const json_t *slot = agent_slot(agent);
-    const json_t *route = route_resolve(db, slot, &why);
+    const json_t *route = route_resolve_in(db, json_str(agent, "cluster_id"), slot, &why);
     const char *model = text_or(json_str(slot, "model_id"), json_str(route, "model"));
     int64_t active = agent_active_slot(agent);
 
@@ -110,6 +110,11 @@ static json_t *model_members(struct db *db, const json_t *agent)
                   KV("planningSlot", slot_view(json_array_get(slots, 1))),
                   KV("executionSlot", slot_view(json_array_get(slots, 2))),
                   KV("activeModelSlot", agent_slot_names[active - 1]), KV("active_slot", active));
+}
+
+bool agent_is_healthy(const json_t *agent)
+{
+    return json_int(agent, "failure_count") < FAILURES_TO_BE_UNHEALTHY;
 }
 
 json_t *agent_links(const char *id)
@@ -128,10 +133,9 @@ json_t *agent_view(struct db *db, const json_t *agent)
 {
     int64_t input = json_int(agent, "input_tokens");
     int64_t output = json_int(agent, "output_tokens");
-    bool healthy = json_int(agent, "failure_count") < FAILURES_TO_BE_UNHEALTHY;
     json_t *view = json_merge(plain_members(agent), model_members(db, agent));
 
-    PUT(view, "isHealthy", healthy);
+    PUT(view, "isHealthy", agent_is_healthy(agent));
     PUT(view, "tokensUsed", input + output);
     PUT(view, "tokenUsage",
         OBJECT(KV("input_tokens", input), KV("output_tokens", output),

@@ -15,6 +15,7 @@ extern const struct field agent_view_fields[];
 
 json_t *agent_view(struct db *db, const json_t *agent);
 json_t *agent_links(const char *id);
+bool agent_is_healthy(const json_t *agent);
 
 /* From 1 to AGENT_SLOTS. */
 int64_t agent_active_slot(const json_t *agent);

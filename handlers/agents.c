@@ -5,8 +5,8 @@
 #include "handlers/agent_view.h"
 #include "handlers/resources.h"
 #include "lib/money.h"
-#include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/store/governance.h"
 
 static json_t *find(struct request *req)
 {
@@ -49,7 +49,7 @@ static bool get(struct request *req)
 
 static bool check_room(struct request *req, const char *id)
 {
-    int64_t most = setting_int(SET_MAX_AGENTS);
+    int64_t most = governed(req->db, SET_MAX_AGENTS);
 
     if (text_is(id, "graph"))
         return fail_field(&req->err, "/id", "\"id\" cannot be \"graph\", which names a route.");
@@ -67,7 +67,7 @@ static bool create(struct request *req)
     const char *id = json_str(req->body, "id");
 
     if (!json_object_get(req->body, "budget_usd"))
-        PUT(req->body, "budget_usd", money_to_usd(setting_int(SET_DEFAULT_AGENT_BUDGET)));
+        PUT(req->body, "budget_usd", money_to_usd(governed(req->db, SET_DEFAULT_AGENT_BUDGET)));
     if (!check_room(req, id) || !agent_edit(req, OBJECT(KV("id", id))))
         return false;
     if (text_is(json_str(req->body, "status"), "suspended"))

@@ -7,6 +7,7 @@
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "lib/topics.h"
+#include "sql/store/approvals.h"
 #include "sql/store/leases.h"
 #include "sql/store/routes.h"
 #include "sql/store/swarm.h"
@@ -46,9 +47,10 @@ static bool health(struct request *req)
 static bool halt(struct request *req)
 {
     int64_t agents = json_int(swarm_figures(req->db), "active_agents");
+    int64_t questions = approvals_count(req->db, true);
     int64_t missions = runs_end(req->db, runs_leading(req->db), OUTCOME_CANCELLED,
                                 "The operator stopped all missions with the kill switch.");
-    const json_t *outcome = OBJECT(KV("halted_agents", agents), KV("cleared_oversight", 0),
+    const json_t *outcome = OBJECT(KV("halted_agents", agents), KV("cleared_oversight", questions),
                                    KV("cancelled_missions", missions));
 
     request_announce(req, "engine:kill", outcome);

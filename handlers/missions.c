@@ -117,6 +117,7 @@ static const struct field run_fields[] = {
     {"status", FIELD_LINE, .choices = statuses},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},
+    {"partial", FIELD_TEXT, "The last thing that a stopped run wrote.", .nullable = true},
     {NULL},
 };
 
@@ -131,6 +132,7 @@ static const struct field mission_fields[] = {
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},
     LIMIT_FIELDS,
+    TIME_LIMIT_FIELD,
     {"trace_id", FIELD_LINE},
     {"options", FIELD_OBJECT, "The task's other fields."},
     {"runs", FIELD_OBJECTS, "Parents before children. Not in lists.", .fields = run_fields},

@@ -2,12 +2,17 @@
 
 #include "lib/text.h"
 
-/* The graph comes before the agents, whose /v1/agents/{id} would also fit its path. */
+/* The graph comes before the agents, whose /v1/agents/{id} would also fit its path; and the
+ * oversight settings before the approvals, likewise. */
 const struct resource resources[] = {
-    {"Engine", engine_routes},      {"Engine", setting_routes},   {"Engine", openapi_routes},
-    {"Agents", graph_routes},       {"Agents", agent_routes},     {"Missions", task_routes},
-    {"Missions", mission_routes},   {"Clusters", cluster_routes}, {"Files", file_routes},
-    {"Providers", provider_routes}, {"Models", model_routes},     {NULL},
+    {"Engine", engine_routes},       {"Engine", setting_routes},
+    {"Engine", openapi_routes},      {"Agents", graph_routes},
+    {"Agents", agent_routes},        {"Missions", task_routes},
+    {"Missions", mission_routes},    {"Clusters", cluster_routes},
+    {"Files", file_routes},          {"Providers", provider_routes},
+    {"Models", model_routes},        {"Oversight", governance_routes},
+    {"Oversight", oversight_routes}, {"Oversight", quota_routes},
+    {"Oversight", audit_routes},     {NULL},
 };
 
 const struct field outcome_fields[] = {STATUS_FIELD, WARNINGS_FIELD, {NULL}};

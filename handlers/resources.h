@@ -9,6 +9,11 @@ extern const struct route agent_routes[], cluster_routes[], engine_routes[], fil
     graph_routes[], mission_routes[], model_routes[], openapi_routes[], provider_routes[],
     setting_routes[], task_routes[];
 
+extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
+
+#define OVERSIGHT_PATH "/v1/oversight"
+#define SECURITY_PATH OVERSIGHT_PATH "/security"
+
 #define NAMES(...) CHOICES(__VA_ARGS__)
 
 /* Returns `row`. If that is NULL, req->err says that there is no such `kind` as the path's {id}. */
@@ -39,6 +44,10 @@ json_t *members_declared(const struct field *fields, const json_t *from);
      .nullable = true},                                                                            \
     {"budget_tokens", FIELD_INT, "The most tokens it may use. Null lifts the cap.",                \
      .nullable = true}
+
+#define TIME_LIMIT_FIELD                                                                           \
+    {"budget_secs", FIELD_INT, "The most seconds it may take, waiting included. Null for no cap.", \
+     .min = 1, .max = 100000000, .nullable = true}
 
 #define PERIOD_FIELD                                                                               \
     {"reset_period", FIELD_LINE, "When spending starts again from zero, in UTC.",                  \

@@ -77,10 +77,10 @@ json_t *slot_view(const json_t *slot)
         OBJECT(KV("api_key", json_null()), KV("has_api_key", json_boolean(json_get(slot, "key")))));
 }
 
-void slot_warn_if_unusable(struct request *req, const json_t *slot)
+void slot_warn_if_unusable(struct request *req, const char *cluster_id, const json_t *slot)
 {
     struct error why;
 
-    if (!route_resolve(req->db, slot, &why))
+    if (!route_resolve_in(req->db, cluster_id, slot, &why))
         request_warn(req, "%s", why.detail);
 }

@@ -7,15 +7,17 @@
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "lib/secret.h"
-#include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
+#include "sql/store/governance.h"
 #include "sql/store/missions.h"
 
 static const struct field task_fields[] = {
     {"message", FIELD_TEXT, "What the agent should do.", .required = true},
     {"cluster_id", FIELD_ID, "Whose workspace to use; made if unknown. Otherwise the agent's."},
     LIMIT_FIELDS,
+    TIME_LIMIT_FIELD,
     {"provider", FIELD_LINE, "For the first run only, as are the next three."},
     {"model_id", FIELD_LINE},
     {"api_key", FIELD_LINE, "Never shown."},
@@ -52,7 +54,7 @@ static const struct field accepted_fields[] = {
 
 static bool check_lengths(struct request *req)
 {
-    size_t most = (size_t)setting_int(SET_MAX_TASK_LENGTH);
+    size_t most = (size_t)governed(req->db, SET_MAX_TASK_LENGTH);
 
     for (const char *const *name = NAMES("message", "primary_goal", "recent_findings"); *name;
          name++) {
@@ -71,7 +73,7 @@ static bool check_lengths(struct request *req)
 static bool check_place(struct request *req, const json_t *agent)
 {
     const char *id = json_str(agent, "id");
-    int64_t deepest = setting_int(SET_MAX_SWARM_DEPTH);
+    int64_t deepest = governed(req->db, SET_MAX_SWARM_DEPTH);
 
     if (text_is(json_str(agent, "status"), "suspended"))
         return fail(&req->err, ERR_BAD_REQUEST,
@@ -158,17 +160,21 @@ static bool start(struct request *req, const json_t *agent, const char *key)
         .idempotency_key = key,
         .request_hash = key ? request_hash(req) : NULL,
         .limits = task,
-        .options = members_without(
-            task, NAMES("message", "cluster_id", "budget_usd", "budget_tokens", "api_key")),
+        .options = members_without(task, NAMES("message", "cluster_id", "budget_usd",
+                                               "budget_tokens", "budget_secs", "api_key")),
         .slot = overridden_slot(req, own_slot),
     };
 
     if (!cluster_get(req->db, mission.cluster_id) &&
         !cluster_save(req->db, mission.cluster_id, NULL, &req->err))
         return request_blame(req, "/cluster_id");
-    slot_warn_if_unusable(req, mission.slot ? mission.slot : own_slot);
+    slot_warn_if_unusable(req, mission.cluster_id, mission.slot ? mission.slot : own_slot);
     warn_of_unused(req);
-    return accepted(req, mission_create(req->db, &mission));
+
+    /* The task itself is audited as the first record of the mission's journal. */
+    const char *id = mission_create(req->db, &mission);
+    audit_change(req->db, strf("%s %s", req->method, req->path), OBJECT(KV("mission_id", id)));
+    return accepted(req, id);
 }
 
 /* A repeat is answered first: the mission exists, whatever has become of its agent since. */
@@ -186,7 +192,7 @@ static bool create(struct request *req)
 
 const struct route task_routes[] = {
     {"POST", AGENTS_PATH "/{id}/tasks", "create_task", "Give an agent a task: start a mission.",
-     .headers = task_headers, .body = task_fields, .status = HTTP_ACCEPTED,
+     .audits_itself = true, .headers = task_headers, .body = task_fields, .status = HTTP_ACCEPTED,
      .reply = accepted_fields, .handle = create},
     {NULL},
 };

@@ -11,7 +11,7 @@
 
 #define MEMBERS "SELECT agent_id FROM members WHERE cluster_id = c.id ORDER BY rowid"
 #define CLUSTER                                                                                    \
-    "SELECT c.id, name, department, description, private AS \"private:bool\", account,"            \
+    "SELECT c.id, name, department, description, private AS \"private:bool\","                     \
     " (SELECT json_group_array(agent_id) FROM (" MEMBERS ")) AS \"members:json\","                 \
     " (" MEMBERS ") AS lead, cap AS \"budget_usd:usd\", token_cap AS budget_tokens,"               \
     " period AS reset_period, cost AS \"cost_usd:usd\", created_at AS \"created_at:time\""         \

@@ -1,6 +1,6 @@
 /* clusters.h - groups of agents that share a workspace.
  *
- * A cluster reads as {id, name, department, description, private, account, members[], lead,
+ * A cluster reads as {id, name, department, description, private, members[], lead,
  * budget_usd, budget_tokens, reset_period, cost_usd, created_at}. */
 #ifndef TP_CLUSTERS_H
 #define TP_CLUSTERS_H

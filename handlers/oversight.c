@@ -1,0 +1,120 @@
+/* oversight.c - /v1/oversight: the questions that wait for a person, and those already answered. */
+#include "handlers/resources.h"
+#include "lib/text.h"
+#include "sql/store/approvals.h"
+#include "sql/store/audit.h"
+
+static json_t *view(const json_t *approval)
+{
+    const char *self = resource_path(OVERSIGHT_PATH, json_str(approval, "id"));
+    const char *mission = resource_path("/v1/missions", json_str(approval, "mission_id"));
+    json_t *links =
+        OBJECT(KV("self", reply_link("GET", self)), KV("mission", reply_link("GET", mission)));
+
+    if (!json_get(approval, "decision"))
+        PUT(links, "decide", reply_link("POST", strf("%s/decide", self)));
+    return json_merge(approval_entry(approval), OBJECT(KV("_links", links)));
+}
+
+static bool list(struct request *req, bool pending)
+{
+    json_t *views = json_array();
+
+    EACH (approval, approvals_list(req->db, pending, page_offset(req), page_size(req)))
+        PUSH(views, view(approval));
+    return page_reply(req, views, approvals_count(req->db, pending));
+}
+
+static bool list_pending(struct request *req)
+{
+    return list(req, true);
+}
+
+static bool list_decided(struct request *req)
+{
+    return list(req, false);
+}
+
+static bool get(struct request *req)
+{
+    const json_t *approval =
+        resource_found(req, "approval", approval_get(req->db, request_param(req, "id")));
+
+    return approval && reply_json(req, view(approval));
+}
+
+static bool decide(struct request *req)
+{
+    const char *id = request_param(req, "id");
+
+    if (!approval_decide(req->db, id, json_str(req->body, "decision"), ACTOR_OPERATOR,
+                         json_str(req->body, "reason"), &req->err))
+        return false;
+
+    const json_t *decided = view(approval_get(req->db, id));
+    json_t *outcome = members_copy(json_object(), decided, NAMES("id", "decision"));
+    request_announce(req, "oversight:decision", OBJECT(KV("data", outcome)));
+    return reply_ok(req, members_copy(json_object(), decided, NAMES("id", "decision", "_links")));
+}
+
+static const struct field call_fields[] = {
+    {"id", FIELD_LINE},
+    {"agent_id", FIELD_LINE},
+    {"skill", FIELD_LINE, "The tool.", .required = true},
+    {"params", FIELD_OBJECT, "Exactly what it would be called with.", .required = true},
+    {"description", FIELD_TEXT, "Why a person is asked."},
+    {NULL},
+};
+
+static const struct field entry_fields[] = {
+    {"id", FIELD_LINE, .required = true},
+    {"type", FIELD_LINE, .choices = CHOICES(APPROVAL_TOOL_CALL, APPROVAL_UNKNOWN_OUTCOME),
+     .required = true},
+    {"status", FIELD_LINE, .required = true,
+     .choices = CHOICES("pending", "approved", "rejected", "retry", "skip", "fail", "expired",
+                        "cancelled")},
+    {"mission_id", FIELD_LINE, .required = true},
+    {"cluster_id", FIELD_ID},
+    {"run_id", FIELD_INT},
+    {"agent_id", FIELD_LINE},
+    {"agent_name", FIELD_LINE},
+    {"tool_call", FIELD_OBJECT, .fields = call_fields, .required = true},
+    {"decision", FIELD_LINE, "As status; null while pending.", .nullable = true},
+    {"decided_by", FIELD_LINE, .nullable = true},
+    {"decided_at", FIELD_LINE, .nullable = true},
+    {"reason", FIELD_TEXT, .nullable = true},
+    {"created_at", FIELD_LINE},
+    {"expires_at", FIELD_LINE, .nullable = true},
+    LINKS_FIELD,
+    {NULL},
+};
+
+static const struct field decide_fields[] = {
+    {"decision", FIELD_LINE,
+     "For a tool call: approved; anything else rejects. For an unknown outcome: retry (or "
+     "approved), skip (or rejected) or fail.",
+     .required = true},
+    {"reason", FIELD_TEXT, "Kept in the ledger. With a refusal, the model reads it."},
+    {NULL},
+};
+
+static const struct field decided_fields[] = {
+    STATUS_FIELD,
+    {"id", FIELD_LINE, .required = true},
+    {"decision", FIELD_LINE, "As it was stored.", .required = true},
+    LINKS_FIELD,
+    {NULL},
+};
+
+const struct route oversight_routes[] = {
+    {"GET", OVERSIGHT_PATH "/pending", "list_pending",
+     "List what waits for a person, oldest first.", .gives = GIVES_PAGE, .reply = entry_fields,
+     .handle = list_pending},
+    {"GET", OVERSIGHT_PATH "/ledger", "list_decisions", "List what was decided, latest first.",
+     .gives = GIVES_PAGE, .reply = entry_fields, .handle = list_decided},
+    {"GET", OVERSIGHT_PATH "/{id}", "get_approval", "Read one question, pending or decided.",
+     .reply = entry_fields, .handle = get},
+    {"POST", OVERSIGHT_PATH "/{id}/decide", "decide", "Answer a pending question, once.",
+     .audits_itself = true, .body = decide_fields, .reply = decided_fields, .handle = decide},
+    {NULL},
+};
