@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "fcgi/reply.h"
+#include "fcgi/throttle.h"
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -38,6 +39,7 @@ bool auth_check(struct request *req)
     const char *token = text_or(header_token(req), subprotocol_token(req));
     if (token && secret_equal(token, setting_token()))
         return true;
+    throttle_note_failed_sign_in(req);
     reply_header(req, "WWW-Authenticate", token ? "Bearer error=\"invalid_token\"" : "Bearer");
     return fail(&req->err, ERR_UNAUTHORIZED, "%s Send \"Authorization: Bearer <NEURAL_TOKEN>\".",
                 token ? "The access token is wrong." : "The access token is missing.");

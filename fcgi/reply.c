@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
 
@@ -29,6 +30,14 @@ void reply_header(struct request *req, const char *name, const char *value)
     /* Some values come from the client, and a line break would start a header of its choosing. */
     if (value && !strpbrk(value, "\r\n"))
         PUT(req->reply.headers, name, value);
+}
+
+int64_t reply_retry_after(struct request *req, int64_t ms)
+{
+    int64_t seconds = (ms + SECOND - 1) / SECOND;
+
+    reply_header(req, "Retry-After", strf("%" PRId64, seconds));
+    return seconds;
 }
 
 bool reply_json(struct request *req, const json_t *body)

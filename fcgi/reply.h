@@ -9,6 +9,9 @@
 /* Sets a header, replacing any of that name. A NULL value sets nothing. */
 void reply_header(struct request *req, const char *name, const char *value);
 
+/* Sets Retry-After, and returns its seconds. */
+int64_t reply_retry_after(struct request *req, int64_t ms);
+
 bool reply_json(struct request *req, const json_t *body);
 
 /* {status: "ok"} and the members of `more`, which may be NULL. */

@@ -84,6 +84,8 @@ void request_open(struct request *req)
     req->method = text_or(variable(req, "REQUEST_METHOD"), "GET");
     req->path = text_copy(uri, path_len);
     req->query_text = uri[path_len] ? uri + path_len + 1 : "";
+    req->address = text_or(variable(req, "REMOTE_ADDR"), "");
+    req->is_precheck = variable(req, "TADPOLE_PRECHECK") != NULL;
     req->warnings = json_array();
     req->events = json_array();
     req->reply = (struct reply){.headers = json_object(), .file = -1};

@@ -21,6 +21,8 @@ struct request {
     const char *method;
     const char *path, *query_text; /* as sent: still percent-encoded */
     const char *id, *trace_id;
+    const char *address; /* the client's */
+    bool is_precheck;    /* nginx asks whether to take an upload's body; see router.h */
 
     /* Set by the router. The last three hold only what the route declares, in snake_case. */
     const struct route *route;

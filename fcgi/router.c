@@ -6,6 +6,8 @@
 #include "fcgi/input.h"
 #include "fcgi/match.h"
 #include "fcgi/reply.h"
+#include "fcgi/throttle.h"
+#include "fcgi/vault.h"
 #include "lib/messages.h"
 #include "lib/text.h"
 #include "sql/db.h"
@@ -14,10 +16,7 @@
 /* What a request must pass, in order. Until match_check, req->route may be NULL: a stranger is not
  * told which routes exist. */
 static bool (*const gates[])(struct request *req) = {
-    cors_check_socket,
-    auth_check,
-    match_check,
-    input_read,
+    throttle_check, cors_check_socket, auth_check, match_check, input_read,
 };
 
 static bool admit(struct request *req)
@@ -44,7 +43,7 @@ static bool transact(struct request *req)
         db_begin_read(req->db);
 
     req->reply.status = route_status(route);
-    bool ok = route->handle(req);
+    bool ok = writes(route) ? vault_guard(req) : route->handle(req);
     if (ok && writes(route) && !route->audits_itself)
         audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
     if (ok && writes(route))
@@ -76,9 +75,26 @@ static bool dispatch(struct request *req)
     return ok;
 }
 
+/* nginx takes 401 as the only refusal and drops its body, so the real reply goes in headers. */
+static void precheck(struct request *req)
+{
+    req->reply.status = HTTP_NO_CONTENT;
+    if (throttle_check(req) && auth_check(req))
+        return;
+    req->path = text_clip(req->path, 2 * KIB);
+    reply_problem(req);
+    reply_header(req, "X-Tadpole-Status", strf("%d", req->reply.status));
+    reply_header(req, "X-Tadpole-Problem", req->reply.text);
+    req->reply.status = error_status(ERR_UNAUTHORIZED);
+}
+
 void router_serve(struct request *req)
 {
     cors_label(req);
+    if (req->is_precheck) {
+        precheck(req);
+        return;
+    }
     if (cors_is_preflight(req) ? cors_answer_preflight(req) : dispatch(req))
         return;
     req->afterwards = NULL;

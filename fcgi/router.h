@@ -6,7 +6,10 @@
  *      client.
  *   2. A GET runs in a read transaction and any other method in a write transaction, which commits
  *      only if the handler succeeds. So a refusal changes nothing.
- *   3. No byte of the reply is sent, and nothing is published, before the commit is on disk. */
+ *   3. No byte of the reply is sent, and nothing is published, before the commit is on disk.
+ *
+ * Before it takes an upload's body, nginx sends the head alone as a precheck, which meets only the
+ * throttle and the token check. */
 #ifndef TP_ROUTER_H
 #define TP_ROUTER_H
 

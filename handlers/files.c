@@ -99,7 +99,7 @@ static bool upload(struct request *req)
         draft_discard(&draft);
         return false;
     }
-    return draft_commit(&draft, &req->err) &&
+    return draft_commit(&draft, &req->err) && resource_audit(req) &&
            reply_ok(req,
                     with_links(OBJECT(KV("path", path), KV("size", request_length(req))), cluster));
 }
@@ -109,7 +109,7 @@ static bool destroy(struct request *req)
     const char *path = request_param(req, "path");
     const char *cluster = find_cluster(req);
 
-    return cluster && workspace_delete(cluster, path, &req->err) &&
+    return cluster && workspace_delete(cluster, path, &req->err) && resource_audit(req) &&
            reply_json(req, OBJECT(KV("status", "deleted"), KV("path", path)));
 }
 

@@ -1,18 +1,17 @@
 #include "handlers/resources.h"
 
 #include "lib/text.h"
+#include "sql/store/audit.h"
 
 /* The graph comes before the agents, whose /v1/agents/{id} would also fit its path; and the
  * oversight settings before the approvals, likewise. */
 const struct resource resources[] = {
-    {"Engine", engine_routes},       {"Engine", setting_routes},
-    {"Engine", openapi_routes},      {"Agents", graph_routes},
-    {"Agents", agent_routes},        {"Missions", task_routes},
-    {"Missions", mission_routes},    {"Clusters", cluster_routes},
-    {"Files", file_routes},          {"Providers", provider_routes},
-    {"Models", model_routes},        {"Oversight", governance_routes},
-    {"Oversight", oversight_routes}, {"Oversight", quota_routes},
-    {"Oversight", audit_routes},     {NULL},
+    {"Engine", engine_routes},    {"Engine", setting_routes},       {"Engine", openapi_routes},
+    {"Agents", graph_routes},     {"Agents", agent_routes},         {"Missions", task_routes},
+    {"Missions", mission_routes}, {"Clusters", cluster_routes},     {"Files", file_routes},
+    {"Files", version_routes},    {"Providers", provider_routes},   {"Vault", vault_routes},
+    {"Models", model_routes},     {"Oversight", governance_routes}, {"Oversight", oversight_routes},
+    {"Oversight", quota_routes},  {"Oversight", audit_routes},      {NULL},
 };
 
 const struct field outcome_fields[] = {STATUS_FIELD, WARNINGS_FIELD, {NULL}};
@@ -31,6 +30,16 @@ bool resource_check_id(struct request *req)
 
     return !id || text_is(id, request_param(req, "id")) ||
            fail_field(&req->err, "/id", "\"id\" must be the one in the path, or be left out.");
+}
+
+bool resource_audit(struct request *req)
+{
+    db_begin(req->db);
+    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
+    return db_commit(req->db, &req->err) ||
+           fail(&req->err, req->err.kind,
+                "The change was made, but the audit log could not be written. Check the free space "
+                "on the database's disk.");
 }
 
 const char *resource_path(const char *collection, const char *id)

@@ -7,7 +7,7 @@
 
 extern const struct route agent_routes[], cluster_routes[], engine_routes[], file_routes[],
     graph_routes[], mission_routes[], model_routes[], openapi_routes[], provider_routes[],
-    setting_routes[], task_routes[];
+    setting_routes[], task_routes[], vault_routes[], version_routes[];
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 
@@ -21,6 +21,9 @@ json_t *resource_found(struct request *req, const char *kind, json_t *row);
 
 /* For a PUT: refuses a body whose id is not the path's. */
 MUST_USE bool resource_check_id(struct request *req);
+
+/* Audits what a route with no transaction has just changed outside the store. */
+MUST_USE bool resource_audit(struct request *req);
 
 /* collection + "/" + the encoded id. */
 const char *resource_path(const char *collection, const char *id);

@@ -17,6 +17,8 @@
     X(ERR_TOO_LARGE, 413, "too-large")                                                             \
     X(ERR_MEDIA_TYPE, 415, "unsupported-media-type")                                               \
     X(ERR_INVALID, 422, "invalid-field")                                                           \
+    X(ERR_LOCKED, 423, "locked")                                                                   \
+    X(ERR_RATE_LIMIT, 429, "rate-limit")                                                           \
     X(ERR_UNAVAILABLE, 503, "unavailable")                                                         \
     X(ERR_DISK_FULL, 507, "disk-full")
 

@@ -28,8 +28,12 @@ const struct setting settings[SETTING_COUNT] = {
                              "Web origins that may call the API, with commas between, besides the "
                              "engine's own and loopback ports 5173 and 8000."},
     [SET_ENGINE_RATE_LIMIT] = {"ENGINE_RATE_LIMIT", SETTING_INT, "2000",
-                               UNUSED_YET "Requests a minute from each client on another machine.",
-                               .min = 1, .max = 100000000},
+                               "Requests a minute from each client on another machine.", .min = 1,
+                               .max = 100000000},
+    [SET_VAULT_LOCK_SECS] =
+        {"VAULT_LOCK_SECS", SETTING_INT, "1800",
+         "With a master password: how long the vault stays unlocked after the last edit of a key.",
+         .min = 1, .max = 86400},
 
     [SET_DATA] = {"TADPOLE_DATA", SETTING_TEXT, NULL,
                   "The data folder, as --data. Otherwise \"data\" under WORKSPACE_ROOT.",
