@@ -46,7 +46,7 @@ static json_t *build(const struct run_state *state, const json_t *route)
         /* A call has to repeat names from the prompt exactly, which the usual penalty punishes.
          * Only a retry samples, since the same reply would fail the same way. */
         PUT(options, "repeat_penalty", 1.0);
-        PUT(options, "temperature", state->failures > 1 ? 0.3 : 0.0);
+        PUT(options, "temperature", state->failures > state->no_native_tools ? 0.3 : 0.0);
         PUT(body, "format", constrained_schema(state));
     } else {
         protocol_copy(body, OBJECT(KV("tools", protocol_tools(state))), CHOICES("tools"));
