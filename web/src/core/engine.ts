@@ -1,0 +1,54 @@
+/** What every page needs to know of the engine, and the actions that several offer. */
+import { effect } from "@preact/signals";
+import { api, path, type Outcome } from "./api";
+import { signedIn } from "./live";
+import { Resource } from "./resource";
+import { engineUrl } from "./settings";
+import type { Agent, Approval, Cluster, Health } from "./types";
+
+/** The engine sends this after any change made through the API. */
+export const CHANGED = "engine:changed";
+
+/** Events after which a mission may read differently. */
+export const MISSION_EVENTS = [CHANGED, "agent:status", "mission:finished"] as const;
+
+export const agents = new Resource(() => api.all<Agent>("/agents"), { on: MISSION_EVENTS });
+export const clusters = new Resource(() => api.all<Cluster>("/clusters"), {
+  on: [CHANGED, "mission:finished"],
+});
+export const pending = new Resource(() => api.all<Approval>("/oversight/pending"), {
+  on: [CHANGED, "oversight:new", "oversight:decision", "mission:finished", "agent:task_failed"],
+});
+export const health = new Resource(() => api.get<Health>("/engine/health"), {
+  on: [CHANGED, "engine:health"],
+});
+
+effect(() => {
+  if (!signedIn.value || !engineUrl.value) return;
+  const stops = [agents, clusters, pending, health].map((resource) => resource.watch());
+  return () => stops.forEach((stop) => stop());
+});
+
+export const agentName = (id: string): string =>
+  agents.data.value?.find((agent) => agent.id === id)?.name ?? id;
+
+export const clusterName = (id: string): string =>
+  clusters.data.value?.find((cluster) => cluster.id === id)?.name ?? id;
+
+export interface Task {
+  message: string;
+  name?: string;
+  cluster_id?: string;
+  department?: string;
+  budget_usd?: number | null;
+  /** The mission whose conversation this one carries on. */
+  follows?: string;
+}
+
+export const startMission = (agentId: string, task: Task) =>
+  api.post<Outcome & { mission_id: string }>(path`/agents/${agentId}/tasks`, task);
+
+export const setPaused = (agentId: string, paused: boolean) =>
+  api.post(path`/agents/${agentId}/${paused ? "pause" : "resume"}`);
+
+export const killMissions = () => api.post<{ cancelled_missions: number }>("/engine/kill");

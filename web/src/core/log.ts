@@ -1,0 +1,63 @@
+/** The system log: the engine's lines, and this window's own. */
+import { effect, signal } from "@preact/signals";
+import { api } from "./api";
+import { listen, RESYNC, signedIn } from "./live";
+import { Resource } from "./resource";
+
+export interface LogLine {
+  id: string;
+  timestamp: string;
+  severity: "info" | "success" | "warning" | "error";
+  text: string;
+  agent_name?: string;
+  mission_id?: string;
+}
+
+const MOST_LINES = 300;
+
+/** Oldest first. */
+export const logLines = signal<LogLine[]>([]);
+
+/** The newest of the engine's lines at the last clearing: those up to it never come back. */
+let clearedUpTo = 0;
+let newest = 0;
+let ownLines = 0;
+let arriving: LogLine[] = [];
+
+function add(lines: LogLine[]): void {
+  const fresh = lines.filter((line) => !(Number(line.id) <= clearedUpTo));
+  const byId = new Map([...logLines.peek(), ...fresh].map((line) => [line.id, line]));
+
+  for (const line of fresh) newest = Math.max(newest, Number(line.id) || 0);
+  logLines.value = [...byId.values()]
+    .sort((a, b) => (a.timestamp < b.timestamp ? -1 : a.timestamp > b.timestamp ? 1 : 0))
+    .slice(-MOST_LINES);
+}
+
+export function say(text: string, severity: LogLine["severity"] = "info"): void {
+  add([{ id: `own-${++ownLines}`, timestamp: new Date().toISOString(), severity, text }]);
+}
+
+export function clearLog(): void {
+  clearedUpTo = newest;
+  logLines.value = [];
+}
+
+listen(["log"], (event) => {
+  if (arriving.push(event as unknown as LogLine) > 1) return;
+  setTimeout(() => {
+    add(arriving);
+    arriving = [];
+  }, 150);
+});
+
+/** What happened before this window opened, or while the socket was down. */
+export const logHistory = new Resource(
+  async () => {
+    add((await api.get<{ lines: LogLine[] }>("/engine/log")).lines);
+    return true;
+  },
+  { on: [RESYNC] },
+);
+
+effect(() => (signedIn.value ? logHistory.watch() : undefined));

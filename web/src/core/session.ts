@@ -1,0 +1,40 @@
+/** Signing in and out. The browser keeps a session's token, never the engine's own. */
+import { api, ApiError, asApiError, fetchRaw } from "./api";
+import { connection, type Connection } from "./settings";
+
+async function openSession(route: string, to: Connection, body: object): Promise<void> {
+  const init = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  const { token } = (await (await fetchRaw(route, init, to)).json()) as { token: string };
+  connection.value = { url: to.url, token };
+}
+
+/** With the code from a one-time link, at the engine that served the page. */
+export const redeem = (code: string): Promise<void> =>
+  openSession("/auth/redeem", { url: "", token: "" }, { code });
+
+/** A refusal names the field "url" or "token", and leaves the present connection as it is. */
+export async function signIn(url: string, token: string): Promise<void> {
+  if (url && !/^https?:\/\/[^\s/]+/i.test(url))
+    throw new ApiError("Write an address such as http://localhost:8000.", 422, "url");
+  if (!/^[!-~]+$/.test(token))
+    throw new ApiError("Paste the token. It has no spaces.", 422, "token");
+
+  await openSession("/auth/sessions", { url, token }, {}).catch((failure: unknown) => {
+    const { status, message } = asApiError(failure);
+    if (status === 401)
+      throw new ApiError("The engine does not accept this token.", status, "token");
+    const advice =
+      status === 0 && url ? " Each engine must list the other's address in ALLOWED_ORIGINS." : "";
+    throw new ApiError(message + advice, status, url ? "url" : undefined);
+  });
+}
+
+export async function signOut(): Promise<void> {
+  // With the engine away the session cannot be ended there, but this browser still forgets it.
+  await api.delete("/auth/sessions/current").catch(() => undefined);
+  connection.value = { ...connection.value, token: "" };
+}

@@ -1,0 +1,155 @@
+/** The API's replies, as far as several pages use them. See /v1/openapi.json. */
+
+export interface Page<T> {
+  data: T[];
+  page: number;
+  per_page: number;
+  total: number;
+  total_pages: number;
+}
+
+export interface Slot {
+  provider?: string | null;
+  model_id?: string | null;
+  base_url?: string | null;
+  system_prompt?: string | null;
+  temperature?: number | null;
+  max_tokens?: number | null;
+  max_turns?: number | null;
+  has_api_key?: boolean;
+}
+
+export type Period = "never" | "daily" | "monthly";
+
+export interface Agent {
+  id: string;
+  name: string;
+  role: string;
+  department: string;
+  description: string | null;
+  status: "idle" | "active" | "thinking" | "working" | "suspended";
+  provider: string | null;
+  model: string | null;
+  modelConfig: Slot;
+  planningSlot: Slot | null;
+  executionSlot: Slot | null;
+  active_slot: number;
+  skills: string[];
+  requiresOversight: boolean;
+  budgetUsd: number | null;
+  budget_tokens: number | null;
+  reset_period: Period;
+  costUsd: number;
+  tokensUsed: number;
+  failureCount: number;
+  isHealthy: boolean;
+  isBankrupt: boolean;
+  currentTask: string | null;
+  reports_to: string | null;
+  cluster_id: string | null;
+  degraded_reason: string | null;
+}
+
+export interface Cluster {
+  id: string;
+  name: string;
+  department: string | null;
+  description: string | null;
+  members: string[];
+  lead: string | null;
+  private: boolean;
+  budget_usd: number | null;
+  cost_usd: number;
+}
+
+export type Status =
+  "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled" | "budget_exceeded";
+
+export const hasEnded = (status: Status): boolean =>
+  !["queued", "running", "waiting"].includes(status);
+
+export interface Run {
+  id: number;
+  parent_id: number | null;
+  agent_id: string;
+  agent_name: string;
+  ephemeral: boolean;
+  role: string | null;
+  depth: number;
+  status: Status;
+  waiting_for: string | null;
+  provider: string | null;
+  model: string | null;
+  cost_usd: number;
+  tokens: number;
+  task: string;
+  result: string | null;
+  partial: string | null;
+  error: string | null;
+  started_at: string | null;
+  finished_at: string | null;
+}
+
+export interface Mission {
+  id: string;
+  name: string | null;
+  conversation_id: string;
+  status: Status;
+  agent_id: string;
+  cluster_id: string;
+  message: string;
+  result: string | null;
+  error: string | null;
+  cost_usd: number;
+  budget_usd: number | null;
+  tokens: number;
+  created_at: string;
+  finished_at: string | null;
+  /** Only on a single mission. */
+  runs?: Run[];
+}
+
+export interface Approval {
+  id: string;
+  type: "tool_call" | "unknown_outcome";
+  mission_id: string;
+  cluster_id: string;
+  run_id: number;
+  agent_id: string;
+  agent_name: string;
+  tool: string;
+  why: string;
+  tool_call: { params: Record<string, unknown> };
+  decision: string | null;
+  decided_by: string | null;
+  decided_at: string | null;
+  reason: string | null;
+  created_at: string;
+  expires_at: string | null;
+}
+
+export interface Health {
+  version: string;
+  ready: boolean;
+  workers: number;
+  queue_depth: number;
+  agents: number;
+  active_agents: number;
+  degraded: boolean;
+  degraded_reason: string | null;
+  default_model: { provider: string; model: string } | null;
+}
+
+/** A WebSocket event; see the manual's page on live events. */
+export interface LiveEvent {
+  type: string;
+  agent_id?: string;
+  mission_id?: string;
+  [member: string]: unknown;
+}
+
+export interface Pulse {
+  timestamp: number;
+  nodes: { id: string; status: number; battery: number; signal: number }[];
+  edges: { source: string; target: string }[];
+}

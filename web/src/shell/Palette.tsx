@@ -1,0 +1,152 @@
+import { signal, useSignal } from "@preact/signals";
+import { api, query } from "../core/api";
+import { agents, clusters } from "../core/engine";
+import { words } from "../core/format";
+import { useResource } from "../core/resource";
+import { signOut } from "../core/session";
+import { theme } from "../core/settings";
+import { go, href } from "../core/tabs";
+import type { Mission, Page } from "../core/types";
+import { Dialog } from "../ui/Dialog";
+import { askToKill } from "../ui/kill";
+import { Empty } from "../ui/parts";
+import { toastError } from "../ui/toast";
+import { Choices, stepped, type Choice } from "./Choices";
+import { pages } from "./pages";
+
+const MOST_SHOWN = 9;
+
+export const paletteOpen = signal(false);
+
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || !["k", "/"].includes(event.key.toLowerCase())) return;
+  event.preventDefault();
+  paletteOpen.value = !paletteOpen.value;
+});
+
+interface Entry extends Choice {
+  act: () => unknown;
+}
+
+const link = (to: string) => () => go(to);
+
+function entries(): Entry[] {
+  return [
+    { label: "New mission", about: "Action", icon: "plus", act: link(`${href("missions")}?new`) },
+    ...pages
+      .filter((page) => page.group)
+      .map(({ name, title, icon }): Entry => ({
+        label: title,
+        about: "Page",
+        icon,
+        act: link(href(name)),
+      })),
+    ...(agents.data.value ?? []).flatMap(({ id, name, role }): Entry[] => [
+      { label: `Chat with ${name}`, about: role, icon: "chat", act: link(href("chat", id)) },
+      { label: `Configure ${name}`, about: role, icon: "edit", act: link(href("hierarchy", id)) },
+    ]),
+    ...(clusters.data.value ?? []).flatMap(({ id, name }): Entry[] => [
+      {
+        label: `Missions of ${name}`,
+        about: "Cluster",
+        icon: "target",
+        act: link(href("missions") + query({ cluster: id })),
+      },
+      {
+        label: `Files of ${name}`,
+        about: "Cluster",
+        icon: "folder",
+        act: link(href("workspaces", id)),
+      },
+    ]),
+    ...(["dark", "light", "system"] as const).map((name): Entry => ({
+      label: `Use the ${name} theme`,
+      about: "Action",
+      icon: "settings",
+      act: () => (theme.value = name),
+    })),
+    { label: "Stop all missions", about: "Kill switch", icon: "stop", act: askToKill },
+    { label: "Sign out", about: "Action", icon: "lock", act: signOut },
+  ];
+}
+
+/** Every word typed must be there. Those whose label starts with the text come first. */
+function matching(all: Entry[], text: string): Entry[] {
+  const wanted = text.toLowerCase().trim();
+  const leads = (entry: Entry) => Number(entry.label.toLowerCase().startsWith(wanted));
+  return all
+    .filter(({ label, about }) =>
+      wanted.split(/\s+/).every((word) => `${label} ${about}`.toLowerCase().includes(word)),
+    )
+    .sort((a, b) => leads(b) - leads(a));
+}
+
+function Search() {
+  const text = useSignal("");
+  const chosen = useSignal(0);
+  const q = text.value.trim();
+  const missions = useResource(
+    async () =>
+      q.length < 3
+        ? []
+        : (await api.get<Page<Mission>>(`/missions${query({ q, per_page: 4 })}`)).data,
+    [q],
+  );
+  const found = [
+    ...matching(entries(), q),
+    ...(missions.data.value ?? []).map(({ id, name, message, status }): Entry => ({
+      label: name ?? message,
+      about: `Mission · ${words(status)}`,
+      icon: "target",
+      act: link(href("missions", id)),
+    })),
+  ].slice(0, MOST_SHOWN);
+
+  function pick(entry: Entry) {
+    paletteOpen.value = false;
+    Promise.resolve(entry.act()).catch(toastError);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const entry = found[chosen.value];
+    if (event.isComposing || !entry) return;
+    if (step) chosen.value = stepped(chosen.value, step, found.length);
+    else if (event.key === "Enter") pick(entry);
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <>
+      <input
+        aria-label="Search pages, agents, clusters and missions"
+        placeholder="Search pages, agents, clusters and missions"
+        role="combobox"
+        aria-expanded={found.length > 0}
+        aria-controls="palette"
+        autocomplete="off"
+        aria-activedescendant={found[chosen.value] && `palette-${chosen.value}`}
+        onKeyDown={onKeyDown}
+        onInput={(event) => {
+          text.value = event.currentTarget.value;
+          chosen.value = 0;
+        }}
+      />
+      {found.length ? (
+        <Choices id="palette" label="Results" items={found} chosen={chosen.value} onPick={pick} />
+      ) : (
+        <Empty title="Nothing matches" />
+      )}
+    </>
+  );
+}
+
+export function Palette() {
+  if (!paletteOpen.value) return null;
+  return (
+    <Dialog kind="palette" title="Command palette" onClose={() => (paletteOpen.value = false)}>
+      <Search />
+    </Dialog>
+  );
+}

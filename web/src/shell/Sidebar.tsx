@@ -1,0 +1,59 @@
+import { signal } from "@preact/signals";
+import { health, pending } from "../core/engine";
+import { href, place, tabOf } from "../core/tabs";
+import { Icon } from "../ui/Icon";
+import { Badge } from "../ui/parts";
+import { pages, type PageRow } from "./pages";
+
+/** On a narrow screen the sidebar is a menu. */
+export const menuOpen = signal(false);
+
+const groups = [...new Set(pages.map((page) => page.group))].filter(Boolean);
+
+function Link({ name, title, icon }: PageRow) {
+  const current = place.value.page === name;
+  const waiting = name === "oversight" ? pending.data.value?.length : 0;
+
+  // From another page this goes back to where the tab was; from its own, to its top.
+  return (
+    <a href={(!current && tabOf(name)) || href(name)} aria-current={current ? "page" : undefined}>
+      <Icon name={icon} />
+      {title}
+      {!!waiting && <Badge tone="warn">{waiting}</Badge>}
+    </a>
+  );
+}
+
+function skipToPage(event: Event) {
+  event.preventDefault();
+  document.querySelector<HTMLElement>(".page:not([hidden])")?.focus();
+}
+
+export function Sidebar() {
+  return (
+    <nav
+      class={`sidebar ${menuOpen.value ? "open" : ""}`}
+      aria-label="Pages"
+      onClick={() => (menuOpen.value = false)}
+    >
+      <a class="skip" href="#main" onClick={skipToPage}>
+        Skip to the page
+      </a>
+      <div class="brand">
+        <img src="/icon.svg" alt="" />
+        Tadpole OS
+      </div>
+      {groups.map((group) => (
+        <div class="sidebar-group" key={group}>
+          <span>{group}</span>
+          {pages
+            .filter((page) => page.group === group)
+            .map((page) => (
+              <Link key={page.name} {...page} />
+            ))}
+        </div>
+      ))}
+      <small class="muted">{health.data.value && `Version ${health.data.value.version}`}</small>
+    </nav>
+  );
+}

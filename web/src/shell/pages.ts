@@ -1,0 +1,39 @@
+/** Every page and detachable panel. A row feeds the sidebar, the tabs, the palette and the router. */
+import type { ComponentType } from "preact";
+import type { Place } from "../core/tabs";
+import type { IconName } from "../ui/Icon";
+
+export interface PageProps {
+  /** The page's own address, which stays as it was while its tab is hidden. */
+  place: Place;
+}
+
+export interface PageRow {
+  name: string;
+  title: string;
+  icon: IconName;
+  /** Its heading in the sidebar. A panel has none, and is not listed there. */
+  group?: string;
+  load: () => Promise<{ default: ComponentType<PageProps> }>;
+}
+
+// prettier-ignore
+export const pages: PageRow[] = [
+  { name: "operations", title: "Operations", icon: "gauge", group: "Work", load: () => import("../pages/operations") },
+  { name: "missions", title: "Missions", icon: "target", group: "Work", load: () => import("../pages/missions") },
+  { name: "hierarchy", title: "Hierarchy", icon: "tree", group: "Work", load: () => import("../pages/hierarchy") },
+  { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
+  { name: "oversight", title: "Oversight", icon: "stamp", group: "Control", load: () => import("../pages/oversight") },
+  { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
+  { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },
+  { name: "providers", title: "Providers", icon: "plug", group: "System", load: () => import("../pages/providers") },
+  { name: "settings", title: "Settings", icon: "settings", group: "System", load: () => import("../pages/settings") },
+  { name: "docs", title: "Docs", icon: "book", group: "System", load: () => import("../pages/docs") },
+  { name: "chat", title: "Chat", icon: "chat", load: () => import("../pages/chat") },
+  { name: "log", title: "System log", icon: "terminal", load: () => import("../panels/log") },
+  { name: "waterfall", title: "Waterfall", icon: "activity", load: () => import("../panels/waterfall") },
+  { name: "pulse", title: "Swarm pulse", icon: "graph", load: () => import("../panels/pulse") },
+];
+
+export const pageNamed = (name: string): PageRow | undefined =>
+  pages.find((page) => page.name === name);
