@@ -73,12 +73,11 @@ class Provider:
         self.connections = 0
         self._peers = set()
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(
-            self._loop.create_server(self._accept, host, 0, backlog=4096)
-        )
-        self.url = f"http://{host}:{self._server.sockets[0].getsockname()[1]}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        listening = self._loop.create_server(self._accept, host, 0, backlog=4096)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
+        self.url = f"http://{host}:{self._server.sockets[0].getsockname()[1]}"
 
     def _accept(self):
         self.connections += 1
