@@ -1,0 +1,158 @@
+/** One request, with all that is needed to answer it; or, once it is decided, what was answered. */
+import { useSignal } from "@preact/signals";
+import { useContext, useId, useRef } from "preact/hooks";
+import { api, path } from "../../core/api";
+import { clusterName } from "../../core/engine";
+import { Shown, useResource } from "../../core/resource";
+import { href } from "../../core/tabs";
+import type { Approval, Mission } from "../../core/types";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { Field, Form } from "../../ui/Form";
+import { Badge, Notice, Time, toneOf } from "../../ui/parts";
+import { decide, outcomeOf } from "./decide";
+import { Exact, spelled } from "./Exact";
+import { INSTRUCTIONS, Preview } from "./Preview";
+import { holdAll, useSteady } from "./steady";
+import "./oversight.css";
+
+/** The answers that take a reason: a title, a button, and what follows. */
+const REFUSALS = {
+  rejected: ["Reject this request?", "Reject", "The call does not run. The agent is told why."],
+  skip: ["Skip this call?", "Skip", "It is not run again, and the agent carries on."],
+  fail: ["Fail this run?", "Fail the run", "The agent's run ends here. This cannot be undone."],
+} as const;
+
+type Refusal = keyof typeof REFUSALS;
+
+function deedOf({ tool }: Approval): string {
+  if (tool === "write_file") return "write a file";
+  if (tool === "delete_file") return "delete a file";
+  return INSTRUCTIONS.has(tool) ? "hand work to another agent" : `use ${tool}`;
+}
+
+function Actions({ approval }: { approval: Approval }) {
+  const buttons = useRef<HTMLDivElement>(null);
+  const disabled = !useSteady(buttons);
+  const refusal = useSignal<Refusal | null>(null);
+  const chosen = refusal.value;
+  const unknown = approval.type === "unknown_outcome";
+
+  const offer = (decision: Refusal) => (
+    <Button
+      kind={decision === "skip" ? "plain" : "danger"}
+      disabled={disabled}
+      onClick={() => (refusal.value = decision)}
+    >
+      {REFUSALS[decision][1]}
+    </Button>
+  );
+
+  return (
+    <>
+      <div class="approval-foot approval-actions" ref={buttons}>
+        {offer(unknown ? "fail" : "rejected")}
+        {unknown && offer("skip")}
+        <Button
+          kind="primary"
+          disabled={disabled}
+          onClick={() => decide(approval, unknown ? "retry" : "approved")}
+        >
+          {unknown ? "Retry" : "Approve"}
+        </Button>
+      </div>
+      {chosen && (
+        <Dialog title={REFUSALS[chosen][0]} onClose={() => (refusal.value = null)}>
+          <Form
+            action={REFUSALS[chosen][1]}
+            buttons={<Button onClick={() => (refusal.value = null)}>Go back</Button>}
+            onSubmit={async (values) => {
+              await decide(approval, chosen, values.text("reason"));
+              refusal.value = null;
+              holdAll();
+            }}
+          >
+            <p>{REFUSALS[chosen][2]}</p>
+            <Field name="reason" label="Reason" type="lines" rows={3} hint="Optional." />
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function Verdict({ approval }: { approval: Approval }) {
+  return (
+    <div class="approval-foot">
+      <Badge tone={toneOf(approval.decision ?? "")}>{outcomeOf(approval)}</Badge>
+      <span class="muted">
+        by the {approval.decided_by} {approval.decided_at && <Time at={approval.decided_at} />}
+      </span>
+      {approval.reason && (
+        <p class="approval-reason">
+          <Exact text={approval.reason} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  approval: Approval;
+  /** Said in place of the buttons, by a card that only keeps its place in a list. */
+  farewell?: string;
+}
+
+function Request({ approval, farewell }: Props) {
+  const { mission_id, agent_name, decision, expires_at } = approval;
+  const title = useId();
+  const shown = useContext(Shown);
+  const mission = useResource(() => api.get<Mission>(path`/missions/${mission_id}`)).data.value;
+  const unknown = approval.type === "unknown_outcome";
+  const verb = unknown ? "was interrupted trying" : decision ? "asked" : "wants";
+
+  return (
+    <article class="card approval" aria-labelledby={title}>
+      <div class="approval-body">
+        <div class="approval-head">
+          <h2 id={title}>
+            <Exact text={agent_name} /> {verb} to {deedOf(approval)}
+          </h2>
+          <span class="muted">
+            Asked <Time at={approval.created_at} />
+            {!decision && (expires_at ? [" · expires ", <Time at={expires_at} />] : " · no expiry")}
+          </span>
+        </div>
+        <div>
+          <p class="clip muted">
+            {clusterName(approval.cluster_id)} ·{" "}
+            <a href={href("missions", mission_id, approval.run_id)}>
+              {spelled(mission?.name ?? mission?.message.slice(0, 200) ?? "Its mission")}
+            </a>
+          </p>
+          <p class="muted">{approval.why}</p>
+        </div>
+        {unknown && !decision && (
+          <Notice tone="warn">
+            The call may or may not have taken effect. Check before you retry it.
+          </Notice>
+        )}
+        <Shown.Provider value={shown && !farewell}>
+          <Preview approval={approval} />
+        </Shown.Provider>
+      </div>
+      {farewell ? (
+        <div class="approval-foot approval-farewell" role="status">
+          {farewell}
+        </div>
+      ) : decision ? (
+        <Verdict approval={approval} />
+      ) : (
+        <Actions approval={approval} />
+      )}
+    </article>
+  );
+}
+
+/** Keyed, so that nothing loaded or typed for one request is ever shown with another. */
+export const ApprovalCard = (props: Props) => <Request key={props.approval.id} {...props} />;

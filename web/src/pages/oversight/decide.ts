@@ -1,0 +1,36 @@
+import { api, asApiError, path } from "../../core/api";
+import { pending } from "../../core/engine";
+import type { Approval } from "../../core/types";
+import { toast } from "../../ui/toast";
+
+const OUTCOMES: Record<string, string> = {
+  approved: "Approved",
+  rejected: "Rejected",
+  retry: "Run again",
+  skip: "Skipped",
+  fail: "Run failed",
+  expired: "Expired",
+  cancelled: "Cancelled with its run",
+};
+
+const decidedHere = new Set<string>();
+
+export const outcomeOf = ({ decision }: Approval): string =>
+  OUTCOMES[decision ?? ""] ?? "No longer waiting";
+
+/** What to say of one that has just left the list. */
+export const farewell = (approval: Approval): string =>
+  outcomeOf(approval) +
+  (approval.decided_by === "operator" && !decidedHere.has(approval.id) ? " elsewhere." : ".");
+
+export async function decide({ id }: Approval, decision: string, reason?: string): Promise<void> {
+  decidedHere.add(id);
+  try {
+    await api.post(path`/oversight/${id}/decide`, { decision, reason: reason || undefined });
+  } catch (failure) {
+    decidedHere.delete(id);
+    if (asApiError(failure).status !== 404) throw failure;
+    toast("That request was no longer waiting, so your answer changed nothing.", "warn");
+  }
+  await pending.refresh();
+}
