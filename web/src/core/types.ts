@@ -60,6 +60,7 @@ export interface Cluster {
   private: boolean;
   budget_usd: number | null;
   cost_usd: number;
+  reset_period: Period;
 }
 
 export type Status =
@@ -103,6 +104,9 @@ export interface Mission {
   cost_usd: number;
   budget_usd: number | null;
   tokens: number;
+  budget_tokens: number | null;
+  budget_secs: number | null;
+  options: { department?: string; safe_mode?: boolean } | null;
   created_at: string;
   finished_at: string | null;
   /** Only on a single mission. */

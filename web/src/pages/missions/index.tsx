@@ -1,3 +1,76 @@
-export default function Page() {
-  return null;
+import { useSignal } from "@preact/signals";
+import { query } from "../../core/api";
+import { clusters } from "../../core/engine";
+import { go, href } from "../../core/tabs";
+import type { PageProps } from "../../shell/pages";
+import { Button } from "../../ui/Button";
+import { Await, Empty, PageHead, Sections } from "../../ui/parts";
+import { ClusterCard } from "./ClusterCard";
+import { ClusterForm } from "./ClusterForm";
+import { filtersOf, MissionList, newMissionAddress } from "./MissionList";
+import { MissionView } from "./MissionView";
+import { NewMission } from "./NewMission";
+import "./missions.css";
+
+const LIST = href("missions");
+const CLUSTERS = `${LIST}?clusters`;
+
+function Clusters() {
+  return (
+    <Await from={clusters}>
+      {(all) =>
+        all.length === 0 ? (
+          <Empty icon="folder" title="No clusters">
+            A cluster is a group of agents with a workspace and a budget of its own.
+          </Empty>
+        ) : (
+          <div class="grid cluster-grid">
+            {all.map((cluster) => (
+              <ClusterCard key={cluster.id} cluster={cluster} />
+            ))}
+          </div>
+        )
+      }
+    </Await>
+  );
+}
+
+function Overview({ place }: PageProps) {
+  const filters = filtersOf(place.query);
+  const onClusters = place.query.has("clusters");
+  const creating = useSignal(false);
+
+  return (
+    <>
+      <PageHead title="Missions">
+        <Button onClick={() => (creating.value = true)}>New cluster</Button>
+        <Button kind="primary" icon="plus" href={newMissionAddress(filters)}>
+          New mission
+        </Button>
+      </PageHead>
+      <Sections
+        current={onClusters ? CLUSTERS : LIST}
+        links={[
+          [LIST, "All missions"],
+          [CLUSTERS, "Clusters"],
+        ]}
+      />
+      {onClusters ? <Clusters /> : <MissionList filters={filters} />}
+      {creating.value && (
+        <ClusterForm onClose={() => (creating.value = false)} onCreated={() => go(CLUSTERS)} />
+      )}
+      {place.query.has("new") && (
+        <NewMission
+          clusterId={filters.cluster}
+          agentId={filters.agent}
+          onClose={() => go(LIST + query(filters), { replace: true })}
+        />
+      )}
+    </>
+  );
+}
+
+export default function Missions({ place }: PageProps) {
+  const id = place.parts[0];
+  return id ? <MissionView key={id} id={id} place={place} /> : <Overview place={place} />;
 }

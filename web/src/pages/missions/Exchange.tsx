@@ -1,0 +1,158 @@
+/** One message of a conversation, and the mission's answer to it. */
+import { agentName } from "../../core/engine";
+import { money, words } from "../../core/format";
+import { href } from "../../core/tabs";
+import { hasEnded, type Mission } from "../../core/types";
+import { Icon } from "../../ui/Icon";
+import { Markdown } from "../../ui/Markdown";
+import { Notice, StatusLight, Time } from "../../ui/parts";
+import { Activity, Approvals, Fold, Light, lightOf } from "./bits";
+import type { Journal } from "./journal";
+import { useMission } from "./watch";
+
+export interface Watched {
+  mission: Mission;
+  journal: Journal;
+}
+
+interface Props {
+  mission: Mission;
+  /** Without it there is no streamed text, and no list of files. */
+  journal?: Journal;
+  /** On the mission's own page, which shows its status, runs and approvals itself. */
+  own?: boolean;
+}
+
+const MOST_AT_WORK = 5;
+
+function AtWork({ mission, journal }: Watched) {
+  const team = mission.runs?.filter((run) => run.parent_id && !hasEnded(run.status)) ?? [];
+  if (team.length === 0) return null;
+  return (
+    <ul class="exchange-team" aria-label="At work">
+      {team.slice(0, MOST_AT_WORK).map((run) => (
+        <li key={run.id}>
+          <Light status={lightOf(run)} />
+          <a class="clip" href={href("missions", mission.id, run.id)}>
+            {run.agent_name}
+          </a>
+          <Activity run={run} log={journal.run(run.id)} />
+        </li>
+      ))}
+      {team.length > MOST_AT_WORK && <li class="muted">and {team.length - MOST_AT_WORK} more</li>}
+    </ul>
+  );
+}
+
+function Writing({ mission, journal }: Watched) {
+  const root = mission.runs?.[0];
+  if (!root) return null;
+  const log = journal.run(root.id);
+  void log.version.value;
+  const call = log.latest;
+  const text = call?.reply?.text ?? (call?.status === "running" ? log.draftOf(call) : "");
+
+  return (
+    <>
+      {text && <Markdown text={text} />}
+      {(!text || call?.tools[0]) && <Activity run={root} log={log} />}
+    </>
+  );
+}
+
+/** Why it stopped, and what its runs had produced by then. */
+function Stopped({ mission, journal }: Props) {
+  const work = (mission.runs ?? []).flatMap((run) => {
+    const log = journal?.run(run.id);
+    const unsaved = log?.latest?.status === "cancelled" ? log.draftOf(log.latest) : "";
+    const text = run.result || unsaved || run.partial;
+    return text ? [{ run, text }] : [];
+  });
+
+  return (
+    <>
+      <Notice tone={mission.status === "failed" ? "bad" : "warn"}>{mission.error}</Notice>
+      {work.length > 0 && <h3>Work so far</h3>}
+      {work.map(({ run, text }) =>
+        work.length <= 3 || !run.parent_id ? (
+          <div key={run.id} class="exchange-partial">
+            <small class="muted">
+              {run.agent_name} · {words(run.status)}
+            </small>
+            <Markdown text={text} topLevel={4} />
+          </div>
+        ) : (
+          <Fold key={run.id} summary={`${run.agent_name} · ${words(run.status)}`}>
+            {() => <Markdown text={text} topLevel={4} />}
+          </Fold>
+        ),
+      )}
+    </>
+  );
+}
+
+function Files({ mission, journal }: Watched) {
+  const files = journal.files.value;
+  if (files.length === 0) return null;
+  return (
+    <ul class="row exchange-files" aria-label="Files written">
+      {files.map((file) => (
+        <li key={file}>
+          <a class="button" href={href("workspaces", mission.cluster_id, ...file.split("/"))}>
+            <Icon name="file" />
+            <span class="clip">{file}</span>
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Exchange({ mission, journal, own }: Props) {
+  const ended = hasEnded(mission.status);
+  return (
+    <article class="exchange">
+      <div class="exchange-message">
+        <div class="row">
+          <strong>You</strong>
+          <small class="muted">
+            <Time at={mission.created_at} />
+          </small>
+        </div>
+        <p tabIndex={mission.message.length > 200 ? 0 : undefined}>{mission.message}</p>
+      </div>
+      <div class="exchange-answer">
+        <div class="row">
+          <strong class="clip">
+            {mission.runs?.[0]?.agent_name ?? agentName(mission.agent_id)}
+          </strong>
+          {!own && (
+            <>
+              {mission.status !== "completed" && <StatusLight status={mission.status} />}
+              <small class="muted grow">{money(mission.cost_usd)}</small>
+              <a class="muted exchange-link" href={href("missions", mission.id)}>
+                Open mission
+              </a>
+            </>
+          )}
+        </div>
+        {mission.status === "completed" ? (
+          <Markdown text={mission.result ?? ""} />
+        ) : ended ? (
+          <Stopped mission={mission} journal={journal} />
+        ) : (
+          journal && <Writing mission={mission} journal={journal} />
+        )}
+        {!ended && !own && journal && <AtWork mission={mission} journal={journal} />}
+        {!ended && !own && <Approvals missionId={mission.id} />}
+        {journal && <Files mission={mission} journal={journal} />}
+      </div>
+    </article>
+  );
+}
+
+/** Shows the mission as it was listed, until its runs and journal have come. */
+export function WatchedExchange({ mission }: { mission: Mission }) {
+  const { resource, journal } = useMission(mission.id);
+  return <Exchange mission={resource.data.value ?? mission} journal={journal} />;
+}

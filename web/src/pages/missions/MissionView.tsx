@@ -1,0 +1,211 @@
+/** One mission: #/missions/ID, or #/missions/ID/RUN for one of its runs. */
+import { query } from "../../core/api";
+import { agentName, clusterName } from "../../core/engine";
+import { count, duration, money, plural } from "../../core/format";
+import { go, href, type Place } from "../../core/tabs";
+import { hasEnded, type Mission, type Run } from "../../core/types";
+import { Button } from "../../ui/Button";
+import {
+  Await,
+  Card,
+  Empty,
+  Meter,
+  Notice,
+  PageHead,
+  Stat,
+  StatusLight,
+  Time,
+} from "../../ui/parts";
+import { askToCancel } from "./actions";
+import { Approvals, Elapsed } from "./bits";
+import { Composer } from "./Composer";
+import { Conversation, useConversation } from "./Conversation";
+import type { Watched } from "./Exchange";
+import { missionTitle } from "./MissionTable";
+import { RunDetail } from "./RunDetail";
+import { RunGraph } from "./RunGraph";
+import { RunTree } from "./RunTree";
+import { lineageOf } from "./tree";
+import { useMission } from "./watch";
+
+function Crumbs({ links }: { links: [string, string][] }) {
+  return (
+    <nav class="mission-crumbs" aria-label="Lineage">
+      <ol>
+        {links.map(([to, label], at) => (
+          <li key={to}>
+            <a class="clip" href={to} aria-current={at === links.length - 1 ? "page" : undefined}>
+              {label}
+            </a>
+          </li>
+        ))}
+      </ol>
+    </nav>
+  );
+}
+
+function Figures({ mission, runs }: { mission: Mission; runs: Run[] }) {
+  const { cost_usd, budget_usd, tokens, budget_tokens, budget_secs } = mission;
+  const running = runs.filter(({ status }) => status === "running").length;
+  return (
+    <section class="card mission-figures" aria-label="Figures">
+      <Stat
+        label="Status"
+        value={<StatusLight status={mission.status} />}
+        note={
+          running
+            ? `${running} of ${plural(runs.length, "run")} running`
+            : plural(runs.length, "run")
+        }
+      />
+      <div>
+        <Stat
+          label="Cost"
+          value={money(cost_usd)}
+          note={budget_usd == null ? "No cap" : `of ${money(budget_usd)}`}
+        />
+        {budget_usd != null && <Meter used={cost_usd} of={budget_usd} label="Budget used" />}
+      </div>
+      <Stat
+        label="Tokens"
+        value={count(tokens)}
+        note={budget_tokens == null ? "No cap" : `of ${count(budget_tokens)}`}
+      />
+      <Stat
+        label="Time"
+        value={<Elapsed from={mission.created_at} to={mission.finished_at} />}
+        note={budget_secs == null ? "No cap" : `of ${duration(budget_secs * 1000)}`}
+      />
+    </section>
+  );
+}
+
+function Messages(own: Watched) {
+  const { mission } = own;
+  const conversation = useConversation(mission.conversation_id);
+  const missions = conversation.data.value ?? [];
+  const listedLast = missions.at(-1);
+  const last = listedLast?.id === mission.id ? mission : listedLast;
+
+  return (
+    <Card
+      title="Conversation"
+      actions={
+        <Button
+          kind="quiet"
+          icon="chat"
+          href={href("chat", mission.agent_id) + query({ conversation: mission.conversation_id })}
+        >
+          Open as chat
+        </Button>
+      }
+    >
+      <Conversation missions={missions} own={own} />
+      {hasEnded(mission.status) && (
+        <Await from={conversation}>
+          {() => (
+            <Composer
+              agentId={(last ?? mission).agent_id}
+              last={last ?? mission}
+              label="Follow-up message"
+              onSent={(id) => go(href("missions", id))}
+            />
+          )}
+        </Await>
+      )}
+    </Card>
+  );
+}
+
+function Loaded({ mission, journal, place }: Watched & { place: Place }) {
+  const runs = mission.runs ?? [];
+  const wanted = place.parts[1];
+  const run = runs.find(({ id }) => `${id}` === wanted);
+  const graph = place.query.get("view") === "graph";
+  const address = (parts: (string | number)[], asGraph = graph) =>
+    href("missions", ...parts) + (asGraph ? "?view=graph" : "");
+  const linkTo = (id: number) => address([mission.id, id]);
+  const show = (asGraph: boolean) => go(address(place.parts, asGraph), { replace: true });
+  const department = mission.options?.department;
+
+  return (
+    <>
+      <div class="mission-head">
+        <Crumbs
+          links={[
+            [href("missions"), "Missions"],
+            [address([mission.id]), missionTitle(mission)],
+            ...(run ? lineageOf(run, runs) : []).map(({ id, agent_name }): [string, string] => [
+              linkTo(id),
+              agent_name,
+            ]),
+          ]}
+        />
+        <PageHead
+          title={missionTitle(mission)}
+          about={
+            <>
+              {runs[0]?.agent_name ?? agentName(mission.agent_id)} in{" "}
+              <a href={href("missions") + query({ cluster: mission.cluster_id })}>
+                {clusterName(mission.cluster_id)}
+              </a>
+              {department && ` · ${department}`} · <Time at={mission.created_at} />
+            </>
+          }
+        >
+          {!hasEnded(mission.status) && (
+            <Button kind="danger" icon="stop" onClick={() => askToCancel(mission.id)}>
+              Cancel mission
+            </Button>
+          )}
+        </PageHead>
+      </div>
+      <Figures mission={mission} runs={runs} />
+      <Approvals missionId={mission.id} />
+      {wanted && !run && <Notice tone="warn">This mission has no such run.</Notice>}
+      <div hidden={run !== undefined}>
+        <Messages mission={mission} journal={journal} />
+      </div>
+      <div class={`mission-runs ${run && !graph ? "split" : ""}`}>
+        <Card
+          title="Runs"
+          flush
+          actions={
+            <>
+              <Button kind="quiet" pressed={!graph} onClick={() => show(false)}>
+                Tree
+              </Button>
+              <Button kind="quiet" pressed={graph} onClick={() => show(true)}>
+                Graph
+              </Button>
+            </>
+          }
+        >
+          {graph ? (
+            <RunGraph runs={runs} chosen={run?.id} linkTo={linkTo} />
+          ) : (
+            <RunTree runs={runs} chosen={run?.id} linkTo={linkTo} journal={journal} />
+          )}
+        </Card>
+        {run && (
+          <RunDetail key={run.id} run={run} runs={runs} log={journal.run(run.id)} linkTo={linkTo} />
+        )}
+      </div>
+    </>
+  );
+}
+
+export function MissionView({ id, place }: { id: string; place: Place }) {
+  const { resource, journal } = useMission(id);
+  if (resource.error.value?.status === 404)
+    return (
+      <Empty icon="search" title="There is no such mission">
+        <Button href={href("missions")}>See all missions</Button>
+      </Empty>
+    );
+  return (
+    <Await from={resource}>
+      {(mission) => <Loaded mission={mission} journal={journal} place={place} />}
+    </Await>
+  );
+}

@@ -1,0 +1,135 @@
+import { useSignal } from "@preact/signals";
+import { ApiError } from "../../core/api";
+import { agents, clusters } from "../../core/engine";
+import { go, href } from "../../core/tabs";
+import type { Agent, Cluster } from "../../core/types";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { Field, Form, type Values } from "../../ui/Form";
+import { Await, Empty } from "../../ui/parts";
+import { useStart } from "./actions";
+import { departments } from "./ClusterForm";
+
+interface Props {
+  /** What to start with. */
+  clusterId: string | null;
+  agentId: string | null;
+  onClose: () => void;
+}
+
+function secondsOf(values: Values): number | undefined {
+  const minutes = values.number("budget_secs");
+  if (minutes === null) return undefined;
+  if (minutes <= 0) throw new ApiError("Write a number of minutes above 0.", 422, "budget_secs");
+  return Math.ceil(minutes * 60);
+}
+
+function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups: Cluster[] }) {
+  const start = useStart();
+  const clusterId = useSignal(props.clusterId ?? "");
+  const agentId = useSignal(props.agentId);
+  const cluster = groups.find(({ id }) => id === clusterId.value);
+  const ready = roster.filter(({ status }) => status !== "suspended");
+
+  // Until somebody is chosen, the task goes to the cluster's lead.
+  const agent =
+    ready.find(({ id }) => id === agentId.value) ??
+    ready.find(({ id }) => id === cluster?.lead) ??
+    ready[0];
+  if (!agent)
+    return (
+      <Empty icon="tree" title="No agent can take a mission">
+        Create one, or resume one that is paused.
+        <Button href={href("hierarchy")}>Go to Hierarchy</Button>
+      </Empty>
+    );
+
+  async function submit(values: Values) {
+    const id = await start(values.text("agent_id"), {
+      message: values.text("message"),
+      name: values.text("name") || undefined,
+      department: values.text("department") || undefined,
+      cluster_id: values.text("cluster_id") || undefined,
+      budget_usd: values.number("budget_usd"),
+      budget_tokens: values.number("budget_tokens") ?? undefined,
+      budget_secs: secondsOf(values),
+    });
+    go(href("missions", id), { replace: true });
+  }
+
+  return (
+    <Form
+      onSubmit={submit}
+      action="Start mission"
+      buttons={<Button onClick={props.onClose}>Cancel</Button>}
+    >
+      <Field
+        name="message"
+        label="Goal"
+        type="lines"
+        rows={5}
+        placeholder="What should be done, and what should come of it?"
+      />
+      <Field name="name" label="Name" placeholder="Optional" />
+      <div class="grid mission-pair">
+        <Field
+          name="cluster_id"
+          label="Cluster"
+          value={cluster?.id}
+          options={[["", "The agent's own"], ...groups.map(({ id, name }) => [id, name] as const)]}
+          onInput={(id) => (clusterId.value = id)}
+          hint="Its workspace holds the files."
+        />
+        <Field
+          name="agent_id"
+          label="Agent"
+          value={agent.id}
+          options={ready.map(({ id, name, role }) => [id, `${name} (${role})`] as const)}
+          onInput={(id) => (agentId.value = id)}
+          hint={agent.degraded_reason ?? (agent.model && `Uses ${agent.model}.`)}
+        />
+        <Field
+          name="department"
+          label="Department"
+          value={cluster?.department}
+          suggestions={departments()}
+          placeholder="Optional"
+        />
+        <Field name="budget_usd" label="Budget ($)" type="number" placeholder="No cap" />
+      </div>
+      <details>
+        <summary>More limits</summary>
+        <div class="grid mission-pair">
+          <Field
+            name="budget_tokens"
+            label="Tokens"
+            type="number"
+            placeholder="The engine's default"
+          />
+          <Field
+            name="budget_secs"
+            label="Minutes"
+            type="number"
+            placeholder="The engine's default"
+          />
+        </div>
+      </details>
+    </Form>
+  );
+}
+
+export function NewMission(props: Props) {
+  // It opens anew once its fields exist, so that the first of them gets the focus.
+  const loaded = agents.data.value && clusters.data.value;
+  return (
+    <Dialog key={loaded ? "form" : "loading"} title="New mission" onClose={props.onClose}>
+      <Await from={agents}>
+        {(roster) => (
+          <Await from={clusters}>
+            {(groups) => <Fields {...props} roster={roster} groups={groups} />}
+          </Await>
+        )}
+      </Await>
+    </Dialog>
+  );
+}

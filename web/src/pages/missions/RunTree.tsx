@@ -1,0 +1,92 @@
+import { useSignal } from "@preact/signals";
+import { count, money } from "../../core/format";
+import type { Run } from "../../core/types";
+import { Icon } from "../../ui/Icon";
+import { Activity, Elapsed, Light, lightOf } from "./bits";
+import type { Journal } from "./journal";
+import { treeOf, type Branch } from "./tree";
+
+export interface RunsProps {
+  runs: Run[];
+  chosen?: number;
+  linkTo: (run: number) => string;
+}
+
+/** One stop for Tab. The arrow keys move through it and fold its branches. */
+export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal: Journal }) {
+  const folded = useSignal<number[]>([]);
+  const isOpen = ({ run }: Branch) => !folded.value.includes(run.id);
+  const flatten = (branch: Branch): Branch[] =>
+    isOpen(branch) ? [branch, ...branch.children.flatMap(flatten)] : [branch];
+  const rows = treeOf(runs).flatMap(flatten);
+  const stop = rows.find(({ run }) => run.id === chosen) ?? rows[0];
+
+  function toggle(branch: Branch) {
+    const { id } = branch.run;
+    folded.value = isOpen(branch)
+      ? [...folded.value, id]
+      : folded.value.filter((other) => other !== id);
+  }
+
+  function onKey(event: KeyboardEvent, branch: Branch, at: number) {
+    const forks = branch.children.length > 0;
+    const to = {
+      ArrowDown: at + 1,
+      ArrowUp: at - 1,
+      ArrowRight: forks ? at + 1 : at,
+      ArrowLeft: rows.findIndex(({ run }) => run.id === branch.run.parent_id),
+      Home: 0,
+      End: rows.length - 1,
+    }[event.key];
+
+    if (to === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    if (forks && event.key === (isOpen(branch) ? "ArrowLeft" : "ArrowRight")) return toggle(branch);
+    const tree = (event.currentTarget as HTMLElement).parentElement!;
+    (tree.children[to] as HTMLElement | undefined)?.focus();
+  }
+
+  return (
+    <div class="run-tree" role="tree" aria-label="Runs">
+      {rows.map((branch, at) => {
+        const { run, level, children } = branch;
+        return (
+          <a
+            key={run.id}
+            href={linkTo(run.id)}
+            role="treeitem"
+            style={{ "--indent": `${level * 14}px` }}
+            aria-level={level + 1}
+            aria-selected={run.id === chosen}
+            aria-expanded={children.length > 0 ? isOpen(branch) : undefined}
+            tabIndex={branch === stop ? 0 : -1}
+            onKeyDown={(event) => onKey(event, branch, at)}
+          >
+            <span class="run-who">
+              <span
+                class="run-toggle"
+                onClick={(event) => {
+                  if (children.length === 0) return;
+                  event.preventDefault();
+                  toggle(branch);
+                }}
+              >
+                {children.length > 0 && <Icon name="chevron" />}
+              </span>
+              <Light status={lightOf(run)} />
+              <span class="clip">{run.agent_name}</span>
+            </span>
+            <span class="run-activity">
+              <Activity run={run} log={journal.run(run.id)} />
+            </span>
+            <span class="run-figure">
+              {run.started_at && <Elapsed from={run.started_at} to={run.finished_at} />}
+            </span>
+            <span class="run-figure run-minor">{count(run.tokens)} tokens</span>
+            <span class="run-figure run-minor">{money(run.cost_usd)}</span>
+          </a>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,297 @@
+/** A mission's journal, folded into what each run did. The records are listed in lib/records.h.
+ * Logs are changed in place: to be redrawn, read the `version` of the run or of the journal. */
+import { batch, signal } from "@preact/signals";
+import { api, path, query } from "../../core/api";
+import type { Page, Status } from "../../core/types";
+
+interface Prompt {
+  system: string;
+  task: string;
+  tools: string[];
+}
+
+interface Usage {
+  input: number;
+  output: number;
+  estimated?: boolean;
+}
+
+interface Decision {
+  decision: string;
+  by?: string;
+  reason?: string;
+}
+
+interface Reply {
+  text: string;
+  reasoning?: string;
+  cut_off?: boolean;
+}
+
+type CallRecord = { call: number } & (
+  | { kind: "tool_start" | "approval_asked" }
+  | { kind: "tool_result"; text?: string; failed: boolean }
+  | { kind: "child_started"; run: number }
+  | ({ kind: "approval_decided" } & Decision)
+);
+
+export type Entry = {
+  id: number;
+  run_id: number;
+  parent_id: number | null;
+  agent_name: string;
+  at: string;
+  usage?: Usage;
+  /** In micro-dollars, on whichever record settles a model call. */
+  cost?: number;
+} & (
+  | CallRecord
+  | ({ kind: "started" } & Prompt)
+  | { kind: "model_call"; turn: number; attempt: number; provider: string; model: string }
+  | ({ kind: "model_reply"; calls: { name: string; arguments: string }[] } & Reply)
+  | { kind: "model_error"; error: string; retry_ms?: number }
+  | { kind: "interrupted" }
+  | { kind: "finished"; status: Status }
+);
+
+/** Text as the model writes it. It can overtake the journal's entries. */
+export interface Delta {
+  kind: "delta";
+  run_id: number;
+  turn: number;
+  attempt: number;
+  text: string;
+}
+
+/** Times are in milliseconds. There is no end while it goes on. */
+export interface Span {
+  start: number;
+  end?: number;
+  status: Status;
+}
+
+export interface ToolCall extends Span {
+  name: string;
+  /** As the model wrote them, which may not be JSON. */
+  arguments: string;
+  result?: string;
+  decisions: Decision[];
+  children: number[];
+}
+
+/** One attempt at one turn, and the tools that its reply called. */
+export interface ModelCall extends Span {
+  kind: "model";
+  id: number;
+  turn: number;
+  attempt: number;
+  provider: string;
+  model: string;
+  reply?: Reply;
+  error?: string;
+  retryMs?: number;
+  usage?: Usage;
+  costUsd?: number;
+  tools: ToolCall[];
+}
+
+export type Step = ModelCall | { kind: "interrupted"; id: number; start: number };
+
+export function parsedArguments(call: ToolCall): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(call.arguments);
+    if (value && typeof value === "object" && !Array.isArray(value)) return { ...value };
+  } catch {
+    // The model was told so, and the call's result shows it.
+  }
+}
+
+type Attempt = Pick<ModelCall, "turn" | "attempt">;
+
+const isSameAttempt = (a?: Attempt, b?: Attempt): boolean =>
+  a !== undefined && a.turn === b?.turn && a.attempt === b.attempt;
+
+function close(span: Span | undefined, status: Status, at: number): void {
+  if (span && span.end === undefined) Object.assign(span, { status, end: at });
+}
+
+export class RunLog {
+  readonly version = signal(0);
+  private draft = signal<Delta | undefined>(undefined);
+  readonly steps: Step[] = [];
+  name = "";
+  prompt?: Prompt;
+  /** Absent until it has an entry. */
+  span?: Span;
+  latest?: ModelCall;
+  private missed?: Attempt;
+
+  constructor(
+    readonly id: number,
+    private onToolDone: (tool: ToolCall) => void,
+  ) {}
+
+  /** What has been streamed of a call. */
+  draftOf(call: Attempt | undefined): string {
+    const draft = this.draft.value;
+    return isSameAttempt(draft, call) ? draft!.text : "";
+  }
+
+  write(delta: Delta): void {
+    const gap = isSameAttempt(this.missed, delta) ? "… " : "";
+    this.missed = undefined;
+    this.draft.value = { ...delta, text: this.draftOf(delta) + gap + delta.text };
+  }
+
+  /** Streamed text is not replayed, so a call under way may have written some that went unseen. */
+  markGap(): void {
+    this.missed = this.latest?.status === "running" ? this.latest : undefined;
+  }
+
+  apply(entry: Entry): void {
+    const at = Date.parse(entry.at);
+    const call = this.latest;
+
+    this.name = entry.agent_name;
+    this.span ??= { start: at, status: "running" };
+    if (call && entry.cost !== undefined) call.costUsd = entry.cost / 1e6;
+    if (call && entry.usage) call.usage = entry.usage;
+
+    switch (entry.kind) {
+      case "started":
+        this.prompt = entry;
+        break;
+      case "model_call":
+        this.latest = { ...entry, kind: "model", start: at, status: "running", tools: [] };
+        this.steps.push(this.latest);
+        break;
+      case "model_reply":
+        if (!call) break;
+        close(call, "completed", at);
+        call.reply = entry;
+        call.tools = entry.calls.map((made) => ({
+          ...made,
+          start: at,
+          status: "queued",
+          decisions: [],
+          children: [],
+        }));
+        break;
+      case "model_error":
+        if (!call) break;
+        close(call, "failed", at);
+        call.error = entry.error;
+        call.retryMs = entry.retry_ms;
+        break;
+      case "interrupted":
+        close(call, "cancelled", at);
+        this.steps.push({ kind: "interrupted", id: entry.id, start: at });
+        break;
+      case "finished":
+        close(this.span, entry.status, at);
+        for (const open of call ? [call, ...call.tools] : []) close(open, "cancelled", at);
+        break;
+      default:
+        this.applyToTool(entry, at);
+    }
+    this.version.value++;
+  }
+
+  private applyToTool(record: CallRecord, at: number): void {
+    const tool = this.latest?.tools[record.call];
+    if (!tool) return;
+
+    switch (record.kind) {
+      case "tool_start":
+        tool.status = "running";
+        break;
+      case "approval_asked":
+        tool.status = "waiting";
+        break;
+      case "approval_decided":
+        tool.decisions.push(record);
+        break;
+      case "child_started":
+        tool.children.push(record.run);
+        break;
+      case "tool_result":
+        tool.result = record.text;
+        close(tool, record.failed ? "failed" : "completed", at);
+        if (!record.failed) this.onToolDone(tool);
+    }
+  }
+}
+
+export class Journal {
+  /** The id of the latest entry. */
+  readonly version = signal(0);
+  /** The paths that it wrote and did not delete again. */
+  readonly files = signal<string[]>([]);
+  root?: RunLog;
+  private runs = new Map<number, RunLog>();
+
+  constructor(readonly missionId: string) {}
+
+  get ended(): boolean {
+    return this.root?.span?.end !== undefined;
+  }
+
+  run(id: number): RunLog {
+    let log = this.runs.get(id);
+    if (!log) this.runs.set(id, (log = new RunLog(id, this.noteFile)));
+    return log;
+  }
+
+  /** An entry may come twice, by the stream and by catchUp. Neither skips any. */
+  take(items: (Entry | Delta)[]): void {
+    batch(() => {
+      for (const item of items) {
+        if (item.kind === "delta") {
+          this.run(item.run_id).write(item);
+        } else if (item.id > this.version.peek()) {
+          if (item.parent_id == null) this.root = this.run(item.run_id);
+          this.run(item.run_id).apply(item);
+          this.version.value = item.id;
+        }
+      }
+    });
+  }
+
+  /** Fetches the entries that it lacks. */
+  async catchUp(): Promise<this> {
+    for (let more = true; more;) {
+      const wanted = query({ after: this.version.peek(), per_page: 100 });
+      const page = await api.get<Page<Entry>>(path`/missions/${this.missionId}/journal` + wanted);
+      this.take(page.data);
+      more = page.total_pages > 1 && page.data.length > 0;
+    }
+    return this;
+  }
+
+  markGaps(): void {
+    this.runs.forEach((log) => log.markGap());
+  }
+
+  private noteFile = (tool: ToolCall): void => {
+    if (tool.name !== "write_file" && tool.name !== "delete_file") return;
+    const given = parsedArguments(tool);
+    const file = String(given?.filename ?? given?.path ?? "")
+      .split("/")
+      .filter((part) => part && part !== ".")
+      .join("/");
+    const others = this.files.peek().filter((other) => other !== file);
+    this.files.value = file && tool.name === "write_file" ? [...others, file] : others;
+  };
+}
+
+/** A mission's page and the waterfall beside it share one journal. */
+const recent = new Map<string, Journal>();
+const MOST_KEPT = 4;
+
+export function journalOf(missionId: string): Journal {
+  const journal = recent.get(missionId) ?? new Journal(missionId);
+  recent.delete(missionId);
+  recent.set(missionId, journal);
+  if (recent.size > MOST_KEPT) recent.delete(recent.keys().next().value!);
+  return journal;
+}
