@@ -1,5 +1,5 @@
 /** What every page needs to know of the engine, and the actions that several offer. */
-import { effect } from "@preact/signals";
+import { computed, effect } from "@preact/signals";
 import { api, path, type Outcome } from "./api";
 import { signedIn } from "./live";
 import { Resource } from "./resource";
@@ -27,6 +27,17 @@ effect(() => {
   if (!signedIn.value || !engineUrl.value) return;
   const stops = [agents, clusters, pending, health].map((resource) => resource.watch());
   return () => stops.forEach((stop) => stop());
+});
+
+/** "MODEL at PROVIDER", for agents that name none. Empty while there is none. */
+export const defaultModel = computed(() => {
+  const route = health.data.value?.default_model;
+  return route ? `${route.model} at ${route.provider}` : "";
+});
+
+// The engine finds Ollama's models by itself, and no event says so.
+effect(() => {
+  if (defaultModel.value && agents.data.peek()) agents.invalidate();
 });
 
 export const agentName = (id: string): string =>

@@ -1,3 +1,11 @@
-export default function Panel() {
-  return null;
+import { Graph } from "../graph/Graph";
+import { Legend } from "../graph/Legend";
+
+export default function SwarmPulse() {
+  return (
+    <div class="graph-panel fill">
+      <Graph />
+      <Legend />
+    </div>
+  );
 }

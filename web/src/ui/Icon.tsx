@@ -11,6 +11,7 @@ const paths = {
   download: "M12 4v11m-4-4 4 4 4-4M5 20h14",
   edit: "m4 20 1-4L16 5l3 3L8 19zM14 7l3 3",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   folder: "M3 6h6l2 2h10v11H3z",
   gauge: "M5 19a9 9 0 1 1 14 0M12 14l4-5",
   graph:
@@ -18,6 +19,7 @@ const paths = {
   history: "M4 12a8 8 0 1 0 3-6.2L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 7h16M4 12h16M4 17h16",
+  minus: "M5 12h14",
   panel: "M3 5h18v14H3zM15 5v14",
   pause: "M9 5v14M15 5v14",
   play: "M7 5v14l12-7z",
