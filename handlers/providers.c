@@ -33,6 +33,7 @@ static json_t *view(const json_t *provider)
                KV("audio_model", json_get(config, "audio_model")),
                KV("default_config", json_get(config, "default_config")), KV("api_key", json_null()),
                KV("has_api_key", json_boolean(json_get(provider, "key"))),
+               KV("key_from_settings", json_bool(provider, "key_from_settings")),
                KV("has_custom_headers", json_boolean(json_get(provider, "headers"))),
                KV("_links", resource_links(PROVIDERS_PATH, json_str(provider, "id")))));
 }
@@ -185,6 +186,7 @@ static const struct field provider_fields[] = {
     {"locality", FIELD_LINE, .choices = CHOICES("local", "cloud")},
     {"key_setting", FIELD_LINE, "The setting that can hold its key.", .nullable = true},
     {"has_api_key", FIELD_BOOL, .required = true},
+    {"key_from_settings", FIELD_BOOL, "Whether the key in use is that of key_setting."},
     {"has_custom_headers", FIELD_BOOL},
     LINKS_FIELD,
     {NULL},

@@ -79,7 +79,7 @@ export const api = {
   post: <T = Outcome>(route: string, body?: unknown, headers?: HeadersInit) =>
     send<T>("POST", route, body, headers),
   put: <T = Outcome>(route: string, body: unknown) => send<T>("PUT", route, body),
-  delete: <T = Outcome>(route: string) => send<T>("DELETE", route),
+  delete: <T = Outcome>(route: string, body?: unknown) => send<T>("DELETE", route, body),
 
   /** The rows of every page. */
   async all<T>(route: string): Promise<T[]> {

@@ -109,7 +109,8 @@ export function Field({
   const id = useId();
   const typed = useSignal<string | null>(null);
   const refusal = useContext(Refusal).value;
-  const error = refusal?.field === name ? refusal.message : undefined;
+  // The engine calls a field by its name in the API, and a person knows it by its label.
+  const error = refusal?.field === name ? refusal.message.replace(`"${name}"`, label) : undefined;
   const shared = {
     id,
     name,

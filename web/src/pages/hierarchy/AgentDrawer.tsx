@@ -1,0 +1,105 @@
+import { useSignal } from "@preact/signals";
+import { useRef } from "preact/hooks";
+import { href } from "../../core/tabs";
+import type { Agent } from "../../core/types";
+import { Button } from "../../ui/Button";
+import { confirm, Dialog } from "../../ui/Dialog";
+import { Form, type Values } from "../../ui/Form";
+import { Notice, StatusLight } from "../../ui/parts";
+import { clearFailures, remove, togglePause, update } from "./actions";
+import { BudgetFields, IdentityFields, SkillFields } from "./fields";
+import { Promote } from "./Promote";
+import { SlotFields } from "./SlotFields";
+import { slotFields } from "./slots";
+import { troublesOf } from "./standing";
+
+interface Props {
+  agent: Agent;
+  agents: Agent[];
+  spent: number | undefined;
+  onClose: () => void;
+}
+
+const DISCARD = {
+  title: "Discard the changes?",
+  text: "What you changed here has not been saved.",
+  action: "Discard",
+};
+
+export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
+  const edited = useRef(false);
+  const promoting = useSignal(false);
+  const paused = agent.status === "suspended";
+
+  async function save(values: Values) {
+    const fields = {
+      name: values.text("name"),
+      role: values.text("role"),
+      department: values.text("department"),
+      description: values.text("description"),
+      reports_to: values.text("reports_to") || null,
+      active_slot: values.number("active_slot"),
+      ...slotFields(values, agent),
+      skills: values.list("skills"),
+      budget_usd: values.number("budget_usd"),
+      budget_tokens: values.number("budget_tokens"),
+      reset_period: values.text("reset_period"),
+      requires_oversight: values.checked("requires_oversight"),
+    };
+    await update(agent.id, fields, `Saved ${fields.name}.`);
+    onClose();
+  }
+
+  async function close() {
+    if (!edited.current || (await confirm(DISCARD))) onClose();
+  }
+
+  return (
+    <Dialog kind="drawer" title={agent.name} onClose={close}>
+      <div class="row">
+        <StatusLight status={agent.status} />
+        <code class="muted grow clip" title="Its id">
+          {agent.id}
+        </code>
+        <div class="row">
+          <Button icon="chat" href={href("chat", agent.id)}>
+            Chat
+          </Button>
+          <Button icon={paused ? "play" : "pause"} onClick={() => togglePause(agent)}>
+            {paused ? "Resume" : "Pause"}
+          </Button>
+          {agent.failureCount > 0 && (
+            <Button onClick={() => clearFailures(agent)}>Clear failures</Button>
+          )}
+          <Button onClick={() => (promoting.value = true)}>Promote to Role</Button>
+        </div>
+      </div>
+      {troublesOf(agent, spent).map(({ label, reason }) => (
+        <Notice key={label} tone="warn">
+          <strong>{label}.</strong> {reason}
+        </Notice>
+      ))}
+      <div onInput={() => (edited.current = true)}>
+        <Form
+          class="org-form"
+          action="Save agent"
+          onSubmit={save}
+          buttons={
+            <Button kind="danger" onClick={() => remove(agent, onClose)}>
+              Delete
+            </Button>
+          }
+        >
+          <fieldset>
+            <legend>Identity</legend>
+            <IdentityFields agents={agents} agent={agent} />
+          </fieldset>
+          <SlotFields agent={agent} />
+          <SkillFields skills={agent.skills} />
+          <BudgetFields agent={agent} />
+        </Form>
+      </div>
+      {promoting.value && <Promote agent={agent} onClose={() => (promoting.value = false)} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,159 @@
+import { api, ApiError, path } from "../../core/api";
+import { Button } from "../../ui/Button";
+import { confirm, Dialog } from "../../ui/Dialog";
+import { Field, Form, type Values } from "../../ui/Form";
+import { Notice } from "../../ui/parts";
+import { toast } from "../../ui/toast";
+import {
+  modelsOf,
+  providerChoices,
+  type Capabilities,
+  type Model,
+  type Prices,
+  type Registry,
+} from "./registry";
+import { withVault } from "./vault";
+
+const toolChoices = Object.entries({
+  "": "Let the engine find out",
+  true: "It calls tools natively",
+  false: "It does not: use constrained output",
+});
+
+/** What the operator said, so that a save does not pin what the engine has learned. */
+function given(model: Model | undefined): Capabilities {
+  return Object.fromEntries(
+    Object.entries(model?.capabilities ?? {}).filter(
+      ([name, value]) => value !== model?.learned[name as keyof Capabilities],
+    ),
+  );
+}
+
+function freeId({ models }: Registry, providerId: string, name: string): string {
+  let id = `${providerId}:${name}`;
+  while (models.some((other) => other.id === id && !other.discovered)) id += "+";
+  return id;
+}
+
+interface Props {
+  registry: Registry;
+  /** None for a new one. */
+  model?: Model;
+  onDone: () => void;
+}
+
+export function ModelDialog({ registry, model, onDone }: Props) {
+  const said = given(model);
+
+  async function save(values: Values) {
+    const [name, provider_id] = [values.text("name"), values.text("provider_id")];
+    const tools = values.text("capabilities/supports_tools");
+    const input = values.number("input_usd_per_mtok");
+    const output = values.number("output_usd_per_mtok");
+    const isTwin = (other: Model) =>
+      other.name === name && other.id !== model?.id && !other.discovered;
+
+    if (name !== model?.name || provider_id !== model.provider_id)
+      if (modelsOf(registry, provider_id).some(isTwin))
+        throw new ApiError("This provider already has that model.", 409, "name");
+    if ((input === null) !== (output === null)) {
+      const missing = input === null ? "input_usd_per_mtok" : "output_usd_per_mtok";
+      throw new ApiError("Give both prices, or neither.", 422, missing);
+    }
+    const body = {
+      ...model,
+      name,
+      provider_id,
+      provider: provider_id === model?.provider_id ? model.provider : null,
+      input_usd_per_mtok: input,
+      output_usd_per_mtok: output,
+      capabilities: {
+        ...said,
+        supports_tools: tools ? tools === "true" : null,
+        context_window: values.number("capabilities/context_window"),
+        max_output_tokens: values.number("capabilities/max_output_tokens"),
+      },
+    };
+    const id = model?.id ?? freeId(registry, provider_id, name);
+    await withVault(() => api.put(path`/infra/models/${id}`, body));
+    toast(`Saved ${name}.`);
+    onDone();
+  }
+
+  async function remove({ id, name, discovered }: Model) {
+    const text = discovered
+      ? "It comes back for as long as its provider lists it."
+      : "Its prices and settings are forgotten. Agents that name it go on asking the provider for it.";
+    if (!(await confirm({ title: `Delete ${name}?`, text, action: "Delete model" }))) return;
+    await withVault(() => api.delete(path`/infra/models/${id}`));
+    toast(`Deleted ${name}.`);
+    onDone();
+  }
+
+  const price = (name: keyof Prices, label: string) => (
+    <Field
+      name={name}
+      label={label}
+      type="number"
+      value={model?.[name]}
+      placeholder={model?.[name] == null ? model?.price?.[name].toString() : undefined}
+    />
+  );
+  const size = (name: "context_window" | "max_output_tokens", label: string) => (
+    <Field
+      name={`capabilities/${name}`}
+      label={label}
+      type="number"
+      value={said[name]}
+      placeholder={model?.learned[name]?.toString()}
+    />
+  );
+
+  return (
+    <Dialog title={model?.name ?? "Add a model"} onClose={onDone}>
+      <Form
+        action="Save model"
+        onSubmit={save}
+        buttons={
+          model && (
+            <Button kind="danger" onClick={() => remove(model)}>
+              Delete
+            </Button>
+          )
+        }
+      >
+        {model?.discovered && (
+          <Notice>
+            The engine found this model. Saving registers it, which puts it ahead of the provider's
+            discovered models when the default is chosen.
+          </Notice>
+        )}
+        <div class="grid providers-pair">
+          <Field name="name" label="Name" value={model?.name} hint="As the provider spells it." />
+          <Field
+            name="provider_id"
+            label="Provider"
+            value={model?.provider_id}
+            options={providerChoices(registry)}
+          />
+          {price("input_usd_per_mtok", "Input price")}
+          {price("output_usd_per_mtok", "Output price")}
+        </div>
+        <p class="field-hint">
+          Dollars for a million tokens. Left empty, the engine's price list applies, and a model on
+          your own machines is free.
+        </p>
+        <Field
+          name="capabilities/supports_tools"
+          label="Tool calling"
+          value={String(said.supports_tools ?? "")}
+          options={toolChoices}
+        />
+        <div class="grid providers-pair">
+          {size("context_window", "Context, in tokens")}
+          {size("max_output_tokens", "Longest reply, in tokens")}
+        </div>
+      </Form>
+    </Dialog>
+  );
+}
