@@ -98,6 +98,9 @@ static const struct field entry_fields[] = {
     {"is_verified", FIELD_BOOL,
      "Whether a proof leads from it to the signed head. The newest are signed a moment later.",
      .required = true},
+    {"awaits_signature", FIELD_BOOL,
+     "Whether it is only too new for the head. If neither holds, the log has been tampered with.",
+     .required = true},
     LINKS_FIELD,
     {NULL},
 };

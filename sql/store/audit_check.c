@@ -201,7 +201,8 @@ static struct hash subtree(struct db *db, int64_t after, int64_t last, const jso
 json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,
                    int64_t offset, int64_t most)
 {
-    int64_t signed_size = head_is_signed_by(head, public_key) ? json_int(head, "size") : 0;
+    bool trusted = head_is_signed_by(head, public_key);
+    int64_t signed_size = trusted ? json_int(head, "size") : 0;
     json_t *entries = json_array();
 
     EACH (row, db_rows(db, WITH_CONTENT OF_KINDS " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3", kinds,
@@ -209,6 +210,7 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
         const json_t *content = content_json(row);
         bool verified = json_int(row, "seq") <= signed_size && !content_fault(row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
+        bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(row);
         bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;
 
         PUSH(entries,
@@ -220,8 +222,8 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
                     KV("run_id", json_get(row, "run_id")),
                     KV("event", json_int(row, "journal") ? json_get(content, "kind") : NULL),
                     KV("detail", small ? content : NULL),
-                    KV("content_hash", json_get(row, "content_hash")),
-                    KV("is_verified", verified)));
+                    KV("content_hash", json_get(row, "content_hash")), KV("is_verified", verified),
+                    KV("awaits_signature", awaits)));
     }
     return entries;
 }

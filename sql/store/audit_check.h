@@ -19,8 +19,9 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key);
 bool audit_head_holds(struct db *db, const json_t *head, const char *public_key);
 
 /* Entries, newest first: [{seq, at, kind, actor, subject, mission_id, run_id, event, detail,
- * content_hash, is_verified}]. `event` is a journal record's kind. is_verified means that the
- * content matches and a proof leads from the entry to the head. `kinds` is an array, or NULL. */
+ * content_hash, is_verified, awaits_signature}]. `event` is a journal record's kind. is_verified
+ * means that the content matches and a proof leads from the entry to the head; awaits_signature,
+ * that it matches and is newer than a good head. `kinds` is an array, or NULL. */
 json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,
                    int64_t offset, int64_t most);
 int64_t audit_count(struct db *db, const json_t *kinds);
