@@ -7,6 +7,7 @@ out=${1:-dist}
 rm -rf "$out.new"
 node_modules/.bin/esbuild app=src/main.tsx socket=src/core/socket-worker.ts \
     --bundle --minify --splitting --format=esm --target=es2022 --log-level=warning \
+    --define:MANUAL_FILES="\"$(cd ../docs && echo *.md)\"" \
     --loader:.md=text --loader:.png=file --chunk-names='chunks/[name]-[hash]' \
     --asset-names='chunks/[name]-[hash]' --public-path=/ --outdir="$out.new"
 cp -R public/. "$out.new"

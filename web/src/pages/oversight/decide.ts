@@ -1,5 +1,5 @@
 import { api, asApiError, path } from "../../core/api";
-import { pending } from "../../core/engine";
+import { CHANGED, pending } from "../../core/engine";
 import type { Approval } from "../../core/types";
 import { toast } from "../../ui/toast";
 
@@ -12,6 +12,9 @@ const OUTCOMES: Record<string, string> = {
   expired: "Expired",
   cancelled: "Cancelled with its run",
 };
+
+/** Events after which a request may have been closed. */
+export const DECISION_EVENTS = [CHANGED, "oversight:decision", "mission:finished"];
 
 const decidedHere = new Set<string>();
 

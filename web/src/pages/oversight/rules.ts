@@ -1,0 +1,17 @@
+import { api } from "../../core/api";
+import { CHANGED } from "../../core/engine";
+import { useResource } from "../../core/resource";
+
+interface Rules {
+  auto_approve_safe_skills: boolean;
+  privacy_mode: boolean;
+}
+
+const ROUTE = "/oversight/settings";
+
+/** The engine's switches, and a way to change them. */
+export function useRules() {
+  const rules = useResource(() => api.get<Rules>(ROUTE), [], { on: [CHANGED] });
+  const change = (changes: Partial<Rules>) => api.put(ROUTE, changes).then(rules.refresh);
+  return [rules, change] as const;
+}
