@@ -5,12 +5,13 @@
 
 #include "cli/command.h"
 #include "cli/config.h"
+#include "cli/link.h"
 #include "cli/term.h"
 #include "lib/text.h"
 
 static const struct command *const commands[] = {
-    &command_up,     &command_send,     &command_status,   &command_missions,
-    &command_upload, &command_download, &command_settings, &command_doctor,
+    &command_up,       &command_send,     &command_status, &command_missions, &command_upload,
+    &command_download, &command_settings, &command_doctor, &command_link,
 };
 
 static void show_commands(void)

@@ -9,6 +9,7 @@
 #include "cli/config.h"
 #include "cli/folder.h"
 #include "cli/install.h"
+#include "cli/link.h"
 #include "cli/net.h"
 #include "cli/nginx.h"
 #include "cli/services.h"
@@ -57,12 +58,8 @@ static const char *settings_given(void)
 }
 
 /* Adds what the children need to the environment, from which each gets its share. */
-static bool export_for_children(struct error *err)
+static bool export_for_children(const char *token, struct error *err)
 {
-    const char *token = folder_token(err);
-
-    if (!token)
-        return false;
     if (setenv(SETTINGS_GIVEN, settings_given(), true) != 0 ||
         setenv(settings[SET_NEURAL_TOKEN].name, token, true) != 0 ||
         setenv("TADPOLE_SUPERVISOR", strf("%d", (int)getpid()), true) != 0)
@@ -76,9 +73,13 @@ static bool prepare(struct error *err)
     const char *defaults = install_shared("defaults", err);
 
     raise_descriptor_limit();
-    return defaults && services_check(err) && nginx_pages(err) && folder_claim(err) &&
-           await_port(err) && nginx_configure(err) && store_prepare(defaults, err) &&
-           export_for_children(err) && folder_publish(LAYOUT_URL, net_engine_url(), err);
+    if (!defaults || !services_check(err) || !nginx_pages(err) || !folder_claim(err) ||
+        !await_port(err) || !nginx_configure(err))
+        return false;
+
+    const char *token = folder_token(err);
+    return token && store_prepare(defaults, token, err) && export_for_children(token, err) &&
+           folder_publish(LAYOUT_URL, net_engine_url(), err);
 }
 
 static json_t *read_health(void)
@@ -106,17 +107,29 @@ static const char *quoted(const char *text)
     return strf("'%s'", buf_finish(&word));
 }
 
+static const char *sign_in_advice(void)
+{
+    const struct client client = {net_engine_url(), setting_token(), .timeout_ms = 5 * SECOND};
+    struct error err;
+    const char *link = link_make(&client, &err);
+
+    return link ? strf("Open the dashboard with this link. " LINK_TERMS
+                       "; \"tadpole link\" prints another.\n  %s",
+                       link)
+                : strf("No sign-in link could be made. %s", err.detail);
+}
+
 static void announce(const char *token_setting, bool default_folder)
 {
     SCOPE;
     const json_t *health = read_health();
     const char *token_file = config_data_path(LAYOUT_TOKEN);
 
-    say("Tadpole OS is running at %s\n", net_engine_url());
+    say("Tadpole OS is running at %s\n\n%s\n", net_engine_url(), sign_in_advice());
     if (token_setting)
-        say("Sign in with the token that you set in %s:", token_setting);
+        say("For the API, use the token that you set in %s:", token_setting);
     else
-        say("Sign in with the token in %s:", token_file);
+        say("For the API, use the token in %s:", token_file);
     say("  curl -H \"Authorization: Bearer %s\" %s/v1/agents",
         token_setting ? strf("$%s", token_setting) : strf("$(cat %s)", quoted(token_file)),
         net_engine_url());

@@ -56,6 +56,9 @@ static bool transact(struct request *req)
 
 static void publish(struct request *req, bool alert_workers)
 {
+    if (!text_is(req->route->method, "GET"))
+        request_announce(req, "engine:changed",
+                         OBJECT(KV("method", req->method), KV("path", req->path)));
     EACH (event, req->events)
         bus_link_announce(req->bus, event);
     if (writes(req->route))

@@ -58,10 +58,12 @@ static bool get(struct request *req)
 static bool journal(struct request *req)
 {
     int64_t number = find(req);
+    int64_t after = json_int(req->query, "after");
 
     return number &&
-           page_reply(req, journal_entries(req->db, number, page_offset(req), page_size(req)),
-                      journal_count(req->db, number));
+           page_reply(req,
+                      journal_entries(req->db, number, after, page_offset(req), page_size(req)),
+                      journal_count(req->db, number, after));
 }
 
 /* The header wins: a browser that reconnects adds it to the address that it first used. */
@@ -95,6 +97,8 @@ static const struct field filter_fields[] = {
     {"status", FIELD_LINE, .choices = statuses},
     {"agent_id", FIELD_LINE, "The agent that was given the task."},
     {"cluster_id", FIELD_LINE},
+    {"conversation_id", FIELD_LINE},
+    {"q", FIELD_LINE, "An id, or text to find in the name, message or result."},
     {NULL},
 };
 
@@ -104,7 +108,7 @@ static const struct field resume_headers[] = {
 };
 
 static const struct field resume_fields[] = {
-    {"after", FIELD_INT, "Start after the event with this id."},
+    {"after", FIELD_INT, "Start after the entry with this id."},
     {NULL},
 };
 
@@ -124,6 +128,9 @@ static const struct field run_fields[] = {
 static const struct field mission_fields[] = {
     {"id", FIELD_LINE, .required = true},
     {"status", FIELD_LINE, .choices = statuses, .required = true},
+    {"name", FIELD_LINE, .nullable = true},
+    {"follows", FIELD_LINE, "The mission before it in its conversation.", .nullable = true},
+    {"conversation_id", FIELD_LINE, "The id of its conversation's first mission."},
     {"agent_id", FIELD_ID},
     {"cluster_id", FIELD_ID},
     {"message", FIELD_TEXT},
@@ -155,7 +162,7 @@ const struct route mission_routes[] = {
     {"GET", MISSIONS_PATH "/{id}", "get_mission", "Read a mission and its tree of runs.",
      .reply = mission_fields, .handle = get},
     {"GET", MISSIONS_PATH "/{id}/journal", "get_journal", "Read its records, oldest first.",
-     .gives = GIVES_PAGE, .reply = entry_fields, .handle = journal},
+     .query = resume_fields, .gives = GIVES_PAGE, .reply = entry_fields, .handle = journal},
     {"GET", MISSIONS_PATH "/{id}/events", "follow_mission", "Follow it as server-sent events.",
      .headers = resume_headers, .query = resume_fields, .gives = GIVES_EVENTS, .handle = events},
     {"POST", MISSIONS_PATH "/{id}/cancel", "cancel_mission", "Cancel all its runs.",

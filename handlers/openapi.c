@@ -73,7 +73,7 @@ static json_t *success_of(const struct route *route)
         PUT(success, "content", content("application/octet-stream", NULL));
     else if (route->gives == GIVES_EVENTS)
         PUT(success, "content", content("text/event-stream", NULL));
-    else if (route->gives != GIVES_SOCKET)
+    else if (route->gives != GIVES_SOCKET && route->status != HTTP_NO_CONTENT)
         PUT(success, "content", content("application/json", reply_schema(route)));
     return success;
 }

@@ -11,7 +11,8 @@ const struct resource resources[] = {
     {"Missions", mission_routes}, {"Clusters", cluster_routes},     {"Files", file_routes},
     {"Files", version_routes},    {"Providers", provider_routes},   {"Vault", vault_routes},
     {"Models", model_routes},     {"Oversight", governance_routes}, {"Oversight", oversight_routes},
-    {"Oversight", quota_routes},  {"Oversight", audit_routes},      {NULL},
+    {"Oversight", quota_routes},  {"Oversight", audit_routes},      {"Engine", monitor_routes},
+    {"Sessions", session_routes}, {"Agents", blueprint_routes},     {NULL},
 };
 
 const struct field outcome_fields[] = {STATUS_FIELD, WARNINGS_FIELD, {NULL}};

@@ -11,6 +11,8 @@ extern const struct route agent_routes[], cluster_routes[], engine_routes[], fil
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 
+extern const struct route blueprint_routes[], monitor_routes[], session_routes[];
+
 #define OVERSIGHT_PATH "/v1/oversight"
 #define SECURITY_PATH OVERSIGHT_PATH "/security"
 

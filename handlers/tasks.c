@@ -10,11 +10,14 @@
 #include "lib/text.h"
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
+#include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
 
 static const struct field task_fields[] = {
     {"message", FIELD_TEXT, "What the agent should do.", .required = true},
+    {"name", FIELD_LINE, "What lists call the mission."},
+    {"follows", FIELD_LINE, "An ended mission, whose conversation and cluster this one takes up."},
     {"cluster_id", FIELD_ID, "Whose workspace to use; made if unknown. Otherwise the agent's."},
     LIMIT_FIELDS,
     TIME_LIMIT_FIELD,
@@ -89,6 +92,48 @@ static bool check_place(struct request *req, const json_t *agent)
     return true;
 }
 
+static const char *followed_id(const struct request *req)
+{
+    return text_or(json_str(req->body, "follows"), NULL);
+}
+
+static bool check_follows(struct request *req)
+{
+    const char *id = followed_id(req);
+    if (!id)
+        return true;
+
+    const json_t *last = conversation_end(req->db, id);
+    const char *cluster = json_str(last, "cluster_id");
+    if (!last)
+        return fail_field(&req->err, "/follows", "There is no mission \"%s\" to follow.",
+                          text_clip(id, 200));
+    if (!json_bool(last, "ended")) {
+        fail(&req->err, ERR_CONFLICT, "Mission %s has not ended. Wait for it, or cancel it.", id);
+        return request_blame(req, "/follows");
+    }
+    if (json_bool(last, "cluster_gone")) {
+        fail(&req->err, ERR_CONFLICT,
+             "This conversation's cluster, %s, was deleted. Start a new conversation.", cluster);
+        return request_blame(req, "/follows");
+    }
+    if (json_bool(last, "private") &&
+        !text_is(text_or(json_str(req->body, "cluster_id"), cluster), cluster)) {
+        fail(&req->err, ERR_CONFLICT,
+             "Cluster %s is private, so its conversations stay there. Leave out \"cluster_id\".",
+             cluster);
+        return request_blame(req, "/cluster_id");
+    }
+    return true;
+}
+
+static const char *usual_cluster(struct request *req, const json_t *agent)
+{
+    if (followed_id(req))
+        return json_str(conversation_end(req->db, followed_id(req)), "cluster_id");
+    return text_or(json_str(agent, "cluster_id"), DEFAULT_CLUSTER);
+}
+
 /* The agent's slot with the task's overrides, or NULL if there are none. */
 static json_t *overridden_slot(struct request *req, const json_t *own)
 {
@@ -154,14 +199,16 @@ static bool start(struct request *req, const json_t *agent, const char *key)
     const struct new_mission mission = {
         .agent = agent,
         .message = json_str(task, "message"),
-        .cluster_id = text_or(json_str(task, "cluster_id"),
-                              text_or(json_str(agent, "cluster_id"), DEFAULT_CLUSTER)),
+        .cluster_id = text_or(json_str(task, "cluster_id"), usual_cluster(req, agent)),
+        .name = text_blank(json_str(task, "name")) ? NULL : json_str(task, "name"),
+        .follows = followed_id(req),
         .trace_id = text_or(request_trace_id(json_str(task, "traceparent")), req->trace_id),
         .idempotency_key = key,
         .request_hash = key ? request_hash(req) : NULL,
         .limits = task,
-        .options = members_without(task, NAMES("message", "cluster_id", "budget_usd",
-                                               "budget_tokens", "budget_secs", "api_key")),
+        .options =
+            members_without(task, NAMES("message", "name", "follows", "cluster_id", "budget_usd",
+                                        "budget_tokens", "budget_secs", "api_key")),
         .slot = overridden_slot(req, own_slot),
     };
 
@@ -187,7 +234,8 @@ static bool create(struct request *req)
 
     const json_t *agent =
         resource_found(req, "agent", agent_get(req->db, request_param(req, "id")));
-    return agent && check_lengths(req) && check_place(req, agent) && start(req, agent, key);
+    return agent && check_lengths(req) && check_place(req, agent) && check_follows(req) &&
+           start(req, agent, key);
 }
 
 const struct route task_routes[] = {

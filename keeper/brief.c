@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/agents.h"
+#include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
 
@@ -64,5 +65,6 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
         KV("at_depth_limit", at_depth_limit), KV("findings", mission_findings(db, run->mission)),
         KV("safe_mode", json_bool(options, "safe_mode")),
-        KV("context", run->parent ? NULL : options));
+        KV("context", run->parent ? NULL : options),
+        KV("history", run->parent ? NULL : conversation_before(db, run->mission)));
 }

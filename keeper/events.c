@@ -5,6 +5,7 @@
 
 #include "keeper/spans.h"
 #include "lib/buf.h"
+#include "lib/logline.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "lib/topics.h"
@@ -13,7 +14,6 @@
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
-#define MOST_LOG_BYTES 300
 #define MOST_REPLAY_BYTES (48 * MIB)
 
 static int64_t published_up_to;
@@ -35,16 +35,6 @@ static void send_about(struct keeper *keeper, const json_t *entry, const char *t
                                  KV("mission_id", json_get(entry, "mission_id")),
                                  KV("run_id", json_get(entry, "run_id"))),
                           members));
-}
-
-static void send_log(struct keeper *keeper, const json_t *entry, const char *severity,
-                     const char *text)
-{
-    send_about(keeper, entry, "log",
-               OBJECT(KV("id", strf("%" PRId64, json_int(entry, "id"))),
-                      KV("timestamp", json_get(entry, "at")), KV("source", "Agent"),
-                      KV("severity", severity), KV("text", text_clip(text, MOST_LOG_BYTES)),
-                      KV("agent_name", json_get(entry, "agent_name"))));
 }
 
 static void send_status(struct keeper *keeper, const json_t *entry, const char *status,
@@ -106,12 +96,8 @@ static void tell_finished(struct keeper *keeper, const json_t *entry)
         send_about(keeper, entry, "agent:message",
                    OBJECT(KV("text", json_get(entry, "result")),
                           KV("message_id", strf("%" PRId64, json_int(entry, "id")))));
-        send_log(keeper, entry, "success", strf("Finished: %s", json_str(entry, "result")));
-    } else if (text_is(status, OUTCOME_CANCELLED)) {
-        send_log(keeper, entry, "warning", strf("Cancelled: %s", json_str(entry, "error")));
-    } else {
+    } else if (!text_is(status, OUTCOME_CANCELLED)) {
         send_about(keeper, entry, "agent:task_failed", OBJECT(KV("error", problem_of(entry))));
-        send_log(keeper, entry, "error", strf("Failed: %s", json_str(entry, "error")));
     }
     send_status(keeper, entry, text_or(json_str(agent, "status"), "idle"),
                 json_str(agent, "current_task"));
@@ -126,19 +112,20 @@ static void tell_question(struct keeper *keeper, const json_t *entry)
 
     send_about(keeper, entry, "oversight:new", OBJECT(KV("entry", approval_entry(approval))));
     send_status(keeper, entry, "active", doing);
-    send_log(keeper, entry, "warning", doing);
 }
 
 static void tell(struct keeper *keeper, const json_t *entry)
 {
     const char *name = json_str(entry, "name");
+    json_t *line = logline_of(entry);
 
     spans_note(keeper, entry);
+    if (line)
+        event_send(keeper, "log", line);
     switch (record_kind(entry)) {
     case RECORD_STARTED:
         send_phase(keeper, entry, "Initialization");
         send_status(keeper, entry, "active", text_clip(json_str(entry, "task"), MOST_LOG_BYTES));
-        send_log(keeper, entry, "info", strf("Started: %s", json_str(entry, "task")));
         break;
     case RECORD_MODEL_CALL:
         tell_model_call(keeper, entry);
@@ -146,17 +133,8 @@ static void tell(struct keeper *keeper, const json_t *entry)
     case RECORD_MODEL_REPLY:
         tell_model_reply(keeper, entry);
         break;
-    case RECORD_MODEL_ERROR:
-        send_log(keeper, entry, "warning", json_str(entry, "error"));
-        break;
     case RECORD_TOOL_START:
         send_status(keeper, entry, json_get(entry, "children") ? "active" : "working", name);
-        send_log(keeper, entry, "info", strf("%s %s", name, json_str(entry, "summary")));
-        break;
-    case RECORD_TOOL_RESULT:
-        if (json_bool(entry, "failed") && json_get(entry, "text"))
-            send_log(keeper, entry, "warning",
-                     strf("%s failed: %s", name, json_str(entry, "text")));
         break;
     case RECORD_APPROVAL_ASKED:
         tell_question(keeper, entry);
@@ -167,9 +145,6 @@ static void tell(struct keeper *keeper, const json_t *entry)
             send_about(keeper, entry, "oversight:decision",
                        OBJECT(KV("data", OBJECT(KV("id", json_get(entry, "approval")),
                                                 KV("decision", "expired")))));
-        break;
-    case RECORD_INTERRUPTED:
-        send_log(keeper, entry, "warning", "Its worker was lost. Another will carry on.");
         break;
     case RECORD_FINISHED:
         tell_finished(keeper, entry);

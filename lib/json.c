@@ -84,6 +84,15 @@ char *json_join(const json_t *array, const char *separator)
     return buf_finish(&joined);
 }
 
+json_t *json_reversed(const json_t *array)
+{
+    json_t *reversed = json_array();
+
+    for (size_t i = json_array_size(array); i > 0; i--)
+        PUSH(reversed, json_array_get(array, i - 1));
+    return reversed;
+}
+
 json_t *json_values(json_t *object)
 {
     json_t *values = json_array();

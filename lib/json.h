@@ -33,6 +33,9 @@ bool json_holds(const json_t *array, const char *text);
 /* An array's strings with a separator between them, in scope. */
 char *json_join(const json_t *array, const char *separator);
 
+/* A new array with the items in the other order. */
+json_t *json_reversed(const json_t *array);
+
 /* An object's values, in order. */
 json_t *json_values(json_t *object);
 

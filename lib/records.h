@@ -4,7 +4,7 @@
  * as it comes. An intent asks to do something: the keeper may store it, answer it with other
  * records, or park the run, and the worker acts only on what comes back.
  *
- *   started           fact    {role, system, task, tools[], max_turns, options}
+ *   started           fact    {role, system, task, tools[], max_turns, options, history?}
  *   model_call        intent  {turn, attempt, input_bound}; stored with {provider, model, host,
  *                             max_output}
  *   model_reply       fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}

@@ -3,7 +3,7 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 
-#define MIGRATIONS(X) X(001_engine) X(002_oversight)
+#define MIGRATIONS(X) X(001_engine) X(002_oversight) X(003_dashboard)
 
 /* The files are built into the program, so that it and its schema cannot be separated. */
 #define X(name)                                                                                    \

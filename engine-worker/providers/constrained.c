@@ -95,6 +95,11 @@ json_t *constrained_messages(const struct run_state *state)
     json_t *messages = json_array();
 
     PUSH(messages, protocol_message("system", system_text(state)));
+    EACH (exchange, json_read(state->history)) {
+        const json_t *answer = OBJECT(KV("answer", json_get(exchange, "answer")));
+        PUSH(messages, protocol_message("user", json_str(exchange, "message")));
+        PUSH(messages, protocol_message("assistant", spaced(answer)));
+    }
     PUSH(messages, protocol_message("user", state->task));
     for (const struct turn *turn = state->first; turn; turn = turn->next) {
         struct buf results = BUF(MOST_BYTES);

@@ -47,6 +47,10 @@ json_t *protocol_messages(const struct run_state *state, const json_t *route,
 
     json_t *messages = json_array();
     PUSH(messages, protocol_message("system", state->system));
+    EACH (exchange, json_read(state->history)) {
+        PUSH(messages, protocol_message("user", json_str(exchange, "message")));
+        PUSH(messages, protocol_message("assistant", json_str(exchange, "answer")));
+    }
     PUSH(messages, protocol_message("user", state->task));
     for (const struct turn *turn = state->first; turn; turn = turn->next) {
         PUSH(messages, dialect->turn(turn, route));

@@ -42,9 +42,12 @@ static void apply_started(struct run_state *state, const json_t *record)
     state->system = keep(state, text_or(json_str(record, "system"), ""));
     state->task = keep(state, text_or(json_str(record, "task"), ""));
     state->options = keep(state, json_text(json_get(record, "options")));
+    state->history = keep(state, json_text(json_get(record, "history")));
     state->max_turns = json_int(record, "max_turns");
     count_bytes(state, state->system, REQUEST_FRAMING);
     count_bytes(state, state->task, MESSAGE_FRAMING);
+    EACH (exchange, json_get(record, "history"))
+        count_bytes(state, json_text(exchange), (int64_t)2 * MESSAGE_FRAMING);
     EACH (name, json_get(record, "tools")) {
         const struct tool *tool = tool_find(json_string_value(name));
         if (!tool)

@@ -82,9 +82,13 @@ json_t *prompt_start(const json_t *brief)
     for (size_t i = 0; i < COUNT(sampling); i++)
         if (json_get(slot, sampling[i]))
             PUT(options, sampling[i], json_get(slot, sampling[i]));
-    return record_new(RECORD_STARTED, OBJECT(KV("role", json_get(brief, "role")),
-                                             KV("system", system_prompt(brief, delegates)),
-                                             KV("task", task_message(brief)), KV("tools", offered),
-                                             KV("max_turns", json_get(brief, "max_turns")),
-                                             KV("options", options)));
+
+    json_t *record = record_new(
+        RECORD_STARTED,
+        OBJECT(KV("role", json_get(brief, "role")), KV("system", system_prompt(brief, delegates)),
+               KV("task", task_message(brief)), KV("tools", offered),
+               KV("max_turns", json_get(brief, "max_turns")), KV("options", options)));
+    if (json_get(brief, "history"))
+        PUT(record, "history", json_get(brief, "history"));
+    return record;
 }

@@ -67,6 +67,7 @@ struct run_state {
 
     const char *system, *task;
     const char *options; /* JSON: temperature and the like */
+    const char *history; /* JSON: the conversation before the task, as [{message, answer}] */
     bool offered[TOOL_COUNT];
     int64_t max_turns;
 

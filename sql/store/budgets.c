@@ -4,6 +4,7 @@
 
 #include "lib/text.h"
 #include "sql/store/accounts.h"
+#include "sql/store/activity.h"
 #include "sql/store/leases.h"
 
 /* A reply cut shorter than this is not worth paying for. */
@@ -168,6 +169,7 @@ micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usag
             " input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5" OF_THE_RUN,
             json_int(hold, "amount"), json_int(hold, "tokens"), cost, input, output,
             ITS_ACCOUNTS(run));
+    activity_note(db, (struct activity){.cost = cost, .tokens = input + output});
     return cost;
 }
 

@@ -45,11 +45,11 @@ static json_t *flatten(json_t *rows)
     return rows;
 }
 
-json_t *journal_entries(struct db *db, int64_t mission, int64_t offset, int64_t most)
+json_t *journal_entries(struct db *db, int64_t mission, int64_t id, int64_t offset, int64_t most)
 {
-    return flatten(db_rows(db,
-                           ENTRY ENTRY_TABLES " WHERE j.mission = ? ORDER BY j.id LIMIT ? OFFSET ?",
-                           mission, most, offset));
+    return flatten(db_rows(
+        db, ENTRY ENTRY_TABLES " WHERE j.mission = ? AND j.id > ? ORDER BY j.id LIMIT ? OFFSET ?",
+        mission, id, most, offset));
 }
 
 json_t *journal_entries_after(struct db *db, int64_t mission, int64_t id)
@@ -59,9 +59,9 @@ json_t *journal_entries_after(struct db *db, int64_t mission, int64_t id)
                            mission, id));
 }
 
-int64_t journal_count(struct db *db, int64_t mission)
+int64_t journal_count(struct db *db, int64_t mission, int64_t id)
 {
-    return db_int(db, "SELECT count(*) FROM journal WHERE mission = ?", mission);
+    return db_int(db, "SELECT count(*) FROM journal WHERE mission = ? AND id > ?", mission, id);
 }
 
 json_t *journal_tail(struct db *db, int64_t id)
@@ -73,6 +73,19 @@ json_t *journal_tail(struct db *db, int64_t id)
                                  " JOIN missions m ON m.number = j.mission WHERE j.id > ?"
                                  " ORDER BY j.id",
                            id));
+}
+
+json_t *journal_outline_before(struct db *db, int64_t id)
+{
+    return flatten(db_page(
+        db, PAGE_BYTES,
+        "SELECT j.id, j.run AS run_id, r.agent_id, agent_name, m.id AS mission_id,"
+        " at AS \"at:time\", json_remove(record, '$.system', '$.history', '$.calls', '$.reasoning',"
+        "  iif(json_extract(record, '$.failed'), '$.none', '$.text')) AS \"record:json\","
+        " iif(record LIKE '{\"kind\":\"finished\"%', substr(result, 1, 1000), NULL) AS "
+        "result" ENTRY_TABLES
+        " JOIN missions m ON m.number = j.mission WHERE j.id < ? ORDER BY j.id DESC",
+        id));
 }
 
 int64_t journal_last_id(struct db *db)

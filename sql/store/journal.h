@@ -14,14 +14,18 @@ json_t *journal_page(struct db *db, int64_t run, int64_t from);
 /* An entry is a record with where it stands: {id, run_id, parent_id, agent_id, agent_name,
  * ephemeral, depth, seq, at, ...}. Ids rise in the order of committing. */
 
-/* A mission's entries by position, and after an id; the second stops at a message's worth. */
-json_t *journal_entries(struct db *db, int64_t mission, int64_t offset, int64_t most);
+/* A mission's entries by position, among those after an id; or a message's worth of those. */
+json_t *journal_entries(struct db *db, int64_t mission, int64_t id, int64_t offset, int64_t most);
 json_t *journal_entries_after(struct db *db, int64_t mission, int64_t id);
-int64_t journal_count(struct db *db, int64_t mission);
+int64_t journal_count(struct db *db, int64_t mission, int64_t id);
 
 /* A message's worth of all missions' entries after an id. These add mission_id, trace_id, time (as
  * a number), model and, on a run's last entry, its result. */
 json_t *journal_tail(struct db *db, int64_t id);
+
+/* As journal_tail, but going back from before an id, and without prompts, replies and what tools
+ * returned. A result is only its start. */
+json_t *journal_outline_before(struct db *db, int64_t id);
 int64_t journal_last_id(struct db *db);
 
 /* Leaves a record for an unfinished run. The sender decides whether to wake it. */

@@ -8,6 +8,7 @@
 #define META_SEEDED "seeded"
 #define META_FENCE "fence"
 #define META_SETTINGS "settings"
+#define META_TOKEN_MARK "token_mark"
 #define META_AUDIT_UNSIGNED "audit_unsigned" /* the keeper may sign the log as it stands */
 
 const char *meta_text(struct db *db, const char *key);

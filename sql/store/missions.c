@@ -12,11 +12,13 @@
 
 #define TRANSCRIPT_BYTES (32 * KIB)
 
+#define CONVERSATION "coalesce(conversation, m.id)"
 #define SPENDING                                                                                   \
     " cost AS \"cost_usd:usd\", input_tokens + output_tokens AS tokens, input_tokens,"             \
     " output_tokens,"
 #define MISSION                                                                                    \
-    "SELECT m.id, status, m.agent_id, cluster_id, task AS message, result, error," SPENDING        \
+    "SELECT m.id, name, follows, " CONVERSATION " AS conversation_id,"                             \
+    " status, m.agent_id, cluster_id, task AS message, result, error," SPENDING                    \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
@@ -27,9 +29,13 @@
     " ORDER BY seq DESC)"
 #define MATCHING                                                                                   \
     " WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR m.agent_id = ?2)"                       \
-    " AND (?3 IS NULL OR cluster_id = ?3)"
+    " AND (?3 IS NULL OR cluster_id = ?3) AND (?4 IS NULL OR " CONVERSATION " = ?4)"               \
+    " AND (?5 IS NULL OR m.id = ?5 OR instr(lower(name), lower(?5))"                               \
+    "  OR (SELECT instr(lower(task), lower(?5)) OR instr(lower(result), lower(?5))"                \
+    "   FROM runs WHERE id = root))"
 #define FILTER(filter)                                                                             \
-    json_str(filter, "status"), json_str(filter, "agent_id"), json_str(filter, "cluster_id")
+    json_str(filter, "status"), json_str(filter, "agent_id"), json_str(filter, "cluster_id"),      \
+        json_str(filter, "conversation_id"), text_or(json_str(filter, "q"), NULL)
 
 static json_t *default_limits(void)
 {
@@ -58,11 +64,14 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     int64_t number = db_insert(
         db,
         "INSERT INTO missions (id, agent_id, cluster_id, account, cluster_account, trace_id,"
-        " idempotency_key, request_hash, created_at, options, budget_secs) VALUES (?1, ?2, ?3, ?4,"
-        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9, ?10)",
+        " idempotency_key, request_hash, created_at, options, budget_secs, name, follows,"
+        " conversation) VALUES (?1, ?2, ?3, ?4,"
+        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"
+        " (SELECT " CONVERSATION " FROM missions m WHERE id = ?12))",
         id, agent_id, mission->cluster_id, account, mission->trace_id, mission->idempotency_key,
         mission->request_hash, clock_now(), mission->options,
-        db_int_if(json_get(limits, "budget_secs"), json_int(limits, "budget_secs")));
+        db_int_if(json_get(limits, "budget_secs"), json_int(limits, "budget_secs")), mission->name,
+        mission->follows);
     struct new_run root = {
         .mission = number,
         .depth = json_int(mission->options, "swarm_depth"),
@@ -114,7 +123,7 @@ bool mission_has_ended(struct db *db, int64_t number)
 
 json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most)
 {
-    return db_rows(db, MISSION MATCHING " ORDER BY m.number DESC LIMIT ?4 OFFSET ?5",
+    return db_rows(db, MISSION MATCHING " ORDER BY m.number DESC LIMIT ?6 OFFSET ?7",
                    FILTER(filter), most, offset);
 }
 
@@ -162,9 +171,6 @@ json_t *mission_findings(struct db *db, int64_t number)
         db, TRANSCRIPT_BYTES,
         "SELECT agent_id, topic, finding FROM findings WHERE mission = ? ORDER BY rowid DESC",
         number);
-    json_t *findings = json_array();
 
-    for (size_t i = json_array_size(newest_first); i > 0; i--)
-        PUSH(findings, json_array_get(newest_first, i - 1));
-    return findings;
+    return json_reversed(newest_first);
 }

@@ -1,8 +1,9 @@
 /* missions.h - one request from a person, and the tree of runs that answers it.
  *
- * A mission reads as {id, status, agent_id, cluster_id, message, result, error, cost_usd,
- * budget_usd, budget_tokens, budget_secs, tokens, input_tokens, output_tokens, trace_id, options,
- * created_at, finished_at}. Inside the store it goes by its number. */
+ * A mission reads as {id, name, follows, conversation_id, status, agent_id, cluster_id, message,
+ * result, error, cost_usd, budget_usd, budget_tokens, budget_secs, tokens, input_tokens,
+ * output_tokens, trace_id, options, created_at, finished_at}. Inside the store it goes by its
+ * number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 
@@ -11,6 +12,7 @@
 struct new_mission {
     const json_t *agent;
     const char *message, *cluster_id, *trace_id;
+    const char *name, *follows;                 /* optional; see conversations.h */
     const char *idempotency_key, *request_hash; /* both or neither */
     const json_t *limits;                       /* see account_set_limits; also budget_secs */
     const json_t *options;                      /* the task's other fields */
@@ -31,7 +33,8 @@ int64_t mission_number(struct db *db, const char *id);
 json_t *mission_get(struct db *db, int64_t number);
 bool mission_has_ended(struct db *db, int64_t number);
 
-/* Newest first. `filter` may hold status, agent_id and cluster_id. */
+/* Newest first. `filter` may hold status, agent_id, cluster_id, conversation_id, and q: an id, or
+ * text to find in the name, message or result. */
 json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most);
 int64_t missions_count(struct db *db, const json_t *filter);
 

@@ -22,6 +22,7 @@
 #include "sql/store/meta.h"
 #include "sql/store/models.h"
 #include "sql/store/providers.h"
+#include "sql/store/sessions.h"
 
 static json_t *read_json(const char *path, struct error *err)
 {
@@ -145,7 +146,18 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
            db_commit(db, err);
 }
 
-bool store_prepare(const char *defaults, struct error *err)
+static bool bind_sessions(struct db *db, const char *token, struct error *err)
+{
+    const char *salt = secret_load_seed(LAYOUT_ENGINE_KEY, false, err);
+    if (!salt)
+        return false;
+
+    db_begin(db);
+    sessions_bind(db, token, salt);
+    return db_commit(db, err);
+}
+
+bool store_prepare(const char *defaults, const char *token, struct error *err)
 {
     SCOPE;
     struct db *db = db_open(true, err);
@@ -153,7 +165,8 @@ bool store_prepare(const char *defaults, struct error *err)
         return false;
 
     const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
-    bool ok = public_key && publish_audit_key(err) && load(db, defaults, public_key, err);
+    bool ok = public_key && publish_audit_key(err) && load(db, defaults, public_key, err) &&
+              bind_sessions(db, token, err);
     db_close(db);
     return ok;
 }

@@ -9,7 +9,7 @@
  * that the environment holds, and gives a new folder its roster, clusters and directives.
  * Puts the audit's public key in the environment, for the servers to inherit.
  * On failure the database is as it was, apart from finished migrations. */
-MUST_USE bool store_prepare(const char *defaults, struct error *err);
+MUST_USE bool store_prepare(const char *defaults, const char *token, struct error *err);
 
 /* Whether the database in this folder, if there is one, has a provider that the operator set up
  * through the API and that has a model. Changes nothing. */

@@ -7,6 +7,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
+#include "sql/store/activity.h"
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
@@ -66,6 +67,7 @@ int64_t run_create(struct db *db, const struct new_run *run)
 
     db_exec(db, "INSERT INTO live (run, mission, parent, payer_id) VALUES (?, ?, ?, ?)", id,
             run->mission, parent, run->payer_id);
+    activity_note(db, (struct activity){.recruited = run->parent != 0});
     return id;
 }
 
@@ -157,6 +159,7 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
         PUT(record, "cost", unsettled);
     journal_append(db, run, record);
     db_exec(db, "DELETE FROM live WHERE run = ?", run->id);
+    activity_note(db, (struct activity){.ended = true});
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 

@@ -23,6 +23,13 @@ json_t *swarm_runs(struct db *db)
                      " ORDER BY run");
 }
 
+json_t *swarm_run_counts(struct db *db)
+{
+    return db_row(db, "SELECT count(*) FILTER (WHERE state = 'queued') AS queued,"
+                      " count(*) FILTER (WHERE state = 'running') AS running,"
+                      " count(*) FILTER (WHERE state = 'waiting') AS waiting FROM live");
+}
+
 json_t *swarm_figures(struct db *db)
 {
     return db_row(db, "SELECT (SELECT count(*) FROM agents) AS agents,"

@@ -13,6 +13,9 @@ json_t *swarm_agents(struct db *db);
  * node of a mission's first run is the mission's id. Battery is the mission's. */
 json_t *swarm_runs(struct db *db);
 
+/* Unfinished runs, counted: {queued, running, waiting}. */
+json_t *swarm_run_counts(struct db *db);
+
 /* {agents, active_agents, max_depth, recruits} */
 json_t *swarm_figures(struct db *db);
 

@@ -64,6 +64,22 @@ def schema_text(reply):
     return json.dumps(wanted[0] if len(wanted) == 1 else {"tool_calls": wanted})
 
 
+def earlier_answer(message, schema):
+    """The text of an assistant's message that calls nothing. Only a past mission has one."""
+    if message["role"] != "assistant" or "tool_calls" in message:
+        return None
+    return json.loads(message["content"]).get("answer") if schema else message["content"]
+
+
+def split_history(messages, schema):
+    """The conversation before the task, and the messages from the task on."""
+    history, rest = [], [message for message in messages if message["role"] != "system"]
+    while len(rest) > 2 and (answer := earlier_answer(rest[1], schema)):
+        history.append((rest[0]["content"], answer))
+        rest = rest[2:]
+    return history, rest
+
+
 class Protocol:
     """What the two share. A stream is two lists of frames: the content, and the end."""
 
@@ -79,7 +95,8 @@ class Protocol:
         results = self._check_history(messages)
         schema, limit = self.schema(body), self.limit(body)
         require(limit is None or (type(limit) is int and limit > 0), "Invalid output limit")
-        turn = sum(message["role"] == "assistant" for message in messages)
+        history, own = split_history(messages, schema)
+        turn = sum(message["role"] == "assistant" for message in own)
         if schema and turn and not results:
             last = max(i for i, message in enumerate(messages) if message["role"] == "assistant")
             text = "\n".join(message["content"] for message in messages[last + 1 :])
@@ -89,7 +106,8 @@ class Protocol:
             headers=headers,
             body=body,
             system=messages[0]["content"] if messages[0]["role"] == "system" else "",
-            task=next(message["content"] for message in messages if message["role"] == "user"),
+            history=history,
+            task=next(message["content"] for message in own if message["role"] == "user"),
             turn=turn,
             tools=native_tools(body) or schema_tools(schema),
             results=results,

@@ -19,7 +19,8 @@ class Request:
     headers: dict  # with lower-case names
     body: dict
     system: str
-    task: str  # the first user message
+    history: list  # the conversation before the task, as (message, answer)
+    task: str  # the first user message after that
     turn: int  # model replies so far in this run
     tools: list  # the names offered, natively or in the schema
     results: list  # of the previous turn's calls, in their order

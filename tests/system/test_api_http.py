@@ -30,10 +30,11 @@ def open_socket(engine, **options):
     return connect(f"ws://127.0.0.1:{engine.port}/v1/engine/ws", proxy=None, **options)
 
 
-def test_only_health_is_public(shared, stranger):
+def test_only_health_and_redeeming_are_public(shared, stranger):
+    public = {"/v1/engine/health": 200, "/v1/auth/redeem": 400}
     for method, path in [*operations(shared), ("GET", "/v1/nothing")]:
         reply = stranger.request(method, re.sub(r"{\w+}", "1", path))
-        assert reply.status_code == (200 if path == "/v1/engine/health" else 401), (method, path)
+        assert reply.status_code == public.get(path, 401), (method, path)
 
 
 @pytest.mark.parametrize("header", ["Bearer", "Bearer wrong", "Bearer {}x", "Basic {}", "{}"])

@@ -1,0 +1,37 @@
+#include "cli/link.h"
+
+#include <stdlib.h>
+
+#include "cli/term.h"
+#include "lib/text.h"
+
+/* The code goes after the "#", which a browser does not send, so no proxy can log it. */
+const char *link_make(const struct client *client, struct error *err)
+{
+    const json_t *made = client_post(client, "/v1/auth/links", json_object(), NULL, err);
+    if (!made)
+        return NULL;
+
+    const char *code = text_or(json_str(made, "code"), "");
+    return strf("%s/#/signin?code=%s", client->url, text_url_encode(code, ""));
+}
+
+static int print_link(const struct args *args)
+{
+    struct client client;
+    struct error err;
+
+    const char *link = client_find(args, &client, &err) ? link_make(&client, &err) : NULL;
+    if (!link)
+        return command_failed(&err, EXIT_REFUSED);
+    say("%s", link);
+    note(LINK_TERMS ".");
+    return EXIT_SUCCESS;
+}
+
+const struct command command_link = {
+    .name = "link",
+    .summary = "Print a one-time link that signs in to the dashboard.",
+    .calls_engine = true,
+    .run = print_link,
+};

@@ -1,0 +1,54 @@
+#include "lib/logline.h"
+
+#include <inttypes.h>
+
+#include "lib/records.h"
+#include "lib/text.h"
+
+static json_t *line(const json_t *entry, const char *severity, const char *text)
+{
+    return OBJECT(KV("agent_id", json_get(entry, "agent_id")),
+                  KV("mission_id", json_get(entry, "mission_id")),
+                  KV("run_id", json_get(entry, "run_id")),
+                  KV("id", strf("%" PRId64, json_int(entry, "id"))),
+                  KV("timestamp", json_get(entry, "at")), KV("source", "Agent"),
+                  KV("severity", severity), KV("text", text_clip(text, MOST_LOG_BYTES)),
+                  KV("agent_name", json_get(entry, "agent_name")));
+}
+
+static json_t *last_line(const json_t *entry)
+{
+    const char *status = json_str(entry, "status");
+
+    if (text_is(status, "completed"))
+        return line(entry, "success", strf("Finished: %s", json_str(entry, "result")));
+    if (text_is(status, "cancelled"))
+        return line(entry, "warning", strf("Cancelled: %s", json_str(entry, "error")));
+    return line(entry, "error", strf("Failed: %s", json_str(entry, "error")));
+}
+
+json_t *logline_of(const json_t *entry)
+{
+    const char *name = json_str(entry, "name");
+
+    switch (record_kind(entry)) {
+    case RECORD_STARTED:
+        return line(entry, "info", strf("Started: %s", json_str(entry, "task")));
+    case RECORD_MODEL_ERROR:
+        return line(entry, "warning", json_str(entry, "error"));
+    case RECORD_TOOL_START:
+        return line(entry, "info", strf("%s %s", name, json_str(entry, "summary")));
+    case RECORD_TOOL_RESULT:
+        return json_bool(entry, "failed") && json_get(entry, "text")
+                   ? line(entry, "warning", strf("%s failed: %s", name, json_str(entry, "text")))
+                   : NULL;
+    case RECORD_APPROVAL_ASKED:
+        return line(entry, "warning", strf("Waiting for a decision on %s", name));
+    case RECORD_INTERRUPTED:
+        return line(entry, "warning", "Its worker was lost. Another will carry on.");
+    case RECORD_FINISHED:
+        return last_line(entry);
+    default:
+        return NULL;
+    }
+}
