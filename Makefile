@@ -21,16 +21,18 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
 PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay) $(BUILD)/bin/tadpole
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
-SHARED = defaults nginx web
+SHARED = defaults nginx
+WEB = web/dist/index.html
 C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/unit
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
 
-.PHONY: all help run demo install uninstall test units sanitized lint format test-live bench clean
+.PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench clean
 .SECONDARY:
 
-all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) ## Build the programs into build/bin
+all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build the programs and the dashboard
+	@[ $(BUILD)/share/tadpole/web -ef web/dist ] || ln -sfnr web/dist $(BUILD)/share/tadpole/web
 
 help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -49,6 +51,8 @@ install: all ## Install under DESTDIR and PREFIX
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tadpole"
 	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
 	cp -R $(SHARED) "$(DESTDIR)$(PREFIX)/share/tadpole"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole/web"
+	cp -R web/dist "$(DESTDIR)$(PREFIX)/share/tadpole/web"
 	chmod -R u=rwX,go=rX "$(DESTDIR)$(PREFIX)/share/tadpole"
 
 uninstall: ## Remove what "make install" put there
@@ -57,23 +61,32 @@ uninstall: ## Remove what "make install" put there
 
 test: ## Install what is missing, then run the linters and every test
 	@scripts/dependencies.sh test
+	@scripts/node-packages.sh test
 	@$(MAKE) -s -j$(JOBS) all sanitized $(VENV)/ready
 	@$(MAKE) -s -j$(JOBS) lint
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
 	$(PYTEST) -n $(JOBS) tests/system tests/scripts
+	$(PYTEST) -n $(JOBS) --dist loadfile tests/browser
 
 units: $(UNITS)
 
-sanitized:
+sanitized: $(WEB)
 	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
 
-lint: $(VENV)/ready $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+lint: lint-web $(VENV)/ready $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck -x .ci/run scripts/*.sh
+	shellcheck -x .ci/run scripts/*.sh web/build.sh
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 
-format: $(VENV)/ready ## Format the C and Python
+# After the bundle, so that its packages are not replaced while it is being built.
+lint-web: $(WEB)
+	@scripts/node-packages.sh test
+	cd web && npm run --silent check
+
+format: $(VENV)/ready ## Format the C, Python and TypeScript
+	@scripts/node-packages.sh test
+	cd web && npm run --silent format
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format --quiet
 
@@ -84,7 +97,7 @@ bench: all $(VENV)/ready ## Measure speed
 	$(VENV)/bin/python -m tests.bench
 
 clean: ## Delete everything built
-	rm -rf build
+	rm -rf build web/dist web/node_modules
 
 # The link lines keep the design honest: only the worker and the command line get libcurl, and
 # neither the worker nor the relay gets SQLite.
@@ -120,6 +133,11 @@ $(BUILD)/obj/sql/migrate.o: $(wildcard sql/migrations/*.sql)
 
 $(BUILD)/bin $(BUILD)/unit:
 	@mkdir -p $@
+
+# The dashboard holds the manual too. Folders are listed so that a deleted file is noticed.
+$(WEB): $(shell find web/src web/public docs) $(addprefix web/,build.sh package-lock.json tsconfig.json)
+	@scripts/node-packages.sh run
+	sh web/build.sh
 
 # The programs look for their data in ../share/tadpole, installed or not.
 $(BUILD)/share/tadpole/%:

@@ -2,14 +2,17 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <regex.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/folder.h"
 #include "cli/install.h"
 #include "cli/net.h"
+#include "lib/address.h"
 #include "lib/buf.h"
 #include "lib/file.h"
+#include "lib/log.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 
@@ -18,6 +21,9 @@
 
 /* A socket through the relay takes two. Each costs 400 bytes from the start, used or not. */
 #define MOST_CONNECTIONS 12288
+
+/* nginx takes 4 KiB in one word of its configuration, and each origin is written twice. */
+#define MOST_ORIGIN_BYTES 1600
 
 const char *nginx_pages(struct error *err)
 {
@@ -41,6 +47,47 @@ static const char *user_directive(void)
     const struct group *group = user ? getgrgid(user->pw_gid) : NULL;
 
     return user && group ? strf("user %s %s;", user->pw_name, group->gr_name) : "";
+}
+
+/* Those of ALLOWED_ORIGINS that are only a scheme, a host and a port: anything more could mean
+ * something to nginx or in a CSP. */
+static json_t *plain_origins(void)
+{
+    json_t *origins = json_array();
+    size_t bytes = 0;
+    regex_t form;
+
+    if (regcomp(&form, "^https?://[a-z0-9_.-]+(:[0-9]+)?/*$", REG_EXTENDED | REG_ICASE) != 0)
+        fatal("out of memory");
+    for (char *rest = strf("%s", text_or(setting_text(SET_ALLOWED_ORIGINS), "")); rest;) {
+        const char *origin = text_trim(strsep(&rest, ","));
+
+        if (regexec(&form, origin, 0, NULL, 0) == 0 &&
+            bytes + strlen(origin) <= MOST_ORIGIN_BYTES) {
+            PUSH(origins, address_join(origin, ""));
+            bytes += strlen(origin);
+        } else if (*origin) {
+            log_warn("the dashboard cannot call \"%s\" of ALLOWED_ORIGINS: write each like "
+                     "https://host:port, in at most %d bytes in all",
+                     text_clip(origin, 100), MOST_ORIGIN_BYTES);
+        }
+    }
+    regfree(&form);
+    return origins;
+}
+
+static void put_origins(json_t *values)
+{
+    const char *sources = "";
+    const char *patterns = "";
+
+    EACH (item, plain_origins()) {
+        const char *origin = json_string_value(item);
+        sources = strf("%s %s ws%s", sources, origin, origin + strlen("http"));
+        patterns = strf("%s|\\Q%s\\E", patterns, origin);
+    }
+    PUT(values, "connect_sources", sources);
+    PUT(values, "origin_patterns", patterns);
 }
 
 /* Replaces each {{name}} with its value. On failure: NULL. */
@@ -67,11 +114,13 @@ static char *render(const char *text, const json_t *values, struct error *err)
 
 bool nginx_configure(struct error *err)
 {
-    const json_t *values =
+    json_t *values =
         OBJECT(KV("user", user_directive()), KV("pid", NGINX_PID), KV("run", LAYOUT_RUN),
                KV("connections", strf("%d", (int)min64(sysconf(_SC_OPEN_MAX), MOST_CONNECTIONS))),
                KV("listen", net_listen_address()), KV("pages", PAGES_LINK),
                KV("fcgi_socket", LAYOUT_FCGI_SOCKET), KV("relay_socket", LAYOUT_RELAY_SOCKET));
+    put_origins(values);
+
     const char *pages = nginx_pages(err);
     const char *path = pages ? install_shared(TEMPLATE, err) : NULL;
     const char *text = path ? file_read_text(path, MIB, err) : NULL;

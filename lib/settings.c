@@ -26,7 +26,8 @@ const struct setting settings[SETTING_COUNT] = {
                           "The address to listen on. 0.0.0.0 opens the engine to your network."},
     [SET_ALLOWED_ORIGINS] = {"ALLOWED_ORIGINS", SETTING_TEXT, NULL,
                              "Web origins that may call the API, with commas between, besides the "
-                             "engine's own and loopback ports 5173 and 8000."},
+                             "engine's own and loopback ports 5173 and 8000. The dashboard may "
+                             "call engines at these too."},
     [SET_ENGINE_RATE_LIMIT] = {"ENGINE_RATE_LIMIT", SETTING_INT, "2000",
                                "Requests a minute from each client on another machine.", .min = 1,
                                .max = 100000000},

@@ -24,6 +24,8 @@ RUN_NEEDS='
     libssl-dev
     libpcre2-dev
     uthash-dev
+    nodejs /node
+    npm /npm
     ca-certificates
     curl /curl
     zstd /zstd'
@@ -33,6 +35,8 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
+    chromium /chromium /chromium-browser
+    fonts-dejavu-core fonts-liberation
     python3
     python3-venv'
 
@@ -56,7 +60,7 @@ fail() {
 check_other_system() {
     [[ $(uname -s) == Linux ]] ||
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
-    have cc && have nginx && have redis-server && have pkg-config &&
+    have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
             libcrypto libpcre2-8 && return
     say "Packages are installed automatically only on Debian and Ubuntu."

@@ -8,7 +8,9 @@ from tests.harness import BIN, ROOT, Gate, call, calls, say, steps, team
 
 def copy_built_checkout(checkout):
     """Copies in the order of building, so that make finds nothing out of date."""
-    shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "build", "data", "tests"))
+    left_out = shutil.ignore_patterns(".*", "build", "data", "tests", "node_modules", "dist")
+    shutil.copytree(ROOT, checkout, ignore=left_out)
+    shutil.copytree(ROOT / "web/dist", checkout / "web/dist", copy_function=shutil.copy)
     for pattern in ("obj/**/*.o", "*.a", "bin/*"):
         for built in BIN.parent.glob(pattern):
             copy = checkout / "build" / built.relative_to(BIN.parent)
@@ -29,6 +31,8 @@ def test_an_installed_engine_needs_no_checkout(new_engine, provider, tmp_path):
     engine.start().connect(provider)
     assert engine.cli("send", "1", "Hello.").stdout == "Done.\n"
     assert "Tadpole" in engine.http.get("/").text
+    found = [engine.http.get(path).status_code for path in ("/app.js", "/package.json", "/src/")]
+    assert found == [200, 404, 404]
 
 
 def demo_team():
