@@ -52,7 +52,7 @@ export class Hub {
 
   private hangUp(): void {
     clearTimeout(this.timer);
-    if (this.socket) this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
+    if (this.socket) this.socket.onmessage = this.socket.onclose = null;
     this.socket?.close();
   }
 
@@ -76,16 +76,15 @@ export class Hub {
     this.socket.binaryType = "arraybuffer";
     this.socket.onclose = this.retry;
     this.socket.onmessage = ({ data }) => this.hear(data as string | ArrayBuffer);
-    this.socket.onopen = () => {
-      this.retryMs = FIRST_RETRY_MS;
-      this.setState("online");
-    };
     this.later(this.retry, SILENCE_MS);
   }
 
   private hear(frame: string | ArrayBuffer): void {
     if (typeof frame !== "string") {
       this.later(this.retry, SILENCE_MS);
+      // Not at the opening: until the first pulse, the engine may not know to send events.
+      if (this.state !== "online") this.setState("online");
+      this.retryMs = FIRST_RETRY_MS;
       if (new Uint8Array(frame)[0] === PULSE_TAG) this.tell({ pulse: frame });
     } else if (this.batch.push(JSON.parse(frame) as LiveEvent) === 1) {
       setTimeout(() => this.tell({ events: this.batch.splice(0) }), BATCH_MS);

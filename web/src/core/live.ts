@@ -1,7 +1,7 @@
 /** This window's end of the shared socket. */
 import { decode } from "@msgpack/msgpack";
 import { batch, computed, effect, signal } from "@preact/signals";
-import { refusedToken } from "./api";
+import { fetchRaw, refusedToken } from "./api";
 import { Hub, type FromHub, type LinkState, type ToHub } from "./hub";
 import { connection, engineUrl } from "./settings";
 import type { LiveEvent, Pulse } from "./types";
@@ -51,6 +51,11 @@ const tell = (message: ToHub) => port.postMessage(message);
 const aim = () =>
   tell({ url: engineUrl.value, token: signedIn.value ? connection.value.token : "" });
 
+/** A socket does not say why it failed. A request does, and sets refusedToken if that is why. */
+function checkToken(): void {
+  if (signedIn.peek()) fetchRaw("/tools", { method: "HEAD" }).catch(() => undefined);
+}
+
 port.onmessage = ({ data }: MessageEvent<FromHub>) => {
   if ("events" in data) {
     batch(() => data.events.forEach(emit));
@@ -60,6 +65,7 @@ port.onmessage = ({ data }: MessageEvent<FromHub>) => {
     link.value = data.state;
     if (data.state === "online") emit({ type: RESYNC });
     else frame.value = null;
+    if (data.state === "offline") checkToken();
   }
 };
 effect(aim);

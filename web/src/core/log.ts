@@ -3,6 +3,7 @@ import { effect, signal } from "@preact/signals";
 import { api } from "./api";
 import { listen, RESYNC, signedIn } from "./live";
 import { Resource } from "./resource";
+import { engineUrl } from "./settings";
 
 export interface LogLine {
   id: string;
@@ -54,10 +55,19 @@ listen(["log"], (event) => {
 /** What happened before this window opened, or while the socket was down. */
 export const logHistory = new Resource(
   async () => {
-    add((await api.get<{ lines: LogLine[] }>("/engine/log")).lines);
+    const from = engineUrl.peek();
+    const { lines } = await api.get<{ lines: LogLine[] }>("/engine/log");
+    if (from === engineUrl.peek()) add(lines);
     return true;
   },
   { on: [RESYNC] },
 );
 
-effect(() => (signedIn.value ? logHistory.watch() : undefined));
+// Another engine's lines have the same ids, so each sign-in starts afresh.
+effect(() => {
+  if (!signedIn.value || !engineUrl.value) return;
+  clearedUpTo = newest = 0;
+  arriving = [];
+  logLines.value = [];
+  return logHistory.watch();
+});

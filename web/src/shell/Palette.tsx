@@ -1,4 +1,5 @@
 import { signal, useSignal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
 import { api, query } from "../core/api";
 import { agents, clusters } from "../core/engine";
 import { words } from "../core/format";
@@ -18,11 +19,11 @@ const MOST_SHOWN = 9;
 
 export const paletteOpen = signal(false);
 
-addEventListener("keydown", (event) => {
+function onShortcut(event: KeyboardEvent) {
   if (!(event.ctrlKey || event.metaKey) || !["k", "/"].includes(event.key.toLowerCase())) return;
   event.preventDefault();
   paletteOpen.value = !paletteOpen.value;
-});
+}
 
 interface Entry extends Choice {
   act: () => unknown;
@@ -143,6 +144,10 @@ function Search() {
 }
 
 export function Palette() {
+  useLayoutEffect(() => {
+    addEventListener("keydown", onShortcut);
+    return () => removeEventListener("keydown", onShortcut);
+  }, []);
   if (!paletteOpen.value) return null;
   return (
     <Dialog kind="palette" title="Command palette" onClose={() => (paletteOpen.value = false)}>

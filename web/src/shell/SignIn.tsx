@@ -35,9 +35,13 @@ export function SignIn() {
             onSubmit={(values) => signIn(values.text("url"), values.text("token")).then(home)}
           >
             {problem.value && <Notice tone="warn">{problem.value}</Notice>}
-            {!problem.value && refusedToken.value && (
-              <Notice tone="warn">The engine no longer accepts this browser. Sign in again.</Notice>
-            )}
+            {!problem.value &&
+              refusedToken.value &&
+              refusedToken.value === connection.value.token && (
+                <Notice tone="warn">
+                  The engine no longer accepts this browser. Sign in again.
+                </Notice>
+              )}
             <p class="muted">
               Open the link that <code>tadpole up</code> printed, get a new one with{" "}
               <code>tadpole link</code>, or paste the token.

@@ -1,8 +1,9 @@
 /** The terminal bar's commands. A row feeds running, completion and help. */
-import { agents, clusters, agentName, setPaused, startMission } from "../core/engine";
+import { api } from "../core/api";
+import { agents, agentName, setPaused, startMission } from "../core/engine";
 import { money, plural } from "../core/format";
 import { clearLog, say } from "../core/log";
-import type { Agent } from "../core/types";
+import type { Agent, Cluster } from "../core/types";
 
 interface Command {
   name: string;
@@ -13,8 +14,8 @@ interface Command {
 }
 
 /** Names may hold spaces, so the longest name or id that the text starts with wins. */
-function takeAgent(text: string): [Agent, string] {
-  const fits = (agents.data.value ?? [])
+async function takeAgent(text: string): Promise<[Agent, string]> {
+  const fits = (await api.all<Agent>("/agents"))
     .flatMap((agent) => [agent.id, agent.name, `"${agent.name}"`].map((word) => ({ agent, word })))
     .filter(({ word }) => `${text} `.toLowerCase().startsWith(`${word} `.toLowerCase()))
     .sort((a, b) => b.word.length - a.word.length);
@@ -26,14 +27,16 @@ function takeAgent(text: string): [Agent, string] {
     );
   if (
     best.word !== best.agent.id &&
-    fits.some(({ agent, word }) => agent !== best.agent && word === best.word)
+    fits.some(
+      ({ agent, word }) => agent !== best.agent && word.toLowerCase() === best.word.toLowerCase(),
+    )
   )
     throw new Error(`Several agents are called ${best.agent.name}. Use an id from /status.`);
   return [best.agent, text.slice(best.word.length).trim()];
 }
 
 async function send(rest: string) {
-  const [agent, message] = takeAgent(rest);
+  const [agent, message] = await takeAgent(rest);
   if (!message) throw new Error(`Say what ${agent.name} should do, after the name.`);
   const { warnings } = await startMission(agent.id, { message });
   say(`Task sent to ${agent.name}.`, "success");
@@ -41,7 +44,8 @@ async function send(rest: string) {
 }
 
 const pause = (paused: boolean) => async (rest: string) => {
-  const [agent] = takeAgent(rest);
+  const [agent, more] = await takeAgent(rest);
+  if (more) throw new Error(`No agent is called “${rest.slice(0, 40)}”. See /status.`);
   await setPaused(agent.id, paused);
   say(
     paused
@@ -51,13 +55,13 @@ const pause = (paused: boolean) => async (rest: string) => {
   );
 };
 
-function status() {
-  for (const { name, id, status, costUsd } of agents.data.value ?? [])
+async function status() {
+  for (const { name, id, status, costUsd } of await api.all<Agent>("/agents"))
     say(`${name} (${id}): ${status === "suspended" ? "paused" : status}, ${money(costUsd)} spent`);
 }
 
-function swarmStatus() {
-  for (const { name, id, members, lead } of clusters.data.value ?? [])
+async function swarmStatus() {
+  for (const { name, id, members, lead } of await api.all<Cluster>("/clusters"))
     say(
       `${name} (${id}): ${plural(members.length, "agent")}${lead ? `, led by ${agentName(lead)}` : ""}`,
     );
