@@ -76,7 +76,8 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
       </div>
       {troublesOf(agent, spent).map(({ label, reason }) => (
         <Notice key={label} tone="warn">
-          <strong>{label}.</strong> {reason}
+          <strong>{label}.</strong> {reason}{" "}
+          {reason === agent.degraded_reason && <a href={href("providers")}>Open Providers</a>}
         </Notice>
       ))}
       <div onInput={() => (edited.current = true)}>

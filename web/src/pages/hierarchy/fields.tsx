@@ -4,7 +4,7 @@ import { count, money } from "../../core/format";
 import { useResource } from "../../core/resource";
 import type { Agent } from "../../core/types";
 import { Check, Field } from "../../ui/Form";
-import { Await } from "../../ui/parts";
+import { Await, Badge } from "../../ui/parts";
 import { teamOf } from "./tree";
 
 interface IdentityProps {
@@ -57,12 +57,16 @@ interface Tool {
 /** Until the tools are listed, the form holds the skills as they are, so that a save keeps them. */
 export function SkillFields({ skills }: { skills: string[] }) {
   const tools = useResource(() => api.get<Tool[]>("/tools"));
-  const box = (name: string, hint: string) => (
+  const box = (name: string, hint: string, asks = false) => (
     <Check
       key={name}
       name="skills"
       value={name}
-      label={<code>{name}</code>}
+      label={
+        <>
+          <code>{name}</code> {asks && <Badge tone="busy">Always asks</Badge>}
+        </>
+      }
       hint={hint}
       checked={skills.includes(name)}
     />
@@ -76,9 +80,7 @@ export function SkillFields({ skills }: { skills: string[] }) {
       <Await from={tools}>
         {(known) => (
           <div class="grid org-pair">
-            {known.map(({ name, summary, always_asks }) =>
-              box(name, `${summary}${always_asks ? " Always asks first." : ""}`),
-            )}
+            {known.map(({ name, summary, always_asks }) => box(name, summary, always_asks))}
             {[...new Set(skills)]
               .filter((name) => !known.some((tool) => tool.name === name))
               .map((name) => box(name, "Kept, but this engine has no such tool."))}

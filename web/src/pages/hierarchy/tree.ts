@@ -35,6 +35,8 @@ export function teamOf(agents: readonly Agent[], id: string): Set<string> {
   return team;
 }
 
+const manages = (member: Member) => member.reports.length > 0;
+
 export interface Cell {
   member: Member;
   columns: number;
@@ -47,7 +49,8 @@ export function rowsOf(members: Member[], most: number, folded: readonly string[
     folded.includes(agent.id) ? 1 : reports.reduce((sum, one) => sum + breadth(one), 0) || 1;
   const rows: Cell[][] = [];
 
-  for (const member of members) {
+  // Managers first: alone in a row above a team, a colleague would look like its manager.
+  for (const member of [...members.filter(manages), ...members.filter((one) => !manages(one))]) {
     const cell = { member, columns: Math.min(breadth(member), most) };
     const row = rows.find((cells) => columnsIn(cells) + cell.columns <= most);
     if (row) row.push(cell);

@@ -1,0 +1,142 @@
+"""Providers, the model registry and the vault. Every key here goes to the scripted provider."""
+
+from playwright.sync_api import expect
+
+from .helpers import HOSTILE, check_accessibility
+
+PASSWORD = f"pond {HOSTILE}"
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def configured(page, name):
+    rows = page.get_by_role("list", name="Configured providers").get_by_role("listitem")
+    return rows.filter(has_text=name)
+
+
+def test_a_provider_and_its_model(open_page, shared):
+    address = f"{shared.provider.url}/v1"
+    page = open_page(shared, "/#/providers")
+    form = page.get_by_role("dialog")
+    models = page.get_by_role("group", name="Models").get_by_role("row")
+
+    expect(models.filter(has_text="scripted")).to_contain_text("Default")
+    expect(page.get_by_role("link", name="Groq")).to_be_hidden()
+    page.get_by_role("link", name="Add provider").click()
+    form.get_by_label("Name").fill(HOSTILE)
+    form.get_by_label("Address").fill(HOSTILE)
+    form.get_by_label("API key").fill("sk-never-shown")
+    form.get_by_label("Where it runs").select_option("cloud")
+    press(form, "Save provider")
+    expect(form.get_by_label("Address")).to_have_attribute("aria-invalid", "true")
+    check_accessibility(page)
+    form.get_by_label("Address").fill(address)
+    press(form, "Save provider")
+    expect(configured(page, HOSTILE)).to_contain_text("CloudKey stored")
+
+    page.get_by_role("link", name="Add model").click()
+    form.get_by_label("Name").fill(f"org/{HOSTILE}")
+    form.get_by_label("Provider").select_option(label=HOSTILE)
+    form.get_by_label("Tool calling").select_option("false")
+    form.get_by_label("Context").fill("8192")
+    check_accessibility(page)
+    press(form, "Save model")
+    added = models.filter(has_text=HOSTILE)
+    expect(added).to_contain_text("Constrained8,192Unknown price")
+    check_accessibility(page)
+
+    added.get_by_role("link", name="Edit").click()
+    form.get_by_label("Input price").fill("0.5")
+    press(form, "Save model")
+    expect(form.get_by_label("Output price")).to_have_attribute("aria-invalid", "true")
+    form.get_by_label("Output price").fill("1.5")
+    press(form, "Save model")
+    expect(added).to_contain_text("Constrained8,192$0.50 / $1.50")
+
+    configured(page, HOSTILE).get_by_role("link", name="Edit").click()
+    expect(form.get_by_label("API key")).to_have_value("")
+    form.get_by_label("Address").fill(f"{shared.provider.url}/v2")
+    expect(form.get_by_text("The stored key is dropped")).to_be_visible()
+    expect(form.get_by_label("Where it runs")).to_have_value("")
+    press(form, "Save provider")
+    expect(configured(page, HOSTILE)).to_contain_text("LocalNo key")
+
+    added.get_by_role("link", name="Edit").click()
+    press(form, "Delete")
+    press(page, "Delete model")
+    expect(added).to_be_hidden()
+    configured(page, HOSTILE).get_by_role("link", name="Edit").click()
+    press(form, "Delete")
+    press(page, "Delete provider")
+    expect(configured(page, HOSTILE)).to_be_hidden()
+
+
+def test_the_vault_in_two_tabs(open_page, shared):
+    page = open_page(shared, "/#/providers")
+    other = page.context.new_page()
+    other.goto("/#/providers")
+    expect(other.get_by_text("No password")).to_be_visible()
+    # From here on it cannot ask the engine, so it knows only what the first tab tells it.
+    other.route("**/v1/vault", lambda route: route.abort())
+
+    press(page, "Set a master password")
+    page.get_by_label("New password").fill(PASSWORD)
+    page.get_by_label("Repeat it").fill("something else")
+    press(page, "Save password")
+    expect(page.get_by_text("The two passwords differ.")).to_be_visible()
+    page.get_by_label("Repeat it").fill(PASSWORD)
+    press(page, "Save password")
+    expect(other.get_by_text("Unlocked", exact=True)).to_be_visible()
+    press(page, "Lock now")
+    expect(other.get_by_text("Locked", exact=True)).to_be_visible()
+    other.close()
+
+    page.get_by_role("link", name="Edit Scripted", exact=True).click()
+    page.get_by_label("API key").fill("sk-guarded")
+    press(page, "Save provider")
+    unlock = page.get_by_role("dialog", name="Unlock the vault")
+    press(unlock, "Close")
+    expect(page.get_by_role("alert")).to_contain_text("the vault is locked")
+    press(page, "Save provider")
+    unlock.get_by_label("Master password").fill("not the one")
+    press(unlock, "Unlock and continue")
+    expect(unlock.get_by_role("alert")).to_have_text("That is not the master password.")
+    check_accessibility(page)
+    unlock.get_by_label("Master password").fill(PASSWORD)
+    press(unlock, "Unlock and continue")
+    expect(configured(page, "Scripted")).to_contain_text("Key stored")
+
+    press(page, "Change password")
+    page.get_by_label("Present password").fill(PASSWORD)
+    for label in ("New password", "Repeat it"):
+        page.get_by_label(label).fill("a second one")
+    press(page, "Save password")
+    press(page, "Remove password")
+    page.get_by_role("textbox", name="Master password").fill("a second one")
+    press(page.get_by_role("dialog"), "Remove password")
+    expect(page.get_by_text("No password")).to_be_visible()
+
+    press(page, "Emergency reset")
+    page.get_by_label("to go ahead").fill(HOSTILE)
+    press(page, "Erase all keys")
+    expect(page.get_by_label("to go ahead")).to_have_attribute("aria-invalid", "true")
+    page.get_by_label("to go ahead").fill("erase all keys")
+    press(page, "Erase all keys")
+    expect(configured(page, "Scripted")).to_contain_text("No key")
+
+
+def test_a_key_from_the_settings_and_the_timed_lock(open_page, new_engine, provider):
+    engine = new_engine().start()
+    page = open_page(engine, "/#/providers")
+    expect(page.get_by_text("No provider is set up")).to_be_visible()
+    page.get_by_role("link", name="Groq").click()
+    page.get_by_label("Address").fill(f"{provider.url}/v1")
+    press(page, "Save provider")
+    expect(configured(page, "Groq")).to_contain_text(provider.url)
+
+    engine.restart(GROQ_API_KEY="from-the-settings", VAULT_LOCK_SECS=2)
+    expect(configured(page, "Groq")).to_contain_text("Key from the settings")
+    engine.put("/v1/vault/password", {"new_password": PASSWORD})
+    expect(page.get_by_text("Locked", exact=True)).to_be_visible()
