@@ -54,7 +54,6 @@ export function ModelList({ registry }: { registry: Registry }) {
     {
       title: "Actions",
       kind: "actions",
-      minor: true,
       cell: ({ id, name }) => (
         <Button
           kind="quiet"
