@@ -1,5 +1,5 @@
 /** Where a mission's time went: #/waterfall/MISSION, or #/waterfall for the newest. */
-import { useSignal } from "@preact/signals";
+import { signal, useSignal } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { api, path } from "../core/api";
 import { CHANGED } from "../core/engine";
@@ -20,6 +20,8 @@ import "./waterfall.css";
 const ROW_PX = 18;
 const SPARE_ROWS = 8;
 const GROW_MS = 200;
+
+const runsOnly = signal(false);
 
 /** Only the rows in view are drawn, however long the mission. */
 function Bars({ rows, missionId }: { rows: Row[]; missionId: string }) {
@@ -81,7 +83,6 @@ function Bars({ rows, missionId }: { rows: Row[]; missionId: string }) {
 function Chart({ mission }: { mission: Mission }) {
   const { id } = mission;
   const journal = useMemo(() => journalOf(id), [id]);
-  const runsOnly = useSignal(false);
 
   // The end of a span does not say whose it is.
   const fetched = useResource(() => journal.catchUp(), [journal], {

@@ -1,4 +1,5 @@
 /** One mission: #/missions/ID, or #/missions/ID/RUN for one of its runs. */
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { query } from "../../core/api";
 import { agentName, clusterName } from "../../core/engine";
 import { count, duration, money, plural } from "../../core/format";
@@ -127,10 +128,13 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
   const linkTo = (id: number) => address([mission.id, id]);
   const show = (asGraph: boolean) => go(address(place.parts, asGraph), { replace: true });
   const department = mission.options?.department;
+  const head = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => void head.current!.closest(".page")?.scrollTo(0, 0), [run === undefined]);
 
   return (
     <>
-      <div class="mission-head">
+      <div class="mission-head" ref={head}>
         <Crumbs
           links={[
             [href("missions"), "Missions"],

@@ -16,11 +16,14 @@ interface Context {
 const asText = (value: unknown): string =>
   typeof value === "string" ? value : JSON.stringify(value, null, 2);
 
+const SHORT_CHARACTERS = 60;
+
 function Part({ label, text }: { label: string; text: string }) {
+  const short = text.length <= SHORT_CHARACTERS && !text.includes("\n");
   return (
-    <div class="run-part">
+    <div class={`run-part ${short ? "short" : ""}`}>
       <small class="muted">{label}</small>
-      <Verbatim text={text} />
+      {short ? <code>{text}</code> : <Verbatim text={text} />}
     </div>
   );
 }
@@ -173,6 +176,18 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
               </div>
             </>
           )}
+        </Fold>
+      )}
+      {prompt?.history && (
+        <Fold summary={`${plural(prompt.history.length, "earlier message")} that it was given`}>
+          {() =>
+            prompt.history!.map(({ message, answer }) => (
+              <>
+                <Part label="Message" text={message} />
+                <Part label="Answer" text={answer} />
+              </>
+            ))
+          }
         </Fold>
       )}
       <ol class="run-steps" aria-label="Steps">

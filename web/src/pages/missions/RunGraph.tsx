@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "preact/hooks";
 import { money, words } from "../../core/format";
 import type { Run } from "../../core/types";
 import { toneOf } from "../../ui/parts";
@@ -44,19 +45,31 @@ export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
   const nodes = layOut(runs);
   const width = Math.max(0, ...nodes.map(({ x }) => x)) + WIDTH + MARGIN;
   const height = Math.max(0, ...nodes.map(({ y }) => y)) + HEIGHT + MARGIN;
+  const box = useRef<HTMLDivElement>(null);
+
+  // A graph too large for its box opens on the chosen run, or else on the first.
+  useEffect(() => {
+    const node = nodes.find(({ run }) => run.id === chosen) ?? nodes[0];
+    const { clientWidth, clientHeight } = box.current!;
+    if (node)
+      box.current!.scrollTo(
+        node.x + (WIDTH - clientWidth) / 2,
+        node.y + (HEIGHT - clientHeight) / 2,
+      );
+  }, []);
 
   return (
-    <div class="run-graph">
+    <div class="run-graph" ref={box}>
       <svg width={width} height={height} role="group" aria-label="Graph of runs">
         {nodes.flatMap((node) =>
           node.children.map((child) => <path key={child.run.id} d={curve(node, child)} />),
         )}
         {nodes.map(({ run, x, y }) => (
           <g key={`run-${run.id}`} transform={`translate(${x} ${y})`}>
+            <title>{run.agent_name}</title>
             <a
               href={linkTo(run.id)}
               class={`tone-${toneOf(lightOf(run))}`}
-              aria-label={`${run.agent_name}, ${words(run.status)}`}
               aria-current={run.id === chosen}
             >
               <rect width={WIDTH} height={HEIGHT} rx={6} />

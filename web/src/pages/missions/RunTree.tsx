@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { count, money } from "../../core/format";
 import type { Run } from "../../core/types";
 import { Icon } from "../../ui/Icon";
@@ -14,12 +15,22 @@ export interface RunsProps {
 
 /** One stop for Tab. The arrow keys move through it and fold its branches. */
 export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal: Journal }) {
+  const tree = useRef<HTMLDivElement>(null);
   const folded = useSignal<number[]>([]);
   const isOpen = ({ run }: Branch) => !folded.value.includes(run.id);
   const flatten = (branch: Branch): Branch[] =>
     isOpen(branch) ? [branch, ...branch.children.flatMap(flatten)] : [branch];
   const rows = treeOf(runs).flatMap(flatten);
   const stop = rows.find(({ run }) => run.id === chosen) ?? rows[0];
+
+  // Only the tree scrolls to the chosen run: the page stays where it is.
+  useEffect(() => {
+    const box = tree.current!;
+    const row = box.querySelector<HTMLElement>("[aria-selected=true]");
+    const below = row ? row.offsetTop - box.scrollTop : 0;
+    if (row && (below < 0 || below + row.offsetHeight > box.clientHeight))
+      box.scrollTop = row.offsetTop - box.clientHeight / 2;
+  }, [chosen]);
 
   function toggle(branch: Branch) {
     const { id } = branch.run;
@@ -42,12 +53,11 @@ export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal
     if (to === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();
     if (forks && event.key === (isOpen(branch) ? "ArrowLeft" : "ArrowRight")) return toggle(branch);
-    const tree = (event.currentTarget as HTMLElement).parentElement!;
-    (tree.children[to] as HTMLElement | undefined)?.focus();
+    (tree.current!.children[to] as HTMLElement | undefined)?.focus();
   }
 
   return (
-    <div class="run-tree" role="tree" aria-label="Runs">
+    <div class="run-tree" ref={tree} role="tree" aria-label="Runs">
       {rows.map((branch, at) => {
         const { run, level, children } = branch;
         return (

@@ -92,8 +92,8 @@ export function Activity({ run, log }: { run: Run; log: RunLog }) {
 
   if (draft)
     return (
-      <span class="mission-tail">
-        <span>{draft.slice(-LINE_CHARACTERS)}</span>
+      <span class="clip mission-tail">
+        <bdi>{draft.slice(-LINE_CHARACTERS)}</bdi>
       </span>
     );
   const text = hasEnded(run.status) ? (run.error ?? run.result ?? "") : doing(run, log);

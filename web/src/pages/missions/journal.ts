@@ -8,6 +8,8 @@ interface Prompt {
   system: string;
   task: string;
   tools: string[];
+  /** What it was given of the conversation so far. */
+  history?: { message: string; answer: string }[];
 }
 
 interface Usage {
@@ -106,6 +108,9 @@ export function parsedArguments(call: ToolCall): Record<string, unknown> | undef
   }
 }
 
+/** A call younger than this has seldom written anything. */
+const FIRST_WORD_MS = 500;
+
 type Attempt = Pick<ModelCall, "turn" | "attempt">;
 
 const isSameAttempt = (a?: Attempt, b?: Attempt): boolean =>
@@ -145,7 +150,9 @@ export class RunLog {
 
   /** Streamed text is not replayed, so a call under way may have written some that went unseen. */
   markGap(): void {
-    this.missed = this.latest?.status === "running" ? this.latest : undefined;
+    const call = this.latest?.status === "running" ? this.latest : undefined;
+    const hasSpoken = call && (this.draftOf(call) || Date.now() - call.start > FIRST_WORD_MS);
+    this.missed = hasSpoken ? call : undefined;
   }
 
   apply(entry: Entry): void {
