@@ -30,7 +30,7 @@ export const INSTRUCTIONS = new Map([
 async function readCurrent({ cluster, filename }: FileProps): Promise<Current> {
   const path = cleanPath(filename);
   if (!path) return { kind: "unreadable", why: "This path names no file inside the workspace." };
-  return readContent(fileRoute(cluster, path)).catch((failure: unknown) => {
+  return readContent(fileRoute(cluster, path), 0).catch((failure: unknown) => {
     const { status, message } = asApiError(failure);
     return status === 404
       ? { kind: "missing" }
@@ -130,7 +130,7 @@ function Delete(file: FileProps) {
       </Notice>
     );
 
-  const facts = `The file has ${bytes(current.size)}, and can be restored from Workspaces.`;
+  const facts = `The file (${bytes(current.size)}) can be restored from Workspaces.`;
   if (current.kind !== "text") return <Caption>{facts} It is not text.</Caption>;
   return (
     <>

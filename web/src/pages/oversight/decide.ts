@@ -6,11 +6,11 @@ import { toast } from "../../ui/toast";
 const OUTCOMES: Record<string, string> = {
   approved: "Approved",
   rejected: "Rejected",
-  retry: "Run again",
+  retry: "Retried",
   skip: "Skipped",
-  fail: "Run failed",
+  fail: "Failed",
   expired: "Expired",
-  cancelled: "Cancelled with its run",
+  cancelled: "Cancelled",
 };
 
 /** Events after which a request may have been closed. */

@@ -70,7 +70,6 @@ export function VersionTable({ cluster, versions, current, onRestored }: TablePr
   };
   const age: Column<Version> = {
     title: "Replaced",
-    minor: true,
     cell: (version) => <Time at={version.replaced_at} />,
   };
   const columns: Column<Version>[] = [

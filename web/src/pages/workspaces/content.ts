@@ -54,7 +54,10 @@ function decode(data: Uint8Array, whole: boolean): { text: string; encoding: str
   }
 }
 
-export async function readContent(route: string): Promise<Content> {
+export async function readContent(
+  route: string,
+  mostImageBytes = MOST_IMAGE_BYTES,
+): Promise<Content> {
   const response = await fetchRaw(route);
   const size = Number(response.headers.get("Content-Length"));
   const reader = response.body!.getReader();
@@ -79,7 +82,7 @@ export async function readContent(route: string): Promise<Content> {
     const type = IMAGES.find(([pattern]) => pattern.test(magic))?.[1];
 
     if (type)
-      return size <= MOST_IMAGE_BYTES && (await readPast(MOST_IMAGE_BYTES))
+      return size <= mostImageBytes && (await readPast(mostImageBytes))
         ? { kind: "image", size, image: new Blob(chunks, { type }) }
         : { kind: "large image", size };
     const decoded = decode(start, whole);
