@@ -1,17 +1,18 @@
-"""Runs every benchmark, prints its times against its target, and exits 1 if one is missed."""
+"""Runs every benchmark, prints its figures against their targets, and exits 1 if one is missed."""
 
 import os
 import platform
 import re
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from . import fan_out
+from . import dashboard, fan_out
+from .figure import Figure
 
-# Each has a TITLE, a TARGET in seconds, and measure(folder), which returns several timings.
-BENCHMARKS = [fan_out]
+# Each has a TITLE and measure(folder). That returns Figures, or, if the benchmark has a TARGET in
+# seconds, several timings.
+BENCHMARKS = [fan_out, dashboard]
 
 
 def hardware():
@@ -26,13 +27,12 @@ def hardware():
 def report(benchmark):
     print(f"\n{benchmark.TITLE}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        times = benchmark.measure(folder)
-    median = statistics.median(times)
-    met = median < benchmark.TARGET
-    print("  runs:   " + ", ".join(f"{seconds:.3f}" for seconds in times) + " s")
-    verdict = "met" if met else "MISSED"
-    print(f"  median: {median:.3f} s; target: under {benchmark.TARGET} s; {verdict}")
-    return met
+        figures = benchmark.measure(folder)
+    if hasattr(benchmark, "TARGET"):
+        figures = [Figure("time", figures, "s", under=benchmark.TARGET, digits=3)]
+    for figure in figures:
+        print(f"  {figure}")
+    return all(figure.met for figure in figures)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 /** What every page needs to know of the engine, and the actions that several offer. */
-import { computed, effect } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { api, path, type Outcome } from "./api";
-import { signedIn } from "./live";
+import { listen, signedIn } from "./live";
 import { Resource } from "./resource";
 import { engineUrl } from "./settings";
 import type { Agent, Approval, Cluster, Health } from "./types";
@@ -28,6 +28,12 @@ effect(() => {
   const stops = [agents, clusters, pending, health].map((resource) => resource.watch());
   return () => stops.forEach((stop) => stop());
 });
+
+type Heartbeat = Record<"uptime" | "cpu" | "memory" | "maxMemory" | "latency", number>;
+
+/** The latest engine:health event. */
+export const heartbeat = signal<Heartbeat | null>(null);
+listen(["engine:health"], (event) => (heartbeat.value = event as unknown as Heartbeat));
 
 /** "MODEL at PROVIDER", for agents that name none. Empty while there is none. */
 export const defaultModel = computed(() => {

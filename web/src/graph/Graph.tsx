@@ -74,17 +74,8 @@ export function Graph() {
 
   return (
     <div class="graph">
-      <canvas
-        ref={canvas}
-        tabIndex={0}
-        role="img"
-        aria-label="Graph of the swarm. Arrow keys pan, plus and minus zoom, and 0 shows all."
-      />
-      <div class="graph-absence">
-        <Absence />
-      </div>
-      <small class="graph-census">{summary}</small>
       <div class="graph-tools">
+        <small class="graph-census clip">{summary}</small>
         <Button kind="quiet" icon="plus" label="Zoom in" onClick={() => view?.zoom(ZOOM_STEP)} />
         <Button
           kind="quiet"
@@ -94,7 +85,18 @@ export function Graph() {
         />
         <Button kind="quiet" icon="fit" label="Show all" onClick={() => view?.fit()} />
       </div>
-      {view && <Tip view={view} />}
+      <div class="graph-stage">
+        <canvas
+          ref={canvas}
+          tabIndex={0}
+          role="img"
+          aria-label="Graph of the swarm. Arrow keys pan, plus and minus zoom, and 0 shows all."
+        />
+        {view && <Tip view={view} />}
+      </div>
+      <div class="graph-absence">
+        <Absence />
+      </div>
     </div>
   );
 }

@@ -2,7 +2,7 @@
 import type { Camera } from "./camera";
 import { faded, type Colours } from "./colours";
 import { LABEL_HEIGHT, labelTop, type Label } from "./labels";
-import { stateOf, type Edge, type Node } from "./nodes";
+import { stateOf, STATES, type Edge, type Node } from "./nodes";
 
 export interface Scene {
   pen: CanvasRenderingContext2D;
@@ -16,6 +16,10 @@ export interface Scene {
 
 const TURN = 2 * Math.PI;
 const RING_GAP = 3;
+
+/** Below these radii a dot looks the same as a square, which is cheaper, and a ring is a blur. */
+const LEAST_ROUND = 1.8;
+const LEAST_RINGED = 3.2;
 
 function drawEdges({ pen, camera }: Scene, edges: Edge[], colour: string, dashes: number[] = []) {
   pen.strokeStyle = colour;
@@ -41,18 +45,27 @@ function drawRing({ pen, colours }: Scene, x: number, y: number, radius: number,
 }
 
 function drawNode(scene: Scene, node: Node) {
-  const { pen, camera, colours } = scene;
+  const { pen, camera } = scene;
   const [x, y, radius] = [camera.screenX(node.x), camera.screenY(node.y), camera.radius(node)];
   if (x < -20 || y < -20 || x > camera.width + 20 || y > camera.height + 20) return;
 
-  pen.fillStyle = colours[stateOf(node).colour];
+  if (radius < LEAST_ROUND) return pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
   pen.beginPath();
   if (node.kind === "mission")
     pen.rect(x - radius * 0.7, y - radius * 0.7, radius * 1.4, radius * 1.4);
   else pen.arc(x, y, radius, 0, TURN);
   pen.fill();
   // A specialist spends its recruiter's budget.
-  if (node.kind !== "specialist") drawRing(scene, x, y, radius + RING_GAP, node.battery);
+  if (node.kind !== "specialist" && radius >= LEAST_RINGED)
+    drawRing(scene, x, y, radius + RING_GAP, node.battery);
+}
+
+/** Setting a colour is slow, so each is set once. */
+function drawNodes(scene: Scene, nodes: Node[]) {
+  for (const state of STATES) {
+    scene.pen.fillStyle = scene.colours[state.colour];
+    for (const node of nodes) if (stateOf(node) === state) drawNode(scene, node);
+  }
 }
 
 function drawLabel({ pen, camera, colours }: Scene, label: Label) {
@@ -73,7 +86,7 @@ export function draw(scene: Scene): void {
   drawEdges(
     scene,
     edges.filter(({ working }) => !working),
-    colours["line-strong"],
+    faded(colours.muted, 0.55),
     [4, 3],
   );
   drawEdges(
@@ -89,7 +102,13 @@ export function draw(scene: Scene): void {
     );
 
   pen.lineWidth = camera.zoom < 0.6 ? 1.3 : 2;
-  for (const node of nodes) if (node.kind === "specialist") drawNode(scene, node);
-  for (const node of nodes) if (node.kind !== "specialist") drawNode(scene, node);
+  drawNodes(
+    scene,
+    nodes.filter(({ kind }) => kind === "specialist"),
+  );
+  drawNodes(
+    scene,
+    nodes.filter(({ kind }) => kind !== "specialist"),
+  );
   for (const label of scene.labels) drawLabel(scene, label);
 }

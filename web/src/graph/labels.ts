@@ -15,7 +15,7 @@ const MOST_CHARACTERS = 22;
 const CELL = 6;
 
 /** Each label is allowed this many square pixels of the canvas. */
-const ROOM_EACH = 6000;
+const ROOM_EACH = 8000;
 
 export const labelTop = (
   { node, raised }: Pick<Label, "node" | "raised">,
@@ -56,7 +56,7 @@ class Grid {
   }
 
   takeNode(node: Node): void {
-    const radius = Math.max(this.camera.radius(node), CELL / 2);
+    const radius = this.camera.radius(node) + CELL / 2;
     const [x, y] = [this.camera.screenX(node.x), this.camera.screenY(node.y)];
     this.rows(x - radius, y - radius, 2 * radius, 2 * radius)?.forEach((row) => row.fill(1));
   }
@@ -98,7 +98,8 @@ export function chooseLabels(
   }
 
   const specialists = nodes.filter(({ kind }) => kind === "specialist");
-  name(nodes.filter(({ kind }) => kind !== "specialist"));
+  const missions = nodes.filter(({ kind }) => kind === "mission");
+  name([...nodes.filter(({ kind }) => kind === "agent"), ...missions]);
   // Naming a few of a crowd would only single them out.
   if (specialists.length <= most || camera.zoom > 1.5) name(specialists);
   return labels;

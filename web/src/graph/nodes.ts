@@ -17,8 +17,8 @@ export interface Node extends SimulationNodeDatum {
   status: number;
   /** The percentage of its budget that is left. */
   battery: number;
-  /** Its level in the hierarchy. Specialists have none: they gather round their recruiter. */
-  level?: number;
+  /** Its row in the hierarchy. Missions and specialists take theirs from their agents. */
+  level: number;
   /** Whom it works for now, or else reports to. */
   above?: Node;
   x: number;

@@ -10,9 +10,14 @@ import type { Agent, Mission, Page, Pulse } from "../core/types";
 import { MISSION, type Edge, type Node } from "./nodes";
 
 const LEVEL_HEIGHT = 80;
+const ROOMY = 30;
 const GOLDEN_ANGLE = 2.39996;
 
 const isLeaf = (node: Node) => node.kind === "specialist";
+
+/** How firmly a node keeps to its row. A crowd in rows would be a thin band, so it may spread. */
+const rowPull = (node: Node, _at: number, all: Node[]) =>
+  0.08 + (isLeaf(node) ? 0 : 0.6 * Math.min(1, (ROOMY / all.length) ** 2));
 
 const springs = forceLink<Node, Edge>().distance(({ target }) =>
   isLeaf(target) ? 42 : LEVEL_HEIGHT,
@@ -28,15 +33,10 @@ export const layout = forceSimulation<Node>()
     "apart",
     forceManyBody<Node>()
       .strength((node) => (isLeaf(node) ? -36 : -320))
-      .theta(1.2),
+      .theta(1.5),
   )
   .force("x", forceX<Node>().strength(0.03))
-  .force(
-    "y",
-    forceY<Node>((node) => (node.level ?? 1) * LEVEL_HEIGHT).strength((node) =>
-      isLeaf(node) ? 0.07 : 0.4,
-    ),
-  );
+  .force("y", forceY<Node>((node) => node.level * LEVEL_HEIGHT).strength(rowPull));
 
 /** Replaced whenever anything that is drawn, other than a position, has changed. */
 export const swarm = signal<{ nodes: Node[]; edges: Edge[] } | null>(null);
@@ -74,12 +74,12 @@ function identify(
     return {
       kind: "mission",
       name: missionNames.data.peek()?.get(id) ?? `Mission ${id.slice(0, 8)}`,
-      level: -1,
+      level: 0,
     };
   const run = id.lastIndexOf("#");
   return run < 0
     ? { kind: "agent", name: id, level: 0 }
-    : { kind: "specialist", name: id.slice(0, run), level: undefined };
+    : { kind: "specialist", name: id.slice(0, run), level: 0 };
 }
 
 /** A newcomer starts beside the node above it, so that it does not fly in across the others. */
@@ -87,13 +87,15 @@ function place(node: Node): void {
   const angle = ++arrivals * GOLDEN_ANGLE;
   const near = node.above && !Number.isNaN(node.above.x) ? node.above : { x: 0, y: 0 };
   node.x = near.x + Math.cos(angle) * 36;
-  node.y = node.level === undefined ? near.y + Math.sin(angle) * 36 : node.level * LEVEL_HEIGHT;
+  node.y = isLeaf(node) ? near.y + Math.sin(angle) * 36 : node.level * LEVEL_HEIGHT;
 }
 
 function edgesOf(beat: Pulse, roster: Map<string, Agent>): Edge[] {
   const edges: Edge[] = [];
   const join = (source: Node | undefined, target: Node | undefined, working: boolean) => {
     if (!source || !target || source === target.above) return;
+    if (source.kind === "mission") source.level = target.level - 1;
+    if (isLeaf(target)) target.level = source.level + 0.5;
     target.above ??= source;
     edges.push({ source, target, working });
   };

@@ -11,6 +11,11 @@ import { followSwarm, isSettled, swarm } from "./swarm";
 /** While things move, labels are chosen again only this often, so that they do not flicker. */
 const LABELS_MS = 400;
 
+/** Where a node has fewer square pixels than this, as in the sidebar, motion is too fine to see,
+ * and the picture is drawn less often. */
+const LEAST_ROOM = 200;
+const CRAMPED_MS = 90;
+
 export class GraphView {
   readonly camera = new Camera();
   /** The node under the pointer. */
@@ -21,13 +26,14 @@ export class GraphView {
   private pen: CanvasRenderingContext2D;
   private labels: Label[] = [];
   private labelledAt = -Infinity;
+  private drawnAt = -Infinity;
   private labelsStale = false;
   private stale = true;
   private urgent = true;
   private placed = false;
 
   constructor(readonly canvas: HTMLCanvasElement) {
-    this.pen = canvas.getContext("2d")!;
+    this.pen = canvas.getContext("2d", { alpha: false })!;
   }
 
   /** Shows the swarm until the returned function is called. */
@@ -117,8 +123,12 @@ export class GraphView {
     if (!shown || !camera.width) return false;
     if (still && !isSettled() && !moved && !this.urgent) return false;
 
+    const cramped = camera.width * camera.height < LEAST_ROOM * shown.nodes.length;
+    this.stale ||= moved;
+    if (cramped && !still && !this.urgent && now - this.drawnAt < CRAMPED_MS) return true;
+
     const gliding = !this.holding && camera.fit(shown.nodes, still || !this.placed ? 1 : 0.2);
-    const changed = moved || gliding || this.stale || this.urgent;
+    const changed = gliding || this.stale || this.urgent;
     const relabel = still || !this.placed || now - this.labelledAt > LABELS_MS;
     if (!changed && !(relabel && this.labelsStale)) return this.labelsStale;
 
@@ -135,6 +145,7 @@ export class GraphView {
       pointed: this.pointed.peek(),
     });
     this.stale = this.urgent = false;
+    this.drawnAt = now;
     this.placed = true;
     this.labelsStale = !relabel;
     return gliding || this.labelsStale;

@@ -1,9 +1,8 @@
 /** The engine's health, its queue and its workers. */
-import { signal } from "@preact/signals";
 import { api } from "../../core/api";
-import { defaultModel, health } from "../../core/engine";
+import { defaultModel, health, heartbeat } from "../../core/engine";
 import { count, duration } from "../../core/format";
-import { link, listen } from "../../core/live";
+import { link } from "../../core/live";
 import { useResource, type Resource } from "../../core/resource";
 import { Await, Card, Empty, Meter, Stat } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
@@ -22,12 +21,6 @@ interface Staffing {
 
 type Props = { workers: Resource<Staffing> };
 
-/** The latest engine:health event. */
-const beat = signal<Record<"uptime" | "cpu" | "memory" | "maxMemory" | "latency", number> | null>(
-  null,
-);
-listen(["engine:health"], (event) => (beat.value = event as unknown as typeof beat.value));
-
 export const useWorkers = () =>
   useResource(() => api.get<Staffing>("/engine/workers"), [], {
     on: ["mission:finished"],
@@ -39,7 +32,7 @@ const UNKNOWN = "–";
 export function Vitals({ workers }: Props) {
   const online = link.value === "online";
   const staffing = online ? workers.data.value : undefined;
-  const machine = online ? beat.value : null;
+  const machine = online ? heartbeat.value : null;
 
   return (
     <Await from={health}>
@@ -61,7 +54,7 @@ export function Vitals({ workers }: Props) {
           <Stat
             label="Queue depth"
             value={staffing ? count(staffing.queue_depth) : UNKNOWN}
-            note="Runs that need a worker"
+            note="Need a worker"
           />
           <Stat
             label="Running"

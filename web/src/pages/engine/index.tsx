@@ -15,7 +15,7 @@ function Head() {
   const now = health.data.value;
   return (
     <>
-      <PageHead title="Engine" about="Who is working for whom just now, and on what machinery." />
+      <PageHead title="Engine" about="Who is working for whom, and how the engine is coping." />
       {now?.degraded_reason && (
         <Notice tone="warn">
           <strong>Degraded.</strong> {now.degraded_reason}{" "}

@@ -1,5 +1,5 @@
 /** The headline figures and the four charts. */
-import { api } from "../../core/api";
+import { fetchRaw } from "../../core/api";
 import { agents, health } from "../../core/engine";
 import { count, money, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
@@ -15,6 +15,14 @@ interface Metrics {
   recruits_per_minute: number[];
   live_runs: number[];
   max_agents: number;
+  /** The engine's time, in seconds. */
+  now: number;
+}
+
+async function loadMetrics(minutes: number): Promise<Metrics> {
+  const response = await fetchRaw(`/engine/metrics?minutes=${minutes}`);
+  const now = Date.parse(response.headers.get("Date") ?? "") || Date.now();
+  return { ...((await response.json()) as Metrics), now: now / 1000 };
 }
 
 const RANGES = [
@@ -30,9 +38,12 @@ const addressOf = (range: Range) =>
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 const rate = (n: number) => (n < 10 ? String(Number(n.toPrecision(2))) : count(n));
 
-/** A rate a minute, added up over the whole range. */
-const totalOf = (rates: number[], { step_secs }: Metrics) =>
-  Math.round((sum(rates) * step_secs) / 60);
+/** A rate a minute, added up over the whole range. The last step is only as long as it has got. */
+function totalOf(rates: number[], { times, step_secs, now }: Metrics): number {
+  const minutesOf = (start: number) =>
+    Math.min(step_secs / 60, Math.floor(Math.max(now - start, 0) / 60) + 1);
+  return Math.round(sum(rates.map((rate, at) => rate * minutesOf(times[at]!))));
+}
 
 function seriesOf(metrics: Metrics): Series[] {
   const { cost_usd, tokens_per_minute, recruits_per_minute, live_runs, max_agents } = metrics;
@@ -107,14 +118,10 @@ function Figures({ metrics, range }: { metrics: Metrics; range: Range }) {
 
 export function Activity({ range: key }: { range: string | null }) {
   const range = RANGES.find((one) => one.key === key) ?? RANGES[0];
-  const metrics = useResource(
-    () => api.get<Metrics>(`/engine/metrics?minutes=${range.minutes}`),
-    [range],
-    {
-      on: ["mission:finished"],
-      every: range === RANGES[0] ? 5000 : 30_000,
-    },
-  );
+  const metrics = useResource(() => loadMetrics(range.minutes), [range], {
+    on: ["mission:finished"],
+    every: range === RANGES[0] ? 5000 : 30_000,
+  });
 
   return (
     <section class="card ops-activity">

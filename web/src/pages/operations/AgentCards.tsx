@@ -39,7 +39,7 @@ function AgentCard({ agent }: { agent: Agent }) {
         )}
         {trouble && (
           <p class="ops-trouble" title={trouble}>
-            {trouble}
+            {trouble.split(/(?<=\.) /)[0]}
           </p>
         )}
       </div>
