@@ -99,6 +99,7 @@ def test_the_trail_tells_verified_from_unsigned_and_tampered(engine, page):
     newest = describe("Later.")
     with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as database, database:
         database.execute("UPDATE audit SET content = '{}' WHERE seq = ?", [seq])
+    engine.freeze("keeper")  # or it would sign again
     head.write_bytes(earlier)
     page.get_by_role("button", name="Verify").click()
     expect(page.get_by_role("alert")).to_contain_text(f"Entry {seq}: its content no longer matches")
