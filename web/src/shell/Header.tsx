@@ -34,7 +34,7 @@ export function LinkBadge() {
         href={href(link.value === "online" ? "engine" : "settings")}
       >
         <span class="light" />
-        {word}
+        <span class={link.value === "online" && !reason ? "wide-only" : undefined}>{word}</span>
       </a>
     </span>
   );
@@ -141,8 +141,8 @@ export function Header() {
         kind="quiet"
         icon="panel"
         label="Log, waterfall and pulse"
-        pressed={observing.value}
-        onClick={() => (observing.value = !observing.value)}
+        pressed={observing().value}
+        onClick={() => (observing().value = !observing().value)}
       />
     </header>
   );

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { signal, type Signal } from "@preact/signals";
 import { stored } from "../core/stored";
 import { detach, href, place } from "../core/tabs";
 import { Button } from "../ui/Button";
@@ -8,10 +8,18 @@ import { View } from "./View";
 
 const PANELS = ["log", "waterfall", "pulse"];
 
-/** Where it would cover the page, it starts closed every time. */
-export const observing = matchMedia("(min-width: 1200px)").matches
-  ? stored("observing", true)
-  : signal(false);
+const roomy = matchMedia("(min-width: 1200px)");
+const beside = stored("observing", true);
+const over = signal(false);
+const isRoomy = signal(roomy.matches);
+
+roomy.addEventListener("change", () => {
+  isRoomy.value = roomy.matches;
+  over.value = false;
+});
+
+/** Whether it is open. Beside the page that is remembered; over the page it starts closed. */
+export const observing = (): Signal<boolean> => (isRoomy.value ? beside : over);
 
 const folded = stored<string[]>("folded", []);
 
@@ -55,7 +63,7 @@ function Panel({ name }: { name: string }) {
 }
 
 export function Observability() {
-  if (!observing.value) return null;
+  if (!observing().value) return null;
   return (
     <aside class="observability" aria-label="Observability">
       {PANELS.map((name) => (
@@ -67,6 +75,6 @@ export function Observability() {
 
 /** Brings the system log into view. */
 export function showLog(): void {
-  observing.value = true;
+  observing().value = true;
   folded.value = folded.value.filter((name) => name !== "log");
 }

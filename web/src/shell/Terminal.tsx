@@ -86,7 +86,7 @@ export function Terminal() {
         aria-autocomplete="list"
         aria-controls="completions"
         aria-activedescendant={offers[chosen.value] && `completions-${chosen.value}`}
-        placeholder="/send Agent of Nine …, or / for commands"
+        placeholder="Type / for commands"
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}

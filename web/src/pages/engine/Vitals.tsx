@@ -54,7 +54,7 @@ export function Vitals({ workers }: Props) {
           <Stat
             label="Queue depth"
             value={staffing ? count(staffing.queue_depth) : UNKNOWN}
-            note="Need a worker"
+            note="Runs not yet started"
           />
           <Stat
             label="Running"

@@ -58,9 +58,9 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
     <Dialog kind="drawer" title={agent.name} onClose={close}>
       <div class="row">
         <StatusLight status={agent.status} />
-        <code class="muted grow clip" title="Its id">
-          {agent.id}
-        </code>
+        <span class="muted grow clip">
+          Id <code>{agent.id}</code>
+        </span>
         <div class="row">
           <Button icon="chat" href={href("chat", agent.id)}>
             Chat
