@@ -83,6 +83,15 @@ static bool trust_last_head(struct db *db, const char *key)
     return true;
 }
 
+/* Whoever can write the database can ask for a fresh signature, so one always leaves a trace. */
+static bool note_acceptance(struct db *db, struct error *err)
+{
+    db_begin(db);
+    if (!audit_was_just_accepted(db))
+        audit_add(db, AUDIT_CHANGE, ACTOR_ENGINE, AUDIT_ACCEPTED, json_object());
+    return db_commit(db, err);
+}
+
 bool signer_start(struct db *db, struct error *err)
 {
     const char *key = head_private_key(false, err);
@@ -90,6 +99,8 @@ bool signer_start(struct db *db, struct error *err)
         return false;
 
     bool afresh = meta_int(db, META_AUDIT_UNSIGNED);
+    if (afresh && !note_acceptance(db, err))
+        return false;
     signer.db = db;
     signer.timer = timer_new(on_due, NULL);
     if (!afresh && !trust_last_head(db, key)) {

@@ -145,10 +145,14 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
     arena_free(&check.arena);
 
     /* Records from before there was an audit log lie below the first that it covers. */
-    int64_t stray = db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > coalesce("
-                               "(SELECT json_extract(content, '$.journal_from') FROM audit"
-                               " WHERE seq = 1), 0)") -
-                    check.journalled;
+    int64_t from = db_int(db, "SELECT json_extract(content, '$.journal_from') FROM audit"
+                              " WHERE seq = 1 AND json_valid(content)");
+    int64_t stray =
+        db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > ?", from) - check.journalled;
+    if (from > 0)
+        PUSH(notes, strf("The log began after journal record %" PRId64
+                         ", and does not cover those up to it.",
+                         from));
     if (stray > 0)
         PUSH(problems, strf("%" PRId64 " journal records have no audit entry.", stray));
 
@@ -165,6 +169,12 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
                   KV("verified_count", verified), KV("total_count", total),
                   KV("unsigned_count", max64(check.seen - check.signed_size, 0)),
                   KV("problems", problems), KV("notes", notes), KV("head", head));
+}
+
+bool audit_was_just_accepted(struct db *db)
+{
+    return db_int(db, "SELECT 1 FROM audit WHERE seq >= ? AND subject = ? AND NOT journal",
+                  audit_size(db) - 1, AUDIT_ACCEPTED);
 }
 
 bool audit_head_holds(struct db *db, const json_t *head, const char *public_key)

@@ -15,6 +15,9 @@
  */
 json_t *audit_verify(struct db *db, const json_t *head, const char *public_key);
 
+/* Whether the log ends with an AUDIT_ACCEPTED entry, or with that and the settings of a start. */
+bool audit_was_just_accepted(struct db *db);
+
 /* Only whether the head is signed and the stored tree leads to it; quick. */
 bool audit_head_holds(struct db *db, const json_t *head, const char *public_key);
 

@@ -114,20 +114,21 @@ static void audit_settings(struct db *db)
         return;
 
     json_t *content = OBJECT(KV("settings", values));
-    if (is_new) {
+    if (is_new)
         PUT(content, "journal_from", journal_last_id(db));
-        meta_set_int(db, META_AUDIT_UNSIGNED, access(LAYOUT_AUDIT_HEAD, F_OK) != 0);
-    }
     audit_add(db, AUDIT_CHANGE, ACTOR_ENGINE, "settings", content);
     meta_set_text(db, META_SETTINGS, json_text(values));
 }
 
-static bool publish_audit_key(struct error *err)
+/* A new log starts with the head of the empty tree, from which the keeper signs on. */
+static bool publish_audit_key(struct db *db, struct error *err)
 {
     const char *key = head_private_key(true, err);
+    bool is_new = audit_size(db) == 0 && db_is_sound(db) && access(LAYOUT_AUDIT_HEAD, F_OK) != 0;
 
-    return key && (setenv(AUDIT_PUBLIC_KEY_VARIABLE, head_public_key(key), 1) == 0 ||
-                   fail_errno(err, "Cannot set " AUDIT_PUBLIC_KEY_VARIABLE));
+    return key && (!is_new || head_write(head_sign(key, &(struct frontier){0}), true, err)) &&
+           (setenv(AUDIT_PUBLIC_KEY_VARIABLE, head_public_key(key), 1) == 0 ||
+            fail_errno(err, "Cannot set " AUDIT_PUBLIC_KEY_VARIABLE));
 }
 
 static bool load(struct db *db, const char *defaults, const char *public_key, struct error *err)
@@ -153,7 +154,7 @@ bool store_prepare(const char *defaults, struct error *err)
         return false;
 
     const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
-    bool ok = public_key && publish_audit_key(err) && load(db, defaults, public_key, err);
+    bool ok = public_key && publish_audit_key(db, err) && load(db, defaults, public_key, err);
     db_close(db);
     return ok;
 }
