@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/show.h"
 #include "lib/clock.h"
+#include "lib/records.h"
 #include "lib/text.h"
 
 #define RETRY_US 200000
@@ -44,16 +45,28 @@ static bool must_cancel(const struct follower *follower)
     return interrupted && !follower->cancelled;
 }
 
+/* The journal does not hold them, and nobody should decide without seeing them. */
+static void add_arguments(const struct follower *follower, json_t *question)
+{
+    struct error ignored;
+    const char *id = text_url_encode(show_member(question, "approval"), "");
+    const json_t *entry = client_get(follower->client, strf("/v1/oversight/%s", id), &ignored);
+
+    PUT(question, "arguments", json_get(json_get(entry, "tool_call"), "params"));
+}
+
 static void on_event(void *context, const char *bytes, UNUSED size_t len)
 {
     struct follower *follower = context;
     SCOPE;
-    const json_t *event = json_read(bytes);
+    json_t *event = json_read(bytes);
 
     if (json_get(event, "id"))
         (void)snprintf(follower->last_id, sizeof follower->last_id, "%s", show_member(event, "id"));
     if (text_is(json_str(event, "kind"), "mission") && !follower->ended)
         follower->ended = xstrdup(json_text(json_get(event, "mission")));
+    if (record_kind(event) == RECORD_APPROVAL_ASKED && !follower->progress.quiet)
+        add_arguments(follower, event);
     progress_event(&follower->progress, event);
 }
 

@@ -52,7 +52,9 @@ static json_t *runs_by_parent(const json_t *runs)
     return families;
 }
 
-static void add_runs(json_t *rows, json_t *families, const char *parent, int depth)
+/* A run's error is left out if it is the mission's, which follows in full. */
+static void add_runs(json_t *rows, json_t *families, const char *parent, int depth,
+                     const char *mission_error)
 {
     const json_t *runs = json_get(families, parent);
 
@@ -60,17 +62,20 @@ static void add_runs(json_t *rows, json_t *families, const char *parent, int dep
     EACH (run, runs) {
         const char *name =
             show_member(run, json_get(run, "agent_name") ? "agent_name" : "agent_id");
-        PUSH(rows, ROW(strf("%*s%s%s", 2 * depth, "", name,
-                            json_bool(run, "ephemeral") ? " (temporary)" : ""),
-                       show_member(run, "status"), show_member(run, "tokens"),
-                       show_usd(run, "cost_usd"), term_fit(json_str(run, "error"), ERROR_COLUMNS)));
-        add_runs(rows, families, show_member(run, "id"), depth + 1);
+        const char *error = json_str(run, "error");
+        PUSH(rows,
+             ROW(strf("%*s%s%s", 2 * depth, "", name,
+                      json_bool(run, "ephemeral") ? " (temporary)" : ""),
+                 show_member(run, "status"), show_member(run, "tokens"), show_usd(run, "cost_usd"),
+                 text_is(error, mission_error) ? "" : term_fit(error, ERROR_COLUMNS)));
+        add_runs(rows, families, show_member(run, "id"), depth + 1, mission_error);
     }
 }
 
 static void show_mission(const json_t *mission)
 {
     json_t *rows = json_array();
+    const char *partial = show_partial_work(mission);
 
     say("Mission %s: %s", show_member(mission, "id"), show_member(mission, "status"));
     say("Task:    %s", term_fit(json_str(mission, "message"), 400));
@@ -82,10 +87,12 @@ static void show_mission(const json_t *mission)
         json_get(mission, "budget_usd") ? strf(" of %s", show_usd(mission, "budget_usd")) : "");
 
     PUSH(rows, ROW("AGENT", "STATUS", "TOKENS", "COST", ""));
-    add_runs(rows, runs_by_parent(json_get(mission, "runs")), "-", 0);
+    add_runs(rows, runs_by_parent(json_get(mission, "runs")), "-", 0, json_str(mission, "error"));
     term_table(rows);
     if (!text_blank(json_str(mission, "error")))
         say("\nError: %s", term_text(json_str(mission, "error")));
+    if (partial)
+        say("\n%s", partial);
     if (!text_blank(json_str(mission, "result")))
         say("\n%s", term_text(json_str(mission, "result")));
 }

@@ -19,6 +19,7 @@ void progress_open(struct progress *progress, bool quiet)
     *progress = (struct progress){.quiet = quiet, .began = clock_steady()};
     scope_enter(&progress->memory);
     progress->runs = json_object();
+    progress->reasons = json_array();
     scope_leave(&progress->memory);
 }
 
@@ -92,13 +93,15 @@ static const char *name_of(const json_t *event)
                     40);
 }
 
-/* One step: who, then what. Only trouble, which is red, may run over the line. */
+/* One step: who, then what. Only trouble (red) and questions (bold) may run over the line. */
 static void tell(struct progress *progress, const json_t *event, const char *who,
                  enum colour colour, const char *what)
 {
     int indent = 2 * (int)max64(min64(json_int(event, "depth"), MOST_INDENTS), 0);
     int64_t columns = term_columns(stderr) ? (int64_t)term_columns(stderr) : PIPED_COLUMNS;
-    int64_t room = colour == RED ? 600 : max64(columns - indent - (int64_t)strlen(who) - 3, 20);
+    int64_t room = colour == RED || colour == BOLD
+                       ? 600
+                       : max64(columns - indent - (int64_t)strlen(who) - 3, 20);
 
     erase(progress);
     note("%*s%s: %s", indent, "", term_paint(stderr, BOLD, who),
@@ -132,11 +135,45 @@ static void on_tool_start(struct progress *progress, const json_t *event)
              strf("%s %s", show_member(event, "name"), text_or(json_str(event, "summary"), "")));
 }
 
+/* `what`, and why unless that has been told: one cause may stop a whole tree. */
+static const char *with_reason(struct progress *progress, const char *what, const char *reason)
+{
+    if (text_blank(reason) || json_holds(progress->reasons, reason))
+        return what;
+    scope_enter(&progress->memory);
+    PUSH(progress->reasons, reason);
+    scope_leave(&progress->memory);
+    return strf("%s: %s", what, reason);
+}
+
+static void on_approval_asked(struct progress *progress, const json_t *event)
+{
+    const json_t *arguments = json_get(event, "arguments");
+
+    tell(progress, event, name_of(event), BOLD,
+         strf("waiting for a decision. %s %s %s", show_member(event, "why"),
+              show_member(event, "name"), arguments ? term_escape(json_text(arguments)) : ""));
+    progress_remark(progress,
+                    show_decide_command(json_str(event, "type"), json_str(event, "approval")));
+}
+
+static void on_approval_decided(struct progress *progress, const json_t *event)
+{
+    const char *reason = json_str(event, "reason");
+
+    tell(progress, event, name_of(event), YELLOW,
+         strf("decision: %s%s", show_member(event, "decision"),
+              reason ? strf(" (%s)", reason) : ""));
+}
+
 static void on_tool_result(struct progress *progress, const json_t *event)
 {
+    const char *text = json_str(event, "text");
+
+    /* A delegation whose children failed has no text: they have said why. */
     if (json_bool(event, "failed"))
         tell(progress, event, name_of(event), RED,
-             strf("%s failed: %s", show_member(event, "name"), show_member(event, "text")));
+             strf("%s failed%s", show_member(event, "name"), text ? strf(": %s", text) : ""));
 }
 
 /* A fatal one is told when the run finishes. */
@@ -160,14 +197,16 @@ static void on_model_reply(struct progress *progress, UNUSED const json_t *event
 static void on_finished(struct progress *progress, const json_t *event)
 {
     const char *status = show_member(event, "status");
-    const char *error = json_str(event, "error");
+
+    /* The first run's error is the mission's, which the caller tells. */
+    const char *error = json_get(event, "parent_id") ? json_str(event, "error") : NULL;
 
     progress->working -= recall(progress, show_member(event, "run_id"), "name") != NULL;
     *progress->words = '\0';
     if (text_is(status, "completed"))
         tell(progress, event, name_of(event), GREEN, "done");
     else
-        tell(progress, event, name_of(event), RED, error ? strf("%s: %s", status, error) : status);
+        tell(progress, event, name_of(event), RED, with_reason(progress, status, error));
 }
 
 static void on_delta(struct progress *progress, const json_t *event)
@@ -183,10 +222,16 @@ static void on_delta(struct progress *progress, const json_t *event)
 }
 
 static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t *) = {
-    [RECORD_STARTED] = on_started,         [RECORD_CHILD_STARTED] = on_child_started,
-    [RECORD_TOOL_START] = on_tool_start,   [RECORD_TOOL_RESULT] = on_tool_result,
-    [RECORD_MODEL_ERROR] = on_model_error, [RECORD_MODEL_REPLY] = on_model_reply,
-    [RECORD_INTERRUPTED] = on_interrupted, [RECORD_FINISHED] = on_finished,
+    [RECORD_STARTED] = on_started,
+    [RECORD_CHILD_STARTED] = on_child_started,
+    [RECORD_TOOL_START] = on_tool_start,
+    [RECORD_TOOL_RESULT] = on_tool_result,
+    [RECORD_MODEL_ERROR] = on_model_error,
+    [RECORD_MODEL_REPLY] = on_model_reply,
+    [RECORD_INTERRUPTED] = on_interrupted,
+    [RECORD_FINISHED] = on_finished,
+    [RECORD_APPROVAL_ASKED] = on_approval_asked,
+    [RECORD_APPROVAL_DECIDED] = on_approval_decided,
 };
 
 void progress_event(struct progress *progress, const json_t *event)

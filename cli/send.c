@@ -95,6 +95,20 @@ static const char *read_message(const char *const *words, int count, struct erro
     return NULL;
 }
 
+static bool take_cap(const struct args *args, const char *flag, json_t *task, const char *field,
+                     struct error *err)
+{
+    const char *text = json_str(args->flags, flag);
+    int64_t cap = 0;
+
+    if (!text)
+        return true;
+    if (!text_to_int(text, &cap) || cap < 1)
+        return fail(err, ERR_INVALID, "--%s takes a whole number, 1 or more.", flag);
+    PUT(task, field, cap);
+    return true;
+}
+
 /* The task's fields that come from flags. On failure: NULL. */
 static json_t *task_options(const struct args *args, struct error *err)
 {
@@ -103,6 +117,9 @@ static json_t *task_options(const struct args *args, struct error *err)
 
     if (json_get(args->flags, "cluster"))
         PUT(task, "cluster_id", json_str(args->flags, "cluster"));
+    if (!take_cap(args, "tokens", task, "budget_tokens", err) ||
+        !take_cap(args, "seconds", task, "budget_secs", err))
+        return NULL;
     if (!budget)
         return task;
 
@@ -138,6 +155,7 @@ static int report(const struct args *args, const json_t *mission, int64_t took_m
     const struct outcome *outcome = outcomes;
     const char *result = term_text(json_str(mission, "result"));
     const char *error = json_str(mission, "error");
+    const char *partial = show_partial_work(mission);
     bool quiet = json_bool(args->flags, "quiet");
 
     while (outcome < &outcomes[COUNT(outcomes) - 1] &&
@@ -149,6 +167,8 @@ static int report(const struct args *args, const json_t *mission, int64_t took_m
         term_json(mission);
     else if (*result)
         say("%.*s", (int)strlen(result) - text_ends(result, "\n"), result);
+    else if (partial && !quiet)
+        note("%s\n", partial);
 
     const char *words = term_paint(stderr, outcome->colour, outcome->words);
     if (error && outcome->exit_code)
@@ -217,6 +237,8 @@ const struct command command_send = {
     .summary = "Give an agent a task, watch the swarm work, and print the result.",
     .flags = FLAGS({"cluster", "ID", "The cluster whose workspace the mission uses."},
                    {"budget", "USD", "The most that the whole mission may cost."},
+                   {"tokens", "N", "The most tokens that it may use."},
+                   {"seconds", "N", "The longest that it may take, waiting included."},
                    {"json", NULL, "Print the mission as JSON instead of its result."},
                    {"quiet", NULL, "Show no progress and no totals."},
                    {"detach", NULL, "Print the mission's id and do not wait."}),

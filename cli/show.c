@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "cli/term.h"
+#include "lib/buf.h"
 #include "lib/money.h"
 #include "lib/text.h"
+#include "sql/store/approvals.h"
 
 const char *show_member(const json_t *object, const char *key)
 {
@@ -47,4 +49,27 @@ char *show_totals(const json_t *mission)
 
     return strf("%s%s, %s", runs ? strf("%s, ", show_count(runs, "run")) : "",
                 show_count(json_int(mission, "tokens"), "token"), show_usd(mission, "cost_usd"));
+}
+
+const char *show_partial_work(const json_t *mission)
+{
+    struct buf work = BUF(256 * MIB);
+
+    if (!json_get(mission, "finished_at") || text_is(json_str(mission, "status"), "completed"))
+        return NULL;
+    EACH (run, json_get(mission, "runs")) {
+        const char *text = text_or(json_str(run, "result"), json_str(run, "partial"));
+        if (!text_blank(text))
+            buf_printf(&work, "%sPartial work, from %s (%s):\n%s", work.len ? "\n\n" : "",
+                       show_member(run, "agent_name"), show_member(run, "status"),
+                       text_trim(term_text(text)));
+    }
+    return text_or(buf_finish(&work), NULL);
+}
+
+char *show_decide_command(const char *type, const char *id)
+{
+    if (text_is(type, APPROVAL_UNKNOWN_OUTCOME))
+        return strf("Decide: tadpole approvals retry %s (or skip, or fail)", term_line(id));
+    return strf("Decide: tadpole approvals approve %s (or reject)", term_line(id));
 }

@@ -20,4 +20,10 @@ const char *show_model(const json_t *health);
 /* A mission's runs, tokens and cost. */
 char *show_totals(const json_t *mission);
 
+/* What the runs of a mission that did not complete had written, on several lines; or NULL. */
+const char *show_partial_work(const json_t *mission);
+
+/* The command that decides an approval of this type. */
+char *show_decide_command(const char *type, const char *id);
+
 #endif

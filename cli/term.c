@@ -156,19 +156,39 @@ bool term_same_name(const char *name, const char *other)
     return same;
 }
 
-void term_json(const json_t *value)
+/* The code of the zero-width or direction character at `at`, else 0. */
+static unsigned invisible_at(const char *at)
+{
+    if ((unsigned char)at[0] != 0xE2 || !at[1] || !at[2])
+        return 0;
+
+    unsigned code = 0x2000U | ((unsigned char)at[1] & 0x3FU) << 6 | ((unsigned char)at[2] & 0x3FU);
+    bool hides = (code >= 0x200B && code <= 0x200F) || (code >= 0x2028 && code <= 0x202E) ||
+                 (code >= 0x2060 && code <= 0x2069);
+    return hides ? code : 0;
+}
+
+char *term_escape(const char *json)
 {
     struct buf out = BUF(1024 * MIB);
 
-    for (const char *at = json_pretty(value); *at; at++) {
+    for (const char *at = json; *at; at++) {
         if (is_high_control(at) || *at == '\x7F') {
             at += is_high_control(at);
             buf_printf(&out, "\\u%04X", (unsigned char)*at);
+        } else if (invisible_at(at)) {
+            buf_printf(&out, "\\u%04X", invisible_at(at));
+            at += 2;
         } else {
             buf_add(&out, at, 1);
         }
     }
-    say("%s", buf_finish(&out));
+    return buf_finish(&out);
+}
+
+void term_json(const json_t *value)
+{
+    say("%s", term_escape(json_pretty(value)));
 }
 
 size_t term_columns(FILE *stream)

@@ -25,7 +25,10 @@ const char *term_fit(const char *text, size_t columns);
 /* Whether two names differ only in case, in any alphabet. NULL is like nothing. */
 bool term_same_name(const char *name, const char *other);
 
-/* Indented JSON on standard output, with every control character escaped. */
+/* JSON text with an escape for each character that could hide or reorder what a person reads. */
+char *term_escape(const char *json);
+
+/* Indented JSON on standard output, through term_escape. */
 void term_json(const json_t *value);
 
 /* The width of the terminal behind a stream, or 0 if there is none that can move its cursor. */
