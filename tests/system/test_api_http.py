@@ -9,7 +9,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.harness import ROOT
+from tests.harness import ROOT, call, wait_until
 
 SETTINGS = {"ALLOWED_ORIGINS": "https://one.test, https://two.test:8443/"}
 TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -189,12 +189,17 @@ def test_replies_fit_their_schemas(shared):
     ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted"}
     ids["missions"] = shared.complete("1")["id"]
     shared.http.put("/v1/clusters/cl-command/files/a.txt", content=b"a")
+    shared.provider.script = call("delete_file", filename="a.txt")
+    shared.send(shared.create_agent("asker", skills=["delete_file"]))
+    pending = wait_until(lambda: shared.get_all("/v1/oversight/pending"), "a question")
+    ids["oversight"] = pending[0]["id"]
 
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
         if method == "GET" and described:
             reply = shared.get(path.format(id=ids.get(path.split("/")[2])))
             validate(reply, described["schema"])
+    shared.request("DELETE", "/v1/agents/asker")
 
 
 def test_the_manual_lists_every_route(shared):
