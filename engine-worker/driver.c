@@ -123,7 +123,7 @@ void job_tool_done(void *owner, int64_t call, json_t *record)
 
 static void launch_model_call(struct job *job)
 {
-    struct model_listener listener = {on_text, on_model_record, job};
+    struct model_listener listener = {on_text, on_model_record, job, worker_may_act};
     json_t *failed = NULL;
 
     job->state.launched = true;

@@ -153,7 +153,19 @@ static bool keep(const char *cluster, const char *path, int dir, const char *nam
     return copy(fd, &status, folder, next, err);
 }
 
-bool version_keep(const char *cluster, const char *path, int dir, const char *name, int successor,
+bool version_is_same(int dir, const char *name, int successor)
+{
+    struct stat status;
+    int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+
+    bool same = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && same_bytes(fd, successor);
+    (void)close(fd);
+    return same;
+}
+
+bool version_keep(const char *cluster, const char *path, int dir, const char *name,
                   struct error *err)
 {
     struct stat status;
@@ -164,8 +176,7 @@ bool version_keep(const char *cluster, const char *path, int dir, const char *na
         return true;
 
     int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    bool ok = fd >= 0 ? same_bytes(fd, successor) || keep(cluster, path, dir, name, fd, err)
-                      : fail_errno(err, "Cannot read it");
+    bool ok = fd >= 0 ? keep(cluster, path, dir, name, fd, err) : fail_errno(err, "Cannot read it");
     if (fd >= 0)
         (void)close(fd);
     return ok || fail(err, err->kind == ERR_DISK_FULL ? ERR_DISK_FULL : ERR_INTERNAL,

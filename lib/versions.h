@@ -13,9 +13,12 @@
 
 /* For workspace.c, which gives a clean path and keeps other writers out of `dir`. Keeps the file
  * `name` there, if there is one, and returns once that is on disk. Bytes that equal the newest
- * version's, as after a crash, or those of `successor` (a descriptor, or -1), are not kept. */
+ * version's, as after a crash, are not kept. */
 MUST_USE bool version_keep(const char *cluster, const char *path, int dir, const char *name,
-                           int successor, struct error *err);
+                           struct error *err);
+
+/* Whether `name` is a regular file with the bytes of `successor`, a descriptor. */
+bool version_is_same(int dir, const char *name, int successor);
 
 /* Removes all but a file's latest VERSIONS_KEPT. */
 void versions_prune(const char *cluster, const char *path);

@@ -167,14 +167,33 @@ static bool take_turn(int dir, const char *path, struct error *err)
     return true;
 }
 
+static bool (*guard)(void);
+
+void workspace_guard(bool (*may_change)(void))
+{
+    guard = may_change;
+}
+
+/* Waiting for the folder and keeping a version take time, so the guard comes after both. */
+static bool make_way(const char *cluster, const char *path, int dir, const char *name,
+                     struct error *err)
+{
+    return version_keep(cluster, path, dir, name, err) &&
+           (!guard || guard() || fail(err, ERR_CONFLICT, "\"%s\" was left as it is.", path));
+}
+
+/* Writing the same bytes again, as after a crash, leaves the file alone. */
 static bool displace(struct draft *draft, struct error *err)
 {
     const char *cluster = json_str(draft->context, "cluster");
     const char *path = json_str(draft->context, "path");
-    bool ok = take_turn(draft->dir, path, err) &&
-              version_keep(cluster, path, draft->dir, draft->name, draft->fd, err) &&
-              draft_rename(draft, err);
 
+    if (!take_turn(draft->dir, path, err))
+        return false;
+    if (version_is_same(draft->dir, draft->name, draft->fd))
+        return fsync(draft->dir) == 0 || fail_errno(err, "Cannot write %s", draft->name);
+
+    bool ok = make_way(cluster, path, draft->dir, draft->name, err) && draft_rename(draft, err);
     if (ok)
         versions_prune(cluster, path);
     return ok;
@@ -201,7 +220,7 @@ bool workspace_delete(const char *cluster, const char *path, struct error *err)
     if (dir < 0)
         return false;
 
-    bool ok = take_turn(dir, clean, err) && version_keep(cluster, clean, dir, name, -1, err) &&
+    bool ok = take_turn(dir, clean, err) && make_way(cluster, clean, dir, name, err) &&
               ((unlinkat(dir, name, 0) == 0 && fsync(dir) == 0) ||
                fail_errno(err, "Cannot delete \"%s\"", clean));
     if (ok)

@@ -10,6 +10,10 @@
 #include "lib/file.h"
 #include "lib/json.h"
 
+/* From now on may_change is asked, on the writer's thread, at the last moment before a file is
+ * replaced or deleted. If it says no, that call fails. Set it before any thread writes. */
+void workspace_guard(bool (*may_change)(void));
+
 /* Opens a regular file for reading. The caller closes it. On failure: -1. */
 MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
 

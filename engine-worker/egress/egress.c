@@ -29,6 +29,8 @@ struct egress {
     struct buf kept;
     size_t streamed;
     const char *stopped_because;
+    bool private;
+    bool (*may_send)(void);
     char blocked_address[INET6_ADDRSTRLEN];
     bool (*on_data)(void *context, const char *bytes, size_t len);
     void (*on_done)(void *context, const struct egress_outcome *outcome);
@@ -64,6 +66,15 @@ const char *egress_redact(const struct egress *egress, const char *text)
     return text;
 }
 
+/* JSON may spell a secret with escapes. Written out again by us, it has only one spelling. */
+static const char *body_without_secrets(const struct egress *egress)
+{
+    const char *text = text_repair(buf_text(&egress->kept), egress->kept.len);
+    const json_t *value = egress->secrets ? json_read(text) : NULL;
+
+    return egress_redact(egress, value ? json_text(value) : text);
+}
+
 static long status_of(const struct egress *egress)
 {
     long status = 0;
@@ -86,7 +97,7 @@ static void finish(struct egress *egress, const char *failure)
                     : failure,
         .sent = request_bytes > 0,
         .retry_after_ms = egress->retry_after_ms,
-        .body = egress_redact(egress, text_repair(buf_text(&egress->kept), egress->kept.len)),
+        .body = body_without_secrets(egress),
     };
     egress->on_done(egress->context, &outcome);
     egress_cancel(egress);
@@ -158,8 +169,14 @@ static void add_header(struct egress *egress, const char *name, const char *valu
                        const char *secret)
 {
     egress->headers = must(curl_slist_append(egress->headers, strf("%s: %s", name, value)));
-    if (secret && strlen(secret) >= SHORTEST_SECRET)
-        egress->secrets = must(curl_slist_append(egress->secrets, secret));
+    if (!secret || strlen(secret) < SHORTEST_SECRET)
+        return;
+
+    /* As it is, and as it stands inside a JSON string. */
+    const char *quoted = json_text(JSON(secret));
+    egress->secrets = must(curl_slist_append(egress->secrets, secret));
+    egress->secrets =
+        must(curl_slist_append(egress->secrets, text_copy(quoted + 1, strlen(quoted) - 2)));
 }
 
 /* This is the only place where a provider's secrets are opened. */
@@ -204,17 +221,29 @@ static curl_socket_t open_private_socket(void *context, UNUSED curlsocktype purp
 }
 
 /* A connection left open by an earlier request has not been through that, so it is checked too. */
-static int check_connection(void *context, char *peer, UNUSED char *own, UNUSED int peer_port,
-                            UNUSED int own_port)
+static bool may_reach_peer(struct egress *egress, const char *peer)
 {
     const struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST};
     struct addrinfo *found = NULL;
 
     if (getaddrinfo(peer, NULL, &numeric, &found) != 0)
-        return CURL_PREREQFUNC_ABORT;
-    bool allowed = may_reach(context, found->ai_addr, found->ai_addrlen);
+        return false;
+    bool allowed = may_reach(egress, found->ai_addr, found->ai_addrlen);
     freeaddrinfo(found);
-    return allowed ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+    return allowed;
+}
+
+static int before_sending(void *context, char *peer, UNUSED char *own, UNUSED int peer_port,
+                          UNUSED int own_port)
+{
+    struct egress *egress = context;
+
+    if (egress->private && !may_reach_peer(egress, peer))
+        return CURL_PREREQFUNC_ABORT;
+    if (!egress->may_send || egress->may_send())
+        return CURL_PREREQFUNC_OK;
+    egress->stopped_because = "it was not sent, since the worker had lost touch with the keeper";
+    return CURL_PREREQFUNC_ABORT;
 }
 
 #define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
@@ -235,10 +264,9 @@ static bool configure(struct egress *egress, const json_t *route, const char *pa
            SET(CURLOPT_UPLOAD_BUFFERSIZE, (long)(16 * KIB)) &&
            SET(CURLOPT_USERAGENT, "tadpole-os/" TADPOLE_VERSION) &&
            (!json_bool(route, "local") || SET(CURLOPT_PROXY, "")) &&
-           (!json_bool(route, "private") ||
-            (SET(CURLOPT_OPENSOCKETFUNCTION, open_private_socket) &&
-             SET(CURLOPT_OPENSOCKETDATA, egress) && SET(CURLOPT_PREREQFUNCTION, check_connection) &&
-             SET(CURLOPT_PREREQDATA, egress))) &&
+           SET(CURLOPT_PREREQFUNCTION, before_sending) && SET(CURLOPT_PREREQDATA, egress) &&
+           (!egress->private || (SET(CURLOPT_OPENSOCKETFUNCTION, open_private_socket) &&
+                                 SET(CURLOPT_OPENSOCKETDATA, egress))) &&
            (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
 }
 
@@ -253,6 +281,8 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     egress->transfer = must(curl_easy_init());
     egress->silence = timer_new(on_silence, egress);
     egress->kept = BUF(MOST_KEPT_BYTES);
+    egress->private = json_bool(request->route, "private");
+    egress->may_send = request->may_send;
     egress->on_data = request->on_data;
     egress->on_done = request->on_done;
     egress->context = request->context;

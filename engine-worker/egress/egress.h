@@ -33,6 +33,9 @@ struct egress_request {
      * request is freed afterwards. */
     void (*on_done)(void *context, const struct egress_outcome *outcome);
     void *context;
+
+    /* Asked once connected, which may be much later. No fails the request unsent. May be NULL. */
+    bool (*may_send)(void);
 };
 
 MUST_USE bool egress_init(struct error *err);

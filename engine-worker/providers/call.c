@@ -155,10 +155,11 @@ static json_t *send_request(struct model_call *call, const struct egress_request
 
 static json_t *send_chat(struct model_call *call, const json_t *route)
 {
-    return send_request(call, &(struct egress_request){route, call->protocol->path,
-                                                       call->protocol->build(call->state, route),
-                                                       setting_int(SET_MODEL_TIMEOUT) * SECOND,
-                                                       on_data, on_done, call});
+    return send_request(call,
+                        &(struct egress_request){route, call->protocol->path,
+                                                 call->protocol->build(call->state, route),
+                                                 setting_int(SET_MODEL_TIMEOUT) * SECOND, on_data,
+                                                 on_done, call, call->listener.may_send});
 }
 
 /* A server that is not Ollama refuses the question, and so has no such models. */

@@ -12,6 +12,9 @@ struct model_listener {
     /* Gets the model_reply or model_error. The call is freed afterwards. */
     void (*on_record)(void *context, json_t *record);
     void *context;
+
+    /* As in egress.h. */
+    bool (*may_send)(void);
 };
 
 /* Makes the call that state records as under way. Borrows state until the call ends.

@@ -9,6 +9,7 @@
 
 #include "lib/loop.h"
 #include "lib/records.h"
+#include "lib/workspace.h"
 
 #define THREADS 4
 #define THREADS_FOR_ONE_OWNER 2
@@ -18,8 +19,8 @@ struct task {
     int64_t call;
     const struct tool *tool;
     char *cluster, *arguments;
-    char *result; /* NULL if it was not begun */
-    bool failed;
+    char *result; /* NULL if it was held back */
+    bool failed, held_back;
     struct task *prev, *next;
 };
 
@@ -55,6 +56,16 @@ static void task_free(struct task *task)
     free(task);
 }
 
+static _Thread_local struct task *current;
+
+static bool may_go_on(void)
+{
+    lock();
+    current->held_back = !current->owner || !pool.may_act();
+    unlock();
+    return !current->held_back;
+}
+
 static void perform(struct task *task)
 {
     struct error err;
@@ -62,7 +73,7 @@ static void perform(struct task *task)
     const char *result = action_for(task->tool)(task->cluster, json_read(task->arguments), &err);
 
     task->failed = !result;
-    task->result = xstrdup(result ? result : err.detail);
+    task->result = task->held_back ? NULL : xstrdup(result ? result : err.detail);
 }
 
 /* With the lock held. One run's slow searches must leave threads for the others. */
@@ -89,11 +100,12 @@ static void *work(UNUSED void *context)
         }
         DL_DELETE(pool.waiting, task);
         DL_APPEND(pool.running, task);
-        bool wanted = task->owner && pool.may_act();
         unlock();
-        if (wanted)
+        current = task;
+        if (may_go_on())
             perform(task);
         lock();
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's links */
         DL_DELETE(pool.running, task);
         DL_APPEND(pool.done, task);
         (void)eventfd_write(pool.wake_fd, 1); /* fails only if the loop is already due to wake */
@@ -132,6 +144,7 @@ bool pool_init(bool (*may_act)(void), pool_done_fn *on_done, struct error *err)
 {
     pool.may_act = may_act;
     pool.on_done = on_done;
+    workspace_guard(may_go_on);
     pool.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (pool.wake_fd < 0)
         return fail_errno(err, "Cannot start the tool threads");

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import call, say, steps, wait_until
+from tests.harness import call, http_error, say, steps, wait_until
 
 
 def health(engine):
@@ -81,3 +81,12 @@ def test_a_model_pulled_later_is_found(new_engine, provider):
 
     wait_until(lambda: not health(engine)["degraded"], "the model to be found")
     assert engine.complete("1")["runs"][0]["model"] == "late:1b"
+
+
+@pytest.mark.parametrize("key", ['sk-abc"def-123456', "sk-abc\\def-123456", "sk-abcédef-123456"])
+def test_a_key_that_the_provider_echoes_with_escapes_is_still_hidden(engine, provider, key):
+    provider.script = http_error(401, f"Incorrect API key: {key}")
+
+    mission = engine.finish("3", api_key=key)
+
+    assert "Incorrect API key: ***" in mission["error"] and "123456" not in mission["error"]
