@@ -91,6 +91,7 @@ void workers_heartbeat(struct keeper *keeper, const json_t *message)
     worker->runs = (int64_t)json_array_size(json_get(message, "runs"));
     worker->heard_at = worker->silent_since = clock_steady();
     worker->state = json_bool(message, "leaving") ? WORKER_LEFT : WORKER_ALIVE;
+    worker->mourned = false;
     if (predecessor && find_or_add(keeper, predecessor)->state == WORKER_ALIVE)
         find_or_add(keeper, predecessor)->state = WORKER_DIED;
 
@@ -109,7 +110,9 @@ void workers_echo(struct keeper *keeper, const json_t *message)
     struct worker *worker;
 
     last_echo_at = clock_steady();
-    EACH (id, was_deaf ? leases_workers(keeper->db) : NULL)
+
+    /* Every time, so that no failed turn can leave a lease with nobody watching its holder. */
+    EACH (id, leases_workers(keeper->db))
         find_or_add(keeper, json_string_value(id));
     LL_FOREACH (keeper->workers, worker) {
         if (was_deaf)
@@ -132,9 +135,10 @@ void workers_take_back(struct keeper *keeper)
         json_t *leases = leases_of(keeper->db, worker->id);
         EACH (lease, leases)
             lease_revoke(keeper->db, json_int(lease, "run"), worker->state == WORKER_DIED);
-        if (json_array_size(leases) > 0)
+        if (json_array_size(leases) > 0 && !worker->mourned)
             log_warn("worker %s is gone; moving its %zu runs", worker->id, json_array_size(leases));
-        else if (db_is_sound(keeper->db))
+        worker->mourned = true;
+        if (json_array_size(leases) == 0 && db_is_sound(keeper->db))
             forget(keeper, worker);
     }
 }

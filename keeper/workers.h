@@ -14,6 +14,7 @@ struct worker {
     int64_t runs;  /* as of its last heartbeat */
     int64_t heard_at, silent_since;
     enum { WORKER_ALIVE, WORKER_LEFT, WORKER_DIED } state;
+    bool mourned; /* its loss is in the log */
     struct worker *next;
 };
 
