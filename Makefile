@@ -27,7 +27,7 @@ C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
 
-.PHONY: all help run demo install uninstall test units sanitized lint format test-live bench clean
+.PHONY: all help run demo install uninstall test units sanitized lint format test-live bench chaos clean
 .SECONDARY:
 
 all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) ## Build the programs into build/bin
@@ -82,6 +82,9 @@ test-live: all $(VENV)/ready ## Run missions against the real model in your Olla
 
 bench: all $(VENV)/ready ## Measure speed
 	$(VENV)/bin/python -m tests.bench
+
+chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
+	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
 
 clean: ## Delete everything built
 	rm -rf build

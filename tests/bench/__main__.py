@@ -8,10 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import fan_out
+from . import failover, fan_out
 
 # Each has a TITLE, a TARGET in seconds, and measure(folder), which returns several timings.
-BENCHMARKS = [fan_out]
+BENCHMARKS = [fan_out, failover.Killed, failover.Frozen]
 
 
 def hardware():

@@ -145,12 +145,17 @@ class Engine:
         """By name: up, redis, keeper, fcgi, relay, nginx, worker-1 and so on."""
         return json.loads((self.data / "run/pids.json").read_text())
 
-    def kill(self, name):
-        """SIGKILLs a child, and waits until the supervisor has started another."""
+    def end(self, name, number):
+        """Sends a child a signal that is meant to end it. Returns its process id."""
         pid = self.pids()[name]
         self._killed[name] += 1
         self._frozen.discard(name)
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, number)
+        return pid
+
+    def kill(self, name, number=signal.SIGKILL):
+        """Kills a child, and waits until the supervisor has started another."""
+        pid = self.end(name, number)
         wait_until(lambda: self.pids().get(name, pid) != pid, f"a new {name}")
 
     def freeze(self, name):

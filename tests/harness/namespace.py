@@ -5,6 +5,7 @@
 
 The test, with its fixtures, is run by a second pytest in a network namespace of its own. There is
 only `lo` there, which also carries the addresses below. They are reserved for documentation.
+What the test mounts is its own too.
 """
 
 import inspect
@@ -31,7 +32,7 @@ def _set_up():
 
 
 def _run_inside(request, folder):
-    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    unshare = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
     trial = subprocess.run([*unshare, "true"], capture_output=True, text=True)
     if trial.returncode:
         pytest.skip(f"This system allows no network namespace: {trial.stderr.strip()}")

@@ -1,0 +1,1 @@
+"""Missions under random faults. Run the full form with "make chaos"."""

@@ -1,0 +1,11 @@
+"""A short form of "make chaos": once through every kind of fault."""
+
+from tests.chaos.storm import storm
+from tests.harness import BIN
+
+
+def test_missions_come_through_random_faults(tmp_path):
+    report = storm(tmp_path, BIN, seed=1, missions=80)
+
+    assert report.is_clean, str(report)
+    assert report.exercised["runs interrupted"] > 0
