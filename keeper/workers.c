@@ -118,7 +118,7 @@ void workers_echo(struct keeper *keeper, const json_t *message)
         if (was_deaf)
             worker->silent_since = clock_steady();
         else if (worker->state == WORKER_ALIVE && sent - worker->silent_since > lease_ms())
-            worker->state = WORKER_DIED;
+            worker->state = worker->heard_at ? WORKER_DIED : WORKER_LEFT;
     }
 }
 

@@ -13,6 +13,9 @@ struct worker {
     int64_t slots; /* 0 while it drains, or until its first heartbeat */
     int64_t runs;  /* as of its last heartbeat */
     int64_t heard_at, silent_since;
+
+    /* Only a death is held against its runs. One that this keeper never heard went down with the
+     * whole engine, and counts as having left. */
     enum { WORKER_ALIVE, WORKER_LEFT, WORKER_DIED } state;
     bool mourned; /* its loss is in the log */
     struct worker *next;
