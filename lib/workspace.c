@@ -149,8 +149,14 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
 {
     const char *name = NULL;
     const char *clean = clean_path(path, err);
-    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
 
+    /* Models try this to make a folder, and a file of that name would then be in their way. */
+    if (clean && *clean && text_ends(path, "/"))
+        return fail(err, ERR_BAD_REQUEST,
+                    "\"%s\" names a folder. Name a file in it, and the folder is made too.",
+                    text_clip(path, 200));
+
+    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
     return dir >= 0 && draft_open(draft, dir, name, 0644, err);
 }
 

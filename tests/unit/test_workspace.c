@@ -120,6 +120,13 @@ static void linked_folders_cannot_lead_out(UNUSED void **state)
     assert_text(listed(NULL, 10), "");
 }
 
+static void a_folder_path_makes_no_file(UNUSED void **state)
+{
+    assert_false(put("reports/", BYTES("")));
+    assert_int_equal(err.kind, ERR_BAD_REQUEST);
+    assert_true(put("reports/a.md", BYTES("text")));
+}
+
 static void writing_to_a_link_replaces_the_link(UNUSED void **state)
 {
     assert_int_equal(symlink("../../" SECRET, ROOT "link"), 0);
@@ -191,15 +198,11 @@ static void listings_are_sorted_and_bounded(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(writes_reads_and_deletes),
-        IN_FOLDER(says_what_is_wrong_with_a_path),
-        IN_FOLDER(paths_cannot_lead_out),
-        IN_FOLDER(linked_folders_cannot_lead_out),
-        IN_FOLDER(writing_to_a_link_replaces_the_link),
-        IN_FOLDER(links_that_stay_inside_work),
-        IN_FOLDER(a_named_pipe_does_not_block),
-        IN_FOLDER(a_file_is_replaced_all_at_once),
-        IN_FOLDER(a_discarded_draft_leaves_nothing),
+        IN_FOLDER(writes_reads_and_deletes),        IN_FOLDER(says_what_is_wrong_with_a_path),
+        IN_FOLDER(paths_cannot_lead_out),           IN_FOLDER(linked_folders_cannot_lead_out),
+        IN_FOLDER(a_folder_path_makes_no_file),     IN_FOLDER(writing_to_a_link_replaces_the_link),
+        IN_FOLDER(links_that_stay_inside_work),     IN_FOLDER(a_named_pipe_does_not_block),
+        IN_FOLDER(a_file_is_replaced_all_at_once),  IN_FOLDER(a_discarded_draft_leaves_nothing),
         IN_FOLDER(listings_are_sorted_and_bounded),
     };
 
