@@ -158,7 +158,7 @@ static size_t on_header(char *bytes, UNUSED size_t one, size_t len, void *contex
     double number = strtod(value, &end);
     bool in_ms = strncasecmp(line, "retry-after-ms:", 15) == 0;
     double ms = *end ? (double)(curl_getdate(value, NULL) * SECOND - clock_now())
-                     : number * (in_ms ? 1 : SECOND);
+                     : number * (in_ms ? 1.0 : 1000.0);
 
     if (ms >= 0 && ms < 1e12 && (in_ms || !egress->retry_after_ms))
         egress->retry_after_ms = max64((int64_t)ms, 1);
