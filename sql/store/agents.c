@@ -13,7 +13,8 @@
     " cost AS \"cost_usd:usd\", input_tokens, output_tokens,"                                      \
     " coalesce(spent >= max(cap, 1), 0) OR coalesce(tokens_spent >= token_cap, 0)"                 \
     "  AS \"bankrupt:bool\","                                                                      \
-    " (SELECT cluster_id FROM members WHERE agent_id = a.id ORDER BY rowid) AS cluster_id,"        \
+    " (SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"        \
+    "  ORDER BY private DESC, c.rowid) AS cluster_id,"                                             \
     " (SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                        \
     "  WHERE l.payer_id = a.id AND NOT ephemeral ORDER BY l.run DESC) AS current_task"             \
     " FROM agents a JOIN agent_status USING (id) JOIN accounts ON accounts.id = account"

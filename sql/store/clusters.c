@@ -7,6 +7,7 @@
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/governance.h"
+#include "sql/store/meta.h"
 #include "sql/store/privacy.h"
 
 #define MEMBERS "SELECT agent_id FROM members WHERE cluster_id = c.id ORDER BY rowid"
@@ -30,6 +31,12 @@ json_t *clusters_list(struct db *db, int64_t offset, int64_t most)
 int64_t clusters_count(struct db *db)
 {
     return db_int(db, "SELECT count(*) FROM clusters");
+}
+
+/* A deleted cluster's files stay, and any task can make it again, so its privacy must stay too. */
+static const char *was_private_key(const char *id)
+{
+    return strf("was private %s", id);
 }
 
 static bool set_members(struct db *db, const char *id, const json_t *members, struct error *err)
@@ -57,8 +64,10 @@ bool cluster_save(struct db *db, const char *id, const json_t *changes, struct e
                         " clusters. Delete one, or raise MAX_CLUSTERS.",
                         id, most);
         account = account_open(db);
-        db_exec(db, "INSERT INTO clusters (id, name, account, created_at) VALUES (?1, ?1, ?2, ?3)",
-                id, account, clock_now());
+        db_exec(db,
+                "INSERT INTO clusters (id, name, account, created_at, private)"
+                " VALUES (?1, ?1, ?2, ?3, ?4)",
+                id, account, clock_now(), meta_int(db, was_private_key(id)));
     }
     db_exec(db,
             "UPDATE clusters SET name = coalesce(?, name), department = coalesce(?, department),"
@@ -83,6 +92,8 @@ bool cluster_delete(struct db *db, const char *id, struct error *err)
         return fail(err, ERR_CONFLICT,
                     "Mission %s is working in cluster \"%s\". Wait for it, or cancel it.", mission,
                     id);
+    meta_set_int(db, was_private_key(id),
+                 db_int(db, "SELECT private FROM clusters WHERE id = ?", id));
     db_exec(db, "DELETE FROM clusters WHERE id = ?", id);
     return true;
 }

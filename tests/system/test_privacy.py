@@ -93,6 +93,26 @@ def test_a_private_cluster_binds_every_agent_that_works_in_it(engine, provider, 
     assert engine.complete("2")["result"] == "3 answered:\nDone."
 
 
+def test_editing_members_does_not_move_an_agent_out_of_its_private_cluster(engine):
+    engine.post("/v1/clusters", {"id": "legal", "private": True, "members": ["99"]})
+    engine.put("/v1/clusters/cl-chain-b", {"members": ["99"]})
+    engine.put("/v1/clusters/legal", {"members": ["99", "3"]})
+
+    assert engine.complete("99")["cluster_id"] == "legal"
+
+
+def test_a_private_cluster_that_is_deleted_and_made_again_is_private(engine, outside):
+    cloud = add_provider(engine, outside.url, "cloud")
+    engine.post("/v1/clusters", {"id": "legal", "private": True})
+    engine.request("DELETE", "/v1/clusters/legal")
+
+    assert_blocked(engine, engine.finish("3", cluster_id="legal", **cloud))
+
+    engine.put("/v1/clusters/legal", {"private": False})
+    engine.request("DELETE", "/v1/clusters/legal")
+    engine.complete("3", cluster_id="legal", **cloud)
+
+
 @pytest.mark.parametrize("protocol", ["ollama", "openai"])
 @pytest.mark.parametrize("name", ["big:cloud", "big:120b-CLOUD", "innocent"])
 def test_ollamas_cloud_models_are_blocked(start_engine, outside, protocol, name):
