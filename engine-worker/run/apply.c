@@ -45,6 +45,7 @@ static void apply_started(struct run_state *state, const json_t *record)
     state->max_turns = json_int(record, "max_turns");
     count_bytes(state, state->system, REQUEST_FRAMING);
     count_bytes(state, state->task, MESSAGE_FRAMING);
+    count_bytes(state, state->options, 0); /* a schema among them is billed as input */
     EACH (name, json_get(record, "tools")) {
         const struct tool *tool = tool_find(json_string_value(name));
         if (!tool)
@@ -61,7 +62,8 @@ static void apply_reply(struct run_state *state, const json_t *record)
     const json_t *usage = json_get(record, "usage");
     struct turn *turn = keep_zeroed(state, sizeof *turn);
 
-    if (usage && !json_bool(usage, "estimated")) {
+    /* No prompt is empty: a server that says 0 has not counted. */
+    if (json_int(usage, "input") > 0 && !json_bool(usage, "estimated")) {
         state->reported_tokens = json_int(usage, "input");
         state->bytes_since = 0;
     }

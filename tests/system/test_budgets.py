@@ -272,3 +272,11 @@ def test_one_turn_cannot_read_without_limit(shared):
 
     refused = [result.startswith("Error: ") for result in shared.provider.requests[-1].results]
     assert refused == [False] * 64 + [True] * 2
+
+
+def test_extra_parameters_are_held_for(engine, provider):
+    schema = {"type": "text", "description": "word " * 8000}
+    engine.create_agent("wordy", modelConfig={"extraParameters": {"response_format": schema}})
+
+    assert engine.finish("wordy", budget_usd=0.01)["status"] == "budget_exceeded"
+    assert not provider.requests

@@ -118,7 +118,7 @@ static void an_interruption_repeats_only_what_was_in_flight(UNUSED void **unused
 #define ASKED STARTED "," REPLY(DELETES) ",{'kind':'approval_asked','call':0}"
 #define DECIDED(decision)                                                                          \
     ",{'kind':'approval_decided','call':0,'approval':'A','reason':'Why','decision':'" decision "'" \
-                                                                                               "}"
+    "}"
 #define UNKNOWN ASKED DECIDED("approved") ",{'kind':'tool_start','call':0},{'kind':'interrupted'}"
 
 static void a_gated_call_waits_for_its_decision(UNUSED void **unused)
@@ -176,6 +176,15 @@ static void the_input_bound_builds_on_the_last_report(UNUSED void **unused)
     assert_int_equal(run_input_bound(&state), small + 5);
 }
 
+static void a_report_of_no_input_does_not_lower_the_bound(UNUSED void **unused)
+{
+    (void)after(STARTED);
+    int64_t first = run_input_bound(&state);
+
+    run_apply(&state, record_new(RECORD_MODEL_REPLY, OBJECT(KV("usage", OBJECT(KV("input", 0))))));
+    assert_true(run_input_bound(&state) > first);
+}
+
 static void every_worker_tool_has_an_action(UNUSED void **unused)
 {
     for (size_t i = 0; i < TOOL_COUNT; i++)
@@ -197,6 +206,7 @@ int main(void)
         TEST(turns_are_capped),
         TEST(the_input_bound_covers_the_request),
         TEST(the_input_bound_builds_on_the_last_report),
+        TEST(a_report_of_no_input_does_not_lower_the_bound),
         TEST(every_worker_tool_has_an_action),
     };
     int failures = cmocka_run_group_tests_name("run", tests, NULL, NULL);
