@@ -165,10 +165,8 @@ static size_t on_header(char *bytes, UNUSED size_t one, size_t len, void *contex
     return len;
 }
 
-static void add_header(struct egress *egress, const char *name, const char *value,
-                       const char *secret)
+static void hide(struct egress *egress, const char *secret)
 {
-    egress->headers = must(curl_slist_append(egress->headers, strf("%s: %s", name, value)));
     if (!secret || strlen(secret) < SHORTEST_SECRET)
         return;
 
@@ -177,6 +175,19 @@ static void add_header(struct egress *egress, const char *name, const char *valu
     egress->secrets = must(curl_slist_append(egress->secrets, secret));
     egress->secrets =
         must(curl_slist_append(egress->secrets, text_copy(quoted + 1, strlen(quoted) - 2)));
+}
+
+static void add_header(struct egress *egress, const char *name, const char *value,
+                       const char *secret)
+{
+    const char *last_space = secret ? strrchr(secret, ' ') : NULL;
+
+    egress->headers = must(curl_slist_append(egress->headers, strf("%s: %s", name, value)));
+    hide(egress, secret);
+
+    /* Of "Bearer KEY", a provider quotes only the key. */
+    if (last_space)
+        hide(egress, last_space + 1);
 }
 
 /* This is the only place where a provider's secrets are opened. */

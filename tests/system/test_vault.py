@@ -272,3 +272,12 @@ def test_no_key_is_found_anywhere(start_engine, provider, tmp_path):
         for place, content in places.items()
         if any(disguise in content for disguise in disguises(key))
     ]
+
+
+def test_a_key_quoted_without_its_headers_scheme_is_hidden(engine, provider):
+    put_provider(engine, "scripted", custom_headers={"Authorization": "Token sk-7Qx2Lm9Zr4"})
+    provider.script = http_error(401, "Incorrect API key: sk-7Qx2Lm9Zr4")
+
+    error = engine.finish("3")["error"]
+
+    assert "Incorrect API key: ***" in error and "7Qx2" not in error
