@@ -16,9 +16,9 @@
 #define WITH_CONTENT                                                                               \
     "SELECT " AUDIT_LEAF_COLUMNS ", peak, j.run AS run_id,"                                        \
     " iif(journal, " AUDIT_JOURNAL_CONTENT ", content) AS content,"                                \
-    " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, m.id AS "      \
-    "mission_id FROM audit a LEFT JOIN journal j ON j.id = journal LEFT JOIN runs r ON r.id = "    \
-    "j.run"                                                                                        \
+    " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, r.outcome,"    \
+    " m.id AS mission_id FROM audit a LEFT JOIN journal j ON j.id = journal"                       \
+    " LEFT JOIN runs r ON r.id = j.run"                                                            \
     " LEFT JOIN missions m ON m.number = j.mission"
 #define OF_KINDS " WHERE ?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1))"
 
@@ -66,7 +66,8 @@ static const char *content_fault(const json_t *row)
 
     const json_t *end = text_is(json_str(row, "subject"), "finished") ? content_json(row) : NULL;
     if (json_get(end, "text_hash") &&
-        !text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")))
+        (!text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")) ||
+         !text_is(json_str(row, "outcome"), json_str(end, "status"))))
         return strf("the result of run %" PRId64 " has been changed", json_int(row, "run_id"));
     return NULL;
 }
@@ -149,10 +150,13 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
                               " WHERE seq = 1 AND json_valid(content)");
     int64_t stray =
         db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > ?", from) - check.journalled;
+    int64_t early = db_int(db, "SELECT count(*) FROM audit WHERE seq < 1");
     if (from > 0)
         PUSH(notes, strf("The log began after journal record %" PRId64
                          ", and does not cover those up to it.",
                          from));
+    if (early > 0)
+        PUSH(problems, strf("%" PRId64 " entries have been added before the first.", early));
     if (stray > 0)
         PUSH(problems, strf("%" PRId64 " journal records have no audit entry.", stray));
 
@@ -160,7 +164,7 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
     const char *fault = head_fault(&check, head, public_key);
     if (fault)
         PUSH(problems, fault);
-    int64_t total = max64(check.seen, check.signed_size) + max64(stray, 0);
+    int64_t total = max64(check.seen, check.signed_size) + max64(stray, 0) + early;
     int64_t verified = fault ? 0 : check.seen - check.bad;
     bool secure = json_array_size(problems) == 0;
 

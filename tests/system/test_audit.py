@@ -222,6 +222,14 @@ def edit_a_result(engine):
     sql(engine, "UPDATE runs SET result = 'It is still there.' WHERE result IS NOT NULL")
 
 
+def edit_an_outcome(engine):
+    sql(engine, "UPDATE runs SET outcome = 'failed', error = result, result = NULL")
+
+
+def add_before_the_first(engine):
+    sql(engine, "INSERT INTO audit VALUES (0, 0, 'decision', 'operator', 'x', 0, '', '', '{}')")
+
+
 @pytest.mark.parametrize(
     ("tamper", "finding"),
     [
@@ -238,6 +246,8 @@ def edit_a_result(engine):
         (edit_the_journal, "no longer matches its hash"),
         (add_to_the_journal, "have no audit entry"),
         (edit_a_result, "the result of run 1 has been changed"),
+        (edit_an_outcome, "the result of run 1 has been changed"),
+        (add_before_the_first, "added before the first"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
