@@ -147,6 +147,14 @@ static bool repeat(struct request *req, const json_t *earlier)
     return accepted(req, json_str(earlier, "id"));
 }
 
+/* A mistyped id must not take a private agent's work out into the open. */
+static bool make_cluster(struct request *req, const char *id, const json_t *agent)
+{
+    bool private = json_bool(cluster_get(req->db, json_str(agent, "cluster_id")), "private");
+
+    return cluster_save(req->db, id, private ? OBJECT(KV("private", private)) : NULL, &req->err);
+}
+
 static bool start(struct request *req, const json_t *agent, const char *key)
 {
     const json_t *task = req->body;
@@ -165,8 +173,7 @@ static bool start(struct request *req, const json_t *agent, const char *key)
         .slot = overridden_slot(req, own_slot),
     };
 
-    if (!cluster_get(req->db, mission.cluster_id) &&
-        !cluster_save(req->db, mission.cluster_id, NULL, &req->err))
+    if (!cluster_get(req->db, mission.cluster_id) && !make_cluster(req, mission.cluster_id, agent))
         return request_blame(req, "/cluster_id");
     slot_warn_if_unusable(req, mission.cluster_id, mission.slot ? mission.slot : own_slot);
     warn_of_unused(req);

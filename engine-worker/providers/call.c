@@ -103,11 +103,13 @@ static json_t *refusal_record(const struct model_call *call, const struct egress
                               const json_t *usage)
 {
     int64_t earlier = call->state->failures;
+    bool gateway_gave_up = outcome->status == 504 || outcome->status == 524;
 
     if (outcome->blocked)
         return blocked_record(call, outcome->failure);
     if (outcome->status != 0)
-        return failure_record(failure_of_status(outcome), call->who, earlier, nothing_used());
+        return failure_record(failure_of_status(outcome), call->who, earlier,
+                              gateway_gave_up ? usage : nothing_used());
     return failure_record((struct failure){text_or(outcome->failure, "no reply"), true}, call->who,
                           earlier, outcome->sent ? usage : nothing_used());
 }
@@ -162,14 +164,15 @@ static json_t *send_chat(struct model_call *call, const json_t *route)
                                                  on_done, call, call->listener.may_send});
 }
 
-/* A server that is not Ollama refuses the question, and so has no such models. */
+/* A server that is not Ollama refuses the question (4xx or 501), and so has no such models. */
 static void on_looked_up(void *context, const struct egress_outcome *outcome)
 {
     struct model_call *call = context;
     bool is_ollama = call->protocol == &ollama_protocol;
     json_t *failed = NULL;
 
-    if (outcome->failure || (is_ollama && outcome->status != 200))
+    if (outcome->failure || outcome->status == 500 || outcome->status > 501 ||
+        (is_ollama && outcome->status != 200))
         failed = refusal_record(call, outcome, nothing_used());
     else if (!text_blank(json_str(json_read(outcome->body), "remote_host")))
         failed = blocked_record(

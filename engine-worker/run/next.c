@@ -83,18 +83,43 @@ static void start_call(const struct run_state *state, const struct call *call, i
     PUSH(step->intents, intent);
 }
 
+/* Paths that differ only in their folders' spelling end alike. NULL if the call names no file. */
+static const char *file_name_of(const struct run_state *state, const struct call *call)
+{
+    const struct tool *tool = NULL;
+    struct error ignored;
+    const char *path = json_str(run_check_call(state, call, &tool, &ignored), "filename");
+
+    return path ? basename(path) : NULL;
+}
+
+/* Calls on one file keep their order. Otherwise a write could overtake the delete before it, which
+ * waits for a person, and then be deleted. `busy` gathers the files of earlier unfinished calls. */
+static bool must_follow(const struct run_state *state, const struct call *call, json_t *busy)
+{
+    const char *name = state->last->call_count > 1 ? file_name_of(state, call) : NULL;
+    bool taken = name && json_get(busy, name);
+
+    if (name)
+        PUT(busy, name, json_true());
+    return taken;
+}
+
 /* Returns whether every call has its result. */
 static bool step_calls(const struct run_state *state, struct step *step)
 {
     bool all_done = true;
     bool asking = false;
+    json_t *busy = json_object();
 
     for (int64_t i = 0; i < (int64_t)state->last->call_count; i++) {
         const struct call *call = &state->last->calls[i];
 
         all_done = all_done && call->state == CALL_DONE;
         asking = asking || call->state == CALL_ASKING;
-        if (call->state == CALL_READY)
+
+        bool follows = call->state != CALL_DONE && must_follow(state, call, busy);
+        if (call->state == CALL_READY && !follows)
             start_call(state, call, i, step);
         else if (call->state == CALL_ANSWERED)
             PUSH(step->facts,

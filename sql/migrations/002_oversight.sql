@@ -44,6 +44,9 @@ CREATE TABLE audit (
     content      TEXT                           -- JSON, unless it is in the journal
 ) STRICT;
 
+-- From the data folder's price list, not the shipped one.
+ALTER TABLE prices ADD COLUMN own INTEGER NOT NULL DEFAULT 0;
+
 ALTER TABLE clusters ADD COLUMN private INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE missions ADD COLUMN budget_secs INTEGER;

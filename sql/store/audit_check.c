@@ -6,6 +6,7 @@
 #include "lib/head.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/store/approvals.h"
 #include "sql/store/audit.h"
 
 #define PAGE_BYTES MIB
@@ -52,8 +53,22 @@ static json_t *content_json(const json_t *row)
     return json_read(json_int(row, "journal") ? strchr(content, '\n') : content);
 }
 
+/* Whether the ledger still says what a decision's entry does. */
+static bool ledger_agrees(struct db *db, const json_t *row)
+{
+    const json_t *entry = content_json(row);
+    const json_t *approval = approval_get(db, json_str(entry, "approval"));
+
+    return json_equal(json_get(approval, "decision"), json_get(entry, "decision")) &&
+           json_equal(json_object_get(approval, "reason"), json_object_get(entry, "reason")) &&
+           text_is(json_str(approval, "decided_by"), json_str(row, "actor")) &&
+           text_is(json_str(approval, "tool"), json_str(row, "subject")) &&
+           text_is(hash_of(json_text(json_get(approval, "arguments"))),
+                   json_str(entry, "arguments_hash"));
+}
+
 /* What is wrong with an entry's content, or NULL. */
-static const char *content_fault(const json_t *row)
+static const char *content_fault(struct db *db, const json_t *row)
 {
     const char *what = json_int(row, "journal")
                            ? strf("journal record %" PRId64, json_int(row, "journal"))
@@ -64,6 +79,9 @@ static const char *content_fault(const json_t *row)
     if (!text_is(hash_of(json_str(row, "content")), json_str(row, "content_hash")))
         return strf("its %s no longer matches its hash", what);
 
+    if (text_is(json_str(row, "kind"), AUDIT_DECISION) && !ledger_agrees(db, row))
+        return "the ledger no longer agrees with this decision";
+
     const json_t *end = text_is(json_str(row, "subject"), "finished") ? content_json(row) : NULL;
     if (json_get(end, "text_hash") &&
         (!text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")) ||
@@ -72,10 +90,10 @@ static const char *content_fault(const json_t *row)
     return NULL;
 }
 
-static void check_entry(struct check *check, const json_t *row)
+static void check_entry(struct check *check, struct db *db, const json_t *row)
 {
     int64_t seq = json_int(row, "seq");
-    const char *fault = content_fault(row);
+    const char *fault = content_fault(db, row);
 
     if (seq != check->last_seq + 1)
         say(check, check->problems,
@@ -109,7 +127,7 @@ static bool check_page(struct check *check, struct db *db)
         db_page(db, PAGE_BYTES, WITH_CONTENT " WHERE a.seq > ? ORDER BY a.seq", check->last_seq);
 
     EACH (row, rows)
-        check_entry(check, row);
+        check_entry(check, db, row);
     return json_array_size(rows) > 0;
 }
 
@@ -221,7 +239,7 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
     EACH (row, db_rows(db, WITH_CONTENT OF_KINDS " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3", kinds,
                        most, offset)) {
         const json_t *content = content_json(row);
-        bool verified = json_int(row, "seq") <= signed_size && !content_fault(row) &&
+        bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
         bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;
 

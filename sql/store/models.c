@@ -88,13 +88,15 @@ void models_discovered(struct db *db, const char *provider_id, const json_t *lis
             provider_id, names);
 }
 
-json_t *model_price(struct db *db, const char *name, const json_t *config)
+json_t *model_price(struct db *db, const char *name, const json_t *config, bool own_only)
 {
     const json_t *input = json_get(config, "input_usd_per_mtok");
     const json_t *output = json_get(config, "output_usd_per_mtok");
 
     if (!input || !output)
-        return db_value(db, "SELECT price AS \"price:json\" FROM prices WHERE model = ?", name);
+        return db_value(db,
+                        "SELECT price AS \"price:json\" FROM prices WHERE model = ? AND own >= ?",
+                        name, (int)own_only);
 
     json_t *price = json_array();
     PUSH(price, money_from_usd(json_number_value(input)));
@@ -115,14 +117,14 @@ static json_t *price_from_dollars(const json_t *dollars)
     return json_array_size(price) == 2 || json_array_size(price) == 5 ? price : NULL;
 }
 
-bool models_load_prices(struct db *db, const json_t *prices, bool replace, struct error *err)
+bool models_load_prices(struct db *db, const json_t *prices, bool shipped, struct error *err)
 {
     const char *name;
     json_t *dollars;
 
     if (!json_is_object(prices))
         return fail(err, ERR_INVALID, "It must hold an object called \"prices\".");
-    if (replace)
+    if (shipped)
         db_exec(db, "DELETE FROM prices");
     json_object_foreach ((json_t *)prices, name, dollars) {
         json_t *price = price_from_dollars(dollars);
@@ -131,7 +133,7 @@ bool models_load_prices(struct db *db, const json_t *prices, bool replace, struc
                         "The price of \"%s\" must be [input, output], in dollars for a million "
                         "tokens.",
                         name);
-        db_exec(db, "INSERT OR REPLACE INTO prices VALUES (?, ?)", name, price);
+        db_exec(db, "INSERT OR REPLACE INTO prices VALUES (?, ?, ?)", name, price, !shipped);
     }
     return true;
 }

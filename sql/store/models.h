@@ -27,12 +27,13 @@ void model_learn(struct db *db, const char *provider_id, const char *name, const
 /* Takes a provider's own list, [{name, ...learned}], and forgets discovered models not on it. */
 void models_discovered(struct db *db, const char *provider_id, const json_t *listed);
 
-/* The price of a model by name (see budgets.h), from its config or the price list; or NULL. */
-json_t *model_price(struct db *db, const char *name, const json_t *config);
+/* The price of a model by name (see budgets.h), from its config or the price list; or NULL.
+ * `own_only` leaves out the shipped prices. */
+json_t *model_price(struct db *db, const char *name, const json_t *config, bool own_only);
 
-/* Adds to the price list from {name: [dollars, ...]}, after emptying it if `replace`. On failure
- * err names the entry at fault. */
-MUST_USE bool models_load_prices(struct db *db, const json_t *prices, bool replace,
+/* Adds to the price list from {name: [dollars, ...]}, which the `shipped` prices start anew. On
+ * failure err names the entry at fault. */
+MUST_USE bool models_load_prices(struct db *db, const json_t *prices, bool shipped,
                                  struct error *err);
 
 #endif

@@ -53,11 +53,11 @@ static bool load_presets(struct db *db, const char *defaults, bool first_time, s
     return file != NULL;
 }
 
-static bool load_prices(struct db *db, const char *path, bool replace, struct error *err)
+static bool load_prices(struct db *db, const char *path, bool shipped, struct error *err)
 {
     json_t *file = read_json(path, err);
 
-    return file && (models_load_prices(db, json_get(file, "prices"), replace, err) ||
+    return file && (models_load_prices(db, json_get(file, "prices"), shipped, err) ||
                     fail(err, err->kind, "Mend %s. %s", path, err->detail));
 }
 

@@ -112,11 +112,10 @@ json_t *route_to(struct db *db, const json_t *provider, const char *name)
 
     name = text_or(json_str(model, "name"), name);
 
-    /* The price list is for vendors. On the firm's own machines a model is free unless priced. */
+    /* The shipped prices are for vendors. On the firm's own machines a model is free unless priced.
+     */
     bool local = is_local(provider) && !runs_remotely(model, name);
-    bool free_of_charge =
-        local && !json_get(config, "input_usd_per_mtok") && !json_get(provider, "key_setting");
-    json_t *price = free_of_charge ? NULL : model_price(db, name, config);
+    json_t *price = model_price(db, name, config, local && !json_get(provider, "key_setting"));
 
     return json_merge(route_to_provider(db, provider),
                       OBJECT(KV("model", name), KV("local", local),

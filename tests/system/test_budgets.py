@@ -253,6 +253,7 @@ def test_a_broken_price_file_stops_the_start_and_names_the_entry(new_engine):
     ("first", "least", "most"),
     [
         (http_error(500), 0, 0),
+        (http_error(504), 4096, 4096),
         (say("x").but(fault="error"), 1, 20),
         (say("x").but(fault="cut"), 4096, 4096),
     ],
@@ -280,3 +281,15 @@ def test_extra_parameters_are_held_for(engine, provider):
 
     assert engine.finish("wordy", budget_usd=0.01)["status"] == "budget_exceeded"
     assert not provider.requests
+
+
+def test_a_local_model_is_free_unless_the_operator_prices_it(new_engine, provider):
+    engine = new_engine()
+    engine.data.mkdir()
+    (engine.data / "prices.json").write_text('{"prices": {"metered": [2, 5]}}')
+    gateway = {"name": "G", "protocol": "openai", "base_url": f"{provider.url}/v1"}
+    engine.start().put("/v1/infra/providers/gateway", gateway)
+
+    metered = engine.complete("3", provider="gateway", model_id="metered")
+    assert metered["cost_usd"] == engine.price(*provider.tally())
+    assert engine.complete("3", provider="gateway", model_id="gpt-4o-mini")["cost_usd"] == 0

@@ -1,6 +1,8 @@
 """Nothing that needs a person runs without one, and a yes covers only what was shown."""
 
+import contextlib
 import json
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -342,3 +344,32 @@ def test_send_says_how_to_decide(office):
     assert 'delete_file {"filename":"old.txt"}' in progress
     assert f"tadpole approvals approve {entry['id']}" in progress
     assert "decision: rejected (Keep it.)" in progress
+
+
+def test_a_later_call_on_the_same_file_waits_for_the_one_that_asks(office):
+    rewrite = call("write_file", filename="./old.txt", content="Fresh.")
+    office.provider.script = steps(calls(DELETE, rewrite, WRITE))
+    mission_id = office.send("clerk")
+    office.wait(mission_id, ["waiting"])
+    assert (office.workspace() / "old.txt").read_text() == "Old."
+    assert (office.workspace() / "new.txt").exists()
+
+    office.post(f"/v1/oversight/{question(office)['id']}/decide", {"decision": "approved"})
+    office.wait(mission_id, ["completed"])
+
+    assert (office.workspace() / "old.txt").read_text() == "Fresh."
+
+
+@pytest.mark.parametrize("edit", ["decision = 'approved'", "arguments = '{}'", "decided_by = 'x'"])
+def test_the_audit_finds_an_edited_ledger(engine, provider, edit):
+    provider.script = steps(DELETE)
+    mission_id = set_up(engine).send("clerk")
+    engine.post(f"/v1/oversight/{question(engine)['id']}/decide", {"decision": "rejected"})
+    engine.wait(mission_id)
+    engine.stop()
+    assert engine.cli("audit", "verify").returncode == 0
+
+    with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as db, db:
+        db.execute(f"UPDATE approvals SET {edit}")
+
+    assert "ledger no longer agrees" in engine.cli("audit", "verify").stdout

@@ -198,3 +198,11 @@ def test_the_engine_sends_nothing_of_its_own(start_engine, provider):
     engine.stop()
 
     assert unroutable() == before
+
+
+def test_a_mistyped_cluster_keeps_a_private_agents_work_private(engine):
+    engine.put("/v1/clusters/cl-command", {"private": True})
+
+    engine.complete("2", cluster_id="cl-comand")
+
+    assert engine.get("/v1/clusters/cl-comand")["private"]

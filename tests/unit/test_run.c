@@ -116,9 +116,8 @@ static void an_interruption_repeats_only_what_was_in_flight(UNUSED void **unused
 
 #define DELETES "{'id':'d','name':'delete_file','arguments':'{\\'filename\\':\\'x\\'}'}"
 #define ASKED STARTED "," REPLY(DELETES) ",{'kind':'approval_asked','call':0}"
-#define DECIDED(decision)                                                                          \
-    ",{'kind':'approval_decided','call':0,'approval':'A','reason':'Why','decision':'" decision "'" \
-    "}"
+#define DECISION ",{'kind':'approval_decided','call':0,'approval':'A','reason':'Why','decision':'"
+#define DECIDED(decision) DECISION decision "'}"
 #define UNKNOWN ASKED DECIDED("approved") ",{'kind':'tool_start','call':0},{'kind':'interrupted'}"
 
 static void a_gated_call_waits_for_its_decision(UNUSED void **unused)
