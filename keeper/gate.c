@@ -54,10 +54,10 @@ static bool start(struct db *db, const struct run *run, const json_t *intent,
                   const struct question *call, struct error *err)
 {
     const struct tool *tool = call->tool;
-    json_t *record = record_new(
-        RECORD_TOOL_START,
-        OBJECT(KV("call", call->call), KV("name", tool->name),
-               KV("summary", text_clip(json_text(call->arguments), MOST_SUMMARY_BYTES))));
+    const char *subject = text_or(json_str(call->arguments, tool->params[0].name), "");
+    json_t *record = record_new(RECORD_TOOL_START,
+                                OBJECT(KV("call", call->call), KV("name", tool->name),
+                                       KV("summary", text_clip(subject, MOST_SUMMARY_BYTES))));
 
     if (json_get(intent, "approval"))
         PUT(record, "approval", json_get(intent, "approval"));

@@ -36,7 +36,7 @@ enum policy { POLICY_NONE, POLICY_ALLOW, POLICY_PROMPT, POLICY_DENY };
 struct tool {
     const char *name;
     const char *summary;
-    const struct field *params;
+    const struct field *params; /* the first is text that sums up a call, for logs */
     enum tool_place place;
     enum approval approval;
     unsigned permissions;

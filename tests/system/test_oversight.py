@@ -319,7 +319,7 @@ def test_the_command_decides(office):
 
 
 def test_an_id_that_could_mean_two_decides_neither(office):
-    start(office, calls(*[DELETE] * 17))
+    start(office, calls(*[call("delete_file", filename=f"{n}.txt") for n in range(17)]))
     initials = [entry["id"][0] for entry in questions(office, 17)]
 
     done = office.cli("approvals", "approve", max(initials, key=initials.count))
