@@ -28,7 +28,7 @@ C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
 
-.PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench clean
+.PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench chaos clean
 .SECONDARY:
 
 all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build the programs and the dashboard
@@ -95,6 +95,9 @@ test-live: all $(VENV)/ready ## Run missions against the real model in your Olla
 
 bench: all $(VENV)/ready ## Measure speed
 	$(VENV)/bin/python -m tests.bench
+
+chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
+	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
 
 clean: ## Delete everything built
 	rm -rf build web/dist web/node_modules

@@ -167,14 +167,33 @@ static bool take_turn(int dir, const char *path, struct error *err)
     return true;
 }
 
+static bool (*guard)(void);
+
+void workspace_guard(bool (*may_change)(void))
+{
+    guard = may_change;
+}
+
+/* Waiting for the folder and keeping a version take time, so the guard comes after both. */
+static bool make_way(const char *cluster, const char *path, int dir, const char *name,
+                     struct error *err)
+{
+    return version_keep(cluster, path, dir, name, err) &&
+           (!guard || guard() || fail(err, ERR_CONFLICT, "\"%s\" was left as it is.", path));
+}
+
+/* Writing the same bytes again, as after a crash, leaves the file alone. */
 static bool displace(struct draft *draft, struct error *err)
 {
     const char *cluster = json_str(draft->context, "cluster");
     const char *path = json_str(draft->context, "path");
-    bool ok = take_turn(draft->dir, path, err) &&
-              version_keep(cluster, path, draft->dir, draft->name, draft->fd, err) &&
-              draft_rename(draft, err);
 
+    if (!take_turn(draft->dir, path, err))
+        return false;
+    if (version_is_same(draft->dir, draft->name, draft->fd))
+        return fsync(draft->dir) == 0 || fail_errno(err, "Cannot write %s", draft->name);
+
+    bool ok = make_way(cluster, path, draft->dir, draft->name, err) && draft_rename(draft, err);
     if (ok)
         versions_prune(cluster, path);
     return ok;
@@ -184,8 +203,14 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
 {
     const char *name = NULL;
     const char *clean = clean_path(path, err);
-    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
 
+    /* Models try this to make a folder, and a file of that name would then be in their way. */
+    if (clean && *clean && text_ends(path, "/"))
+        return fail(err, ERR_BAD_REQUEST,
+                    "\"%s\" names a folder. Name a file in it, and the folder is made too.",
+                    text_clip(path, 200));
+
+    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
     if (dir < 0 || !draft_open(draft, dir, name, 0644, err))
         return false;
     draft->place = displace;
@@ -201,7 +226,7 @@ bool workspace_delete(const char *cluster, const char *path, struct error *err)
     if (dir < 0)
         return false;
 
-    bool ok = take_turn(dir, clean, err) && version_keep(cluster, clean, dir, name, -1, err) &&
+    bool ok = take_turn(dir, clean, err) && make_way(cluster, clean, dir, name, err) &&
               ((unlinkat(dir, name, 0) == 0 && fsync(dir) == 0) ||
                fail_errno(err, "Cannot delete \"%s\"", clean));
     if (ok)

@@ -6,6 +6,7 @@
 #include "lib/head.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/store/approvals.h"
 #include "sql/store/audit.h"
 
 #define PAGE_BYTES MIB
@@ -16,9 +17,9 @@
 #define WITH_CONTENT                                                                               \
     "SELECT " AUDIT_LEAF_COLUMNS ", peak, j.run AS run_id,"                                        \
     " iif(journal, " AUDIT_JOURNAL_CONTENT ", content) AS content,"                                \
-    " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, m.id AS "      \
-    "mission_id FROM audit a LEFT JOIN journal j ON j.id = journal LEFT JOIN runs r ON r.id = "    \
-    "j.run"                                                                                        \
+    " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, r.outcome,"    \
+    " m.id AS mission_id FROM audit a LEFT JOIN journal j ON j.id = journal"                       \
+    " LEFT JOIN runs r ON r.id = j.run"                                                            \
     " LEFT JOIN missions m ON m.number = j.mission"
 #define OF_KINDS " WHERE ?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1))"
 
@@ -52,8 +53,22 @@ static json_t *content_json(const json_t *row)
     return json_read(json_int(row, "journal") ? strchr(content, '\n') : content);
 }
 
+/* Whether the ledger still says what a decision's entry does. */
+static bool ledger_agrees(struct db *db, const json_t *row)
+{
+    const json_t *entry = content_json(row);
+    const json_t *approval = approval_get(db, json_str(entry, "approval"));
+
+    return json_equal(json_get(approval, "decision"), json_get(entry, "decision")) &&
+           json_equal(json_object_get(approval, "reason"), json_object_get(entry, "reason")) &&
+           text_is(json_str(approval, "decided_by"), json_str(row, "actor")) &&
+           text_is(json_str(approval, "tool"), json_str(row, "subject")) &&
+           text_is(hash_of(json_text(json_get(approval, "arguments"))),
+                   json_str(entry, "arguments_hash"));
+}
+
 /* What is wrong with an entry's content, or NULL. */
-static const char *content_fault(const json_t *row)
+static const char *content_fault(struct db *db, const json_t *row)
 {
     const char *what = json_int(row, "journal")
                            ? strf("journal record %" PRId64, json_int(row, "journal"))
@@ -64,17 +79,21 @@ static const char *content_fault(const json_t *row)
     if (!text_is(hash_of(json_str(row, "content")), json_str(row, "content_hash")))
         return strf("its %s no longer matches its hash", what);
 
+    if (text_is(json_str(row, "kind"), AUDIT_DECISION) && !ledger_agrees(db, row))
+        return "the ledger no longer agrees with this decision";
+
     const json_t *end = text_is(json_str(row, "subject"), "finished") ? content_json(row) : NULL;
     if (json_get(end, "text_hash") &&
-        !text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")))
+        (!text_is(hash_of(json_str(row, "outcome_text")), json_str(end, "text_hash")) ||
+         !text_is(json_str(row, "outcome"), json_str(end, "status"))))
         return strf("the result of run %" PRId64 " has been changed", json_int(row, "run_id"));
     return NULL;
 }
 
-static void check_entry(struct check *check, const json_t *row)
+static void check_entry(struct check *check, struct db *db, const json_t *row)
 {
     int64_t seq = json_int(row, "seq");
-    const char *fault = content_fault(row);
+    const char *fault = content_fault(db, row);
 
     if (seq != check->last_seq + 1)
         say(check, check->problems,
@@ -108,7 +127,7 @@ static bool check_page(struct check *check, struct db *db)
         db_page(db, PAGE_BYTES, WITH_CONTENT " WHERE a.seq > ? ORDER BY a.seq", check->last_seq);
 
     EACH (row, rows)
-        check_entry(check, row);
+        check_entry(check, db, row);
     return json_array_size(rows) > 0;
 }
 
@@ -145,10 +164,17 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
     arena_free(&check.arena);
 
     /* Records from before there was an audit log lie below the first that it covers. */
-    int64_t stray = db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > coalesce("
-                               "(SELECT json_extract(content, '$.journal_from') FROM audit"
-                               " WHERE seq = 1), 0)") -
-                    check.journalled;
+    int64_t from = db_int(db, "SELECT json_extract(content, '$.journal_from') FROM audit"
+                              " WHERE seq = 1 AND json_valid(content)");
+    int64_t stray =
+        db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > ?", from) - check.journalled;
+    int64_t early = db_int(db, "SELECT count(*) FROM audit WHERE seq < 1");
+    if (from > 0)
+        PUSH(notes, strf("The log began after journal record %" PRId64
+                         ", and does not cover those up to it.",
+                         from));
+    if (early > 0)
+        PUSH(problems, strf("%" PRId64 " entries have been added before the first.", early));
     if (stray > 0)
         PUSH(problems, strf("%" PRId64 " journal records have no audit entry.", stray));
 
@@ -156,7 +182,7 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
     const char *fault = head_fault(&check, head, public_key);
     if (fault)
         PUSH(problems, fault);
-    int64_t total = max64(check.seen, check.signed_size) + max64(stray, 0);
+    int64_t total = max64(check.seen, check.signed_size) + max64(stray, 0) + early;
     int64_t verified = fault ? 0 : check.seen - check.bad;
     bool secure = json_array_size(problems) == 0;
 
@@ -165,6 +191,12 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
                   KV("verified_count", verified), KV("total_count", total),
                   KV("unsigned_count", max64(check.seen - check.signed_size, 0)),
                   KV("problems", problems), KV("notes", notes), KV("head", head));
+}
+
+bool audit_was_just_accepted(struct db *db)
+{
+    return db_int(db, "SELECT 1 FROM audit WHERE seq >= ? AND subject = ? AND NOT journal",
+                  audit_size(db) - 1, AUDIT_ACCEPTED);
 }
 
 bool audit_head_holds(struct db *db, const json_t *head, const char *public_key)
@@ -208,7 +240,7 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
     EACH (row, db_rows(db, WITH_CONTENT OF_KINDS " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3", kinds,
                        most, offset)) {
         const json_t *content = content_json(row);
-        bool verified = json_int(row, "seq") <= signed_size && !content_fault(row) &&
+        bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
         bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(row);
         bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dashboard, fan_out
+from . import dashboard, failover, fan_out
 from .figure import Figure
 
 # Each has a TITLE and measure(folder). That returns Figures, or, if the benchmark has a TARGET in
 # seconds, several timings.
-BENCHMARKS = [fan_out, dashboard]
+BENCHMARKS = [fan_out, failover.Killed, failover.Frozen, dashboard]
 
 
 def hardware():

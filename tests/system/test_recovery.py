@@ -105,6 +105,22 @@ def test_a_power_cut(start_engine, midway):
     assert_carried_on(engine, mission_id, repeats=[1])
 
 
+def test_power_cuts_in_a_row_are_not_held_against_a_run(start_engine, provider):
+    engine = start_engine(TADPOLE_LEASE_SECS=1)
+    gate = Gate()
+    provider.script = say("At last.").after(gate)
+    mission_id = engine.send("3")
+
+    for _ in range(5):
+        gate.wait_for(1)
+        engine.kill_all()
+        gate.wait_for(0)
+        engine.start()
+    gate.open()
+
+    assert engine.wait(mission_id, ["completed"])["result"] == "At last."
+
+
 def test_stopping_lets_a_call_in_flight_finish(start_engine, midway):
     engine = start_engine(TADPOLE_DRAIN_SECS=30)
     mission_id = begin(engine, midway)
