@@ -12,7 +12,9 @@ libs = $(shell pkg-config --libs $(1))
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) sqlite3 libcurl fcgi))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
-WARNINGS = -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+# Warnings are errors in the checks, but a newer compiler's must not stop a user's build.
+test sanitized: export WERROR = -Werror
+WARNINGS = -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-format-truncation
 SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@ $^ \

@@ -242,7 +242,7 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
         const json_t *content = content_json(row);
         bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
-        bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(row);
+        bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(db, row);
         bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;
 
         PUSH(entries,
