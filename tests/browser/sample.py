@@ -20,11 +20,35 @@ WRITING = [*READING, "write_file", "share_finding"]
 
 # After the default roster: 1 Agent of Nine, 2 Tadpole, 3 Elon and 99 QA-99.
 AGENTS = [
-    ("mira", "Mira Okonkwo", "Research Lead", "Product", "2", WRITING, "Studies markets."),
-    ("juno", "Juno Park", "Technical Writer", "Product", "mira", WRITING, "Keeps the manuals."),
-    ("otis", "Otis Vane", "Release Engineer", "Engineering", "3", WRITING, "Ships the releases."),
-    ("pia", "Pia Lindqvist", "Finance Analyst", "Finance", "1", READING, "Checks the figures."),
-    ("wren", "Wren Adeyemi", "Archivist", "Operations", "2", ["delete_file"], "Tidies old files."),
+    ("research", "Research Bot", "Research Lead", "Product", "2", WRITING, "Studies markets."),
+    (
+        "writer",
+        "Docs Bot",
+        "Technical Writer",
+        "Product",
+        "research",
+        WRITING,
+        "Keeps the manuals.",
+    ),
+    (
+        "release",
+        "Release Bot",
+        "Release Engineer",
+        "Engineering",
+        "3",
+        WRITING,
+        "Ships the releases.",
+    ),
+    ("ledger", "Ledger Bot", "Finance Analyst", "Finance", "1", READING, "Checks the figures."),
+    (
+        "archive",
+        "Archive Bot",
+        "Archivist",
+        "Operations",
+        "2",
+        ["delete_file"],
+        "Tidies old files.",
+    ),
 ]
 
 PRICING = """# Pricing
@@ -46,7 +70,7 @@ FILES = {
 
 GOAL = "Compare Brindlewick, Quillfern and Marrowgate, and recommend one for a team of ten."
 REPORTS = {
-    "mira": "Brindlewick organises agents by role, and is the quickest to learn.",
+    "research": "Brindlewick organises agents by role, and is the quickest to learn.",
     "researcher": "Quillfern has agents converse. It is flexible, but hard to budget for.",
     "3": "Marrowgate is a state graph: the most code, and the most control.",
 }
@@ -80,7 +104,7 @@ The comparison is in `competitive_brief.md`."""
 
 
 def showcase(specialists=None, answer=None):
-    """The script for GOAL, sent to agent 1 of a filled engine (elsewhere "mira" is ephemeral).
+    """The script for GOAL, sent to agent 1 of a filled engine (elsewhere "research" is ephemeral).
 
     The Gate `specialists` holds all three inside their first model calls. The Gate `answer` holds
     the last reply open after its text has been streamed.
@@ -98,14 +122,14 @@ def showcase(specialists=None, answer=None):
             ),
             "2": steps(
                 calls(
-                    call("spawn_subagent", agent_id="mira", message="Study Brindlewick."),
+                    call("spawn_subagent", agent_id="research", message="Study Brindlewick."),
                     call("spawn_subagent", agent_id="researcher", message="Study Quillfern."),
                     call("recruit_specialist", agent_id="3", task_description="Study Marrowgate."),
                 ),
                 call("write_file", filename="competitive_brief.md", content=BRIEF),
                 say("Saved competitive_brief.md. It recommends Brindlewick."),
             ),
-            "mira": specialist("mira", "brindlewick"),
+            "research": specialist("research", "brindlewick"),
             "researcher": specialist("researcher", "quillfern"),
             "3": specialist("3", "marrowgate"),
         }
@@ -123,8 +147,10 @@ class Sample:
     over_budget: str
     approved: dict  # approvals, as the API gave them while pending; each has its mission_id
     rejected: dict
-    pending_write: dict  # by juno, of NEW_PRICING over notes/pricing.md, which has an older version
-    pending_delete: dict  # by wren, of exports/leads-2019.csv
+    pending_write: (
+        dict  # by writer, of NEW_PRICING over notes/pricing.md, which has an older version
+    )
+    pending_delete: dict  # by archive, of exports/leads-2019.csv
 
 
 def upload(engine, path, text, cluster_id="cl-command"):
@@ -153,9 +179,9 @@ def add_people(engine):
     for agent_id, name, role, department, superior, skills, description in AGENTS:
         about = {"name": name, "role": role, "department": department, "description": description}
         engine.create_agent(agent_id, **about, reports_to=superior, skills=skills, budget_usd=2)
-    engine.put("/v1/agents/juno", {"requires_oversight": True})
-    engine.put("/v1/clusters/cl-chain-b", {"members": ["otis"], "budget_usd": 10})
-    engine.put("/v1/clusters/cl-chain-c", {"members": ["mira", "juno"]})
+    engine.put("/v1/agents/writer", {"requires_oversight": True})
+    engine.put("/v1/clusters/cl-chain-b", {"members": ["release"], "budget_usd": 10})
+    engine.put("/v1/clusters/cl-chain-c", {"members": ["research", "writer"]})
 
 
 def add_files(engine):
@@ -173,23 +199,25 @@ def fill(engine):
     add_files(engine)
 
     provider.script = http_error(400, "The prompt is longer than this model's context window.")
-    failed = engine.finish("otis", "Draft the release notes for 4.2.", name="Release notes")
+    failed = engine.finish("release", "Draft the release notes for 4.2.", name="Release notes")
     provider.script = say("Too late.")
-    over = engine.finish("pia", "Reconcile March's invoices.", name="Invoices", budget_usd=0.0001)
+    over = engine.finish(
+        "ledger", "Reconcile March's invoices.", name="Invoices", budget_usd=0.0001
+    )
 
     note = call("write_file", filename="notes/welcome.md", content="# Welcome\n\nStart here.\n")
-    approved = decide(engine, ask(engine, "juno", "Write a welcome note.", note), "approved")
+    approved = decide(engine, ask(engine, "writer", "Write a welcome note.", note), "approved")
     purge = call("delete_file", filename="config/release.json")
-    asked = ask(engine, "wren", "Remove unused settings.", purge)
+    asked = ask(engine, "archive", "Remove unused settings.", purge)
     rejected = decide(engine, asked, "rejected", "The release still needs it.")
 
     provider.script = showcase()
     brief = engine.complete("1", GOAL, name="Competitive brief", budget_usd=2, department="Product")
 
     rewrite = call("write_file", filename="notes/pricing.md", content=NEW_PRICING)
-    write = ask(engine, "juno", "Update the Team plan's price.", rewrite, name="New prices")
+    write = ask(engine, "writer", "Update the Team plan's price.", rewrite, name="New prices")
     tidy = call("delete_file", filename="exports/leads-2019.csv")
-    delete = ask(engine, "wren", "Clear out exports older than five years.", tidy)
+    delete = ask(engine, "archive", "Clear out exports older than five years.", tidy)
 
     provider.check()
     provider.reset()

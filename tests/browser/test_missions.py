@@ -63,7 +63,7 @@ def test_the_showcase_is_watched_live(sample_page, sample):
 
     expect(main.get_by_role("heading", name="Second opinion")).to_be_visible()
     expect_status(page, "3 of 5 runs running")
-    for name in ("Mira Okonkwo", "researcher", "Elon"):
+    for name in ("Research Bot", "researcher", "Elon"):
         expect(run_row(page, name)).to_contain_text("Running")
     waterfall = page.get_by_role("region", name="Waterfall")
     button(waterfall, "Runs only").click()
@@ -89,10 +89,10 @@ def test_the_showcase_is_watched_live(sample_page, sample):
     for key in ("ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("navigation", name="Lineage").get_by_role("link")).to_have_text(
-        ["Missions", "Second opinion", "Agent of Nine", "Tadpole", "Mira Okonkwo"]
+        ["Missions", "Second opinion", "Agent of Nine", "Tadpole", "Research Bot"]
     )
     main.get_by_text("System prompt and").click()
-    expect(main.get_by_text("You are Mira Okonkwo")).to_be_visible()
+    expect(main.get_by_text("You are Research Bot")).to_be_visible()
     main.get_by_role("list", name="Steps").get_by_text("read_file").click()
     expect(main.get_by_text("# Brindlewick")).to_be_visible()
     check_accessibility(page)
@@ -107,7 +107,7 @@ def test_the_showcase_is_watched_live(sample_page, sample):
 def test_a_follow_up_carries_the_conversation_into_the_chat(sample_page, sample):
     page, main = sample_page, main_of(sample_page)
     sample.provider.script = say("The code word is heron.")
-    first = sample.engine.complete("otis", "Choose a code word.", budget_usd=0.5)
+    first = sample.engine.complete("release", "Choose a code word.", budget_usd=0.5)
 
     sample.provider.script = say("It was heron.")
     page.goto(f"/#/missions/{first['id']}")
@@ -125,7 +125,7 @@ def test_a_follow_up_carries_the_conversation_into_the_chat(sample_page, sample)
 
     listening, heard = Gate(), Gate()
     sample.provider.script = say("H, E, R, O, N.").but(gate=listening, pause=heard)
-    page.goto("/#/chat/otis")
+    page.goto("/#/chat/release")
     messages = page.get_by_role("region", name="Messages")
     box = page.get_by_label("Message", exact=True)
     expect(messages.get_by_role("article")).to_have_count(2)
@@ -162,7 +162,7 @@ def test_a_lost_reply_starts_one_mission_and_the_chat_asks_for_approval(sample_p
         route.fetch()
         route.abort()
 
-    page.goto("/#/chat/juno?new")
+    page.goto("/#/chat/writer?new")
     page.route("**/tasks", lose_the_reply, times=1)
     page.get_by_label("Message", exact=True).fill("Begin the questions page.")
     button(main, "Send").click()
@@ -303,20 +303,20 @@ def test_a_cluster_is_made_staffed_and_deleted(sample_page, sample):
 
     card = main.get_by_role("group", name="Field trials")
     expect(card).to_contain_text("$0.00 of $5.00")
-    for agent_id, name in (("pia", "Pia Lindqvist"), ("otis", "Otis Vane")):
+    for agent_id, name in (("ledger", "Ledger Bot"), ("release", "Release Bot")):
         card.get_by_label("Agent to assign").select_option(agent_id)
         button(card, "Assign").click()
         expect(card.get_by_role("link", name=name)).to_be_visible()
-    button(card, "Make lead: Otis Vane").click()
-    expect(card.get_by_role("listitem").first).to_contain_text("Otis Vane")
-    button(card, "Unassign Pia Lindqvist").click()
+    button(card, "Make lead: Release Bot").click()
+    expect(card.get_by_role("listitem").first).to_contain_text("Release Bot")
+    button(card, "Unassign Ledger Bot").click()
     expect(card.get_by_role("listitem")).to_have_count(1)
     check_accessibility(page)
 
     card.get_by_role("link", name="Field trials", exact=True).click()
     expect(main.get_by_text("No missions in this cluster yet")).to_be_visible()
     main.get_by_role("link", name="New mission").click()
-    expect(page.get_by_role("dialog").get_by_label("Agent", exact=True)).to_have_value("otis")
+    expect(page.get_by_role("dialog").get_by_label("Agent", exact=True)).to_have_value("release")
     page.keyboard.press("Escape")
 
     button(card, "Edit Field trials").click()
@@ -324,7 +324,7 @@ def test_a_cluster_is_made_staffed_and_deleted(sample_page, sample):
     form.get_by_label("Private").check()
     button(form, "Save").click()
     expect(main.get_by_role("group", name=HOSTILE)).to_contain_text("Private")
-    assert [saved()[key] for key in ("private", "members", "budget_usd")] == [True, ["otis"], 5]
+    assert [saved()[key] for key in ("private", "members", "budget_usd")] == [True, ["release"], 5]
 
     button(main, f"Edit {HOSTILE}").click()
     button(form, "Delete").click()

@@ -149,10 +149,10 @@ def test_ollama_is_noticed_by_itself_and_the_guide_can_be_put_away(new_engine, o
 
 def test_operations_shows_figures_agents_and_approvals(sample, sample_page):
     page, engine = sample_page, sample.engine
-    engine.put("/v1/agents/pia", {"name": HOSTILE, "provider": "nowhere"})
+    engine.put("/v1/agents/ledger", {"name": HOSTILE, "provider": "nowhere"})
     page.goto("/")
     expect(page.get_by_role("article", name=HOSTILE)).to_contain_text('no provider "nowhere"')
-    expect(page.get_by_role("link", name="Juno Park: write_file")).to_have_attribute(
+    expect(page.get_by_role("link", name="Docs Bot: write_file")).to_have_attribute(
         "href", f"#/oversight/{sample.pending_write['id']}"
     )
     expect(page.get_by_role("link", name="Chat with Tadpole")).to_have_attribute("href", "#/chat/2")
@@ -179,7 +179,7 @@ def test_the_swarm_is_drawn_listed_and_stopped(sample, sample_page):
     mission_id = engine.send("1", GOAL, name=HOSTILE)
     gate.wait_for(3)
     engine.post("/v1/agents/99/pause")
-    engine.put("/v1/agents/pia", {"name": "Pia", "provider": ""})
+    engine.put("/v1/agents/ledger", {"name": "Ledger Bot", "provider": ""})
     page.goto("/#/engine")
     main = page.get_by_role("main")
     canvas = main.get_by_role("img", name="Graph of the swarm")

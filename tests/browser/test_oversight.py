@@ -22,7 +22,7 @@ def stored(engine, approval):
 def test_a_write_is_approved_on_a_phone_from_its_diff(sample, open_page):
     engine = sample.engine
     page = open_page(engine, "/#/oversight", width=390)
-    write, delete = card(page, "Juno Park wants to write"), card(page, "wants to delete")
+    write, delete = card(page, "Docs Bot wants to write"), card(page, "wants to delete")
 
     expect(write.get_by_role("link", name="New prices")).to_be_visible()
     expect(write.get_by_role("deletion").first).to_have_text("| Team | $79 | 10 |")
@@ -57,10 +57,10 @@ def test_hostile_arguments_are_shown_as_they_are_and_rejected_with_a_reason(samp
     engine, page = sample.engine, sample_page
     engine.put("/v1/agents/2", {"requires_oversight": True})
     disguised = call("write_file", filename="a\u202etxt.sh", content=f"{HOSTILE}\u200b\n")
-    write = ask(engine, "juno", HOSTILE, disguised)
-    ask(engine, "juno", "Leave.", call("write_file", filename="../../../agents", content="x"))
-    ask(engine, "2", "Hire.", call("spawn_subagent", agent_id="mira", message="Study tides."))
-    ask(engine, "juno", "Share.", call("share_finding", topic="Tides", finding="They turn."))
+    write = ask(engine, "writer", HOSTILE, disguised)
+    ask(engine, "writer", "Leave.", call("write_file", filename="../../../agents", content="x"))
+    ask(engine, "2", "Hire.", call("spawn_subagent", agent_id="research", message="Study tides."))
+    ask(engine, "writer", "Share.", call("share_finding", topic="Tides", finding="They turn."))
     page.goto("/#/oversight")
 
     hostile = card(page, "aU+202Etxt.sh")
@@ -96,7 +96,7 @@ def test_hostile_arguments_are_shown_as_they_are_and_rejected_with_a_reason(samp
 def test_an_unknown_outcome_is_retried(sample, sample_page):
     engine, page = sample.engine, sample_page
     upload(engine, "old/draft.txt", "A draft.")
-    asked = ask(engine, "wren", "Tidy.", call("delete_file", filename="old/draft.txt"))
+    asked = ask(engine, "archive", "Tidy.", call("delete_file", filename="old/draft.txt"))
 
     # Writers in a folder take turns, so this holds the delete until its worker is lost.
     folder = os.open(engine.workspace() / "old", os.O_RDONLY)

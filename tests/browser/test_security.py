@@ -43,10 +43,10 @@ def test_privacy_blocks_a_cloud_call_and_the_egress_log_marks_it(sample, sample_
 def test_a_quota_is_refused_and_then_saved(sample, sample_page):
     engine, page = sample.engine, sample_page
     page.goto("/#/security/quotas")
-    expect(page.get_by_role("meter", name="Dollars spent by Mira Okonkwo")).to_be_visible()
+    expect(page.get_by_role("meter", name="Dollars spent by Research Bot")).to_be_visible()
     check_accessibility(page)
 
-    page.get_by_role("button", name="Edit the quota for Mira Okonkwo").click()
+    page.get_by_role("button", name="Edit the quota for Research Bot").click()
     dialog = page.get_by_role("dialog")
     for label, wrong, right in [("Dollars", HOSTILE, ""), ("Tokens", "-5", "50000")]:
         field = dialog.get_by_label(label)
@@ -58,10 +58,10 @@ def test_a_quota_is_refused_and_then_saved(sample, sample_page):
     dialog.get_by_label("Start again from zero").select_option("Every month")
     dialog.get_by_role("button", name="Save").click()
 
-    expect(page.get_by_role("meter", name="Tokens used by Mira Okonkwo")).to_be_visible()
-    mira = engine.get("/v1/agents/mira")
-    assert (mira["budgetUsd"], mira["budget_tokens"]) == (None, 50000)
-    assert mira["reset_period"] == "monthly"
+    expect(page.get_by_role("meter", name="Tokens used by Research Bot")).to_be_visible()
+    research = engine.get("/v1/agents/research")
+    assert (research["budgetUsd"], research["budget_tokens"]) == (None, 50000)
+    assert research["reset_period"] == "monthly"
 
 
 def test_the_trail_tells_verified_from_unsigned_and_tampered(engine, page):

@@ -178,12 +178,12 @@ def test_the_palette(sample, sample_page):
     expect_link(page, "Online")
     options = page.get_by_role("dialog").get_by_role("option")
 
-    palette(page, "mira")
-    expect(options).to_contain_text(["Chat with Mira Okonkwo", "Configure Mira Okonkwo"])
+    palette(page, "research")
+    expect(options).to_contain_text(["Chat with Research Bot", "Configure Research Bot"])
     check_accessibility(page)
     for key in ("ArrowDown", "ArrowUp", "Enter"):
         page.keyboard.press(key)
-    expect(page).to_have_url(re.compile("#/chat/mira$"))
+    expect(page).to_have_url(re.compile("#/chat/research$"))
 
     palette(page, "competitive", "Control+/")
     options.filter(has_text="Competitive brief").click()
@@ -211,13 +211,13 @@ def test_the_terminals_commands(sample, sample_page):
     latest = engine.get("/v1/missions")["data"][0]
     assert (latest["agent_id"], latest["message"]) == ("1", HOSTILE)
 
-    run(page, "/pause Mira Okonkwo")
-    expect(log).to_contain_text("Mira Okonkwo is paused")
+    run(page, "/pause Research Bot")
+    expect(log).to_contain_text("Research Bot is paused")
     run(page, "/status")
-    expect(log).to_contain_text("Mira Okonkwo (mira): paused")
-    run(page, "/resume mira")
-    expect(log).to_contain_text("Mira Okonkwo takes tasks again.")
-    assert engine.get("/v1/agents/mira")["status"] == "idle"
+    expect(log).to_contain_text("Research Bot (research): paused")
+    run(page, "/resume research")
+    expect(log).to_contain_text("Research Bot takes tasks again.")
+    assert engine.get("/v1/agents/research")["status"] == "idle"
     run(page, "/swarm status")
     expect(log).to_contain_text("Strategic Command (cl-command): 2 agents, led by Agent of Nine")
 
@@ -249,11 +249,11 @@ def test_the_terminal_completes_and_remembers(sample_page):
     terminal.fill("/s")
     expect(offers).to_contain_text(["/send", "/status", "/swarm status"])
     terminal.press("Tab")
-    terminal.press_sequentially("juno p")
-    expect(offers).to_contain_text(["Juno Park"])
+    terminal.press_sequentially("writer p")
+    expect(offers).to_contain_text(["Docs Bot"])
     check_accessibility(page)
     terminal.press("Tab")
-    expect(terminal).to_have_value("/send Juno Park ")
+    expect(terminal).to_have_value("/send Docs Bot ")
 
     terminal.fill("/s")
     for key in ("ArrowUp", "Enter", "Enter"):
