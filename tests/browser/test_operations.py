@@ -195,9 +195,14 @@ def test_the_swarm_is_drawn_listed_and_stopped(sample, sample_page):
     canvas.press("ArrowLeft")
     after = paused_agent()
     assert after["x"] - before["x"] in (39, 40, 41)
-    canvas.hover(position=after)
+
+    page.emulate_media(reduced_motion="reduce")
+    canvas.drag_to(canvas, source_position=after, target_position={"x": 30, "y": 30})
+    dragged = paused_agent()
+    assert dragged != after
+    canvas.hover(position=dragged)
     expect(page.get_by_role("tooltip")).to_contain_text("QA-99Paused")
-    canvas.click(position=after)
+    canvas.click(position=dragged)
     expect(page).to_have_url(re.compile("#/hierarchy/99$"))
 
     page.goto("/#/engine/list")

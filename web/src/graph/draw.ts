@@ -2,7 +2,8 @@
 import type { Camera } from "./camera";
 import { faded, type Colours } from "./colours";
 import { LABEL_HEIGHT, labelTop, type Label } from "./labels";
-import { stateOf, STATES, type Edge, type Node } from "./nodes";
+import type { Edge, Node } from "./nodes";
+import { stampOf } from "./stamps";
 
 export interface Scene {
   pen: CanvasRenderingContext2D;
@@ -14,12 +15,8 @@ export interface Scene {
   pointed?: Node;
 }
 
-const TURN = 2 * Math.PI;
-const RING_GAP = 3;
-
-/** Below these radii a dot looks the same as a square, which is cheaper, and a ring is a blur. */
-const LEAST_ROUND = 1.8;
-const LEAST_RINGED = 3.2;
+/** Below this radius a dot looks much like a square, which is cheaper. */
+const LEAST_ROUND = 2.3;
 
 function drawEdges({ pen, camera }: Scene, edges: Edge[], colour: string, dashes: number[] = []) {
   pen.strokeStyle = colour;
@@ -33,39 +30,22 @@ function drawEdges({ pen, camera }: Scene, edges: Edge[], colour: string, dashes
   pen.setLineDash([]);
 }
 
-function drawRing({ pen, colours }: Scene, x: number, y: number, radius: number, left: number) {
-  const arc = (colour: string, share: number) => {
-    pen.strokeStyle = colour;
-    pen.beginPath();
-    pen.arc(x, y, radius, -TURN / 4, TURN * (share - 0.25));
-    pen.stroke();
-  };
-  if (left < 100) arc(left <= 5 ? faded(colours.bad, 0.4) : colours["line-strong"], 1);
-  arc(left <= 5 ? colours.bad : left <= 25 ? colours.warn : colours.accent, left / 100);
-}
-
-function drawNode(scene: Scene, node: Node) {
-  const { pen, camera } = scene;
+/** A specialist is always busy, and has no ring: it spends its recruiter's budget. */
+function drawSpecialist({ pen, camera }: Scene, node: Node) {
   const [x, y, radius] = [camera.screenX(node.x), camera.screenY(node.y), camera.radius(node)];
-  if (x < -20 || y < -20 || x > camera.width + 20 || y > camera.height + 20) return;
-
-  if (radius < LEAST_ROUND) return pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+  if (radius < LEAST_ROUND)
+    return pen.fillRect(x - radius * 0.8, y - radius * 0.8, radius * 1.6, radius * 1.6);
   pen.beginPath();
-  if (node.kind === "mission")
-    pen.rect(x - radius * 0.7, y - radius * 0.7, radius * 1.4, radius * 1.4);
-  else pen.arc(x, y, radius, 0, TURN);
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
   pen.fill();
-  // A specialist spends its recruiter's budget.
-  if (node.kind !== "specialist" && radius >= LEAST_RINGED)
-    drawRing(scene, x, y, radius + RING_GAP, node.battery);
 }
 
-/** Setting a colour is slow, so each is set once. */
-function drawNodes(scene: Scene, nodes: Node[]) {
-  for (const state of STATES) {
-    scene.pen.fillStyle = scene.colours[state.colour];
-    for (const node of nodes) if (stateOf(node) === state) drawNode(scene, node);
-  }
+function drawStamp({ pen, camera, colours }: Scene, node: Node) {
+  const ratio = devicePixelRatio;
+  const stamp = stampOf(node, camera.radius(node), colours);
+  const size = stamp.width / ratio;
+  const corner = (middle: number) => Math.round((middle - size / 2) * ratio) / ratio;
+  pen.drawImage(stamp, corner(camera.screenX(node.x)), corner(camera.screenY(node.y)), size, size);
 }
 
 function drawLabel({ pen, camera, colours }: Scene, label: Label) {
@@ -101,14 +81,8 @@ export function draw(scene: Scene): void {
       colours.text,
     );
 
-  pen.lineWidth = camera.zoom < 0.6 ? 1.3 : 2;
-  drawNodes(
-    scene,
-    nodes.filter(({ kind }) => kind === "specialist"),
-  );
-  drawNodes(
-    scene,
-    nodes.filter(({ kind }) => kind !== "specialist"),
-  );
+  pen.fillStyle = colours.busy;
+  for (const node of nodes) if (node.kind === "specialist") drawSpecialist(scene, node);
+  for (const node of nodes) if (node.kind !== "specialist") drawStamp(scene, node);
   for (const label of scene.labels) drawLabel(scene, label);
 }

@@ -1,8 +1,13 @@
+import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { clock } from "../core/format";
 import { logHistory, logLines, type LogLine } from "../core/log";
 import { href } from "../core/tabs";
 import { Await, Empty } from "../ui/parts";
+
+/** When this many lines come at once, only the last few are laid out until the reader scrolls up. */
+const FLOOD = 8;
+const TAIL = 50;
 
 const Line = ({ line }: { line: LogLine }) =>
   useMemo(
@@ -20,13 +25,20 @@ const Line = ({ line }: { line: LogLine }) =>
 
 export default function Log() {
   const box = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
-  const lines = logLines.value;
+  const following = useSignal(true);
+  const newest = useRef<LogLine>();
+  const all = logLines.value;
+  const flooded = useMemo(() => {
+    const before = newest.current;
+    newest.current = all.at(-1);
+    return !!before && !all.slice(-FLOOD).some(({ id }) => id === before.id);
+  }, [all]);
+  const lines = flooded && following.value ? all.slice(-TAIL) : all;
 
   // It keeps to the newest line, unless the reader has scrolled up.
   useLayoutEffect(() => {
-    if (following.current) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [lines]);
+    if (following.value) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [all]);
 
   if (lines.length === 0)
     return (
@@ -43,7 +55,7 @@ export default function Log() {
       aria-label="Log lines"
       tabIndex={0}
       onScroll={({ currentTarget: log }) =>
-        (following.current = log.scrollHeight - log.scrollTop - log.clientHeight < 40)
+        (following.value = log.scrollHeight - log.scrollTop - log.clientHeight < 40)
       }
     >
       {lines.map((line) => (
