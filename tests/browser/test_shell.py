@@ -82,6 +82,11 @@ def test_the_printed_link_signs_in_once(sample, open_page):
     late.goto(engine.cli("link").stdout.strip())
     expect_link(late, "Online")
 
+    replaced = saved_token(late)
+    late.goto(engine.cli("link").stdout.strip())
+    wait_until(lambda: not accepts(engine, replaced), "the replaced session to end")
+    assert accepts(engine, saved_token(late))
+
 
 def test_signing_in_by_token_and_out_again(sample, open_page):
     engine = sample.engine
@@ -249,7 +254,7 @@ def test_the_terminal_completes_and_remembers(sample_page):
     terminal.fill("/s")
     expect(offers).to_contain_text(["/send", "/status", "/swarm status"])
     terminal.press("Tab")
-    terminal.press_sequentially("writer p")
+    terminal.press_sequentially("docs b")
     expect(offers).to_contain_text(["Docs Bot"])
     check_accessibility(page)
     terminal.press("Tab")
@@ -302,6 +307,40 @@ def test_it_catches_up_after_a_restart(page, engine, new_engine, provider):
     expect(page.get_by_text("The engine no longer accepts this browser.")).to_be_visible()
     sign_in(page, "another")
     expect_link(page, "Online")
+
+
+def test_a_page_first_opened_while_the_engine_is_away_is_recovered(page, engine):
+    page.goto("/#/settings")
+    expect_link(page, "Online")
+    engine.stop()
+    visit(page, "Security")
+    expect(page.get_by_role("button", name="Reload the window")).to_be_disabled()
+
+    engine.start()
+    expect(page.get_by_role("heading", name="Security")).to_be_visible()
+
+
+def test_the_current_tab_stays_in_view(sample_page):
+    page = sample_page
+    page.goto("/")
+    for title in ("Missions", "Hierarchy", "Workspaces", "Oversight", "Security", "Settings"):
+        visit(page, title)
+    for width in (1440, 1300):
+        show_as(page, width)
+        expect(page.get_by_role("button", name="Close Settings")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_mission_is_started_by_keyboard_alone(sample, sample_page):
+    page = sample_page
+    sample.provider.script = say("Typed and done.")
+    page.goto("/")
+    expect_link(page, "Online")
+    palette(page, "new mission")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_label("Goal")).to_be_focused()
+    page.keyboard.type("Say so.")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("main").get_by_text("Typed and done.").first).to_be_visible()
 
 
 def test_it_follows_a_change_of_engine(sample, start_engine, open_page):

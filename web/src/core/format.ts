@@ -47,3 +47,10 @@ export const clock = (time: string | number): string => new Date(time).toTimeStr
 /** "budget_exceeded" as "Budget exceeded". */
 export const words = (name: string): string =>
   name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/** How often a budget starts again, as [value, label]. */
+export const PERIODS = [
+  ["never", "Never"],
+  ["daily", "Every day"],
+  ["monthly", "Every month"],
+] as const;

@@ -1,6 +1,11 @@
-/** Signing in and out. The browser keeps a session's token, never the engine's own. */
-import { api, ApiError, asApiError, fetchRaw } from "./api";
+/** Signing in and out. Signing in keeps a session's token, never the engine's own. */
+import { ApiError, asApiError, fetchRaw } from "./api";
+import { signedIn } from "./live";
 import { connection, type Connection } from "./settings";
+
+/** With the engine away the session cannot be ended there, but this browser still forgets it. */
+const endSession = (of: Connection) =>
+  fetchRaw("/auth/sessions/current", { method: "DELETE" }, of).catch(() => undefined);
 
 async function openSession(route: string, to: Connection, body: object): Promise<void> {
   const init = {
@@ -9,7 +14,9 @@ async function openSession(route: string, to: Connection, body: object): Promise
     body: JSON.stringify(body),
   };
   const { token } = (await (await fetchRaw(route, init, to)).json()) as { token: string };
+  const replaced = signedIn.peek() && connection.peek();
   connection.value = { url: to.url, token };
+  if (replaced) void endSession(replaced);
 }
 
 /** With the code from a one-time link, at the engine that served the page. */
@@ -34,7 +41,6 @@ export async function signIn(url: string, token: string): Promise<void> {
 }
 
 export async function signOut(): Promise<void> {
-  // With the engine away the session cannot be ended there, but this browser still forgets it.
-  await api.delete("/auth/sessions/current").catch(() => undefined);
+  await endSession(connection.peek());
   connection.value = { ...connection.value, token: "" };
 }

@@ -1,5 +1,5 @@
 import { signal, useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { agents, health, pending } from "../core/engine";
 import { count, money, plural } from "../core/format";
 import { link, listen } from "../core/live";
@@ -77,10 +77,7 @@ function Tab({ address }: { address: string }) {
   const current = place.value.page === name;
 
   return (
-    <div
-      class={`tab ${current ? "current" : ""}`}
-      ref={(tab) => void (current && tab?.scrollIntoView({ inline: "nearest", block: "nearest" }))}
-    >
+    <div class={`tab ${current ? "current" : ""}`}>
       <a href={address} aria-current={current ? "page" : undefined}>
         {row && <Icon name={row.icon} />}
         {title}
@@ -101,8 +98,21 @@ function Tab({ address }: { address: string }) {
 }
 
 function TabBar() {
+  const bar = useRef<HTMLElement>(null);
+
+  // The bar narrows when a badge appears beside it. An observer is also called once at the start.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() =>
+      bar.current
+        ?.querySelector(".current")
+        ?.scrollIntoView({ inline: "nearest", block: "nearest" }),
+    );
+    observer.observe(bar.current!);
+    return () => observer.disconnect();
+  }, [place.value.page, tabs.value.length]);
+
   return (
-    <nav class="tabs" aria-label="Open tabs">
+    <nav ref={bar} class="tabs" aria-label="Open tabs">
       {tabs.value.map((tab) => (
         <Tab key={placeOf(tab).page} address={tab} />
       ))}

@@ -1,31 +1,38 @@
 import { useEffect, useErrorBoundary, useMemo } from "preact/hooks";
-import { ApiError } from "../core/api";
+import { link } from "../core/live";
 import { Resource } from "../core/resource";
 import { href, placeOf } from "../core/tabs";
 import { Button } from "../ui/Button";
 import { Await, Empty, Notice } from "../ui/parts";
-import { pageNamed, type PageRow } from "./pages";
+import { pageNamed } from "./pages";
 
-const UNLOADED = "This page could not be loaded. If the engine was upgraded, reload the window.";
-
-async function load(row: PageRow) {
-  return row.load().catch(() => Promise.reject(new ApiError(UNLOADED)));
+/** Only a reload helps after an upgrade, or in a browser that remembers a failed import. */
+function Unloaded() {
+  return (
+    <Notice tone="bad">
+      This page could not be loaded: the engine was away, or has been upgraded.{" "}
+      <Button disabled={link.value !== "online"} onClick={() => location.reload()}>
+        Reload the window
+      </Button>
+    </Notice>
+  );
 }
 
 /** Shows the page or panel at an address, loading its code first. A fault stays inside it. */
 export function View({ address }: { address: string }) {
   const place = useMemo(() => placeOf(address), [address]);
   const row = pageNamed(place.page);
-  const code = useMemo(() => row && new Resource(() => load(row)), [row]);
+  const code = useMemo(() => row && new Resource(() => row.load()), [row]);
   const [fault, recover] = useErrorBoundary(reportError) as [Error | undefined, () => void];
 
-  useEffect(() => void code?.refresh(), [code]);
+  useEffect(() => code?.watch(), [code]);
   if (!code)
     return (
       <Empty icon="search" title="There is no such page">
         <Button href={href("operations")}>Go to Operations</Button>
       </Empty>
     );
+  if (code.error.value) return <Unloaded />;
   if (fault)
     return (
       <Notice tone="bad">

@@ -39,6 +39,13 @@ interface FormProps {
   children: ComponentChildren;
 }
 
+/** Enter alone cannot submit from a field of several lines. */
+function submitOnCtrlEnter(event: KeyboardEvent) {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  (event.currentTarget as HTMLFormElement).requestSubmit();
+}
+
 export function Form({ onSubmit, action, buttons, children, ...props }: FormProps) {
   const refusal = useSignal<ApiError | null>(null);
   const busy = useSignal(false);
@@ -65,7 +72,13 @@ export function Form({ onSubmit, action, buttons, children, ...props }: FormProp
   }
 
   return (
-    <form class={`form ${props.class ?? ""}`} noValidate aria-busy={busy.value} onSubmit={submit}>
+    <form
+      class={`form ${props.class ?? ""}`}
+      noValidate
+      aria-busy={busy.value}
+      onSubmit={submit}
+      onKeyDown={submitOnCtrlEnter}
+    >
       <Refusal.Provider value={refusal}>{children}</Refusal.Provider>
       {refusal.value && !refusal.value.field && <Notice tone="bad">{refusal.value.message}</Notice>}
       {action && (

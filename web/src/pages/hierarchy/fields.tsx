@@ -1,6 +1,6 @@
 /** Parts of the forms that make and change an agent. */
 import { api } from "../../core/api";
-import { count, money } from "../../core/format";
+import { count, money, PERIODS } from "../../core/format";
 import { useResource } from "../../core/resource";
 import type { Agent } from "../../core/types";
 import { Check, Field } from "../../ui/Form";
@@ -91,8 +91,6 @@ export function SkillFields({ skills }: { skills: string[] }) {
   );
 }
 
-const periods = Object.entries({ never: "Never", daily: "Every day", monthly: "Every month" });
-
 export function BudgetFields({ agent }: { agent: Agent }) {
   return (
     <fieldset>
@@ -112,7 +110,7 @@ export function BudgetFields({ agent }: { agent: Agent }) {
           value={agent.budget_tokens}
           placeholder="No cap"
         />
-        <Field name="reset_period" label="Resets" value={agent.reset_period} options={periods} />
+        <Field name="reset_period" label="Resets" value={agent.reset_period} options={PERIODS} />
       </div>
       <p class="field-hint">
         In all, it has spent {money(agent.costUsd)} and used {count(agent.tokensUsed)} tokens. A

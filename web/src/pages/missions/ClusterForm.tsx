@@ -1,6 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { api, ApiError, path } from "../../core/api";
 import { agents, clusters } from "../../core/engine";
+import { PERIODS } from "../../core/format";
+import { idFrom } from "../../core/ids";
 import type { Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
@@ -12,21 +14,6 @@ export function departments(): string[] {
   const all = [...(agents.data.value ?? []), ...(clusters.data.value ?? [])];
   return [...new Set(all.flatMap(({ department }) => department || []))].sort();
 }
-
-function idFor(name: string): string {
-  const parts = name
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/\p{M}/gu, "")
-    .match(/[a-z0-9]+/g);
-  return parts ? `cl-${parts.join("-")}`.slice(0, 64) : "";
-}
-
-const PERIODS = [
-  ["never", "Never"],
-  ["daily", "Every day"],
-  ["monthly", "Every month"],
-] as const;
 
 interface Props {
   /** The one to edit. Without it, the form creates one. */
@@ -90,7 +77,10 @@ export function ClusterForm({ cluster, onClose, onCreated }: Props) {
           <Field
             name="id"
             label="Id"
-            value={cluster?.id ?? idFor(name.value)}
+            value={
+              cluster?.id ??
+              (name.value && idFrom(`cl-${name.value}`, clusters.data.value ?? [], "cl"))
+            }
             disabled={cluster !== undefined}
             hint="Also the name of its folder."
           />

@@ -45,7 +45,8 @@ function Log({ title, place, entries, kinds, columns, empty }: LogProps) {
 
   const subject = (entry: Entry) => (
     <button type="button" class="security-subject clip" onClick={() => (opened.value = entry)}>
-      <Exact text={entry.subject} /> <span class="muted">{noteOn(entry)}</span>
+      <Exact text={entry.kind === "run" ? words(entry.subject) : entry.subject} />{" "}
+      <span class="muted">{noteOn(entry)}</span>
     </button>
   );
   const filter = (

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { api, path } from "../../core/api";
 import { agentName, clusterName, MISSION_EVENTS } from "../../core/engine";
-import { count, money } from "../../core/format";
+import { count, money, PERIODS } from "../../core/format";
 import { useResource } from "../../core/resource";
 import type { Period } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -47,12 +47,6 @@ const CLUSTERS: Holders = {
     (await api.get<{ quotas: Quota[] }>("/oversight/security/missions/quotas")).quotas,
   routeOf: (id) => path`/oversight/security/missions/${id}/quota`,
 };
-
-const PERIODS = [
-  ["never", "Never"],
-  ["daily", "Every day"],
-  ["monthly", "Every month"],
-] as const;
 
 interface UseProps {
   label: string;
