@@ -4,6 +4,8 @@
 #include "fcgi/auth.h"
 #include "fcgi/throttle.h"
 #include "handlers/resources.h"
+#include "lib/secret.h"
+#include "lib/settings.h"
 
 #define AUTH_PATH "/v1/auth"
 
@@ -15,22 +17,29 @@ static bool reply_new(struct request *req, enum session_kind kind, const char *n
                                   KV("expires_at", json_get(opened, "expires_at"))));
 }
 
+/* Otherwise a copied session could renew itself for ever. */
+static bool has_access_token(struct request *req)
+{
+    return secret_equal(auth_token(req), setting_token()) ||
+           fail(&req->err, ERR_FORBIDDEN, "A session cannot open another. Use the access token.");
+}
+
 static bool open_session(struct request *req)
 {
-    return reply_new(req, SESSION_TOKEN, "token");
+    return has_access_token(req) && reply_new(req, SESSION_TOKEN, "token");
 }
 
 /* Every start makes a link, so what is audited is its use. */
 static bool make_link(struct request *req)
 {
-    return reply_new(req, SESSION_LINK, "code");
+    return has_access_token(req) && reply_new(req, SESSION_LINK, "code");
 }
 
 static bool redeem(struct request *req)
 {
     if (session_end(req->db, SESSION_LINK, json_str(req->body, "code"))) {
         req->body = NULL; /* which the router would audit */
-        return open_session(req);
+        return reply_new(req, SESSION_TOKEN, "token");
     }
     if (db_is_sound(req->db))
         throttle_note_failed_sign_in(req);
@@ -50,7 +59,7 @@ static bool end_session(struct request *req)
 }
 
 static const struct field session_fields[] = {
-    {"token", FIELD_LINE, "Works wherever the access token does.", .required = true},
+    {"token", FIELD_LINE, "Stands in for the access token.", .required = true},
     {"expires_at", FIELD_LINE, "In 30 days.", .required = true},
     {NULL},
 };

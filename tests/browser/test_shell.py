@@ -120,6 +120,7 @@ def test_openclaws_settings_are_adopted_once(sample, open_page):
     old = {"openClawUrl": f"{sample.engine.url}/", "openClawApiKey": sample.engine.token}
     storage = {"settings": json.dumps({"state": {"settings": old}}), "other": "not JSON"}
     page = open_page(sample.engine, "/#/settings", signed_in=False, storage=storage)
+    wait_until(lambda: "session_" in page.evaluate("localStorage['tadpole.connection']"), "a swap")
     expect_link(page, "Online")
 
     page.get_by_role("button", name="Sign out").click()

@@ -39,7 +39,8 @@ def test_a_session_works_wherever_the_token_does_until_it_ends(shared):
     assert seconds_left(session) == pytest.approx(30 * DAY, abs=5 * MINUTE)
     assert status_with(shared, token) == 200
     assert status_with(shared, token, "PUT", "/v1/clusters/cl-command/files/a", content="a") == 200
-    assert status_with(shared, token, "POST", "/v1/auth/sessions") == 201
+    for renewal in ("sessions", "links"):
+        assert status_with(shared, token, "POST", f"/v1/auth/{renewal}") == 403
     with streams.watch(shared.url, token, pulse=True) as watcher:
         watcher.wait_for_pulse()
 

@@ -1,7 +1,7 @@
 /** Signing in and out. Signing in keeps a session's token, never the engine's own. */
 import { ApiError, asApiError, fetchRaw } from "./api";
-import { signedIn } from "./live";
-import { connection, type Connection } from "./settings";
+import { listen, RESYNC, signedIn } from "./live";
+import { adopted, connection, terminalHistory, type Connection } from "./settings";
 
 /** With the engine away the session cannot be ended there, but this browser still forgets it. */
 const endSession = (of: Connection) =>
@@ -42,5 +42,12 @@ export async function signIn(url: string, token: string): Promise<void> {
 
 export async function signOut(): Promise<void> {
   await endSession(connection.peek());
+  terminalHistory.value = [];
   connection.value = { ...connection.value, token: "" };
 }
+
+// An adopted key is the engine's own. If swapping it fails, it goes on working as it is.
+listen([RESYNC], () => {
+  const { url, token } = connection.peek();
+  if (token === adopted.token) signIn(url, token).catch(() => undefined);
+});

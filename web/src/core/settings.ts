@@ -21,8 +21,13 @@ function findOpenClaw(): Connection {
   return { url: find("openClawUrl"), token: find("openClawApiKey") };
 }
 
+export const adopted = findOpenClaw();
+
 /** The old settings are adopted once: afterwards this one exists, even when it is empty. */
-export const connection = stored<Connection>("connection", findOpenClaw());
+export const connection = stored<Connection>("connection", adopted);
+
+/** The terminal bar's lines, newest first. */
+export const terminalHistory = stored<string[]>("history", []);
 
 export const engineUrl = computed(
   () => connection.value.url.replace(/\/+$/, "") || location.origin,

@@ -5,6 +5,9 @@ import { logHistory, logLines, type LogLine } from "../core/log";
 import { href } from "../core/tabs";
 import { Await, Empty } from "../ui/parts";
 
+/** An answer is Markdown. In one line, its heading and bold marks are only noise. */
+const MARKS = /(?<=^|\s)#{1,6} |\*\*/g;
+
 /** When this many lines come at once, only the last few are laid out until the reader scrolls up. */
 const FLOOD = 8;
 const TAIL = 50;
@@ -16,7 +19,7 @@ const Line = ({ line }: { line: LogLine }) =>
         <time dateTime={line.timestamp}>{clock(line.timestamp)}</time>
         <span>
           {line.mission_id && <a href={href("missions", line.mission_id)}>{line.agent_name}</a>}{" "}
-          {line.text}
+          {line.severity === "success" ? line.text.replace(MARKS, "") : line.text}
         </span>
       </div>
     ),

@@ -1,15 +1,12 @@
 import { useSignal } from "@preact/signals";
 import { asApiError } from "../core/api";
-import { stored } from "../core/stored";
+import { terminalHistory as past } from "../core/settings";
 import { Icon } from "../ui/Icon";
 import { Choices, stepped } from "./Choices";
 import { completions, runLine } from "./commands";
 import { showLog } from "./Observability";
 
 const MOST_REMEMBERED = 100;
-
-/** Newest first. */
-const past = stored<string[]>("history", []);
 
 export function Terminal() {
   const line = useSignal("");

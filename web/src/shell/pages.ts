@@ -37,3 +37,12 @@ export const pages: PageRow[] = [
 
 export const pageNamed = (name: string): PageRow | undefined =>
   pages.find((page) => page.name === name);
+
+/** Settings is where one turns when the engine is away, so it is fetched while it is not. */
+setTimeout(
+  () =>
+    pageNamed("settings")
+      ?.load()
+      .catch(() => undefined),
+  2000,
+);

@@ -6,7 +6,7 @@ import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
-import { useRegistry, type Model } from "../providers/registry";
+import { useRegistry, type Model } from "../../core/registry";
 import { BLUEPRINTS, type Role } from "./blueprints";
 import { slotsOf } from "./slots";
 

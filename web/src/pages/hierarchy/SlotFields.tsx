@@ -3,8 +3,8 @@ import { health } from "../../core/engine";
 import type { Agent, Slot } from "../../core/types";
 import { Field } from "../../ui/Form";
 import { Badge, Notice } from "../../ui/parts";
-import { KeyField } from "../providers/KeyField";
-import { providerChoices, useRegistry, type Registry } from "../providers/registry";
+import { KeyField } from "../../ui/KeyField";
+import { providerChoices, useRegistry, type Registry } from "../../core/registry";
 import { SLOTS, slotsOf } from "./slots";
 
 interface Props {

@@ -3,7 +3,7 @@ import { agentName, agents, setPaused } from "../../core/engine";
 import type { Agent } from "../../core/types";
 import { confirm } from "../../ui/Dialog";
 import { toastOutcome } from "../../ui/toast";
-import { withVault } from "../providers/vault";
+import { withVault } from "../../core/vault";
 
 /** Waits for a change, shows the agents as they then are, and says so. */
 export async function conclude(change: Promise<Outcome>, text: string): Promise<void> {

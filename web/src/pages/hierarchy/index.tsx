@@ -8,7 +8,7 @@ import type { Agent } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { Await, Empty, Notice, PageHead, Sections } from "../../ui/parts";
-import { UnlockPrompt } from "../providers/Unlock";
+import { UnlockPrompt } from "../../ui/Unlock";
 import { AgentDrawer } from "./AgentDrawer";
 import { Chart } from "./Chart";
 import "./hierarchy.css";

@@ -1,7 +1,7 @@
 /** An agent's three model slots, between the API and the form. */
 import type { Agent, Slot } from "../../core/types";
 import type { Values } from "../../ui/Form";
-import { keyFrom } from "../providers/KeyField";
+import { keyFrom } from "../../ui/KeyField";
 
 export const SLOTS = [
   { field: "model_config", label: "Slot 1: Default" },

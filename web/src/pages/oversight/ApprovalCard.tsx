@@ -11,7 +11,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Field, Form } from "../../ui/Form";
 import { Badge, Notice, Time, toneOf } from "../../ui/parts";
 import { decide, outcomeOf } from "./decide";
-import { Exact, spelled } from "./Exact";
+import { Exact, spelled } from "../../ui/Exact";
 import { INSTRUCTIONS, Preview } from "./Preview";
 import { holdAll, useSteady } from "./steady";
 import "./oversight.css";

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { structuredPatch } from "diff";
 import { plural } from "../../core/format";
 import { Button } from "../../ui/Button";
-import { Exact } from "./Exact";
+import { Exact } from "../../ui/Exact";
 
 export interface Row {
   kind: "same" | "added" | "removed" | "note";

@@ -5,7 +5,7 @@ import type { Approval, Page } from "../../core/types";
 import { Await, Badge, Card, Empty, Pager, Time, toneOf } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { DECISION_EVENTS, outcomeOf } from "./decide";
-import { Exact } from "./Exact";
+import { Exact } from "../../ui/Exact";
 
 function Call({ id, tool, tool_call: { params } }: Approval) {
   const subject = params.filename ?? Object.values(params)[0];

@@ -4,7 +4,7 @@ import { useResource } from "../../core/resource";
 import { Button } from "../../ui/Button";
 import { Await, Badge, Card } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
-import { useRules } from "./rules";
+import { useRules } from "../../core/rules";
 import { Switch } from "./Switch";
 
 interface Policy {

@@ -9,10 +9,10 @@ import { useResource } from "../../core/resource";
 import type { Approval } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Loading, Notice } from "../../ui/parts";
-import { cleanPath, fileRoute, MOST_TEXT_BYTES, readContent } from "../workspaces/content";
-import type { Content } from "../workspaces/content";
+import { cleanPath, fileRoute, MOST_TEXT_BYTES, readContent } from "../../core/files";
+import type { Content } from "../../core/files";
 import { compare, Diff } from "./Diff";
-import { Exact, ExactBlock } from "./Exact";
+import { Exact, ExactBlock } from "../../ui/Exact";
 
 type Current = Content | { kind: "missing" } | { kind: "unreadable"; why: string };
 type FileProps = { cluster: string; filename: string };

@@ -11,8 +11,8 @@ import {
   type Model,
   type Prices,
   type Registry,
-} from "./registry";
-import { withVault } from "./vault";
+} from "../../core/registry";
+import { withVault } from "../../core/vault";
 
 const toolChoices = Object.entries({
   "": "Let the engine find out",

@@ -4,7 +4,7 @@ import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Badge, Card, Empty, Notice } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
-import type { Model, Registry } from "./registry";
+import type { Model, Registry } from "../../core/registry";
 
 function Price({ price }: Pick<Model, "price">) {
   if (!price) return <Badge tone="warn">Unknown price</Badge>;

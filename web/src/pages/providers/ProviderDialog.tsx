@@ -6,9 +6,9 @@ import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { toast, toastOutcome } from "../../ui/toast";
-import { KeyField, keyFrom } from "./KeyField";
-import { modelsOf, type Provider, type Registry } from "./registry";
-import { withVault } from "./vault";
+import { KeyField, keyFrom } from "../../ui/KeyField";
+import { modelsOf, type Provider, type Registry } from "../../core/registry";
+import { withVault } from "../../core/vault";
 
 const protocols = Object.entries({
   openai: "OpenAI, or any compatible server",

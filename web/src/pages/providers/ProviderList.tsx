@@ -2,7 +2,13 @@ import { plural } from "../../core/format";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Badge, Card, Empty } from "../../ui/parts";
-import { isUnusedPreset, lacksKey, modelsOf, type Provider, type Registry } from "./registry";
+import {
+  isUnusedPreset,
+  lacksKey,
+  modelsOf,
+  type Provider,
+  type Registry,
+} from "../../core/registry";
 
 function Key({ provider }: { provider: Provider }) {
   if (provider.key_from_settings)

@@ -7,8 +7,8 @@ import { Field, Form, type Values } from "../../ui/Form";
 import { Icon } from "../../ui/Icon";
 import { Await, Badge, Card, Notice } from "../../ui/parts";
 import { toast } from "../../ui/toast";
-import { Unlock } from "./Unlock";
-import { share, useVault, vault, type Vault } from "./vault";
+import { Unlock } from "../../ui/Unlock";
+import { share, useVault, vault, type Vault } from "../../core/vault";
 
 type Step = "unlock" | "password" | "remove" | "reset";
 type Closable = { onClose: () => void };

@@ -9,8 +9,8 @@ import { ModelList } from "./ModelList";
 import { ProviderDialog } from "./ProviderDialog";
 import { ProviderList } from "./ProviderList";
 import "./providers.css";
-import { useRegistry, type Registry } from "./registry";
-import { UnlockPrompt } from "./Unlock";
+import { useRegistry, type Registry } from "../../core/registry";
+import { UnlockPrompt } from "../../ui/Unlock";
 import { VaultCard } from "./VaultCard";
 
 function Editor({ parts, ...props }: { parts: string[]; registry: Registry; onDone: () => void }) {

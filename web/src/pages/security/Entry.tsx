@@ -5,7 +5,7 @@ import { href } from "../../core/tabs";
 import { Dialog } from "../../ui/Dialog";
 import { Icon } from "../../ui/Icon";
 import { Badge, Notice } from "../../ui/parts";
-import { Exact, ExactBlock } from "../oversight/Exact";
+import { Exact, ExactBlock } from "../../ui/Exact";
 
 export interface Entry {
   seq: number;

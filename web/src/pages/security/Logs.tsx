@@ -10,7 +10,7 @@ import type { Page } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Await, Badge, Card, Empty, Pager, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
-import { Exact } from "../oversight/Exact";
+import { Exact } from "../../ui/Exact";
 import { actorOf, EntryDetails, KINDS, Proof, type Entry } from "./Entry";
 import { Verify } from "./Verify";
 

@@ -4,7 +4,7 @@ import { href } from "../../core/tabs";
 import type { Cluster } from "../../core/types";
 import { confirm } from "../../ui/Dialog";
 import { Await, Card, Empty } from "../../ui/parts";
-import { useRules } from "../oversight/rules";
+import { useRules } from "../../core/rules";
 import { Switch } from "../oversight/Switch";
 
 /** What has been sent cannot be called back. */

@@ -3,7 +3,7 @@ import { api } from "../../core/api";
 import { clock, count } from "../../core/format";
 import { Button } from "../../ui/Button";
 import { Card, Notice } from "../../ui/parts";
-import { save } from "../workspaces/content";
+import { save } from "../../core/files";
 
 interface Findings {
   status: "SECURE" | "TAMPERED";

@@ -9,7 +9,7 @@ import { Button } from "../../ui/Button";
 import { Await, Badge, Card, Empty, Pager, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { toast } from "../../ui/toast";
-import { Exact, spelled } from "../oversight/Exact";
+import { Exact, spelled } from "../../ui/Exact";
 import { FRESHNESS, linkTo, type Spot } from "./files";
 
 export interface Version {

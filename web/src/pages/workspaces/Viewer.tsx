@@ -8,8 +8,8 @@ import { useResource } from "../../core/resource";
 import { Button } from "../../ui/Button";
 import { Markdown } from "../../ui/Markdown";
 import { Await, Card, Empty, Notice } from "../../ui/parts";
-import { ExactBlock } from "../oversight/Exact";
-import { MOST_TEXT_BYTES, readContent, type Content } from "./content";
+import { ExactBlock } from "../../ui/Exact";
+import { MOST_TEXT_BYTES, readContent, type Content } from "../../core/files";
 import { parseCsv } from "./csv";
 import { download, nameOf } from "./files";
 

@@ -3,7 +3,7 @@ import { api, asApiError, fetchRaw, path as route, query } from "../../core/api"
 import { MISSION_EVENTS } from "../../core/engine";
 import { href } from "../../core/tabs";
 import type { Page } from "../../core/types";
-import { save } from "./content";
+import { save } from "../../core/files";
 
 export interface Spot {
   cluster: string;

@@ -3,8 +3,8 @@ import { ApiError, asApiError, fetchRaw } from "../../core/api";
 import { plural } from "../../core/format";
 import { confirm } from "../../ui/Dialog";
 import { toast } from "../../ui/toast";
-import { spelled } from "../oversight/Exact";
-import { fileRoute } from "./content";
+import { spelled } from "../../ui/Exact";
+import { fileRoute } from "../../core/files";
 import { inside, isFile, type Spot } from "./files";
 
 /** A file, and its path below the folder that it goes to. */

@@ -1,9 +1,9 @@
 /** The vault's state, the same in every tab of this browser. */
 import { signal } from "@preact/signals";
 import { useContext, useEffect } from "preact/hooks";
-import { api, ApiError, asApiError } from "../../core/api";
-import { CHANGED } from "../../core/engine";
-import { Resource, Shown } from "../../core/resource";
+import { api, ApiError, asApiError } from "./api";
+import { CHANGED } from "./engine";
+import { Resource, Shown } from "./resource";
 
 export interface Vault {
   has_password: boolean;

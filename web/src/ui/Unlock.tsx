@@ -1,9 +1,9 @@
 import { useContext } from "preact/hooks";
-import { api } from "../../core/api";
-import { Shown } from "../../core/resource";
-import { Dialog } from "../../ui/Dialog";
-import { Field, Form, type Values } from "../../ui/Form";
-import { blocked, share, type Vault } from "./vault";
+import { api } from "../core/api";
+import { Shown } from "../core/resource";
+import { Dialog } from "./Dialog";
+import { Field, Form, type Values } from "./Form";
+import { blocked, share, type Vault } from "../core/vault";
 
 interface Props {
   why: string;

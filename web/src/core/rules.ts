@@ -1,6 +1,6 @@
-import { api } from "../../core/api";
-import { CHANGED } from "../../core/engine";
-import { useResource } from "../../core/resource";
+import { api } from "./api";
+import { CHANGED } from "./engine";
+import { useResource } from "./resource";
 
 interface Rules {
   auto_approve_safe_skills: boolean;

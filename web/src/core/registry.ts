@@ -1,7 +1,7 @@
 /** Providers and models, as the API shows them. */
-import { api } from "../../core/api";
-import { CHANGED } from "../../core/engine";
-import { useResource } from "../../core/resource";
+import { api } from "./api";
+import { CHANGED } from "./engine";
+import { useResource } from "./resource";
 
 export interface Provider {
   id: string;

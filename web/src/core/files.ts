@@ -1,5 +1,5 @@
 /** Reads as much of a file as can be shown, and works out from its bytes what it is. */
-import { fetchRaw } from "../../core/api";
+import { fetchRaw } from "./api";
 
 export type Content = { size: number } & (
   | { kind: "text"; text: string; encoding: string; whole: boolean }

@@ -1,4 +1,4 @@
-import { Check, Field, type Values } from "../../ui/Form";
+import { Check, Field, type Values } from "./Form";
 
 interface Props {
   name: string;

@@ -1,7 +1,7 @@
 /** Text as it really is: a character that draws nothing, or reorders its neighbours, is named. */
 import { useSignal } from "@preact/signals";
-import { plural } from "../../core/format";
-import { Button } from "../../ui/Button";
+import { plural } from "../core/format";
+import { Button } from "./Button";
 import "./exact.css";
 
 /** All but ordinary white space, and the one selector that colours an emoji. */
