@@ -49,7 +49,7 @@ json_t *constrained_schema(const struct run_state *state)
                              KV("minItems", 1), KV("maxItems", MOST_CALLS_AT_ONCE));
     json_t *forms = json_copy(calls);
     PUSH(forms, exactly(OBJECT(KV("tool_calls", several))));
-    PUSH(forms, exactly(OBJECT(KV("answer", OBJECT(KV("type", "string"), KV("minLength", 1))))));
+    PUSH(forms, exactly(OBJECT(KV("answer", OBJECT(KV("type", "string"))))));
     return OBJECT(KV("anyOf", forms));
 }
 
