@@ -83,7 +83,7 @@ def test_hostile_arguments_are_shown_as_they_are_and_rejected_with_a_reason(samp
     expect(dialog).to_have_count(0)
     assert stored(engine, write)["reason"] == HOSTILE
 
-    page.get_by_role("link", name="Ledger").click()
+    page.get_by_role("link", name="Ledger", exact=True).click()
     row = page.get_by_role("row").filter(has_text=HOSTILE)
     expect(row).to_contain_text("Rejected")
     check_accessibility(page)
