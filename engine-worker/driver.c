@@ -5,6 +5,8 @@
 #include <utlist.h>
 
 #include "engine-worker/providers/call.h"
+#include "engine-worker/run/ask.h"
+#include "engine-worker/run/compact.h"
 #include "engine-worker/run/prompt.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
@@ -106,6 +108,7 @@ static void on_model_record(void *context, json_t *record)
     struct job *job = context;
 
     job->model_call = NULL;
+    PUT(record, "slot", job->state.steering.slot);
     note_fact(job, record);
     advance(job);
 }
@@ -124,10 +127,11 @@ void job_tool_done(void *owner, int64_t call, json_t *record)
 static void launch_model_call(struct job *job)
 {
     struct model_listener listener = {on_text, on_model_record, job, worker_may_act};
+    struct ask ask = run_ask(&job->state);
     json_t *failed = NULL;
 
     job->state.launched = true;
-    job->model_call = model_call_start(&job->state, json_read(job->route), listener, &failed);
+    job->model_call = model_call_start(&ask, json_read(job->route), listener, &failed);
     replace_text(&job->route, NULL);
     if (failed)
         note_fact(job, failed);
@@ -141,10 +145,13 @@ static void launch_tool(struct job *job, int64_t index)
     const json_t *arguments = run_check_call(&job->state, call, &tool, &err);
 
     call->launched = true;
-    if (arguments && action_for(tool))
+    if (arguments && action_for(tool)) {
         pool_submit(job, index, tool, job->cluster, arguments);
-    else
-        note_fact(job, record_tool_result(index, call->name, err.detail, true));
+        return;
+    }
+    bool pages = arguments && tool_id(tool) == TOOL_READ_OUTPUT;
+    const char *page = pages ? compact_read(&job->state, arguments, &err) : NULL;
+    note_fact(job, record_tool_result(index, call->name, page ? page : err.detail, !page));
 }
 
 /* Acts on the intents that the keeper has recorded. */

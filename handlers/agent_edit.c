@@ -194,7 +194,7 @@ static void set_slots(struct request *req, const json_t *agent, json_t *config)
     for (size_t i = 0; i < AGENT_SLOTS; i++) {
         json_t *slot = edit_slot(req, json_array_get(json_get(config, "slots"), i), i);
         if (json_get(slot, "provider") || json_get(slot, "model_id"))
-            slot_warn_if_unusable(req, json_str(agent, "cluster_id"), slot);
+            slot_warn(req, json_str(agent, "cluster_id"), slot);
         PUSH(slots, slot);
     }
     if (json_get(req->body, "model_config"))

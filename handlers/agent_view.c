@@ -7,8 +7,6 @@
 
 #define FAILURES_TO_BE_UNHEALTHY 5
 
-const char *const agent_slot_names[AGENT_SLOTS] = {"default", "planning", "execution"};
-
 const struct field agent_view_fields[] = {
     {"id", FIELD_ID, .required = true},
     {"name", FIELD_LINE, .required = true},
@@ -106,6 +104,7 @@ static json_t *model_members(struct db *db, const json_t *agent)
     return OBJECT(KV("model", model), KV("modelId", model),
                   KV("provider", text_or(json_str(slot, "provider"), json_str(route, "provider"))),
                   KV("degraded_reason", route ? NULL : why.detail),
+                  KV("model_notice", json_get(route, "notice")),
                   KV("modelConfig", slot_view(json_merge(json_object(), json_array_get(slots, 0)))),
                   KV("planningSlot", slot_view(json_array_get(slots, 1))),
                   KV("executionSlot", slot_view(json_array_get(slots, 2))),

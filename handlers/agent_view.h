@@ -8,9 +8,6 @@
 
 #define AGENTS_PATH "/v1/agents"
 
-/* What activeModelSlot calls each slot. */
-extern const char *const agent_slot_names[AGENT_SLOTS];
-
 extern const struct field agent_view_fields[];
 
 json_t *agent_view(struct db *db, const json_t *agent);

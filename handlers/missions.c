@@ -121,6 +121,10 @@ static const struct field run_fields[] = {
     {"status", FIELD_LINE, .choices = statuses},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},
+    {"waiting_for", FIELD_LINE, "children, approval, budget, retry or rate.", .nullable = true},
+    {"waiting_why", FIELD_TEXT, "The limit that it waits its turn for.", .nullable = true},
+    {"slot", FIELD_INT, "Of its latest call: 1 to 3, or from 4 a fallback.", .nullable = true},
+    {"notices", FIELD_ANY, "Sentences on substitutions, failovers and the like."},
     {"partial", FIELD_TEXT, "The last thing that a stopped run wrote.", .nullable = true},
     {NULL},
 };
@@ -136,6 +140,7 @@ static const struct field mission_fields[] = {
     {"message", FIELD_TEXT},
     {"result", FIELD_TEXT, .nullable = true},
     {"error", FIELD_TEXT, .nullable = true},
+    {"degraded", FIELD_BOOL, "It failed because the engine is set to call no model."},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},
     LIMIT_FIELDS,

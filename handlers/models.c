@@ -4,12 +4,15 @@
 #include "handlers/resources.h"
 #include "lib/money.h"
 #include "lib/text.h"
+#include "sql/store/catalog.h"
 #include "sql/store/providers.h"
 #include "sql/store/routes.h"
 
 #define MODELS_PATH "/v1/infra/models"
 #define INPUT_PRICE "input_usd_per_mtok"
 #define OUTPUT_PRICE "output_usd_per_mtok"
+#define CACHED_PRICE "cached_usd_per_mtok"
+#define WRITE_PRICE "cache_write_usd_per_mtok"
 
 static const struct field capability_fields[] = {
     {"supports_tools", FIELD_BOOL, "If false, tools go through schema-constrained output."},
@@ -27,11 +30,16 @@ static const struct field put_fields[] = {
     {"name", FIELD_LINE, "What the provider calls it.", .required = true},
     {"provider_id", FIELD_LINE, .required = true},
     {"provider", FIELD_LINE, "Kept and shown. Otherwise the provider's protocol."},
-    {"modality", FIELD_LINE, .choices = CHOICES("llm", "vision", "voice", "audio", "reasoning")},
+    {"modality", FIELD_LINE, .choices = MODALITIES},
     {"capabilities", FIELD_OBJECT, "These override what is learned.", .fields = capability_fields},
     {INPUT_PRICE, FIELD_USD, "Dollars for a million tokens. Give both prices or neither.",
      .max = 1000000},
-    {OUTPUT_PRICE, FIELD_USD, .max = 1000000},
+    {OUTPUT_PRICE, FIELD_USD, "Reasoning is billed as output.", .max = 1000000},
+    {CACHED_PRICE, FIELD_USD, "For input read from the provider's cache. Otherwise as input.",
+     .max = 1000000},
+    {WRITE_PRICE, FIELD_USD,
+     "For input written to it. Otherwise as input, or at Anthropic a quarter more.",
+     .max = 1000000},
     RATE_FIELDS,
     {NULL},
 };
@@ -42,12 +50,16 @@ static json_t *find(struct request *req)
 }
 
 /* An empty price is that of a free model. */
-static json_t *price_view(const json_t *price)
+static json_t *price_view(const json_t *parts)
 {
-    if (!price)
+    struct price price = money_price(parts);
+
+    if (!parts)
         return json_null();
-    return OBJECT(KV(INPUT_PRICE, money_to_usd(json_integer_value(json_array_get(price, 0)))),
-                  KV(OUTPUT_PRICE, money_to_usd(json_integer_value(json_array_get(price, 1)))));
+    return OBJECT(KV(INPUT_PRICE, money_to_usd(price.input)),
+                  KV(OUTPUT_PRICE, money_to_usd(price.output)),
+                  KV(CACHED_PRICE, money_to_usd(price.cached)),
+                  KV(WRITE_PRICE, money_to_usd(price.cache_write)));
 }
 
 static json_t *view(struct db *db, const json_t *model)
@@ -55,19 +67,22 @@ static json_t *view(struct db *db, const json_t *model)
     const json_t *config = json_get(model, "config");
     const json_t *provider = provider_get(db, json_str(model, "provider_id"));
     const json_t *route = route_to(db, provider, json_str(model, "name"));
-    json_t *known = json_merge(json_object(), json_get(model, "learned"));
+    json_t *known =
+        json_merge(catalog_facts(db, json_str(provider, "preset"), json_str(model, "name")),
+                   json_get(model, "learned"));
     json_t *shown = members_copy(members_declared(put_fields, config), model,
                                  NAMES("id", "name", "provider_id", "learned"));
 
     json_merge(known, json_get(config, "capabilities"));
     return json_merge(
-        shown, OBJECT(KV("provider",
-                         text_or(json_str(config, "provider"), json_str(provider, "protocol"))),
-                      KV("modality", text_or(json_str(config, "modality"), "llm")),
-                      KV("capabilities", members_declared(capability_fields, known)),
-                      KV("discovered", json_boolean(!config)),
-                      KV("price", price_view(json_get(route, "price"))),
-                      KV("_links", resource_links(MODELS_PATH, json_str(model, "id")))));
+        shown,
+        OBJECT(
+            KV("provider", text_or(json_str(config, "provider"), json_str(provider, "protocol"))),
+            KV("modality", text_or(json_str(config, "modality"), "llm")),
+            KV("capabilities", members_declared(capability_fields, known)),
+            KV("discovered", json_boolean(!config)), KV("successor", json_get(route, "successor")),
+            KV("price", price_view(json_get(route, "price"))),
+            KV("_links", resource_links(MODELS_PATH, json_str(model, "id")))));
 }
 
 static bool list(struct request *req)
@@ -96,6 +111,10 @@ static bool check(struct request *req, const char *id, const char *provider)
     if (has_input != has_output)
         return fail_field(&req->err, has_input ? "/" OUTPUT_PRICE : "/" INPUT_PRICE,
                           "Give both \"" INPUT_PRICE "\" and \"" OUTPUT_PRICE "\", or neither.");
+    if (!has_input && (json_get(req->body, CACHED_PRICE) || json_get(req->body, WRITE_PRICE)))
+        return fail_field(&req->err, "/" INPUT_PRICE,
+                          "A cache price needs \"" INPUT_PRICE "\" and \"" OUTPUT_PRICE
+                          "\" beside it.");
     if (provider_get(req->db, provider))
         return resource_check_id(req);
     fail(&req->err, ERR_BAD_REQUEST,
@@ -128,6 +147,8 @@ static bool destroy(struct request *req)
 static const struct field price_fields[] = {
     {INPUT_PRICE, FIELD_USD},
     {OUTPUT_PRICE, FIELD_USD},
+    {CACHED_PRICE, FIELD_USD},
+    {WRITE_PRICE, FIELD_USD},
     {NULL},
 };
 
@@ -139,6 +160,7 @@ static const struct field model_fields[] = {
     {"capabilities", FIELD_OBJECT, "What was given, else what was learned, else null."},
     {"learned", FIELD_OBJECT, "What the provider itself has shown."},
     {"discovered", FIELD_BOOL, "Listed by the provider, and never given through the API."},
+    {"successor", FIELD_LINE, "If it is retired: the model used in its place.", .nullable = true},
     {"price", FIELD_OBJECT, "What a call is charged. Null if unknown.", .fields = price_fields,
      .nullable = true},
     LINKS_FIELD,

@@ -76,8 +76,9 @@ static bool list_tools(struct request *req)
     json_t *views = json_array();
 
     for (size_t i = 0; i < TOOL_COUNT; i++)
-        PUSH(views, OBJECT(KV("name", tools[i].name), KV("summary", tools[i].summary),
-                           KV("always_asks", tool_always_asks(&tools[i]))));
+        if (tools[i].place != TOOL_IN_RUN)
+            PUSH(views, OBJECT(KV("name", tools[i].name), KV("summary", tools[i].summary),
+                               KV("always_asks", tool_always_asks(&tools[i]))));
     return reply_json(req, views);
 }
 

@@ -21,9 +21,9 @@ static json_t *find(struct request *req)
 static json_t *view(const json_t *provider)
 {
     const json_t *config = json_get(provider, "config");
-    json_t *shown =
-        members_copy(json_object(), provider,
-                     NAMES("id", "name", "protocol", "base_url", "locality", "key_setting"));
+    json_t *shown = members_copy(
+        json_object(), provider,
+        NAMES("id", "name", "protocol", "base_url", "locality", "key_setting", "concurrency"));
 
     return json_merge(
         shown,
@@ -82,9 +82,9 @@ static bool check_headers(struct request *req)
 static json_t *config_of(struct request *req)
 {
     const json_t *defaults = json_get(req->body, "default_config");
-    json_t *config =
-        members_copy(json_object(), req->body,
-                     NAMES("icon", "external_id", "supports_steering_vectors", "audio_model"));
+    json_t *config = members_copy(
+        json_object(), req->body,
+        NAMES("icon", "external_id", "supports_steering_vectors", "audio_model", "concurrency"));
 
     if (!text_blank(json_str(defaults, "api_key")))
         request_warn(req, "The key in \"default_config\" was not stored. Send it as \"api_key\".");
@@ -155,9 +155,9 @@ static bool destroy(struct request *req)
 }
 
 static const char *const protocols[] = {
-    "openai",    "anthropic",  "google",    "gemini",    "ollama",   "groq",
-    "mistral",   "perplexity", "fireworks", "together",  "deepseek", "xai",
-    "inception", "openrouter", "cerebras",  "sambanova", NULL,
+    "openai",     "anthropic", "google",   "gemini",   "ollama", "groq",      "mistral",
+    "perplexity", "fireworks", "together", "deepseek", "xai",    "inception", "openrouter",
+    "cerebras",   "sambanova", "azure",    "llamacpp", "vllm",   "lmstudio",  NULL,
 };
 
 static const struct field put_fields[] = {
@@ -170,6 +170,8 @@ static const struct field put_fields[] = {
      .choices = CHOICES("local", "cloud")},
     {"api_key", FIELD_LINE, "Never shown. Null keeps the stored key; empty removes it."},
     {"custom_headers", FIELD_OBJECT, "Never shown. Null keeps those stored; {} removes them."},
+    {"concurrency", FIELD_INT,
+     "Calls at a time, over all its models. 0 for no limit. Otherwise its preset's.", .max = 1e9},
     {"icon", FIELD_TEXT},
     {"external_id", FIELD_LINE},
     {"default_config", FIELD_OBJECT, "Kept and shown.", .fields = slot_fields},
@@ -188,6 +190,7 @@ static const struct field provider_fields[] = {
     {"has_api_key", FIELD_BOOL, .required = true},
     {"key_from_settings", FIELD_BOOL, "Whether the key in use is that of key_setting."},
     {"has_custom_headers", FIELD_BOOL},
+    {"concurrency", FIELD_INT, "The limit in force.", .nullable = true},
     LINKS_FIELD,
     {NULL},
 };

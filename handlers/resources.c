@@ -3,16 +3,34 @@
 #include "lib/text.h"
 #include "sql/store/audit.h"
 
-/* The graph comes before the agents, whose /v1/agents/{id} would also fit its path; and the
- * oversight settings before the approvals, likewise. */
+/* The gateway and the graph come before the agents, whose /v1/agents/{id} would also fit their
+ * paths; and the oversight settings before the approvals, likewise. */
 const struct resource resources[] = {
-    {"Engine", engine_routes},    {"Engine", setting_routes},       {"Engine", openapi_routes},
-    {"Agents", graph_routes},     {"Agents", agent_routes},         {"Missions", task_routes},
-    {"Missions", mission_routes}, {"Clusters", cluster_routes},     {"Files", file_routes},
-    {"Files", version_routes},    {"Providers", provider_routes},   {"Vault", vault_routes},
-    {"Models", model_routes},     {"Oversight", governance_routes}, {"Oversight", oversight_routes},
-    {"Oversight", quota_routes},  {"Oversight", audit_routes},      {"Engine", monitor_routes},
-    {"Sessions", session_routes}, {"Agents", blueprint_routes},     {NULL},
+    {"Engine", engine_routes},
+    {"Engine", setting_routes},
+    {"Engine", openapi_routes},
+    {"Gateway", gateway_routes},
+    {"Agents", graph_routes},
+    {"Agents", agent_routes},
+    {"Missions", task_routes},
+    {"Missions", mission_routes},
+    {"Clusters", cluster_routes},
+    {"Files", file_routes},
+    {"Files", version_routes},
+    {"Providers", provider_routes},
+    {"Providers", checkup_routes},
+    {"Models", fallback_routes},
+    {"Models", store_routes},
+    {"Vault", vault_routes},
+    {"Models", model_routes},
+    {"Oversight", governance_routes},
+    {"Oversight", oversight_routes},
+    {"Oversight", quota_routes},
+    {"Oversight", audit_routes},
+    {"Engine", monitor_routes},
+    {"Sessions", session_routes},
+    {"Agents", blueprint_routes},
+    {NULL},
 };
 
 const struct field outcome_fields[] = {STATUS_FIELD, WARNINGS_FIELD, {NULL}};

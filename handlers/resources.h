@@ -13,6 +13,8 @@ extern const struct route audit_routes[], governance_routes[], oversight_routes[
 
 extern const struct route blueprint_routes[], monitor_routes[], session_routes[];
 
+extern const struct route fallback_routes[], gateway_routes[], checkup_routes[], store_routes[];
+
 #define OVERSIGHT_PATH "/v1/oversight"
 #define SECURITY_PATH OVERSIGHT_PATH "/security"
 
@@ -58,11 +60,12 @@ json_t *members_declared(const struct field *fields, const json_t *from);
     {"reset_period", FIELD_LINE, "When spending starts again from zero, in UTC.",                  \
      .choices = CHOICES("never", "daily", "monthly")}
 
-#define RATE_FIELD(name, what)                                                                     \
-    {name, FIELD_INT, what ". Stored, but not enforced by this version."}
+#define RATE_FIELD(name, what) {name, FIELD_INT, what ", across all workers. 0 for no limit.", .max = 1e15}
 #define RATE_FIELDS                                                                                \
     RATE_FIELD("rpm", "Requests a minute"), RATE_FIELD("rpd", "Requests a day"),                   \
-    RATE_FIELD("tpm", "Tokens a minute"), RATE_FIELD("tpd", "Tokens a day")
+    RATE_FIELD("tpm", "Tokens a minute"), RATE_FIELD("tpd", "Tokens a day"),                       \
+    RATE_FIELD("concurrency", "Calls at a time")
+#define MODALITIES CHOICES("llm", "vision", "voice", "audio", "reasoning")
 
 #define STATUS_FIELD {"status", FIELD_LINE, .required = true}
 #define LINKS_FIELD {"_links", FIELD_OBJECT, "Each is {href, method}.", .required = true}

@@ -14,6 +14,8 @@ const struct field connector_fields[] = {
 
 const struct field slot_fields[] = {
     SLOT_SHARED_FIELDS(true),
+    {"modality", FIELD_LINE, "Images go to a vision slot. A voice or audio slot takes no tasks.",
+     .choices = MODALITIES},
     RATE_FIELDS,
     {"skills", FIELD_LINES},
     {"workflows", FIELD_LINES},
@@ -77,10 +79,11 @@ json_t *slot_view(const json_t *slot)
         OBJECT(KV("api_key", json_null()), KV("has_api_key", json_boolean(json_get(slot, "key")))));
 }
 
-void slot_warn_if_unusable(struct request *req, const char *cluster_id, const json_t *slot)
+void slot_warn(struct request *req, const char *cluster_id, const json_t *slot)
 {
     struct error why;
+    const json_t *route = route_resolve_in(req->db, cluster_id, slot, &why);
 
-    if (!route_resolve_in(req->db, cluster_id, slot, &why))
-        request_warn(req, "%s", why.detail);
+    if (!route || json_get(route, "notice"))
+        request_warn(req, "%s", route ? json_str(route, "notice") : why.detail);
 }

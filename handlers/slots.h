@@ -40,7 +40,8 @@ json_t *slot_replace(struct request *req, const json_t *stored, const json_t *wa
 /* Null for an empty slot. */
 json_t *slot_view(const json_t *slot);
 
-/* Warns if no call could be made with this slot now, in a cluster that may be NULL. */
-void slot_warn_if_unusable(struct request *req, const char *cluster_id, const json_t *slot);
+/* Warns if no call could be made with this slot now, in a cluster that may be NULL, or if its model
+ * has been replaced. */
+void slot_warn(struct request *req, const char *cluster_id, const json_t *slot);
 
 #endif

@@ -6,13 +6,24 @@
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
+#include "lib/image.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "lib/tools.h"
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
+
+#define RATE_NAMES "rpm", "rpd", "tpm", "tpd", "concurrency"
+#define MOST_IMAGES 20
+
+static const struct field image_fields[] = {
+    {"data", FIELD_TEXT, "PNG, JPEG, GIF or WebP, as base64 or a data: URL.", .alias = "url",
+     .required = true},
+    {NULL},
+};
 
 static const struct field task_fields[] = {
     {"message", FIELD_TEXT, "What the agent should do.", .required = true},
@@ -21,7 +32,11 @@ static const struct field task_fields[] = {
     {"cluster_id", FIELD_ID, "Whose workspace to use; made if unknown. Otherwise the agent's."},
     LIMIT_FIELDS,
     TIME_LIMIT_FIELD,
-    {"provider", FIELD_LINE, "For the first run only, as are the next three."},
+    {"slot", FIELD_INT, "The agent's slot to start with. Otherwise the active one.",
+     .alias = "model_slot", .min = 1, .max = AGENT_SLOTS},
+    {"skill", FIELD_LINE, "One of the agent's skills: it is given only that, and told to use it."},
+    {"images", FIELD_OBJECTS, "For a vision model.", .fields = image_fields},
+    {"provider", FIELD_LINE, "For the first run only, as are the next three and the rate limits."},
     {"model_id", FIELD_LINE},
     {"api_key", FIELD_LINE, "Never shown."},
     {"base_url", FIELD_URL},
@@ -134,16 +149,74 @@ static const char *usual_cluster(struct request *req, const json_t *agent)
     return text_or(json_str(agent, "cluster_id"), DEFAULT_CLUSTER);
 }
 
-/* The agent's slot with the task's overrides, or NULL if there are none. */
-static json_t *overridden_slot(struct request *req, const json_t *own)
+/* The slot asked for; else, for a skill, the first that lists it; else the active one. */
+static int64_t slot_number(const struct request *req, const json_t *agent)
 {
-    json_t *given = members_copy(json_object(), req->body, NAMES("api_key"));
+    const char *skill = json_str(req->body, "skill");
+
+    if (json_get(req->body, "slot"))
+        return json_int(req->body, "slot");
+    for (int64_t number = 1; skill && number <= AGENT_SLOTS; number++)
+        if (json_holds(json_get(agent_slot_numbered(agent, number), "skills"), skill))
+            return number;
+    return agent_first_slot(agent);
+}
+
+static bool check_routing(struct request *req, const json_t *agent)
+{
+    const char *skill = text_or(json_str(req->body, "skill"), NULL);
+    const struct tool *tool = tool_find(skill);
+    const json_t *skills = json_get(json_get(agent, "config"), "skills");
+    int64_t number = slot_number(req, agent);
+
+    if (!agent_slot_numbered(agent, number))
+        return fail_field(
+            &req->err, "/slot",
+            "Slot %" PRId64
+            " of agent %s is empty, or is for speech. Give it a model with \"model_config%" PRId64
+            "\".",
+            number, json_str(agent, "id"), number);
+    if (skill && !json_holds(skills, skill))
+        return fail_field(&req->err, "/skill", "Agent %s has no skill \"%s\". Its skills: %s.",
+                          json_str(agent, "id"), skill, text_or(json_join(skills, ", "), "none"));
+    if (skill && (!tool || tool->place == TOOL_IN_RUN))
+        return fail_field(&req->err, "/skill", "This engine has no tool \"%s\".", skill);
+    if (tool && !tool->in_safe_mode && json_bool(req->body, "safe_mode"))
+        return fail_field(&req->err, "/skill", "\"safe_mode\" hides %s. Leave out one of them.",
+                          skill);
+    return true;
+}
+
+/* What goes with the task but not into its mission's row. On failure: NULL. */
+static json_t *enclosures(struct request *req)
+{
+    json_t *images = json_array();
+
+    if (json_array_size(json_get(req->body, "images")) > MOST_IMAGES) {
+        fail_field(&req->err, "/images", "A task may have at most %d images.", MOST_IMAGES);
+        return NULL;
+    }
+    EACH (given, json_get(req->body, "images")) {
+        const json_t *image = image_from_base64(json_str(given, "data"), &req->err);
+        if (!image) {
+            (void)request_blame(req, strf("/images/%zu/data", given_index));
+            return NULL;
+        }
+        PUSH(images, image);
+    }
+    return json_array_size(images) > 0 ? OBJECT(KV("images", images)) : json_object();
+}
+
+/* A slot with the task's overrides. */
+static const json_t *overridden_slot(struct request *req, const json_t *own)
+{
+    json_t *given = members_copy(json_object(), req->body, NAMES("api_key", RATE_NAMES));
 
     for (const char *const *name = NAMES("provider", "model_id", "base_url"); *name; name++)
         if (!text_blank(json_str(req->body, *name)))
             PUT(given, *name, json_get(req->body, *name));
     if (json_object_size(given) == 0)
-        return NULL;
+        return own;
 
     /* A model's name and an address mean nothing at another provider. */
     bool moves = json_get(given, "provider") &&
@@ -155,9 +228,7 @@ static json_t *overridden_slot(struct request *req, const json_t *own)
 
 static void warn_of_unused(struct request *req)
 {
-    for (const char *const *name =
-             NAMES("analysis", "structured_output", "rpm", "rpd", "tpm", "tpd");
-         *name; name++) {
+    for (const char *const *name = NAMES("analysis", "structured_output"); *name; name++) {
         const json_t *value = json_get(req->body, *name);
         if (value && !json_is_false(value))
             request_warn(req, "\"%s\" is stored, but this version does not act on it.", *name);
@@ -203,7 +274,7 @@ static bool make_cluster(struct request *req, const char *id, const json_t *agen
 static bool start(struct request *req, const json_t *agent, const char *key)
 {
     const json_t *task = req->body;
-    const json_t *own_slot = agent_slot(agent);
+    int64_t number = slot_number(req, agent);
     const struct new_mission mission = {
         .agent = agent,
         .message = json_str(task, "message"),
@@ -216,13 +287,19 @@ static bool start(struct request *req, const json_t *agent, const char *key)
         .limits = task,
         .options =
             members_without(task, NAMES("message", "name", "follows", "cluster_id", "budget_usd",
-                                        "budget_tokens", "budget_secs", "api_key")),
-        .slot = overridden_slot(req, own_slot),
+                                        "budget_tokens", "budget_secs", "api_key", "images")),
+        .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
+        .slot_number = number,
+        .skill = text_or(json_str(task, "skill"), NULL),
+        .enclosed = enclosures(req),
     };
+
+    if (!mission.enclosed)
+        return false;
 
     if (!cluster_get(req->db, mission.cluster_id) && !make_cluster(req, mission.cluster_id, agent))
         return request_blame(req, "/cluster_id");
-    slot_warn_if_unusable(req, mission.cluster_id, mission.slot ? mission.slot : own_slot);
+    slot_warn(req, mission.cluster_id, mission.slot);
     warn_of_unused(req);
 
     /* The task itself is audited as the first record of the mission's journal. */
@@ -242,7 +319,7 @@ static bool create(struct request *req)
     const json_t *agent =
         resource_found(req, "agent", agent_get(req->db, request_param(req, "id")));
     return agent && check_lengths(req) && check_place(req, agent) && check_follows(req) &&
-           start(req, agent, key);
+           check_routing(req, agent) && start(req, agent, key);
 }
 
 const struct route task_routes[] = {

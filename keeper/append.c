@@ -8,8 +8,9 @@
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
-#include "sql/store/models.h"
+#include "sql/store/rates.h"
 #include "sql/store/routes.h"
+#include "sql/store/slots.h"
 
 json_t *append_page(struct keeper *keeper, const struct run *run, const char *type, int64_t from,
                     const json_t *route)
@@ -19,13 +20,15 @@ json_t *append_page(struct keeper *keeper, const struct run *run, const char *ty
     size_t count = json_array_size(records);
     json_t *page = OBJECT(KV("type", type), KV("run", run->id), KV("fence", run->fence),
                           KV("from", from), KV("total", total), KV("records", records));
+    const json_t *last = json_array_get(records, count - 1);
     struct error err;
 
-    if (from + (int64_t)count < total ||
-        record_kind(json_array_get(records, count - 1)) != RECORD_MODEL_CALL)
+    if (from + (int64_t)count < total || record_kind(last) != RECORD_MODEL_CALL)
         return page;
-    if (!route)
-        route = route_resolve_in(keeper->db, run->cluster_id, run_slot(keeper->db, run->id), &err);
+
+    const json_t *slot = route ? NULL : slot_of_run(keeper->db, run->id, json_int(last, "slot"));
+    if (slot)
+        route = route_resolve_in(keeper->db, run->cluster_id, slot, &err);
     PUT(page, "route", route);
     return page;
 }
@@ -49,12 +52,8 @@ static void note_model_error(struct db *db, const struct run *run, const json_t 
 {
     if (json_int(fact, "retry_ms") > 0)
         lease_delay(db, run->id, clock_now() + json_int(fact, "retry_ms"));
-
-    /* What a slot's own address says is no news of the provider's model. */
-    const json_t *slot = json_bool(fact, "no_native_tools") ? run_slot(db, run->id) : NULL;
-    if (slot && text_blank(json_str(slot, "base_url")))
-        model_learn(db, json_str(slot, "provider"), json_str(slot, "model_id"),
-                    OBJECT(KV("supports_tools", json_false())));
+    if (json_get(fact, "learn"))
+        slot_learn(db, run->id, json_get(fact, "learn"));
 }
 
 static void store_fact(struct db *db, const struct run *run, const json_t *fact)
@@ -64,8 +63,14 @@ static void store_fact(struct db *db, const struct run *run, const json_t *fact)
 
     if (kind == RECORD_MODEL_REPLY || kind == RECORD_MODEL_ERROR) {
         const json_t *usage = json_get(fact, "usage");
+        int64_t tokens = json_int(usage, "input") + json_int(usage, "output");
+        int64_t streamed_ms = json_get(fact, "first_ms")
+                                  ? max64(json_int(fact, "ms") - json_int(fact, "first_ms"), 0)
+                                  : 0;
+
+        rates_settle(db, run->id, usage ? tokens : -1, clock_now() - streamed_ms);
         PUT(record, "cost", budget_settle(db, run, usage));
-        pulse_count_tokens(json_int(usage, "input") + json_int(usage, "output"));
+        pulse_count_tokens(tokens);
     }
     if (kind == RECORD_MODEL_ERROR)
         note_model_error(db, run, fact);

@@ -50,21 +50,28 @@ json_t *brief_for(struct db *db, const struct run *run)
     json_t *profile = json_get(details, "profile");
     json_t *options = json_get(details, "options");
     json_t *skills = json_get(profile, "skills");
-    json_t *slot = json_merge(json_object(), json_get(profile, "slot"));
-    int64_t max_turns = json_int(slot, "max_turns");
+    json_t *enclosed = json_get(details, "enclosed");
+    json_t *history = json_get(enclosed, "history");
+    json_t *slots = json_get(profile, "slots");
+    int64_t first_slot = json_int(profile, "first_slot");
+    int64_t max_turns = json_int(json_array_get(slots, (size_t)(first_slot - 1)), "max_turns");
     bool at_depth_limit = run->depth >= governed(db, SET_MAX_SWARM_DEPTH);
 
-    (void)json_object_del(slot, "key");
+    EACH (slot, slots)
+        (void)json_object_del(slot, "key");
+    if (!history && !run->parent)
+        history = conversation_before(db, run->mission);
     return OBJECT(
         KV("id", run->agent_id), KV("name", json_get(details, "agent_name")),
         KV("role", json_get(profile, "role")), KV("description", json_get(profile, "description")),
-        KV("ephemeral", run->ephemeral), KV("skills", skills), KV("slot", slot),
-        KV("task", json_get(details, "task")),
+        KV("ephemeral", run->ephemeral), KV("skills", skills), KV("slots", slots),
+        KV("first_slot", first_slot), KV("task", json_get(details, "task")),
         KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),
         KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
         KV("at_depth_limit", at_depth_limit), KV("findings", mission_findings(db, run->mission)),
         KV("safe_mode", json_bool(options, "safe_mode")),
-        KV("context", run->parent ? NULL : options),
-        KV("history", run->parent ? NULL : conversation_before(db, run->mission)));
+        KV("context", run->parent ? NULL : options), KV("history", history),
+        KV("images", json_get(enclosed, "images")),
+        KV("instructions", json_get(enclosed, "instructions")));
 }

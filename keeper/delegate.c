@@ -43,22 +43,22 @@ static json_t *names_of(struct db *db, const json_t *arguments)
     return names;
 }
 
-/* A helper has its parent's model, and no tool that its parent lacks. */
+/* A helper has its parent's models, and no tool that its parent lacks. */
 static json_t *helper_profile(const json_t *parent, const json_t *arguments)
 {
     const json_t *wanted = json_get(arguments, "tools");
-    const json_t *own_slot = json_get(parent, "own_slot");
-    json_t *slot = json_merge(json_object(), own_slot ? own_slot : json_get(parent, "slot"));
+    const json_t *models = json_get(parent, "own") ? json_get(parent, "own") : parent;
+    json_t *slots = json_deep_copy(json_get(models, "slots"));
     json_t *skills = json_array();
 
     EACH (skill, json_get(parent, "skills"))
         if (!wanted || json_holds(wanted, json_string_value(skill)))
             PUSH(skills, skill);
-    (void)json_object_del(slot, "system_prompt");
+    EACH (slot, slots)
+        (void)json_object_del(slot, "system_prompt");
     return OBJECT(KV("role", text_or(json_str(arguments, "role"), "Specialist")),
                   KV("department", json_get(parent, "department")), KV("skills", skills),
-
-                  KV("slot", slot));
+                  KV("slots", slots), KV("first_slot", json_get(models, "first_slot")));
 }
 
 /* Fills in who the child is. */

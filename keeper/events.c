@@ -13,6 +13,7 @@
 #include "sql/store/approvals.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
+#include "sql/store/routes.h"
 
 #define MOST_REPLAY_BYTES (48 * MIB)
 
@@ -59,6 +60,11 @@ static void tell_model_call(struct keeper *keeper, const json_t *entry)
     send_status(keeper, entry, "thinking", strf("Asking %s", json_str(entry, "model")));
 }
 
+static const char *slot_name(int64_t number)
+{
+    return number > AGENT_SLOTS ? "fallback" : agent_slot_names[max64(number, 1) - 1];
+}
+
 static void tell_model_reply(struct keeper *keeper, const json_t *entry)
 {
     json_t *names = json_array();
@@ -71,7 +77,8 @@ static void tell_model_reply(struct keeper *keeper, const json_t *entry)
                                  KV("parent_id", span_id_of_run(json_int(entry, "run_id"))),
                                  KV("content", text_or(json_str(entry, "text"),
                                                        strf("Calls %s", json_join(names, ", ")))),
-                                 KV("model", json_get(entry, "model")), KV("slot", "default")))));
+                                 KV("model", json_get(entry, "model")),
+                                 KV("slot", slot_name(json_int(entry, "slot")))))));
 }
 
 static json_t *problem_of(const json_t *entry)
@@ -88,17 +95,20 @@ static json_t *problem_of(const json_t *entry)
 static void tell_finished(struct keeper *keeper, const json_t *entry)
 {
     const char *status = json_str(entry, "status");
+    bool completed = text_is(status, OUTCOME_COMPLETED);
+    bool degraded = text_starts(json_str(entry, "error"), DEGRADED_MARK);
     const json_t *agent =
         json_bool(entry, "ephemeral") ? NULL : agent_get(keeper->db, json_str(entry, "agent_id"));
 
     send_phase(keeper, entry, "Finalization");
-    if (text_is(status, OUTCOME_COMPLETED)) {
+    if (completed || degraded)
         send_about(keeper, entry, "agent:message",
-                   OBJECT(KV("text", json_get(entry, "result")),
+                   OBJECT(KV("text", json_get(entry, degraded ? "error" : "result")),
+                          KV("degraded", degraded),
                           KV("message_id", strf("%" PRId64, json_int(entry, "id")))));
-    } else if (!text_is(status, OUTCOME_CANCELLED)) {
-        send_about(keeper, entry, "agent:task_failed", OBJECT(KV("error", problem_of(entry))));
-    }
+    if (!completed && !text_is(status, OUTCOME_CANCELLED))
+        send_about(keeper, entry, "agent:task_failed",
+                   OBJECT(KV("error", problem_of(entry)), KV("degraded", degraded)));
     send_status(keeper, entry, text_or(json_str(agent, "status"), "idle"),
                 json_str(agent, "current_task"));
     if (!json_get(entry, "parent_id"))
@@ -132,6 +142,9 @@ static void tell(struct keeper *keeper, const json_t *entry)
         break;
     case RECORD_MODEL_REPLY:
         tell_model_reply(keeper, entry);
+        break;
+    case RECORD_WAITING:
+        send_status(keeper, entry, "active", strf("Waiting its turn: %s", json_str(entry, "why")));
         break;
     case RECORD_TOOL_START:
         send_status(keeper, entry, json_get(entry, "children") ? "active" : "working", name);

@@ -64,7 +64,7 @@ static bool start(struct db *db, const struct run *run, const json_t *intent,
     if (tool->place == TOOL_DELEGATES)
         return delegate(db, run, record, call->arguments, err);
     journal_append(db, run, record);
-    if (tool->place == TOOL_IN_WORKER)
+    if (tool->place != TOOL_IN_KEEPER)
         return true;
     if (!share_finding(db, run, call->arguments, err))
         return false;
@@ -99,8 +99,13 @@ void gate_tool(struct db *db, const struct run *run, const json_t *intent)
 {
     struct error err;
 
-    if (!decide(db, run, intent, &err))
-        journal_append(db, run,
-                       record_tool_result(json_int(intent, "call"), json_str(intent, "name"),
-                                          err.detail, true));
+    if (decide(db, run, intent, &err))
+        return;
+
+    /* A policy or a limit is no fault that another model could mend. */
+    json_t *result =
+        record_tool_result(json_int(intent, "call"), json_str(intent, "name"), err.detail, true);
+    if (err.kind == ERR_FORBIDDEN || err.kind == ERR_CONFLICT)
+        PUT(result, "refused", json_true());
+    journal_append(db, run, result);
 }

@@ -15,6 +15,7 @@
 #include "sql/store/budgets.h"
 #include "sql/store/leases.h"
 #include "sql/store/missions.h"
+#include "sql/store/rates.h"
 
 #define MOST_BATCH 256
 #define COMPLAIN_EVERY_MS (10 * SECOND)
@@ -47,6 +48,7 @@ static void start_what_is_due(struct keeper *keeper)
     missions_end_overdue(keeper->db);
     approvals_expire_due(keeper->db);
     accounts_reset_due(keeper->db);
+    rates_wake(keeper->db);
     budget_wake(keeper->db);
     if (discovery_step(keeper))
         dispatch(keeper);

@@ -111,6 +111,19 @@ json_t *json_merge(json_t *into, const json_t *from)
     return into;
 }
 
+json_t *json_overlay(json_t *into, const json_t *from)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)from, key, value) {
+        const json_t *had = json_object_get(into, key);
+        bool both = json_is_object(had) && json_is_object(value);
+        PUT(into, key, both ? json_overlay(json_merge(json_object(), had), value) : value);
+    }
+    return into;
+}
+
 json_t *json_time(int64_t at)
 {
     char stamp[CLOCK_STAMP_SIZE];

@@ -42,6 +42,9 @@ json_t *json_values(json_t *object);
 /* Copies every member of `from`, which may be NULL, into an object. Returns that object. */
 json_t *json_merge(json_t *into, const json_t *from);
 
+/* As json_merge, but objects that both have are merged in turn. Changes nothing in `from`. */
+json_t *json_overlay(json_t *into, const json_t *from);
+
 /* An RFC 3339 string, or null for 0. */
 json_t *json_time(int64_t at);
 

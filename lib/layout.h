@@ -14,6 +14,7 @@
 #define LAYOUT_IDENTITY LAYOUT_DIRECTIVES "/IDENTITY.md"
 #define LAYOUT_MEMORY LAYOUT_DIRECTIVES "/LONG_TERM_MEMORY.md"
 #define LAYOUT_PRICES "prices.json"
+#define LAYOUT_MODELS "models.json"
 #define LAYOUT_OLLAMA "ollama/ollama"
 
 /* Remade at every start. */

@@ -31,7 +31,16 @@ json_t *logline_of(const json_t *entry)
 {
     const char *name = json_str(entry, "name");
 
+    if (json_get(entry, "notices"))
+        return line(entry, "warning", json_join(json_get(entry, "notices"), " "));
     switch (record_kind(entry)) {
+    case RECORD_WAITING:
+        return line(entry, "info", strf("Waiting its turn: %s.", json_str(entry, "why")));
+    case RECORD_COMPACTED:
+        return line(
+            entry, "info",
+            strf("Shortened its prompt from about %" PRId64 " tokens to %" PRId64 ", to fit %s.",
+                 json_int(entry, "before"), json_int(entry, "after"), json_str(entry, "limit")));
     case RECORD_STARTED:
         return line(entry, "info", strf("Started: %s", json_str(entry, "task")));
     case RECORD_MODEL_ERROR:

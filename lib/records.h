@@ -4,15 +4,26 @@
  * as it comes. An intent asks to do something: the keeper may store it, answer it with other
  * records, or park the run, and the worker acts only on what comes back.
  *
- *   started           fact    {role, system, task, tools[], max_turns, options, history?}
- *   model_call        intent  {turn, attempt, input_bound}; stored with {provider, model, host,
- *                             max_output}
- *   model_reply       fact    {text, calls: [{id, name, arguments}], usage: {input, output}, ...}
- *   model_error       fact    {error, usage?, retry_ms | fatal, no_native_tools?}, with the `host`
- *                             if privacy mode blocked the call
+ *   started           fact    {role, system, task, tools[], max_turns, options, history?, images?,
+ *                             slot, slots}; see the worker's prompt.h
+ *   model_call        intent  {turn, attempt, slot, ...}, see the keeper's model_calls.h;
+ *                             stored as {turn, attempt, slot, provider, model, host, input_bound,
+ *                             max_output, blind?, debugging?}
+ *   model_reply       fact    {text, calls: [{id, name, arguments, extra?}], usage, reasoning?,
+ *                             raw?, cut_off?, slot, ms, first_ms}
+ *   model_error       fact    {error, usage?, ms?, first_ms?}, with the `host` if privacy mode
+ *                             blocked the call, and with one of these to say what comes next:
+ *                               retry_ms          the same again, after this long
+ *                               learn             again, with these facts about the model
+ *                               overflow          again, with a shorter prompt
+ *                               forget_reasoning  again, without earlier turns' signed reasoning
+ *                               fatal             this model is given up for this turn
+ *   too_long          keeper  {slot, room, limit}, in place of a model_call
+ *   compacted         fact    what was cut or dropped to fit; see the worker's compact.h
+ *   waiting           keeper  {why}, in place of a model_call that must wait for a rate limit
  *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
  *                             summary, approval?, children?}
- *   tool_result       fact    {call, name, text, failed}
+ *   tool_result       fact    {call, name, text, failed, refused?, image?: {media_type, data}}
  *   approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}
@@ -20,7 +31,11 @@
  *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
  *   finished          intent  {result | error}; stored as {status, error, text_hash}
  *
+ * A usage is {input, output, cached?, cache_write?, reasoning?, estimated?}, in tokens. `input`
+ * includes the next two, and `output` includes `reasoning`. `ms` is how long the call took, and
+ * `first_ms` how long until the first byte of its reply.
  * The keeper adds "cost", in micro-dollars, to whichever record settles a model call.
+ * It adds "notices", news of the run's models for the operator, to its answer to a model_call.
  * "call" is a tool call's position in the latest model_reply. */
 #ifndef TP_RECORDS_H
 #define TP_RECORDS_H
@@ -32,6 +47,9 @@
     X(RECORD_MODEL_CALL, "model_call")                                                             \
     X(RECORD_MODEL_REPLY, "model_reply")                                                           \
     X(RECORD_MODEL_ERROR, "model_error")                                                           \
+    X(RECORD_TOO_LONG, "too_long")                                                                 \
+    X(RECORD_COMPACTED, "compacted")                                                               \
+    X(RECORD_WAITING, "waiting")                                                                   \
     X(RECORD_TOOL_START, "tool_start")                                                             \
     X(RECORD_TOOL_RESULT, "tool_result")                                                           \
     X(RECORD_APPROVAL_ASKED, "approval_asked")                                                     \

@@ -9,7 +9,8 @@ const struct tool tools[TOOL_COUNT] = {
     [TOOL_READ_FILE] =
         {
             .name = "read_file",
-            .summary = "Read a text file from the workspace. A long file comes in pages.",
+            .summary =
+                "Read a text file or an image from the workspace. A long file comes in pages.",
             .params = PARAMS(
                 {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
                 {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
@@ -109,7 +110,24 @@ const struct tool tools[TOOL_COUNT] = {
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
+    [TOOL_READ_OUTPUT] =
+        {
+            .name = "read_output",
+            .summary = "Read more of an earlier tool output that was cut or left out.",
+            .params = PARAMS({"id", FIELD_LINE, "Its id, such as 2.1.", .required = true},
+                             {"offset", FIELD_INT, "Where to go on from."}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_RUN,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
 };
+
+json_t *tool_declaration(const struct tool *tool)
+{
+    return OBJECT(KV("name", tool->name), KV("description", tool->summary),
+                  KV("parameters", fields_schema(tool->params)));
+}
 
 const struct tool *tool_find(const char *name)
 {

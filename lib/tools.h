@@ -15,12 +15,14 @@ enum tool_id {
     TOOL_ISSUE_ALPHA_DIRECTIVE,
     TOOL_SPAWN_SUBAGENT,
     TOOL_RECRUIT_SPECIALIST,
+    TOOL_READ_OUTPUT,
     TOOL_COUNT
 };
 
 /* Who carries a call out. The keeper's tools only change the store, in the transaction that
- * records them, so a crash can neither lose nor repeat them. */
-enum tool_place { TOOL_IN_WORKER, TOOL_IN_KEEPER, TOOL_DELEGATES };
+ * records them, so a crash can neither lose nor repeat them. A run's own tools only read its
+ * journal, and are no agent's skill: the run offers them when it must. */
+enum tool_place { TOOL_IN_WORKER, TOOL_IN_RUN, TOOL_IN_KEEPER, TOOL_DELEGATES };
 
 enum approval {
     APPROVAL_ALWAYS,
@@ -51,6 +53,9 @@ extern const struct tool tools[TOOL_COUNT];
 
 /* NULL if there is no such tool. */
 const struct tool *tool_find(const char *name);
+
+/* {name, description, parameters}, as a model is told of it. */
+json_t *tool_declaration(const struct tool *tool);
 
 bool tool_always_asks(const struct tool *tool);
 

@@ -9,6 +9,7 @@
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/lines.h"
+#include "lib/records.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 
@@ -16,7 +17,6 @@
 #define LINGER_MS (5 * SECOND)
 
 struct model_call {
-    const struct run_state *state;
     const struct protocol *protocol;
     struct model_listener listener;
     struct egress *egress;
@@ -24,7 +24,8 @@ struct model_call {
     struct reply reply;
     bool constrained;
     char *who, *host;
-    char *route; /* JSON, while the model is being looked up first */
+    int64_t failures, input_bound, max_output; /* the ask's */
+    char *route, *body;                        /* JSON, while the model is being looked up first */
 };
 
 static json_t *nothing_used(void)
@@ -39,6 +40,7 @@ static void release(struct model_call *call)
     free(call->who);
     free(call->host);
     free(call->route);
+    free(call->body);
     free(call);
 }
 
@@ -102,7 +104,7 @@ static json_t *blocked_record(const struct model_call *call, const char *reason)
 static json_t *refusal_record(const struct model_call *call, const struct egress_outcome *outcome,
                               const json_t *usage)
 {
-    int64_t earlier = call->state->failures;
+    int64_t earlier = call->failures;
     bool gateway_gave_up = outcome->status == 504 || outcome->status == 524;
 
     if (outcome->blocked)
@@ -116,18 +118,16 @@ static json_t *refusal_record(const struct model_call *call, const struct egress
 
 static json_t *record_of(struct model_call *call, const struct egress_outcome *outcome)
 {
-    const struct run_state *state = call->state;
-
     if (outcome->status / 100 != 2)
         return refusal_record(call, outcome, NULL);
     if (!outcome->failure)
         lines_finish(&call->lines);
 
     json_t *record = reply_record(&call->reply);
-    json_t *usage = reply_usage(&call->reply, run_input_bound(state), state->max_output);
+    json_t *usage = reply_usage(&call->reply, call->input_bound, call->max_output);
     struct failure failure = judge(call, outcome, record);
     if (failure.reason)
-        return failure_record(failure, call->who, state->failures,
+        return failure_record(failure, call->who, call->failures,
                               call->reply.complete || call->reply.abandoned ? usage : NULL);
     PUT(record, "usage", usage);
     return record;
@@ -151,15 +151,13 @@ static json_t *send_request(struct model_call *call, const struct egress_request
         return NULL;
     if (err.kind == ERR_FORBIDDEN)
         return blocked_record(call, err.detail);
-    return failure_record((struct failure){err.detail}, call->who, call->state->failures,
-                          nothing_used());
+    return failure_record((struct failure){err.detail}, call->who, call->failures, nothing_used());
 }
 
-static json_t *send_chat(struct model_call *call, const json_t *route)
+static json_t *send_chat(struct model_call *call, const json_t *route, const json_t *body)
 {
     return send_request(call,
-                        &(struct egress_request){route, call->protocol->path,
-                                                 call->protocol->build(call->state, route),
+                        &(struct egress_request){route, call->protocol->path, body,
                                                  setting_int(SET_MODEL_TIMEOUT) * SECOND, on_data,
                                                  on_done, call, call->listener.may_send});
 }
@@ -178,7 +176,7 @@ static void on_looked_up(void *context, const struct egress_outcome *outcome)
         failed = blocked_record(
             call, "privacy mode blocked the call, since Ollama runs this model in its cloud");
     else
-        failed = send_chat(call, json_read(call->route));
+        failed = send_chat(call, json_read(call->route), json_read(call->body));
     if (failed) {
         call->listener.on_record(call->listener.context, failed);
         release(call);
@@ -187,7 +185,7 @@ static void on_looked_up(void *context, const struct egress_outcome *outcome)
 
 /* A local Ollama forwards some models to its cloud, under any name, and that can change at any
  * time. So a private call first asks it, by whichever protocol the model is then reached. */
-static json_t *look_up_first(struct model_call *call, const json_t *route)
+static json_t *look_up_first(struct model_call *call, const json_t *route, const json_t *body)
 {
     const char *url = text_or(json_str(route, "base_url"), "");
     json_t *root = json_merge(json_object(), route);
@@ -195,30 +193,34 @@ static json_t *look_up_first(struct model_call *call, const json_t *route)
     if (text_ends(url, "/v1"))
         PUT(root, "base_url", text_copy(url, strlen(url) - strlen("/v1")));
     call->route = xstrdup(json_text(route));
+    call->body = xstrdup(json_text(body));
     return send_request(call,
                         &(struct egress_request){
                             root, "/api/show", OBJECT(KV("model", json_get(route, "model"))),
                             setting_int(SET_MODEL_TIMEOUT) * SECOND, NULL, on_looked_up, call});
 }
 
-struct model_call *model_call_start(const struct run_state *state, const json_t *route,
+struct model_call *model_call_start(const struct ask *ask, const json_t *route,
                                     struct model_listener listener, json_t **failed)
 {
     /* The keeper's next answer will say what became of the provider. */
     if (!route) {
         *failed = failure_record((struct failure){"its provider has changed", true, .wait_ms = 1},
-                                 "The model call", state->failures, nothing_used());
+                                 "The model call", ask->failures, nothing_used());
         return NULL;
     }
     struct model_call *call = xalloc(sizeof *call);
-    *call = (struct model_call){state, protocol_of(route), listener};
-    call->constrained = constrained_applies(state, route);
+    *call = (struct model_call){protocol_of(route), listener, .failures = ask->failures,
+                                .input_bound = ask->input_bound, .max_output = ask->max_output};
+    call->constrained = constrained_applies(ask, route);
     call->who = xstrdup(strf("%s at %s", json_str(route, "model"), json_str(route, "provider")));
     call->host = xstrdup(address_host(json_str(route, "base_url")));
     lines_init(&call->lines, call->protocol->events, on_piece, call);
     reply_init(&call->reply);
 
-    *failed = json_bool(route, "private") ? look_up_first(call, route) : send_chat(call, route);
+    const json_t *body = call->protocol->build(ask, route);
+    *failed = json_bool(route, "private") ? look_up_first(call, route, body)
+                                          : send_chat(call, route, body);
     if (!*failed)
         return call;
     release(call);

@@ -2,7 +2,7 @@
 #ifndef TP_MODEL_CALL_H
 #define TP_MODEL_CALL_H
 
-#include "engine-worker/run/state.h"
+#include "engine-worker/providers/ask.h"
 
 struct model_call;
 
@@ -17,9 +17,9 @@ struct model_listener {
     bool (*may_send)(void);
 };
 
-/* Makes the call that state records as under way. Borrows state until the call ends.
+/* Makes the call, copying what it needs.
  * If it cannot start: NULL, and *failed is the model_error. */
-struct model_call *model_call_start(const struct run_state *state, const json_t *route,
+struct model_call *model_call_start(const struct ask *ask, const json_t *route,
                                     struct model_listener listener, json_t **failed);
 
 /* Hangs up and frees the call. Not from its own callbacks. */

@@ -10,14 +10,9 @@
 #define ANSWER_HINT "<your reply, in plain words>"
 #define ANSWER_FORM "{\"answer\": \"" ANSWER_HINT "\"}"
 
-bool constrained_applies(const struct run_state *state, const json_t *route)
+bool constrained_applies(const struct ask *ask, const json_t *route)
 {
-    bool native = json_bool(route, "native_tools") && !state->no_native_tools;
-
-    for (size_t i = 0; !native && i < TOOL_COUNT; i++)
-        if (state->offered[i])
-            return true;
-    return false;
+    return !json_bool(route, "native_tools") && json_array_size(ask->tools) > 0;
 }
 
 /* An object with exactly these members. */
@@ -33,16 +28,14 @@ static json_t *exactly(json_t *properties)
                   KV("additionalProperties", json_false()));
 }
 
-json_t *constrained_schema(const struct run_state *state)
+json_t *constrained_schema(const struct ask *ask)
 {
     json_t *calls = json_array();
 
-    for (size_t i = 0; i < TOOL_COUNT; i++) {
-        if (!state->offered[i])
-            continue;
-        json_t *arguments = fields_schema(tools[i].params);
+    EACH (tool, ask->tools) {
+        json_t *arguments = json_copy(json_get(tool, "parameters"));
         PUT(arguments, "additionalProperties", json_false());
-        PUSH(calls, exactly(OBJECT(KV("name", OBJECT(KV("const", tools[i].name))),
+        PUSH(calls, exactly(OBJECT(KV("name", OBJECT(KV("const", json_get(tool, "name")))),
                                    KV("arguments", arguments))));
     }
     json_t *several = OBJECT(KV("type", "array"), KV("items", OBJECT(KV("anyOf", calls))),
@@ -60,53 +53,56 @@ static const char *spaced(const json_t *value)
 }
 
 /* Small models follow a literal example far better than a signature. */
-static void describe(struct buf *text, const struct tool *tool)
+static void describe(struct buf *text, const json_t *tool)
 {
+    const json_t *schema = json_get(tool, "parameters");
     json_t *example = json_object();
     json_t *optional = json_array();
+    const char *name;
+    json_t *param;
 
-    for (const struct field *param = tool->params; param->name; param++) {
-        if (param->required)
-            PUT(example, param->name, strf("<%s>", param->doc));
+    json_object_foreach (json_get(schema, "properties"), name, param) {
+        if (json_holds(json_get(schema, "required"), name))
+            PUT(example, name, strf("<%s>", text_or(json_str(param, "description"), name)));
         else
-            PUSH(optional, param->name);
+            PUSH(optional, name);
     }
-    buf_printf(text, "\n\n%s", tool->summary);
+    buf_printf(text, "\n\n%s", json_str(tool, "description"));
     if (json_array_size(optional) > 0)
         buf_printf(text, " Optional: %s.", json_join(optional, ", "));
-    buf_printf(text, "\n%s", spaced(OBJECT(KV("name", tool->name), KV("arguments", example))));
+    buf_printf(text, "\n%s",
+               spaced(OBJECT(KV("name", json_get(tool, "name")), KV("arguments", example))));
 }
 
-static const char *system_text(const struct run_state *state)
+static const char *system_text(const struct ask *ask)
 {
     struct buf text = BUF(MOST_BYTES);
 
-    buf_printf(&text, "%s\n\nReply with one JSON object, in one of these forms.", state->system);
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        if (state->offered[i])
-            describe(&text, &tools[i]);
+    buf_printf(&text, "%s\n\nReply with one JSON object, in one of these forms.", ask->system);
+    EACH (tool, ask->tools)
+        describe(&text, tool);
     buf_puts(&text, "\n\nUse several tools at once.\n{\"tool_calls\": [<call>, <call>]}\n\n"
                     "Reply to the user, when the task is done or needs no tool.\n" ANSWER_FORM);
     return buf_finish(&text);
 }
 
-json_t *constrained_messages(const struct run_state *state)
+json_t *constrained_messages(const struct ask *ask)
 {
     json_t *messages = json_array();
 
-    PUSH(messages, protocol_message("system", system_text(state)));
-    EACH (exchange, json_read(state->history)) {
+    PUSH(messages, protocol_message("system", system_text(ask)));
+    EACH (exchange, ask->history) {
         const json_t *answer = OBJECT(KV("answer", json_get(exchange, "answer")));
         PUSH(messages, protocol_message("user", json_str(exchange, "message")));
         PUSH(messages, protocol_message("assistant", spaced(answer)));
     }
-    PUSH(messages, protocol_message("user", state->task));
-    for (const struct turn *turn = state->first; turn; turn = turn->next) {
+    PUSH(messages, protocol_message("user", ask->task));
+    for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
         struct buf results = BUF(MOST_BYTES);
         json_t *calls = json_array();
 
         for (size_t i = 0; i < turn->call_count; i++) {
-            const struct call *call = &turn->calls[i];
+            const struct ask_call *call = &turn->calls[i];
             PUSH(calls,
                  OBJECT(KV("name", call->name), KV("arguments", protocol_call_arguments(call))));
             buf_printf(&results, "Result of %s:\n%s\n\n", call->name, call->result);

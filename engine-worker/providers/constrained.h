@@ -8,13 +8,13 @@
 #ifndef TP_CONSTRAINED_H
 #define TP_CONSTRAINED_H
 
-#include "engine-worker/run/state.h"
+#include "engine-worker/providers/ask.h"
 
-bool constrained_applies(const struct run_state *state, const json_t *route);
-json_t *constrained_schema(const struct run_state *state);
+bool constrained_applies(const struct ask *ask, const json_t *route);
+json_t *constrained_schema(const struct ask *ask);
 
 /* The run so far as plain system, user and assistant messages. */
-json_t *constrained_messages(const struct run_state *state);
+json_t *constrained_messages(const struct ask *ask);
 
 /* Turns the JSON in a model_reply's text into its calls or its answer. Plain prose, from a server
  * that ignored the schema, stays as the answer. False if it is JSON of no use, which includes

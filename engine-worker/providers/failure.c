@@ -64,7 +64,7 @@ json_t *failure_record(struct failure failure, const char *who, int64_t earlier,
                                    KV("usage", usage)));
 
     if (failure.no_native_tools)
-        PUT(record, "no_native_tools", json_true());
+        PUT(record, "learn", OBJECT(KV("supports_tools", json_false())));
     if (!again) {
         PUT(record, "fatal", json_true());
         return record;

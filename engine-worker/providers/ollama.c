@@ -5,13 +5,13 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 
-static json_t *write_turn(const struct turn *turn, UNUSED const json_t *route)
+static json_t *write_turn(const struct ask_turn *turn, UNUSED const json_t *route)
 {
     json_t *message = protocol_message("assistant", turn->text);
     json_t *calls = json_array();
 
     for (size_t i = 0; i < turn->call_count; i++) {
-        const struct call *call = &turn->calls[i];
+        const struct ask_call *call = &turn->calls[i];
         json_t *function = OBJECT(KV("name", protocol_call_name(call)),
                                   KV("arguments", protocol_call_arguments(call)));
         PUSH(calls, OBJECT(KV("id", call->id), KV("function", function)));
@@ -22,16 +22,16 @@ static json_t *write_turn(const struct turn *turn, UNUSED const json_t *route)
     return message;
 }
 
-static json_t *write_result(const struct call *call)
+static json_t *write_result(const struct ask_call *call)
 {
     return OBJECT(KV("role", "tool"), KV("content", call->result),
                   KV("tool_name", protocol_call_name(call)), KV("tool_call_id", call->id));
 }
 
-static json_t *build(const struct run_state *state, const json_t *route)
+static json_t *build(const struct ask *ask, const json_t *route)
 {
     static const struct dialect dialect = {write_turn, write_result};
-    const json_t *given = json_read(state->options);
+    const json_t *given = ask->options;
     int64_t window = json_int(route, "context_window");
     int64_t context = setting_int(SET_OLLAMA_CONTEXT);
 
@@ -39,22 +39,22 @@ static json_t *build(const struct run_state *state, const json_t *route)
     json_t *options = OBJECT(KV("num_ctx", window > 0 ? min64(window, context) : context));
     json_t *body =
         OBJECT(KV("model", json_get(route, "model")),
-               KV("messages", protocol_messages(state, route, &dialect)), KV("stream", json_true()),
+               KV("messages", protocol_messages(ask, route, &dialect)), KV("stream", json_true()),
                KV("truncate", json_false()), KV("shift", json_false()), KV("options", options));
 
-    if (constrained_applies(state, route)) {
+    if (constrained_applies(ask, route)) {
         /* A call has to repeat names from the prompt exactly, which the usual penalty punishes.
          * Only a retry samples, since the same reply would fail the same way. */
         PUT(options, "repeat_penalty", 1.0);
-        PUT(options, "temperature", state->failures > state->no_native_tools ? 0.3 : 0.0);
-        PUT(body, "format", constrained_schema(state));
+        PUT(options, "temperature", ask->failures > 0 ? 0.3 : 0.0);
+        PUT(body, "format", constrained_schema(ask));
     } else {
-        protocol_copy(body, OBJECT(KV("tools", protocol_tools(state))), CHOICES("tools"));
+        protocol_copy(body, OBJECT(KV("tools", protocol_tools(ask))), CHOICES("tools"));
     }
     protocol_copy(body, json_get(given, "extra_parameters"), CHOICES("think", "keep_alive"));
     json_merge(options, json_get(given, "extra_parameters"));
     protocol_copy(options, given, CHOICES("temperature", "top_p", "top_k"));
-    PUT(options, "num_predict", state->max_output);
+    PUT(options, "num_predict", ask->max_output);
     return body;
 }
 

@@ -3,13 +3,13 @@
 #include "engine-worker/providers/protocol.h"
 #include "lib/text.h"
 
-static json_t *write_turn(const struct turn *turn, const json_t *route)
+static json_t *write_turn(const struct ask_turn *turn, const json_t *route)
 {
     json_t *message = protocol_message("assistant", text_or(turn->text, NULL));
     json_t *calls = json_array();
 
     for (size_t i = 0; i < turn->call_count; i++) {
-        const struct call *call = &turn->calls[i];
+        const struct ask_call *call = &turn->calls[i];
         json_t *function = OBJECT(KV("name", protocol_call_name(call)),
                                   KV("arguments", json_text(protocol_call_arguments(call))));
         json_t *item = OBJECT(KV("id", call->id), KV("type", "function"), KV("function", function));
@@ -24,18 +24,18 @@ static json_t *write_turn(const struct turn *turn, const json_t *route)
     return message;
 }
 
-static json_t *write_result(const struct call *call)
+static json_t *write_result(const struct ask_call *call)
 {
     return OBJECT(KV("role", "tool"), KV("tool_call_id", call->id), KV("content", call->result));
 }
 
-static json_t *build(const struct run_state *state, const json_t *route)
+static json_t *build(const struct ask *ask, const json_t *route)
 {
     static const struct dialect dialect = {write_turn, write_result};
     static const char *const ours[] = {"max_tokens", "max_completion_tokens", "n", "best_of",
                                        "tools"};
     const json_t *quirks = json_get(route, "quirks");
-    const json_t *options = json_read(state->options);
+    const json_t *options = ask->options;
     json_t *body = json_merge(json_object(), json_get(quirks, "body"));
 
     /* Extra parameters may not make a call cost more than was held for it. */
@@ -45,17 +45,17 @@ static json_t *build(const struct run_state *state, const json_t *route)
 
     protocol_copy(body, options, CHOICES("temperature", "top_p"));
     PUT(body, "model", json_get(route, "model"));
-    PUT(body, "messages", protocol_messages(state, route, &dialect));
-    PUT(body, text_or(json_str(quirks, "max_tokens_field"), "max_tokens"), state->max_output);
+    PUT(body, "messages", protocol_messages(ask, route, &dialect));
+    PUT(body, text_or(json_str(quirks, "max_tokens_field"), "max_tokens"), ask->max_output);
     PUT(body, "stream", json_true());
     if (!json_bool(quirks, "no_stream_options"))
         PUT(body, "stream_options", OBJECT(KV("include_usage", json_true())));
 
-    if (constrained_applies(state, route)) {
-        json_t *format = OBJECT(KV("name", "step"), KV("schema", constrained_schema(state)));
+    if (constrained_applies(ask, route)) {
+        json_t *format = OBJECT(KV("name", "step"), KV("schema", constrained_schema(ask)));
         PUT(body, "response_format", OBJECT(KV("type", "json_schema"), KV("json_schema", format)));
     } else {
-        protocol_copy(body, OBJECT(KV("tools", protocol_tools(state))), CHOICES("tools"));
+        protocol_copy(body, OBJECT(KV("tools", protocol_tools(ask))), CHOICES("tools"));
     }
     return body;
 }

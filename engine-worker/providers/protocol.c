@@ -39,20 +39,19 @@ json_t *protocol_message(const char *role, const char *content)
     return OBJECT(KV("role", role), KV("content", content));
 }
 
-json_t *protocol_messages(const struct run_state *state, const json_t *route,
-                          const struct dialect *dialect)
+json_t *protocol_messages(const struct ask *ask, const json_t *route, const struct dialect *dialect)
 {
-    if (constrained_applies(state, route))
-        return constrained_messages(state);
+    if (constrained_applies(ask, route))
+        return constrained_messages(ask);
 
     json_t *messages = json_array();
-    PUSH(messages, protocol_message("system", state->system));
-    EACH (exchange, json_read(state->history)) {
+    PUSH(messages, protocol_message("system", ask->system));
+    EACH (exchange, ask->history) {
         PUSH(messages, protocol_message("user", json_str(exchange, "message")));
         PUSH(messages, protocol_message("assistant", json_str(exchange, "answer")));
     }
-    PUSH(messages, protocol_message("user", state->task));
-    for (const struct turn *turn = state->first; turn; turn = turn->next) {
+    PUSH(messages, protocol_message("user", ask->task));
+    for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
         PUSH(messages, dialect->turn(turn, route));
         for (size_t i = 0; i < turn->call_count; i++)
             PUSH(messages, dialect->result(&turn->calls[i]));
@@ -60,21 +59,16 @@ json_t *protocol_messages(const struct run_state *state, const json_t *route,
     return messages;
 }
 
-json_t *protocol_tools(const struct run_state *state)
+json_t *protocol_tools(const struct ask *ask)
 {
     json_t *declared = json_array();
 
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        if (state->offered[i])
-            PUSH(declared,
-                 OBJECT(KV("type", "function"),
-                        KV("function",
-                           OBJECT(KV("name", tools[i].name), KV("description", tools[i].summary),
-                                  KV("parameters", fields_schema(tools[i].params))))));
+    EACH (tool, ask->tools)
+        PUSH(declared, OBJECT(KV("type", "function"), KV("function", tool)));
     return json_array_size(declared) > 0 ? declared : NULL;
 }
 
-const char *protocol_call_name(const struct call *call)
+const char *protocol_call_name(const struct ask_call *call)
 {
     char *name = strf("%.*s", MOST_NAME_BYTES, text_or(call->name, "unnamed"));
 
@@ -84,7 +78,7 @@ const char *protocol_call_name(const struct call *call)
     return name;
 }
 
-json_t *protocol_call_arguments(const struct call *call)
+json_t *protocol_call_arguments(const struct ask_call *call)
 {
     json_t *arguments = json_read(call->arguments);
     return json_is_object(arguments) ? arguments : json_object();

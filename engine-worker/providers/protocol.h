@@ -3,16 +3,17 @@
 #ifndef TP_PROTOCOL_H
 #define TP_PROTOCOL_H
 
+#include "engine-worker/providers/ask.h"
 #include "engine-worker/providers/reply.h"
-#include "engine-worker/run/state.h"
+#include "lib/fields.h"
 
 struct protocol {
     const char *wire;
     const char *path;
     bool events; /* streams server-sent events; otherwise a JSON object on each line */
 
-    /* The body that asks for the run's next turn, with at most state->max_output tokens. */
-    json_t *(*build)(const struct run_state *state, const json_t *route);
+    /* The body that asks for the run's next turn, with at most ask->max_output tokens. */
+    json_t *(*build)(const struct ask *ask, const json_t *route);
 
     /* Takes in one piece of the stream. */
     void (*decode)(struct reply *reply, const json_t *piece);
@@ -31,22 +32,22 @@ void protocol_decode(const struct protocol *protocol, struct reply *reply, const
 
 /* How a protocol writes a model's turn with its calls, and one call's result. */
 struct dialect {
-    json_t *(*turn)(const struct turn *turn, const json_t *route);
-    json_t *(*result)(const struct call *call);
+    json_t *(*turn)(const struct ask_turn *turn, const json_t *route);
+    json_t *(*result)(const struct ask_call *call);
 };
 
 /* The run so far as chat messages. */
-json_t *protocol_messages(const struct run_state *state, const json_t *route,
+json_t *protocol_messages(const struct ask *ask, const json_t *route,
                           const struct dialect *dialect);
 json_t *protocol_message(const char *role, const char *content);
 
 /* The offered tools as OpenAI declares them; NULL if there are none. */
-json_t *protocol_tools(const struct run_state *state);
+json_t *protocol_tools(const struct ask *ask);
 
 /* A past call as it may be sent back: servers refuse odd names, and arguments that are not an
  * object, even in history. The call's result tells the model what was wrong with it. */
-const char *protocol_call_name(const struct call *call);
-json_t *protocol_call_arguments(const struct call *call);
+const char *protocol_call_name(const struct ask_call *call);
+json_t *protocol_call_arguments(const struct ask_call *call);
 
 /* Copies those of these members of `from` that it has. names ends with NULL. */
 void protocol_copy(json_t *into, const json_t *from, const char *const *names);

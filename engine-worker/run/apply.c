@@ -1,14 +1,14 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/run/compact.h"
+#include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
 #include "lib/buf.h"
 #include "lib/text.h"
 
-/* Tokens that a provider's template may add round one message or tool, and round a request. They
- * also cover the extra wording for models without native tool calls. */
-#define MESSAGE_FRAMING 48
-#define REQUEST_FRAMING 512
+/* Changed requests to one model at one turn, before it is given up. */
+#define MOST_ADJUSTMENTS 8
 
 #define MOST_REPORTS_BYTES (16 * MIB)
 
@@ -29,34 +29,104 @@ static void *keep_zeroed(struct run_state *state, size_t size)
     return memset(arena_alloc(&state->arena, size), 0, size);
 }
 
-static void count_bytes(struct run_state *state, const char *text, int64_t framing)
+static int64_t bytes_of(const char *text)
 {
-    int64_t bytes = (text ? (int64_t)strlen(text) : 0) + framing;
+    return text ? (int64_t)strlen(text) : 0;
+}
 
-    state->bytes_since += bytes;
-    state->bytes_in_all += bytes;
+static const char *keep_json(struct run_state *state, const json_t *value)
+{
+    return value ? keep(state, json_text(value)) : NULL;
+}
+
+static struct image *keep_image(struct run_state *state, struct image *image, const json_t *given)
+{
+    image->media_type = keep(state, text_or(json_str(given, "media_type"), ""));
+    image->data = keep(state, text_or(json_str(given, "data"), ""));
+    return image;
+}
+
+/* Returns the most bytes that a slot adds to the prompt: a schema in its options is billed too. */
+static int64_t apply_slots(struct run_state *state, const json_t *record)
+{
+    const json_t *range = json_get(record, "prompt_at");
+    int64_t first = min64(max64(json_int(record, "slot"), 1), OWN_SLOTS);
+    int64_t most = 0;
+
+    state->prompt_to =
+        text_boundary(state->system, (size_t)json_integer_value(json_array_get(range, 1)));
+    state->prompt_from =
+        (size_t)min64(json_integer_value(json_array_get(range, 0)), (int64_t)state->prompt_to);
+    for (int64_t number = 1; number <= OWN_SLOTS; number++) {
+        const json_t *given = number == first
+                                  ? record
+                                  : json_array_get(json_get(record, "slots"), (size_t)number - 1);
+        struct slot *slot = &state->slots[number - 1];
+
+        slot->prompt = keep(state, json_str(given, "prompt"));
+        slot->options = keep_json(state, json_get(given, "options"));
+        most = max64(most, bytes_of(slot->prompt) + bytes_of(slot->options));
+    }
+    state->steering.home = first;
+    state->steering.has_debugger = state->slots[DEBUGGER_SLOT - 1].options != NULL;
+    return most;
+}
+
+static int64_t declared_bytes(const struct tool *tool)
+{
+    return bytes_of(json_text(tool_declaration(tool)));
 }
 
 static void apply_started(struct run_state *state, const json_t *record)
 {
+    struct size *size = &state->opening;
+
     state->system = keep(state, text_or(json_str(record, "system"), ""));
     state->task = keep(state, text_or(json_str(record, "task"), ""));
-    state->options = keep(state, json_text(json_get(record, "options")));
-    state->history = keep(state, json_text(json_get(record, "history")));
     state->max_turns = json_int(record, "max_turns");
-    count_bytes(state, state->system, REQUEST_FRAMING);
-    count_bytes(state, state->task, MESSAGE_FRAMING);
-    count_bytes(state, state->options, 0); /* a schema among them is billed as input */
+    size->bytes = bytes_of(state->system) + bytes_of(state->task) + apply_slots(state, record);
+    size->messages = 1;
+
+    state->history = keep_json(state, json_get(record, "history"));
+    state->exchanges = (int64_t)json_array_size(json_get(record, "history"));
+    state->exchange_bytes = keep_zeroed(state, (size_t)state->exchanges * sizeof(int64_t));
     EACH (exchange, json_get(record, "history"))
-        count_bytes(state, json_text(exchange), (int64_t)2 * MESSAGE_FRAMING);
+        state->exchange_bytes[exchange_index] = bytes_of(json_text(exchange));
+
+    state->image_count = json_array_size(json_get(record, "images"));
+    state->images = keep_zeroed(state, state->image_count * sizeof *state->images);
+    EACH (image, json_get(record, "images"))
+        (void)keep_image(state, &state->images[image_index], image);
+    size->images = (int64_t)state->image_count;
+    size->messages += 2 * size->images;
+
+    state->pager_bytes = 2 * declared_bytes(&tools[TOOL_READ_OUTPUT]);
     EACH (name, json_get(record, "tools")) {
         const struct tool *tool = tool_find(json_string_value(name));
         if (!tool)
             continue;
         state->offered[tool_id(tool)] = true;
-        count_bytes(state, tool->summary, MESSAGE_FRAMING);
-        count_bytes(state, json_text(fields_schema(tool->params)), MESSAGE_FRAMING);
+        size->bytes += declared_bytes(tool);
+        size->messages += 2;
     }
+}
+
+static void apply_model_call(struct run_state *state, const json_t *record)
+{
+    const char *model = strf("%s at %s", text_or(json_str(record, "model"), ""),
+                             text_or(json_str(record, "provider"), ""));
+
+    steering_note_call(&state->steering, record);
+    if (!text_is(model, state->model))
+        state->model = keep(state, model);
+    if (state->steering.slot != state->room_slot)
+        state->room = 0;
+    state->calling = true;
+    state->launched = false;
+    state->attempts++;
+    state->input_bound = json_int(record, "input_bound");
+    state->max_output = json_int(record, "max_output");
+    state->blind = json_bool(record, "blind");
 }
 
 static void apply_reply(struct run_state *state, const json_t *record)
@@ -66,46 +136,101 @@ static void apply_reply(struct run_state *state, const json_t *record)
     struct turn *turn = keep_zeroed(state, sizeof *turn);
 
     /* No prompt is empty: a server that says 0 has not counted. */
-    if (json_int(usage, "input") > 0 && !json_bool(usage, "estimated")) {
-        state->reported_tokens = json_int(usage, "input");
-        state->bytes_since = 0;
-    }
+    if (json_int(usage, "input") > 0 && !json_bool(usage, "estimated") && !state->blind)
+        state->counted = (struct count){run_size(state, run_view(state)), json_int(usage, "input"),
+                                        state->steering.slot};
+    turn->number = ++state->turns;
+    turn->model = state->model;
     turn->text = keep(state, text_or(json_str(record, "text"), ""));
     turn->reasoning = keep(state, json_str(record, "reasoning"));
+    turn->raw = keep_json(state, json_get(record, "raw"));
     turn->cut_off = json_bool(record, "cut_off");
     turn->call_count = json_array_size(calls);
     turn->calls = keep_zeroed(state, turn->call_count * sizeof *turn->calls);
-    count_bytes(state, turn->text, MESSAGE_FRAMING);
-    count_bytes(state, turn->reasoning, 0);
+
+    turn->bytes = bytes_of(turn->text) + bytes_of(turn->reasoning);
+
+    /* Signed reasoning may stand for more than it shows, but for no more than was paid for. */
+    bool is_signed = turn->raw || json_get(json_array_get(calls, 0), "extra");
+    turn->hidden_tokens = is_signed ? json_int(usage, "output") : 0;
     EACH (item, calls) {
         struct call *call = &turn->calls[item_index];
         call->id = keep(state, text_or(json_str(item, "id"), ""));
         call->name = keep(state, text_or(json_str(item, "name"), ""));
         call->arguments = keep(state, text_or(json_str(item, "arguments"), "{}"));
-        call->extra =
-            json_get(item, "extra") ? keep(state, json_text(json_get(item, "extra"))) : NULL;
-        count_bytes(state, json_text(item), MESSAGE_FRAMING);
+        call->extra = keep_json(state, json_get(item, "extra"));
+        turn->bytes += bytes_of(call->id) + bytes_of(call->name) +
+                       bytes_of(json_text(json_get(item, "arguments")));
     }
     *(state->last ? &state->last->next : &state->first) = turn;
     state->last = turn;
-    state->turns++;
     state->calling = false;
-    state->attempts = state->failures = 0;
+    state->attempts = 0;
+    steering_note_reply(&state->steering);
+}
+
+static void set_room(struct run_state *state, int64_t slot, int64_t room, const char *limit)
+{
+    state->room_slot = slot;
+    state->room = max64(room, 1);
+    state->room_limit = keep(state, limit);
+}
+
+/* Changes the request as the error asks. False if that is of no use. */
+static bool adjust(struct run_state *state, const json_t *record)
+{
+    int64_t estimate = run_estimate(state, run_size(state, run_view(state)));
+
+    state->counted.slot = 0; /* the prompt is about to be written another way */
+    if (json_bool(record, "forget_reasoning")) {
+        if (state->reasoning_forgotten == state->turns)
+            return false;
+        state->reasoning_forgotten = state->turns;
+    }
+    if (json_bool(record, "overflow")) {
+        set_room(state, state->steering.slot, estimate - estimate / 3,
+                 strf("what %s accepts", state->model));
+        if (!compact_plan(state))
+            return false;
+    }
+    return ++state->steering.adjustments <= MOST_ADJUSTMENTS;
 }
 
 static void apply_model_error(struct run_state *state, const json_t *record)
 {
-    state->calling = false;
-    state->failures++;
-    if (json_bool(record, "fatal"))
-        state->fatal = keep(state, text_or(json_str(record, "error"), "The model failed."));
+    const char *error = text_or(json_str(record, "error"), "The model failed.");
+    bool overflow = json_bool(record, "overflow");
+    bool adjusts = overflow || json_get(record, "learn") || json_bool(record, "forget_reasoning");
 
-    /* The prompt is about to be written another way, so its last size says nothing. */
-    if (json_bool(record, "no_native_tools")) {
-        state->no_native_tools = true;
-        state->reported_tokens = 0;
-        state->bytes_since = state->bytes_in_all;
+    state->calling = false;
+    state->steering.failures += !adjusts;
+    if (!json_bool(record, "fatal") && (!adjusts || adjust(state, record)))
+        return;
+    state->room = 0;
+    steering_give_up(&state->steering, &state->arena,
+                     overflow
+                         ? strf("%s The prompt cannot be made short enough: shorten the task or "
+                                "the agent's prompt, or use a model with a larger context window.",
+                                error)
+                         : error);
+}
+
+/* Once every call of the turn has its result: is a failure still to be mended? */
+static void judge_turn(struct run_state *state, const struct turn *turn)
+{
+    const char **mending = &state->steering.mending;
+    const char *failed = NULL;
+
+    for (const struct call *call = turn->calls; call < turn->calls + turn->call_count; call++) {
+        const struct tool *tool = tool_find(call->name);
+
+        if (!call->failed && (text_is(*mending, "") || text_is(*mending, call->name)))
+            *mending = NULL;
+        else if (call->failed && !call->refused && !failed)
+            failed = tool && state->offered[tool_id(tool)] ? tool->name : "";
     }
+    if (!*mending)
+        *mending = failed;
 }
 
 static int in_starting_order(const struct report *a, const struct report *b)
@@ -144,8 +269,16 @@ static void apply_result(struct run_state *state, struct call *call, const json_
         buf_printf(&text, "%s%s", report->text, report->next ? "\n\n" : "");
     call->result = keep(state, buf_text(&text));
     buf_free(&text);
+    call->failed = json_bool(record, "failed");
     call->state = CALL_DONE;
-    count_bytes(state, call->result, (int64_t)2 * MESSAGE_FRAMING);
+    call->refused = json_bool(record, "refused") || call->refusal;
+    call->result_bytes = call->shown = bytes_of(call->result);
+    call->had_image = json_get(record, "image") != NULL;
+    if (call->had_image)
+        call->image =
+            keep_image(state, keep_zeroed(state, sizeof *call->image), json_get(record, "image"));
+    if (++state->last->done_count == state->last->call_count)
+        judge_turn(state, state->last);
 }
 
 static void apply_decision(struct run_state *state, struct call *call, const json_t *record)
@@ -223,10 +356,14 @@ void run_apply(struct run_state *state, const json_t *record)
         apply_started(state, record);
         break;
     case RECORD_MODEL_CALL:
-        state->calling = true;
-        state->launched = false;
-        state->attempts++;
-        state->max_output = json_int(record, "max_output");
+        apply_model_call(state, record);
+        break;
+    case RECORD_TOO_LONG:
+        set_room(state, json_int(record, "slot"), json_int(record, "room"),
+                 json_str(record, "limit"));
+        break;
+    case RECORD_COMPACTED:
+        compact_apply(state, record);
         break;
     case RECORD_MODEL_REPLY:
         apply_reply(state, record);
@@ -241,11 +378,6 @@ void run_apply(struct run_state *state, const json_t *record)
         if (json_get(record, "call"))
             apply_to_call(state, record);
     }
-}
-
-int64_t run_input_bound(const struct run_state *state)
-{
-    return state->reported_tokens + state->bytes_since;
 }
 
 void run_state_free(struct run_state *state)

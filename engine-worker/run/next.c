@@ -1,6 +1,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine-worker/run/compact.h"
+#include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
 #include "lib/text.h"
 
@@ -152,9 +154,14 @@ static json_t *next_intent(const struct run_state *state)
         return finished("error", strf("It was still using tools after %" PRId64
                                       " turns (MAX_TURNS, or the agent's max_turns).",
                                       state->turns));
-    return record_new(RECORD_MODEL_CALL,
-                      OBJECT(KV("turn", state->turns + 1), KV("attempt", state->attempts + 1),
-                             KV("input_bound", run_input_bound(state))));
+
+    json_t *intent = record_new(RECORD_MODEL_CALL, OBJECT(KV("turn", state->turns + 1),
+                                                          KV("attempt", state->attempts + 1)));
+    steering_ask(&state->steering, intent);
+    run_declare_size(state, intent);
+    if (state->room)
+        PUT(intent, "fitted", state->room);
+    return intent;
 }
 
 struct step run_next(const struct run_state *state)
@@ -165,7 +172,11 @@ struct step run_next(const struct run_state *state)
         return step;
 
     /* A doomed run starts nothing more, but sees out the tools that it has running. */
-    if (state->fatal ? !run_is_busy(state) : !state->last || step_calls(state, &step))
-        PUSH(step.intents, next_intent(state));
+    if (state->fatal ? run_is_busy(state) : state->last && !step_calls(state, &step))
+        return step;
+
+    json_t *intent = next_intent(state);
+    json_t *compacted = record_kind(intent) == RECORD_MODEL_CALL ? compact_plan(state) : NULL;
+    PUSH(compacted ? step.facts : step.intents, compacted ? compacted : intent);
     return step;
 }

@@ -1,5 +1,7 @@
 #include "engine-worker/run/prompt.h"
 
+#include <string.h>
+
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/records.h"
@@ -19,7 +21,7 @@ static json_t *offered_tools(const json_t *brief, bool *delegates)
     json_t *names = json_array();
 
     for (size_t i = 0; i < TOOL_COUNT; i++) {
-        if (json_holds(json_get(brief, "skills"), tools[i].name) &&
+        if (json_holds(json_get(brief, "skills"), tools[i].name) && tools[i].place != TOOL_IN_RUN &&
             (tools[i].in_safe_mode || !json_bool(brief, "safe_mode"))) {
             PUSH(names, tools[i].name);
             *delegates = *delegates || tools[i].place == TOOL_DELEGATES;
@@ -28,18 +30,32 @@ static json_t *offered_tools(const json_t *brief, bool *delegates)
     return names;
 }
 
-static const char *system_prompt(const json_t *brief, bool delegates)
+/* A slot with no prompt of its own has the primary's, and that the agent's description. */
+static const char *own_prompt(const json_t *brief, const json_t *slot)
+{
+    const json_t *primary = json_array_get(json_get(brief, "slots"), 0);
+    const char *text =
+        text_or(json_str(slot, "system_prompt"),
+                text_or(json_str(primary, "system_prompt"), json_str(brief, "description")));
+
+    if (json_bool(brief, "ephemeral"))
+        text = "You were recruited for one task. Do it, and answer with what you found.";
+    return text_blank(text) ? "" : strf("\n\n%s", text);
+}
+
+static const char *introduction(const json_t *brief)
+{
+    return strf("You are %s (id %s), %s.", json_str(brief, "name"), json_str(brief, "id"),
+                text_or(json_str(brief, "role"), "an agent"));
+}
+
+static const char *system_prompt(const json_t *brief, const char *own, bool delegates)
 {
     struct buf prompt = BUF(MOST_PROMPT_BYTES);
     char stamp[CLOCK_STAMP_SIZE];
 
-    buf_printf(&prompt, "You are %s (id %s), %s.", json_str(brief, "name"), json_str(brief, "id"),
-               text_or(json_str(brief, "role"), "an agent"));
-    add_section(&prompt, "",
-                json_bool(brief, "ephemeral")
-                    ? "You were recruited for one task. Do it, and answer with what you found."
-                    : text_or(json_str(json_get(brief, "slot"), "system_prompt"),
-                              json_str(brief, "description")));
+    buf_printf(&prompt, "%s%s", introduction(brief), own);
+    add_section(&prompt, "Instructions from the caller:\n", json_str(brief, "instructions"));
     add_section(&prompt, "", json_str(brief, "identity"));
     add_section(&prompt, "Long-term memory:\n", json_str(brief, "memory"));
     buf_printf(&prompt, "\n\nToday is %.10s.", clock_stamp(json_int(brief, "now"), stamp));
@@ -63,6 +79,7 @@ static const char *task_message(const json_t *brief)
     struct buf task = BUF(MOST_PROMPT_BYTES);
 
     buf_puts(&task, text_or(json_str(brief, "task"), ""));
+    add_section(&task, "Do this with your tool ", json_str(context, "skill"));
     add_section(&task, "The larger goal: ", json_str(context, "primary_goal"));
     add_section(&task, "Department: ", json_str(context, "department"));
     add_section(&task, "Recent findings:\n", json_str(context, "recent_findings"));
@@ -71,24 +88,59 @@ static const char *task_message(const json_t *brief)
     return buf_finish(&task);
 }
 
-json_t *prompt_start(const json_t *brief)
+static json_t *options_of(const json_t *slot)
 {
     static const char *const sampling[] = {"temperature", "top_p", "top_k", "extra_parameters"};
-    const json_t *slot = json_get(brief, "slot");
     json_t *options = json_object();
-    bool delegates = false;
-    json_t *offered = offered_tools(brief, &delegates);
 
     for (size_t i = 0; i < COUNT(sampling); i++)
         if (json_get(slot, sampling[i]))
             PUT(options, sampling[i], json_get(slot, sampling[i]));
+    return options;
+}
 
-    json_t *record = record_new(
-        RECORD_STARTED,
-        OBJECT(KV("role", json_get(brief, "role")), KV("system", system_prompt(brief, delegates)),
-               KV("task", task_message(brief)), KV("tools", offered),
-               KV("max_turns", json_get(brief, "max_turns")), KV("options", options)));
+static void add_other_slots(json_t *record, const json_t *brief, const json_t *first,
+                            const char *own)
+{
+    json_t *others = json_array();
+    json_t *range = json_array();
+    bool any = false;
+
+    EACH (slot, json_get(brief, "slots")) {
+        const char *prompt = own_prompt(brief, slot);
+        bool listed = json_is_object(slot) && slot != first;
+
+        PUSH(others, listed ? OBJECT(KV("prompt", text_is(prompt, own) ? NULL : prompt),
+                                     KV("options", options_of(slot)))
+                            : NULL);
+        any = any || listed;
+    }
+    if (!any)
+        return;
+    PUSH(range, (int64_t)strlen(introduction(brief)));
+    PUSH(range, (int64_t)(strlen(introduction(brief)) + strlen(own)));
+    PUT(record, "slots", others);
+    PUT(record, "prompt_at", range);
+}
+
+json_t *prompt_start(const json_t *brief)
+{
+    int64_t number = max64(json_int(brief, "first_slot"), 1);
+    const json_t *slot = json_array_get(json_get(brief, "slots"), (size_t)number - 1);
+    const char *own = own_prompt(brief, slot);
+    bool delegates = false;
+    json_t *offered = offered_tools(brief, &delegates);
+    json_t *record =
+        record_new(RECORD_STARTED, OBJECT(KV("role", json_get(brief, "role")),
+                                          KV("system", system_prompt(brief, own, delegates)),
+                                          KV("task", task_message(brief)), KV("tools", offered),
+                                          KV("max_turns", json_get(brief, "max_turns")),
+                                          KV("slot", number), KV("options", options_of(slot))));
+
+    add_other_slots(record, brief, slot, own);
     if (json_get(brief, "history"))
         PUT(record, "history", json_get(brief, "history"));
+    if (json_get(brief, "images"))
+        PUT(record, "images", json_get(brief, "images"));
     return record;
 }

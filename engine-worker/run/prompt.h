@@ -1,5 +1,10 @@
 /* prompt.h - a run's first record. Its prompt is written once and never changes, so that providers
- * can cache it and the journal shows exactly what the model was told. */
+ * can cache it and the journal shows exactly what the model was told.
+ *
+ * `system` and `options` are those of the `slot` that it starts with. If the agent has others,
+ * `slots` has {options, prompt} in the place of each, and `prompt_at` gives the bytes of `system`
+ * that such a prompt replaces. A brief may bring `history` ([{message, answer}]), `images` (see
+ * lib/image.h) and the caller's `instructions`. */
 #ifndef TP_PROMPT_H
 #define TP_PROMPT_H
 

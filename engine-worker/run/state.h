@@ -24,6 +24,8 @@
 #ifndef TP_RUN_STATE_H
 #define TP_RUN_STATE_H
 
+#include "engine-worker/providers/ask.h"
+#include "engine-worker/run/steering.h"
 #include "lib/records.h"
 #include "lib/tools.h"
 
@@ -48,16 +50,41 @@ struct call {
     int64_t children_left;
     struct report *reports;
     bool any_child_completed;
-    const char *result; /* as the model is to read it */
+    bool failed, refused;        /* the second if it failed only because it was not allowed */
+    const char *result;          /* whole */
+    int64_t result_bytes, shown; /* how many of those the model is shown */
+    const struct image *image;   /* while the model is shown it */
+    bool had_image;
 };
 
 /* One reply of the model. */
 struct turn {
-    const char *text, *reasoning;
+    int64_t number;    /* from 1 */
+    const char *model; /* who wrote it */
+    const char *text, *reasoning, *raw;
+    int64_t bytes; /* that it adds to a prompt, results apart */
+    int64_t hidden_tokens;
     bool cut_off;
     struct call *calls;
-    size_t call_count;
+    size_t call_count, done_count;
     struct turn *next;
+};
+
+/* What differs between an agent's slots. */
+struct slot {
+    const char *prompt;  /* NULL if it is the one in the system prompt */
+    const char *options; /* JSON: temperature and the like */
+};
+
+struct size {
+    int64_t bytes, messages, images, hidden_tokens;
+};
+
+/* A prompt as a provider counted it. */
+struct count {
+    struct size size;
+    int64_t tokens;
+    int64_t slot; /* 0 once the prompt no longer begins as that one did */
 };
 
 /* All zeroes is a run with no records. Everything in it lives in its arena. */
@@ -66,24 +93,38 @@ struct run_state {
     int64_t length; /* records applied */
 
     const char *system, *task;
-    const char *options; /* JSON: temperature and the like */
+    size_t prompt_from, prompt_to; /* the part of `system` that a slot's own prompt replaces */
+    struct slot slots[OWN_SLOTS];
     const char *history; /* JSON: the conversation before the task, as [{message, answer}] */
+    struct image *images;
+    size_t image_count;
     bool offered[TOOL_COUNT];
     int64_t max_turns;
 
     struct turn *first, *last;
     int64_t turns;
+    const char *fatal; /* why the run cannot go on */
 
-    bool calling;     /* a model call is recorded and has no outcome */
+    /* The latest model call. */
+    bool calling;     /* it is recorded and has no outcome */
     bool launched;    /* the driver's own note that it has acted on that */
     int64_t attempts; /* at the current turn */
-    int64_t failures; /* of those, the ones that the provider failed */
-    int64_t max_output;
-    bool no_native_tools; /* its server has said so */
-    const char *fatal;    /* why the run cannot go on */
+    const char *model;
+    int64_t input_bound, max_output;
+    bool blind; /* its model cannot see images */
+    struct steering steering;
+    int64_t reasoning_forgotten; /* up to this turn */
 
-    /* No prompt is longer than reported_tokens plus one for each byte added since. */
-    int64_t reported_tokens, bytes_since, bytes_in_all;
+    /* See size.h. */
+    struct size opening; /* the system prompt, tools and task */
+    int64_t exchanges, *exchange_bytes, pager_bytes;
+    struct count counted;
+
+    /* See compact.h. */
+    int64_t room, room_slot; /* the tokens that a prompt for this slot must fit; 0 if unknown */
+    const char *room_limit;  /* what sets that */
+    int64_t history_dropped, turns_dropped, page_bytes;
+    const char *note;
 };
 
 void run_apply(struct run_state *state, const json_t *record);
@@ -103,7 +144,5 @@ bool run_is_busy(const struct run_state *state);
 /* A call's tool and its checked arguments. On failure: NULL, and err tells the model why. */
 json_t *run_check_call(const struct run_state *state, const struct call *call,
                        const struct tool **tool, struct error *err);
-
-int64_t run_input_bound(const struct run_state *state);
 
 #endif

@@ -19,6 +19,8 @@
     "  WHERE l.payer_id = a.id AND NOT ephemeral ORDER BY l.run DESC) AS current_task"             \
     " FROM agents a JOIN agent_status USING (id) JOIN accounts ON accounts.id = account"
 
+const char *const agent_slot_names[AGENT_SLOTS] = {"default", "planning", "execution"};
+
 json_t *agent_get(struct db *db, const char *id)
 {
     return db_row(db, AGENT " WHERE a.id = ?", id);
@@ -115,24 +117,40 @@ void agent_note_outcome(struct db *db, const char *id, bool succeeded)
             (int)succeeded, clock_now(), id);
 }
 
+json_t *agent_slot_numbered(const json_t *agent, int64_t number)
+{
+    const json_t *slot =
+        json_array_get(json_get(json_get(agent, "config"), "slots"), (size_t)(number - 1));
+    const char *modality = json_str(slot, "modality");
+
+    if (number > 1 &&
+        (json_object_size(slot) == 0 || text_is(modality, "voice") || text_is(modality, "audio")))
+        return NULL;
+    return json_merge(json_object(), slot);
+}
+
+int64_t agent_first_slot(const json_t *agent)
+{
+    int64_t active = json_int(json_get(agent, "config"), "active_model_slot");
+
+    return active > 1 && agent_slot_numbered(agent, active) ? active : 1;
+}
+
 json_t *agent_slot(const json_t *agent)
 {
-    const json_t *config = json_get(agent, "config");
-    const json_t *slots = json_get(config, "slots");
-    json_t *active =
-        json_array_get(slots, (size_t)max64(json_int(config, "active_model_slot") - 1, 0));
-
-    return json_merge(json_object(), json_is_object(active) ? active : json_array_get(slots, 0));
+    return agent_slot_numbered(agent, agent_first_slot(agent));
 }
 
 json_t *agent_profile(const json_t *agent)
 {
     const json_t *config = json_get(agent, "config");
+    json_t *slots = json_array();
 
+    for (int64_t number = 1; number <= AGENT_SLOTS; number++)
+        PUSH(slots, agent_slot_numbered(agent, number));
     return OBJECT(KV("role", json_get(agent, "role")),
                   KV("department", json_get(agent, "department")),
                   KV("description", json_get(config, "description")),
-                  KV("skills", json_get(config, "skills")),
-
-                  KV("slot", agent_slot(agent)));
+                  KV("skills", json_get(config, "skills")), KV("slots", slots),
+                  KV("first_slot", agent_first_slot(agent)));
 }

@@ -15,6 +15,9 @@
 
 #define AGENT_SLOTS 3
 
+/* What 1.x calls them. */
+extern const char *const agent_slot_names[AGENT_SLOTS];
+
 /* NULL if there is none. */
 json_t *agent_get(struct db *db, const char *id);
 
@@ -45,7 +48,12 @@ void agent_resume(struct db *db, const char *id);
 void agent_clear_failures(struct db *db, const char *id);
 void agent_note_outcome(struct db *db, const char *id, bool succeeded);
 
-/* The slot in use: the active one, or the first if that is empty. Never NULL. */
+/* A copy of slot 1, 2 or 3. NULL if it is empty or for speech, unless it is the first: that always
+ * chats, with the engine's default model if it names none. */
+json_t *agent_slot_numbered(const json_t *agent, int64_t number);
+
+/* The slot that a task starts with: the active one, or the first if that is NULL. */
+int64_t agent_first_slot(const json_t *agent);
 json_t *agent_slot(const json_t *agent);
 
 /* What a run keeps of its agent; see runs.h. */

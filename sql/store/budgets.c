@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/activity.h"
 #include "sql/store/leases.h"
+#include "sql/store/rates.h"
 
 /* A reply cut shorter than this is not worth paying for. */
 #define OUTPUT_FLOOR 256
@@ -13,15 +15,6 @@
 #define OF_THE_RUN " WHERE id IN (?, ?, ?, ?)"
 #define ITS_ACCOUNTS(run)                                                                          \
     run->account, run->mission_account, run->payer_account, run->cluster_account
-
-static struct price price_of(const json_t *price)
-{
-    int64_t parts[5];
-
-    for (size_t i = 0; i < COUNT(parts); i++)
-        parts[i] = json_integer_value(json_array_get(price, i));
-    return (struct price){parts[0], parts[1], parts[2], parts[3], parts[4]};
-}
 
 static const char *owner_of(const struct run *run, const json_t *account)
 {
@@ -43,7 +36,7 @@ static int64_t left(const json_t *account, const char *cap, const char *spent)
 static bool fit_output(const struct run *run, const json_t *account, struct call_size call,
                        int64_t *output, struct error *err)
 {
-    struct price price = price_of(call.price);
+    struct price price = money_price(call.price);
     int64_t floor = min64(call.wanted_output, OUTPUT_FLOOR);
     micro_usd money = left(account, "cap", "spent");
     int64_t tokens = left(account, "token_cap", "tokens_spent");
@@ -104,7 +97,7 @@ static struct ruling judge(struct db *db, const struct run *run, struct call_siz
         if (!fit_output(run, account, call, &output, err))
             return (struct ruling){HOLD_REFUSED};
 
-    micro_usd amount = money_cost(price_of(call.price), call.input_bound, output);
+    micro_usd amount = money_cost(money_price(call.price), call.input_bound, output);
     EACH (account, capped)
         if (must_wait(db, account, amount, call.input_bound + output, place))
             return (struct ruling){HOLD_WAITS, .blocker = json_int(account, "id")};
@@ -117,7 +110,7 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
 {
     bool granted = ruling.verdict == HOLD_GRANTED;
     micro_usd amount =
-        granted ? money_cost(price_of(call.price), call.input_bound, ruling.output) : 0;
+        granted ? money_cost(money_price(call.price), call.input_bound, ruling.output) : 0;
     int64_t tokens = granted ? call.input_bound + ruling.output : 0;
 
     db_exec(db,
@@ -127,6 +120,23 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
             call.cloud && granted, ruling.blocker);
     db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
             amount, tokens, ITS_ACCOUNTS(run));
+}
+
+const char *budget_dollar_cap(struct db *db, const struct run *run)
+{
+    const json_t *account =
+        db_row(db, "SELECT id FROM accounts" OF_THE_RUN " AND cap IS NOT NULL ORDER BY id DESC",
+               ITS_ACCOUNTS(run));
+
+    return account ? owner_of(run, account) : NULL;
+}
+
+bool budget_refuses(struct db *db, const struct run *run, struct call_size call)
+{
+    struct error ignored;
+
+    accounts_reset_due(db);
+    return judge(db, run, call, 0, &ignored).verdict == HOLD_REFUSED;
 }
 
 enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_size call,
@@ -159,8 +169,14 @@ micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usag
     if (text_is(json_str(hold, "state"), "spending")) {
         input = usage ? json_int(usage, "input") : json_int(hold, "input_bound");
         output = usage ? json_int(usage, "output") : json_int(hold, "tokens") - input;
+        rates_settle(db, run->id, -1, clock_now());
     }
-    micro_usd cost = money_cost(price_of(json_get(hold, "price")), input, output);
+    struct price price = money_price(json_get(hold, "price"));
+    micro_usd cost =
+        !usage || json_bool(usage, "estimated")
+            ? money_cost(price, input, output)
+            : money_charge(price, (struct usage){input, json_int(usage, "cached"),
+                                                 json_int(usage, "cache_write"), output});
 
     db_exec(db, "DELETE FROM holds WHERE run = ?", run->id);
     db_exec(db,

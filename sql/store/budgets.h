@@ -10,7 +10,7 @@
  *      -------------> waiting ---------> reserved ---------> spending ------------->
  *      `---------------------- budget_hold ------------------^
  *
- * A price is a JSON array of the members of struct price, in order. NULL is an unknown price. */
+ * A price is as money_price takes it. NULL is an unknown price. */
 #ifndef TP_BUDGETS_H
 #define TP_BUDGETS_H
 
@@ -30,7 +30,13 @@ struct call_size {
 MUST_USE enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_size call,
                                        int64_t *max_output, struct error *err);
 
-/* Replaces the run's hold with what `usage` {input, output} cost, and returns that. With no usage
+/* Whether budget_hold would refuse, however long the call waited. */
+bool budget_refuses(struct db *db, const struct run *run, struct call_size call);
+
+/* Who, above a run, has a cap in dollars ("The mission"), or NULL. */
+const char *budget_dollar_cap(struct db *db, const struct run *run);
+
+/* Replaces the run's hold with what `usage` (see records.h) cost, and returns that. With no usage
  * the outcome is unknown, and a call that was sent costs its whole hold. Repeating it charges once.
  */
 micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usage);

@@ -71,8 +71,10 @@ json_t *keys_erase(struct db *db)
     EACH (slot, db_rows(db, "SELECT a.id, s.fullkey || '.key' AS path" KEYED_SLOTS))
         db_exec(db, "UPDATE agents SET config = json_remove(config, ?) WHERE id = ?",
                 json_str(slot, "path"), json_str(slot, "id"));
-    db_exec(db, "UPDATE runs SET profile = json_remove(profile, '$.slot.key', '$.own_slot.key')"
-                " WHERE coalesce(json_extract(profile, '$.slot.key'),"
-                " json_extract(profile, '$.own_slot.key')) IS NOT NULL");
+    EACH (key, db_rows(db, "SELECT r.id, t.fullkey AS path FROM runs r, json_tree(profile) t"
+                           " WHERE instr(profile, '\"key\":') AND t.key = 'key'"
+                           " AND t.path NOT LIKE '%extra_parameters%'"))
+        db_exec(db, "UPDATE runs SET profile = json_remove(profile, ?) WHERE id = ?",
+                json_str(key, "path"), json_int(key, "id"));
     return OBJECT(KV("providers", providers), KV("agents", agents));
 }

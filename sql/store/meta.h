@@ -7,6 +7,7 @@
 #define META_PUBLIC_KEY "public_key"
 #define META_SEEDED "seeded"
 #define META_FENCE "fence"
+#define META_FALLBACKS "fallbacks"
 #define META_SETTINGS "settings"
 #define META_TOKEN_MARK "token_mark"
 #define META_AUDIT_UNSIGNED "audit_unsigned" /* the keeper may sign the log as it stands */

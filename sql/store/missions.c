@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
+#include "sql/store/routes.h"
 #include "sql/store/runs.h"
 
 #define TRANSCRIPT_BYTES (32 * KIB)
@@ -18,7 +19,8 @@
     " output_tokens,"
 #define MISSION                                                                                    \
     "SELECT m.id, name, follows, " CONVERSATION " AS conversation_id,"                             \
-    " status, m.agent_id, cluster_id, task AS message, result, error," SPENDING                    \
+    " status, m.agent_id, cluster_id, task AS message, result, error,"                             \
+    " coalesce(instr(error, '" DEGRADED_MARK "') = 1, 0) AS \"degraded:bool\"," SPENDING           \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
@@ -48,6 +50,26 @@ static json_t *default_limits(void)
     return limits;
 }
 
+static void apply_overrides(json_t *profile, const struct new_mission *mission)
+{
+    json_t *slots = json_copy(json_get(profile, "slots"));
+
+    if (mission->skill) {
+        PUT(profile, "skills", json_array());
+        PUSH(json_get(profile, "skills"), mission->skill);
+    }
+    if (!mission->slot ||
+        (mission->slot_number == json_int(profile, "first_slot") &&
+         json_equal(mission->slot, json_array_get(slots, (size_t)(mission->slot_number - 1)))))
+        return;
+    PUT(profile, "own",
+        OBJECT(KV("slots", json_get(profile, "slots")),
+               KV("first_slot", json_get(profile, "first_slot"))));
+    (void)json_array_set(slots, (size_t)(mission->slot_number - 1), (json_t *)mission->slot);
+    PUT(profile, "slots", slots);
+    PUT(profile, "first_slot", mission->slot_number);
+}
+
 const char *mission_create(struct db *db, const struct new_mission *mission)
 {
     const char *id = secret_uuid();
@@ -57,10 +79,7 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     int64_t account = account_open(db);
 
     account_set_limits(db, account, limits);
-    if (mission->slot) {
-        PUT(profile, "own_slot", json_get(profile, "slot"));
-        PUT(profile, "slot", mission->slot);
-    }
+    apply_overrides(profile, mission);
     int64_t number = db_insert(
         db,
         "INSERT INTO missions (id, agent_id, cluster_id, account, cluster_account, trace_id,"
@@ -81,7 +100,10 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
         .task = mission->message,
         .profile = profile,
     };
-    db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run_create(db, &root), number);
+    int64_t run = run_create(db, &root);
+    db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run, number);
+    if (json_object_size(mission->enclosed) > 0)
+        db_exec(db, "INSERT INTO enclosures VALUES (?, ?)", run, mission->enclosed);
     return id;
 }
 
@@ -105,12 +127,13 @@ json_t *mission_get(struct db *db, int64_t number)
             db_rows(db,
                     "SELECT r.id, r.parent AS parent_id, agent_id, agent_name,"
                     " ephemeral AS \"ephemeral:bool\", json_extract(profile, '$.role') AS role,"
-                    " depth, coalesce(outcome, state) AS status, waiting_for, provider, "
-                    "model," SPENDING " iif(outcome <> 'completed', " LAST_WORDS
-                    ", NULL) AS partial,"
+                    " depth, coalesce(outcome, state) AS status, waiting_for, why AS waiting_why,"
+                    " slot, provider, model, notices AS \"notices:json\"," SPENDING
+                    " iif(outcome <> 'completed', " LAST_WORDS ", NULL) AS partial,"
                     " task, result, error, started_at AS \"started_at:time\","
                     " finished_at AS \"finished_at:time\" FROM runs r"
-                    " JOIN accounts a ON a.id = account LEFT JOIN live ON run = r.id"
+                    " JOIN accounts a ON a.id = account LEFT JOIN live l ON l.run = r.id"
+                    " LEFT JOIN rate_queue q ON q.run = r.id"
                     " WHERE r.mission = ? ORDER BY r.id",
                     number));
     return mission;

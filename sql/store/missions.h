@@ -1,7 +1,7 @@
 /* missions.h - one request from a person, and the tree of runs that answers it.
  *
  * A mission reads as {id, name, follows, conversation_id, status, agent_id, cluster_id, message,
- * result, error, cost_usd, budget_usd, budget_tokens, budget_secs, tokens, input_tokens,
+ * result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens, input_tokens,
  * output_tokens, trace_id, options, created_at, finished_at}. Inside the store it goes by its
  * number. */
 #ifndef TP_MISSIONS_H
@@ -16,7 +16,11 @@ struct new_mission {
     const char *idempotency_key, *request_hash; /* both or neither */
     const json_t *limits;                       /* see account_set_limits; also budget_secs */
     const json_t *options;                      /* the task's other fields */
-    const json_t *slot;                         /* if not the agent's own */
+    const json_t *slot;                         /* to start with, if not the agent's usual one, */
+    int64_t slot_number;                        /* and in place of which of its own */
+    const char *skill;                          /* if the agent is to have only this one */
+    const json_t
+        *enclosed; /* {images, history, instructions}, all optional; see the worker's prompt.h */
 };
 
 /* Queues the mission's first run, and returns the mission's id. The cluster must exist. */

@@ -1,7 +1,7 @@
 #include "sql/store/models.h"
 
-#include "lib/money.h"
 #include "lib/text.h"
+#include "sql/store/rates.h"
 
 #define MODEL                                                                                      \
     "SELECT id, provider_id, name, config AS \"config:json\", learned AS \"learned:json\""         \
@@ -27,17 +27,17 @@ json_t *model_find(struct db *db, const char *provider_id, const char *name)
 }
 
 /* The operator's own first. Of those discovered: one that calls tools, then the largest. */
-const char *model_best(struct db *db, const char *provider_id, bool allow_remote)
+const char *model_best(struct db *db, const char *provider_id, bool own_only)
 {
     return db_text(
         db,
         "SELECT name FROM models WHERE provider_id = ?"
         " AND coalesce(json_extract(config, '$.modality'), 'llm') NOT IN ('voice', 'audio')"
-        " AND (? OR NOT coalesce(json_extract(learned, '$.remote'), 0))"
+        " AND NOT coalesce(json_extract(learned, '$.remote'), 0) AND NOT (? AND config IS NULL)"
         " ORDER BY config IS NULL, iif(config IS NULL, 0, rowid),"
         " json_extract(learned, '$.supports_tools') DESC,"
         " json_extract(learned, '$.size') DESC",
-        provider_id, (int)allow_remote);
+        provider_id, (int)own_only);
 }
 
 void model_save(struct db *db, const char *id, const char *provider_id, const char *name,
@@ -52,10 +52,12 @@ void model_save(struct db *db, const char *id, const char *provider_id, const ch
             "INSERT INTO models VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id)"
             " DO UPDATE SET provider_id = ?2, name = ?3, config = ?4, learned = ?5",
             id, provider_id, name, config, text_or(learned, "{}"));
+    rates_reconsider(db);
 }
 
 bool model_delete(struct db *db, const char *id)
 {
+    rates_reconsider(db);
     return db_exec(db, "DELETE FROM models WHERE id = ?", id) > 0;
 }
 
@@ -86,54 +88,4 @@ void models_discovered(struct db *db, const char *provider_id, const json_t *lis
             "DELETE FROM models WHERE provider_id = ? AND config IS NULL"
             " AND name NOT IN (SELECT value FROM json_each(?))",
             provider_id, names);
-}
-
-json_t *model_price(struct db *db, const char *name, const json_t *config, bool own_only)
-{
-    const json_t *input = json_get(config, "input_usd_per_mtok");
-    const json_t *output = json_get(config, "output_usd_per_mtok");
-
-    if (!input || !output)
-        return db_value(db,
-                        "SELECT price AS \"price:json\" FROM prices WHERE model = ? AND own >= ?",
-                        name, (int)own_only);
-
-    json_t *price = json_array();
-    PUSH(price, money_from_usd(json_number_value(input)));
-    PUSH(price, money_from_usd(json_number_value(output)));
-    return price;
-}
-
-static json_t *price_from_dollars(const json_t *dollars)
-{
-    json_t *price = json_array();
-
-    EACH (part, dollars) {
-        double value = json_number_value(part);
-        if (!json_is_number(part) || value < 0 || value > MOST_USD)
-            return NULL;
-        PUSH(price, part_index < 4 ? money_from_usd(value) : (int64_t)value);
-    }
-    return json_array_size(price) == 2 || json_array_size(price) == 5 ? price : NULL;
-}
-
-bool models_load_prices(struct db *db, const json_t *prices, bool shipped, struct error *err)
-{
-    const char *name;
-    json_t *dollars;
-
-    if (!json_is_object(prices))
-        return fail(err, ERR_INVALID, "It must hold an object called \"prices\".");
-    if (shipped)
-        db_exec(db, "DELETE FROM prices");
-    json_object_foreach ((json_t *)prices, name, dollars) {
-        json_t *price = price_from_dollars(dollars);
-        if (!price)
-            return fail(err, ERR_INVALID,
-                        "The price of \"%s\" must be [input, output], in dollars for a million "
-                        "tokens.",
-                        name);
-        db_exec(db, "INSERT OR REPLACE INTO prices VALUES (?, ?, ?)", name, price, !shipped);
-    }
-    return true;
 }

@@ -16,12 +16,13 @@
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
+#include "sql/store/catalog.h"
 #include "sql/store/clusters.h"
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
 #include "sql/store/meta.h"
-#include "sql/store/models.h"
 #include "sql/store/providers.h"
+#include "sql/store/rates.h"
 #include "sql/store/sessions.h"
 
 static json_t *read_json(const char *path, struct error *err)
@@ -34,32 +35,74 @@ static json_t *read_json(const char *path, struct error *err)
     return value;
 }
 
-static bool load_presets(struct db *db, const char *defaults, bool first_time, struct error *err)
+/* Whether this differs from what was loaded under that name last time. A start that changes nothing
+ * writes nothing, so it works on a full disk. The mark is salted, since keys are among the inputs.
+ */
+static bool has_changed(struct db *db, const char *name, const json_t *input, const char *salt)
 {
-    json_t *file = read_json(strf("%s/providers.json", defaults), err);
+    const char *text = strf("%s\n" TADPOLE_VERSION "\n%s", salt, json_text(input));
+    const char *mark = secret_hash(text, strlen(text));
+    const char *key = strf("loaded %s", name);
+    bool differs = !text_is(meta_text(db, key), mark);
 
-    EACH (preset, json_get(file, "providers")) {
-        const char *setting = json_str(preset, "key");
-        const char *key = text_trim(text_or(setting ? getenv(setting) : NULL, ""));
-
-        if (!field_is_line(key))
-            return fail(err, ERR_INVALID, "%s holds more than a key. Set it to the key alone.",
-                        setting);
-        PUT(preset, "key_setting", setting);
-        PUT(preset, "key", meta_seal(db, key));
-        if (text_is(json_str(preset, "wire"), "ollama"))
-            PUT(preset, "base_url", address_of_ollama(setting_text(SET_OLLAMA_HOST)));
-    }
-    providers_load_presets(db, json_get(file, "providers"), first_time);
-    return file != NULL;
+    if (differs)
+        meta_set_text(db, key, mark);
+    return differs;
 }
 
-static bool load_prices(struct db *db, const char *path, bool shipped, struct error *err)
+static bool complete_preset(json_t *preset, struct error *err)
 {
-    json_t *file = read_json(path, err);
+    const char *setting = json_str(preset, "key");
+    const char *key = text_trim(text_or(setting ? getenv(setting) : NULL, ""));
 
-    return file && (models_load_prices(db, json_get(file, "prices"), shipped, err) ||
-                    fail(err, err->kind, "Mend %s. %s", path, err->detail));
+    if (!field_is_line(key))
+        return fail(err, ERR_INVALID, "%s holds more than a key. Set it to the key alone.",
+                    setting);
+    PUT(preset, "key_setting", setting);
+    PUT(preset, "key", text_or(key, NULL));
+    if (text_is(json_str(preset, "wire"), "ollama"))
+        PUT(preset, "base_url", address_of_ollama(setting_text(SET_OLLAMA_HOST)));
+    return true;
+}
+
+static bool load_presets(struct db *db, const char *defaults, bool first_time, const char *salt,
+                         struct error *err)
+{
+    json_t *file = read_json(strf("%s/providers.json", defaults), err);
+    json_t *presets = json_get(file, "providers");
+
+    if (!file)
+        return false;
+    EACH (preset, presets)
+        if (!complete_preset(preset, err))
+            return false;
+    if (has_changed(db, "presets", presets, salt)) {
+        EACH (preset, presets)
+            PUT(preset, "key", meta_seal(db, json_str(preset, "key")));
+        providers_load_presets(db, presets);
+        rates_reconsider(db);
+    }
+    providers_from_presets(db, presets, first_time);
+    return true;
+}
+
+/* The shipped file, then the data folder's if it has one. */
+static bool load_both(struct db *db, catalog_load_fn *take, const char *defaults, const char *name,
+                      struct error *err)
+{
+    const char *const paths[] = {strf("%s/%s", defaults, name), name};
+    json_t *files = json_array();
+
+    for (size_t i = 0; i < COUNT(paths) && (i == 0 || access(name, F_OK) == 0); i++) {
+        const json_t *file = read_json(paths[i], err);
+        if (!file)
+            return false;
+        PUSH(files, file);
+    }
+    EACH (file, has_changed(db, name, files, "") ? files : NULL)
+        if (!take(db, file, file_index == 0, err))
+            return fail(err, err->kind, "Mend %s. %s", paths[file_index > 0], err->detail);
+    return true;
 }
 
 static bool seed_directives(const char *defaults, struct error *err)
@@ -140,9 +183,10 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     audit_settings(db);
 
     bool first_time = !meta_int(db, META_SEEDED);
-    return load_presets(db, defaults, first_time, err) &&
-           load_prices(db, strf("%s/" LAYOUT_PRICES, defaults), true, err) &&
-           (access(LAYOUT_PRICES, F_OK) != 0 || load_prices(db, LAYOUT_PRICES, false, err)) &&
+    const char *salt = secret_load_seed(LAYOUT_ENGINE_KEY, false, err);
+    return salt && load_presets(db, defaults, first_time, salt, err) &&
+           load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
+           load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
            (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err))) &&
            db_commit(db, err);
 }

@@ -2,6 +2,7 @@
 
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
+#include "sql/store/rates.h"
 
 bool privacy_applies(struct db *db, const char *cluster_id)
 {
@@ -11,6 +12,7 @@ bool privacy_applies(struct db *db, const char *cluster_id)
 
 void privacy_enforce(struct db *db)
 {
+    rates_reconsider(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {
         if (privacy_applies(db, json_str(call, "cluster_id"))) {

@@ -4,6 +4,7 @@
 
 #include "lib/address.h"
 #include "lib/text.h"
+#include "sql/store/rates.h"
 
 /* A key from the settings goes only to the provider that it is named for, or to that vendor's own
  * address. */
@@ -12,7 +13,8 @@
 #define PROVIDER                                                                                   \
     "SELECT p.id, name, protocol, coalesce(p.base_url, s.base_url) AS base_url, locality,"         \
     " coalesce(p.key, " SETTINGS_KEY ") AS key, headers, config AS \"config:json\","               \
-    " quirks AS \"quirks:json\", default_model, key_setting,"                                      \
+    " quirks AS \"quirks:json\", default_model, key_setting, preset, s.concurrency, self_hosted,"  \
+    " iif(protocol = 'openai' AND p.base_url IS NOT NULL, NULL, wire) AS wire,"                    \
     " p.key IS NULL AND " SETTINGS_KEY " IS NOT NULL AS \"key_from_settings:bool\""                \
     " FROM providers p LEFT JOIN presets s ON s.id = preset"
 
@@ -27,7 +29,11 @@ static json_t *complete(json_t *provider)
     /* Guides often give Ollama's OpenAI-style address; its own protocol is one level up. */
     PUT(provider, "base_url",
         ollama && text_ends(url, "/v1") ? text_copy(url, strlen(url) - 3) : url);
-    PUT(provider, "wire", ollama ? "ollama" : "openai");
+    /* Google also serves OpenAI's protocol, under an address of its own. */
+    if (!json_get(provider, "wire") || text_ends(url, "/openai"))
+        PUT(provider, "wire", "openai");
+    if (json_get(json_get(provider, "config"), "concurrency"))
+        PUT(provider, "concurrency", json_get(json_get(provider, "config"), "concurrency"));
     if (!json_get(provider, "locality"))
         PUT(provider, "locality", address_looks_local(url) ? "local" : "cloud");
     return provider;
@@ -96,6 +102,7 @@ void provider_save(struct db *db, const char *id, const json_t *provider)
             " protocol = ?3, preset = ?4, base_url = ?5, locality = ?6, config = ?7, own = 1",
             id, json_str(provider, "name"), protocol, preset_for(db, id, protocol, url), url,
             json_str(provider, "locality"), json_get(provider, "config"));
+    rates_reconsider(db);
     if (json_object_get(provider, "key"))
         db_exec(db, "UPDATE providers SET key = ? WHERE id = ?", json_str(provider, "key"), id);
     if (json_object_get(provider, "headers"))
@@ -105,25 +112,30 @@ void provider_save(struct db *db, const char *id, const json_t *provider)
 
 bool provider_delete(struct db *db, const char *id)
 {
+    rates_reconsider(db);
     return db_exec(db, "DELETE FROM providers WHERE id = ?", id) > 0;
 }
 
-void providers_load_presets(struct db *db, const json_t *presets, bool first_time)
+void providers_load_presets(struct db *db, const json_t *presets)
 {
     db_exec(db, "DELETE FROM presets");
-    EACH (preset, presets) {
-        const char *id = json_str(preset, "id");
+    EACH (preset, presets)
+        db_exec(db, "INSERT INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+                json_str(preset, "id"), json_str(preset, "alias"), (int64_t)preset_index,
+                json_str(preset, "base_url"), json_str(preset, "key_setting"),
+                json_str(preset, "key"), json_str(preset, "default_model"),
+                json_get(preset, "quirks"), json_str(preset, "wire"),
+                (int)json_bool(preset, "self_hosted"), json_int(preset, "concurrency"));
+}
 
-        db_exec(db, "INSERT INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id,
-                json_str(preset, "alias"), (int64_t)preset_index, json_str(preset, "base_url"),
-                json_str(preset, "key_setting"), json_str(preset, "key"),
-                json_str(preset, "default_model"), json_get(preset, "quirks"));
-        if (first_time || json_get(preset, "key"))
+void providers_from_presets(struct db *db, const json_t *presets, bool all)
+{
+    EACH (preset, presets)
+        if (all || json_get(preset, "key"))
             db_exec(db,
                     "INSERT OR IGNORE INTO providers (id, name, protocol, preset)"
                     " VALUES (?1, ?2, ?1, ?1)",
-                    id, json_str(preset, "name"));
-    }
+                    json_str(preset, "id"), json_str(preset, "name"));
 }
 
 json_t *providers_key_settings(struct db *db)

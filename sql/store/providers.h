@@ -1,8 +1,9 @@
 /* providers.h - where models are served.
  *
  * A provider reads as {id, name, protocol, wire, base_url, locality, key, headers, config, quirks,
- * default_model, key_setting, key_from_settings}, with its preset filling the gaps. `key` and
- * `headers` are sealed; `wire` is "openai" or "ollama". */
+ * default_model, key_setting, key_from_settings, preset, self_hosted, concurrency}, with its preset
+ * filling the gaps. `key` and `headers` are sealed. `wire` names the protocol that is really
+ * spoken. */
 #ifndef TP_PROVIDERS_H
 #define TP_PROVIDERS_H
 
@@ -25,8 +26,11 @@ void provider_save(struct db *db, const char *id, const json_t *provider);
 bool provider_delete(struct db *db, const char *id);
 
 /* Replaces the presets with these, each {id, name, alias, base_url, key_setting, key,
- * default_model, quirks}. A preset becomes a provider if `first_time`, or if it has a key. */
-void providers_load_presets(struct db *db, const json_t *presets, bool first_time);
+ * default_model, quirks, wire, self_hosted, concurrency}. */
+void providers_load_presets(struct db *db, const json_t *presets);
+
+/* Makes a provider of each preset that has a key, or of `all`, unless its id is taken. */
+void providers_from_presets(struct db *db, const json_t *presets, bool all);
 
 /* The settings that hold the presets' keys: [{name, provider, is_set}]. */
 json_t *providers_key_settings(struct db *db);

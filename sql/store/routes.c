@@ -3,11 +3,19 @@
 #include <string.h>
 
 #include "lib/address.h"
+#include "lib/money.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/store/catalog.h"
 #include "sql/store/models.h"
 #include "sql/store/privacy.h"
 #include "sql/store/providers.h"
+#include "sql/store/rates.h"
+
+/* More than any listed vendor counts for one image, unless the catalogue says otherwise. */
+#define MOST_IMAGE_TOKENS 8000
+#define MOST_SUCCESSIONS 4
+#define PRICE_CACHE_WRITE 6
 
 static bool is_local(const json_t *provider)
 {
@@ -20,10 +28,13 @@ static bool lacks_key(const json_t *provider)
            !json_get(provider, "headers") && !is_local(provider);
 }
 
+/* A cloud's list has hundreds, at any price, so none of those is used unasked. */
 static const char *usual_model(struct db *db, const json_t *provider)
 {
-    return text_or(model_best(db, json_str(provider, "id"), false),
-                   json_str(provider, "default_model"));
+    const char *usual = json_str(provider, "default_model");
+    bool own_only = usual || !(is_local(provider) || json_int(provider, "self_hosted"));
+
+    return text_or(model_best(db, json_str(provider, "id"), own_only), usual);
 }
 
 static json_t *default_provider(struct db *db, const char *model, bool private, struct error *err)
@@ -68,10 +79,13 @@ static void apply_overrides(json_t *provider, const json_t *slot)
     const char *usual = json_str(provider, "base_url");
 
     if (*url && !text_is(url, usual) && !text_is(url, strf("%s/v1", usual))) {
-        bool openai_style = text_ends(url, "/v1");
-        json_merge(provider, OBJECT(KV("base_url", url), KV("key", json_null()),
-                                    KV("headers", json_null()), KV("key_setting", json_null()),
-                                    KV("locality", address_looks_local(url) ? "local" : "cloud")));
+        bool openai_style =
+            text_ends(url, "/openai") ||
+            (text_ends(url, "/v1") && text_is(json_str(provider, "wire"), "ollama"));
+        json_merge(provider,
+                   OBJECT(KV("base_url", url), KV("key", json_null()), KV("headers", json_null()),
+                          KV("key_setting", json_null()), KV("concurrency", json_null()),
+                          KV("locality", address_looks_local(url) ? "local" : "cloud")));
         if (openai_style)
             PUT(provider, "wire", "openai");
     }
@@ -79,20 +93,30 @@ static void apply_overrides(json_t *provider, const json_t *slot)
         PUT(provider, "key", json_get(slot, "key"));
 }
 
-/* What the operator said, else what the provider has shown. */
-static json_t *capability(const json_t *model, const char *name)
+/* What the catalogue says, under what the provider has shown, under what the operator said, under
+ * what this run has found out the hard way. */
+static json_t *facts_of(struct db *db, const json_t *provider, const char *name,
+                        const json_t *model, const json_t *slot)
 {
-    json_t *said = json_get(json_get(json_get(model, "config"), "capabilities"), name);
-    return said ? said : json_get(json_get(model, "learned"), name);
+    const json_t *config = json_get(model, "config");
+    json_t *facts = OBJECT(KV("quirks", json_get(provider, "quirks")));
+
+    json_overlay(facts, catalog_facts(db, json_str(provider, "preset"), name));
+    json_overlay(facts, json_get(model, "learned"));
+    if (text_is(json_str(config, "modality"), "vision") ||
+        text_is(json_str(slot, "modality"), "vision"))
+        PUT(facts, "supports_vision", json_true());
+    json_overlay(facts, json_get(config, "capabilities"));
+    return json_overlay(facts, json_get(slot, "learned"));
 }
 
 /* Ollama passes these on to its own cloud, wherever it runs itself. */
-static bool runs_remotely(const json_t *model, const char *name)
+static bool runs_remotely(const json_t *facts, const char *name)
 {
     const char *tag = strrchr(name, ':');
     size_t len = tag ? strlen(tag) : 0;
 
-    return json_is_true(capability(model, "remote")) ||
+    return json_bool(facts, "remote") ||
            (len >= 6 && strchr(":-", tag[len - 6]) && strcasecmp(tag + len - 5, "cloud") == 0);
 }
 
@@ -105,25 +129,91 @@ json_t *route_to_provider(struct db *db, const json_t *provider)
         KV("local", is_local(provider)), KV("private", privacy_applies(db, NULL)));
 }
 
-json_t *route_to(struct db *db, const json_t *provider, const char *name)
+/* The shipped prices are for vendors. On the firm's own machines a model is free unless priced. */
+static json_t *price_at(struct db *db, const json_t *provider, const char *name,
+                        const json_t *config, bool local)
 {
-    const json_t *model = model_find(db, json_str(provider, "id"), name);
+    bool is_vendor = json_get(provider, "key_setting") && !json_int(provider, "self_hosted");
+    json_t *price = catalog_price(db, name, config, local && !is_vendor);
+
+    if (!price)
+        return local ? json_array() : NULL;
+
+    /* Every call there asks for caching, and a write costs a quarter more than plain input. */
+    if (text_is(json_str(provider, "wire"), "anthropic") &&
+        json_is_null(json_array_get(price, PRICE_CACHE_WRITE)))
+        (void)json_array_set(price, PRICE_CACHE_WRITE,
+                             JSON((money_price(price).input * 5 + 3) / 4));
+    return price;
+}
+
+/* Ollama is asked for one steady size, whatever the model could take. */
+static int64_t usable_window(const json_t *provider, int64_t window, bool remote)
+{
+    int64_t loaded = setting_int(SET_OLLAMA_CONTEXT);
+
+    if (remote || !text_is(json_str(provider, "wire"), "ollama"))
+        return window;
+    return window > 0 ? min64(window, loaded) : loaded;
+}
+
+static json_t *route_with(struct db *db, const json_t *provider, const char *name,
+                          const json_t *slot)
+{
+    const char *id = json_str(provider, "id");
+    const json_t *model = model_find(db, id, name);
     const json_t *config = json_get(model, "config");
 
     name = text_or(json_str(model, "name"), name);
 
-    /* The shipped prices are for vendors. On the firm's own machines a model is free unless priced.
-     */
-    bool local = is_local(provider) && !runs_remotely(model, name);
-    json_t *price = model_price(db, name, config, local && !json_get(provider, "key_setting"));
+    const json_t *facts = facts_of(db, provider, name, model, slot);
+    bool remote = runs_remotely(facts, name);
+    bool local = is_local(provider) && !remote;
+    int64_t image_tokens = json_int(facts, "image_tokens");
 
-    return json_merge(route_to_provider(db, provider),
-                      OBJECT(KV("model", name), KV("local", local),
-                             KV("native_tools",
-                                json_boolean(!json_is_false(capability(model, "supports_tools")))),
-                             KV("context_window", capability(model, "context_window")),
-                             KV("max_output", capability(model, "max_output_tokens")),
-                             KV("price", !price && local ? json_array() : price)));
+    return json_merge(
+        route_to_provider(db, provider),
+        OBJECT(
+            KV("model", name), KV("local", local), KV("quirks", json_get(facts, "quirks")),
+            KV("successor", text_or(json_str(facts, "successor"), NULL)),
+            KV("native_tools", json_boolean(!json_is_false(json_get(facts, "supports_tools")))),
+            KV("vision", json_get(facts, "supports_vision")),
+            KV("image_tokens", image_tokens ? image_tokens : MOST_IMAGE_TOKENS),
+            KV("context_window", json_get(facts, "context_window")),
+            KV("usable_window", usable_window(provider, json_int(facts, "context_window"), remote)),
+            KV("max_output", json_get(facts, "max_output_tokens")),
+            KV("max_request_tokens", json_get(facts, "max_request_tokens")),
+            KV("price", price_at(db, provider, name, config, local)),
+            KV("gates", rates_gates(id, name, config, slot,
+                                    remote ? 0 : json_int(provider, "concurrency")))));
+}
+
+json_t *route_to(struct db *db, const json_t *provider, const char *name)
+{
+    return route_with(db, provider, name, NULL);
+}
+
+static json_t *route_or_successor(struct db *db, const json_t *provider, const char *name,
+                                  const json_t *slot)
+{
+    json_t *asked = route_with(db, provider, name, slot);
+    json_t *route = asked;
+
+    for (int steps = 0; json_get(route, "successor") && steps < MOST_SUCCESSIONS; steps++)
+        route = route_with(db, provider, json_str(route, "successor"), slot);
+    if (route == asked)
+        return route;
+
+    /* Limits set on the old name were meant for the account, so they pass on if there are no
+     * others. */
+    const json_t *heir = model_find(db, json_str(provider, "id"), json_str(route, "model"));
+    if (!json_get(heir, "config"))
+        PUT(route, "gates", json_get(asked, "gates"));
+    PUT(route, "replaces", name);
+    PUT(route, "notice",
+        strf("%s has retired %s, so %s is used in its place, at its own price.",
+             json_str(provider, "name"), name, json_str(route, "model")));
+    return route;
 }
 
 static json_t *keep_private(json_t *route, struct error *err)
@@ -153,8 +243,8 @@ json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *sl
 
     if (setting_int(SET_NULL_PROVIDERS)) {
         fail(err, ERR_UNAVAILABLE,
-             "[DEGRADED: no model is called while TADPOLE_NULL_PROVIDERS is on.] Unset it and "
-             "restart.");
+             DEGRADED_MARK " no model is called while TADPOLE_NULL_PROVIDERS is on.] Unset it and "
+                           "restart.");
         return NULL;
     }
     if (!word && !model)
@@ -187,6 +277,6 @@ json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *sl
              json_str(provider, "id"));
         return NULL;
     }
-    json_t *route = route_to(db, provider, model);
+    json_t *route = route_or_successor(db, provider, model, slot);
     return private ? keep_private(route, err) : route;
 }

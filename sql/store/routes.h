@@ -1,12 +1,19 @@
 /* routes.h - turns a model slot into everything that a worker needs to make the call.
  *
  * A route is {provider, model, wire, base_url, key, headers, quirks, local, private, native_tools,
- * context_window, max_output, price}. It is worked out again for every call, so a changed key or
+ * vision, image_tokens, context_window, usable_window, max_output, max_request_tokens, price,
+ * gates}. `vision` is null if nobody knows. For a retired model it leads to the successor, and adds
+ * the name that it `replaces` and a `notice`.
+ *
+ * It is worked out again for every call, so a changed key or
  * address takes effect at once, and it never enters a journal. */
 #ifndef TP_ROUTES_H
 #define TP_ROUTES_H
 
 #include "sql/db.h"
+
+/* How the reason begins while the engine is set to call no model. */
+#define DEGRADED_MARK "[DEGRADED:"
 
 /* slot may be NULL or name no provider: the engine's default model is then used.
  * On failure: NULL, and err says what is missing and how to supply it. */

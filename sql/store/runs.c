@@ -16,6 +16,7 @@
 
 /* How much of a child's answer its parent is shown. The whole stays on the child's run. */
 #define MOST_REPORT_BYTES (64 * KIB)
+#define MOST_NOTICES 50
 
 bool run_load(struct db *db, int64_t id, struct run *run)
 {
@@ -78,32 +79,21 @@ json_t *run_profile(struct db *db, int64_t id)
 
 json_t *run_details(struct db *db, int64_t id)
 {
-    return db_row(db,
-                  "SELECT agent_name, task, profile AS \"profile:json\","
-                  " options AS \"options:json\" FROM runs r JOIN missions ON number = mission"
-                  " WHERE r.id = ?",
-                  id);
+    return db_row(
+        db,
+        "SELECT agent_name, task, profile AS \"profile:json\","
+        " options AS \"options:json\", contents AS \"enclosed:json\" FROM runs r"
+        " JOIN missions ON number = mission LEFT JOIN enclosures ON run = r.id WHERE r.id = ?",
+        id);
 }
 
-json_t *run_slot(struct db *db, int64_t id)
+bool run_add_notice(struct db *db, int64_t id, const char *text)
 {
-    json_t *row = db_row(db,
-                         "SELECT json_extract(profile, '$.slot') AS \"slot:json\", provider, model"
-                         " FROM runs WHERE id = ?",
-                         id);
-    json_t *slot = json_merge(json_object(), json_get(row, "slot"));
-
-    if (json_get(row, "model")) {
-        PUT(slot, "provider", json_get(row, "provider"));
-        PUT(slot, "model_id", json_get(row, "model"));
-    }
-    return slot;
-}
-
-void run_pin_model(struct db *db, int64_t id, const char *provider, const char *model)
-{
-    db_exec(db, "UPDATE runs SET provider = ?, model = ? WHERE id = ? AND model IS NULL", provider,
-            model, id);
+    return db_exec(db,
+                   "UPDATE runs SET notices = json_insert(notices, '$[#]', ?1) WHERE id = ?2"
+                   " AND json_array_length(notices) < ?3"
+                   " AND NOT EXISTS (SELECT 1 FROM json_each(notices) WHERE value = ?1)",
+                   text, id, MOST_NOTICES) > 0;
 }
 
 json_t *run_lineage(struct db *db, const struct run *run)

@@ -4,10 +4,11 @@
  * A run keeps a profile: its agent as it was when the run was made, so that editing an agent never
  * changes work in progress.
  *
- *   {role, department, description, skills[], slot, own_slot?}
+ *   {role, department, description, skills[], slots[], first_slot, own?}
  *
- * `slot` is the model slot in use (see agents.h). When a task overrode it, `own_slot` is the
- * agent's own, which is what its ephemeral children get. */
+ * `slots` are the agent's (see agents.h), with null for each that it cannot chat with, and
+ * `first_slot` is the number of the one to start with. When a task changed either, `own` has the
+ * agent's own two, which are what its ephemeral children get. */
 #ifndef TP_RUNS_H
 #define TP_RUNS_H
 
@@ -38,12 +39,11 @@ int64_t run_create(struct db *db, const struct new_run *run);
 
 json_t *run_profile(struct db *db, int64_t id);
 
-/* {agent_name, task, profile, options}; the options are its mission's. */
+/* {agent_name, task, profile, options, enclosed}; the last two are as in missions.h. */
 json_t *run_details(struct db *db, int64_t id);
 
-/* The run's slot, with the provider and model that its first call settled on. */
-json_t *run_slot(struct db *db, int64_t id);
-void run_pin_model(struct db *db, int64_t id, const char *provider, const char *model);
+/* Keeps a sentence about the run's models for the operator. False if it had been said. */
+bool run_add_notice(struct db *db, int64_t id, const char *text);
 
 /* The ids of the agents from the mission's first down to this run's, after any that the task gave
  * as its swarm_lineage. */

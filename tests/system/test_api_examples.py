@@ -48,7 +48,8 @@ def test_every_field_of_the_examples_is_applied(engine, provider):
         )
         shown = engine.get(f"/v1/agents/{agent}")
 
-        assert [warning.split('"')[1] for warning in reply["warnings"]] == [*NOT_TOOLS & {*skills}]
+        others = [warning for warning in reply["warnings"] if f"retired {model}" not in warning]
+        assert [warning.split('"')[1] for warning in others] == [*NOT_TOOLS & {*skills}]
         assert (shown["provider"], shown["model"]) == ("groq", model)
         assert (shown["budgetUsd"], shown["skills"]) == (budget, skills)
 
@@ -61,5 +62,8 @@ def test_every_field_of_the_examples_is_applied(engine, provider):
     assert {run["provider"] for run in mission["runs"]} == {"groq"}
     for agent, (model, temperature, _, skills) in AGENTS.items():
         request = provider.requests_of(agent)[0]
-        assert (request.model, request.body["temperature"]) == (model, temperature)
+        assert request.body["temperature"] == temperature
+        assert request.model == (
+            engine.get(f"/v1/agents/{agent}")["model_notice"] and "openai/gpt-oss-120b" or model
+        )
         assert set(request.tools) == set(skills) - NOT_TOOLS

@@ -6,6 +6,11 @@ PROVIDERS, MODELS = "/v1/infra/providers", "/v1/infra/models"
 SECRETS = {"api_key": "sk-hidden", "custom_headers": {"X-Team": "hidden-team"}}
 
 
+def prices(given, made):
+    kinds = {"input": given, "output": made, "cached": given, "cache_write": given}
+    return {f"{kind}_usd_per_mtok": price for kind, price in kinds.items()}
+
+
 def entry(engine, **fields):
     return {"name": "Mine", "protocol": "openai", "base_url": f"{engine.provider.url}/v1", **fields}
 
@@ -90,7 +95,7 @@ def test_every_field_of_a_model_whose_id_has_a_slash(shared):
     shown = shared.get(path)
 
     assert {name: shown[name] for name in fields} == fields
-    assert shown["price"] == {"input_usd_per_mtok": 0.15, "output_usd_per_mtok": 0.6}
+    assert shown["price"] == prices(0.15, 0.6)
     assert shown["capabilities"]["supports_tools"] is False
     assert shown["capabilities"]["context_window"] == 8192
     assert shown in shared.get(MODELS)
@@ -99,7 +104,7 @@ def test_every_field_of_a_model_whose_id_has_a_slash(shared):
 
 @pytest.mark.parametrize(
     ("locality", "price"),
-    [("local", {"input_usd_per_mtok": 0, "output_usd_per_mtok": 0}), ("cloud", None)],
+    [("local", prices(0, 0)), ("cloud", None)],
 )
 def test_an_unpriced_model_is_free_only_at_home_and_goes_with_its_provider(shared, locality, price):
     shared.put(f"{PROVIDERS}/brief", entry(shared, locality=locality))

@@ -26,7 +26,7 @@ def test_a_task_is_accepted_with_its_address(shared):
 
 
 def test_every_field_of_a_task(shared):
-    unused = {"analysis": True, "structured_output": True, "rpm": 1, "rpd": 2, "tpm": 3, "tpd": 4}
+    unused = {"analysis": True, "structured_output": True}
     options = {
         "provider": "scripted",
         "model_id": "scripted",
@@ -41,6 +41,7 @@ def test_every_field_of_a_task(shared):
         "context_files": [],
         "recent_findings": "Prices rose.",
         **unused,
+        **{"rpm": 1, "rpd": 2, "tpm": 30000, "tpd": 40000, "concurrency": 1, "slot": 1},
     }
     columns = {"cluster_id": "made-by-a-task", "budget_usd": 0.5, "budget_tokens": 90000}
     shared.provider.key = "sk-for-one-task"

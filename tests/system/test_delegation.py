@@ -206,10 +206,10 @@ def test_a_tasks_model_is_for_its_first_run_only(start_engine, provider):
         engine.put("/v1/infra/providers/groq", {**entry, "api_key": groq.key})
         groq.script = steps(calls(spawn("3"), spawn("clerk")))
 
-        mission = engine.complete("2", provider="groq", model_id="llama-3.3-70b-versatile")
+        mission = engine.complete("2", provider="groq", model_id="openai/gpt-oss-120b")
 
     assert [(run["provider"], run["model"]) for run in mission["runs"]] == [
-        ("groq", "llama-3.3-70b-versatile"),
+        ("groq", "openai/gpt-oss-120b"),
         ("scripted", "scripted"),
         ("scripted", "scripted"),
     ]

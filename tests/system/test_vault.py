@@ -244,7 +244,7 @@ def test_no_key_is_found_anywhere(start_engine, provider, tmp_path):
         watcher.wait_for("mission:finished", mission_id=missions[-1]["id"])
 
     sent = json.dumps([request.headers for request in provider.requests])
-    assert {source for source, key in keys.items() if key not in sent} == {"spare", "password"}
+    assert {source for source, key in keys.items() if key not in sent} == {"password"}
     assert all("Incorrect API key provided" in mission["error"] for mission in missions[4:])
 
     ids = ["1", "keyed", "scripted", "groq", "cl-command", *(mission["id"] for mission in missions)]

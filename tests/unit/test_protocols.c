@@ -152,17 +152,17 @@ static void only_passing_failures_are_tried_again(UNUSED void **state)
 
 static void extra_parameters_cannot_raise_the_cost(UNUSED void **unused)
 {
-    struct run_state state = {.system = "S", .task = "T", .max_output = 10};
+    struct ask ask = {.system = "S", .task = "T", .max_output = 10};
 
-    state.options = json_text(unit_json("{'extra_parameters':{'seed':1,'n':9,'num_predict':99,"
-                                        "'max_completion_tokens':99,'model':'dear'}}"));
+    ask.options = unit_json("{'extra_parameters':{'seed':1,'n':9,'num_predict':99,"
+                            "'max_completion_tokens':99,'model':'dear'}}");
     assert_json(
-        openai_protocol.build(&state, unit_json("{'model':'m'}")),
+        openai_protocol.build(&ask, unit_json("{'model':'m'}")),
         "{'seed':1,'num_predict':99,'model':'m','messages':[{'role':'system','content':'S'},"
         "{'role':'user','content':'T'}],'max_tokens':10,'stream':true,"
         "'stream_options':{'include_usage':true}}");
     assert_int_equal(
-        json_int(json_get(ollama_protocol.build(&state, NULL), "options"), "num_predict"), 10);
+        json_int(json_get(ollama_protocol.build(&ask, NULL), "options"), "num_predict"), 10);
 }
 
 int main(void)

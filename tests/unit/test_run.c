@@ -1,7 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "engine-worker/providers/protocol.h"
+#include "engine-worker/run/ask.h"
 #include "engine-worker/run/prompt.h"
+#include "engine-worker/run/size.h"
 #include "engine-worker/tools/actions.h"
 
 #define STARTED                                                                                    \
@@ -27,6 +29,14 @@ static json_t *only(const json_t *records)
 {
     assert_int_equal(json_array_size(records), 1);
     return json_array_get(records, 0);
+}
+
+static int64_t input_bound(void)
+{
+    json_t *intent = json_object();
+
+    run_declare_size(&state, intent);
+    return json_int(json_get(intent, "known") ? json_get(intent, "known") : intent, "input_bound");
 }
 
 static void assert_idle(struct step step, const char *park)
@@ -156,11 +166,12 @@ static void the_input_bound_covers_the_request(UNUSED void **unused)
         run_apply(&state, prompt_start(OBJECT(KV("id", "1"), KV("name", "N"), KV("task", "T"),
                                               KV("skills", skills), KV("max_turns", 9))));
         for (int native = 0; native <= 1; native++) {
+            struct ask ask = run_ask(&state);
             json_t *body =
-                openai_protocol.build(&state, OBJECT(KV("native_tools", json_boolean(native))));
+                openai_protocol.build(&ask, OBJECT(KV("native_tools", json_boolean(native))));
             size_t sent = strlen(json_text(json_get(body, "messages"))) +
                           strlen(json_text(json_get(body, "tools")));
-            assert_in_range(sent, 1, run_input_bound(&state));
+            assert_in_range(sent, 1, input_bound());
         }
     }
 }
@@ -168,20 +179,20 @@ static void the_input_bound_covers_the_request(UNUSED void **unused)
 static void the_input_bound_builds_on_the_last_report(UNUSED void **unused)
 {
     (void)after(STARTED "," REPLY(READS) READ_DONE);
-    int64_t small = run_input_bound(&state);
+    int64_t small = input_bound();
 
     assert_in_range(small, 50 + strlen("contents"), 400);
     (void)after(STARTED "," REPLY(READS) ",{'kind':'tool_result','call':0,'text':'contents12345'}");
-    assert_int_equal(run_input_bound(&state), small + 5);
+    assert_int_equal(input_bound(), small + 5);
 }
 
 static void a_report_of_no_input_does_not_lower_the_bound(UNUSED void **unused)
 {
     (void)after(STARTED);
-    int64_t first = run_input_bound(&state);
+    int64_t first = input_bound();
 
     run_apply(&state, record_new(RECORD_MODEL_REPLY, OBJECT(KV("usage", OBJECT(KV("input", 0))))));
-    assert_true(run_input_bound(&state) > first);
+    assert_true(input_bound() > first);
 }
 
 static void every_worker_tool_has_an_action(UNUSED void **unused)

@@ -1,0 +1,3 @@
+#include "handlers/resources.h"
+
+const struct route gateway_routes[] = {{NULL}};

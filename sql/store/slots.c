@@ -1,0 +1,89 @@
+#include "sql/store/slots.h"
+
+#include <inttypes.h>
+
+#include "lib/text.h"
+#include "sql/store/agents.h"
+#include "sql/store/meta.h"
+#include "sql/store/models.h"
+
+json_t *fallbacks_get(struct db *db)
+{
+    json_t *stored = json_read(meta_text(db, META_FALLBACKS));
+
+    return stored ? stored : json_array();
+}
+
+void fallbacks_set(struct db *db, const json_t *fallbacks)
+{
+    meta_set_text(db, META_FALLBACKS, json_text(fallbacks));
+}
+
+static const char *key_of(int64_t number)
+{
+    return strf("%" PRId64, number);
+}
+
+static void add(json_t *slots, json_t *slot, int64_t number, const json_t *pins)
+{
+    const json_t *pin = json_get(pins, key_of(number));
+
+    PUT(slot, "number", number);
+    PUT(slot, "pinned", json_boolean(pin));
+    PUSH(slots, json_merge(slot, pin));
+}
+
+json_t *slots_of_run(struct db *db, int64_t run)
+{
+    json_t *row = db_row(db,
+                         "SELECT profile AS \"profile:json\", pins AS \"pins:json\""
+                         " FROM live JOIN runs ON id = run WHERE run = ?",
+                         run);
+    json_t *slots = json_array();
+
+    EACH (slot, json_get(json_get(row, "profile"), "slots"))
+        if (json_is_object(slot))
+            add(slots, slot, (int64_t)slot_index + 1, json_get(row, "pins"));
+    EACH (fallback, fallbacks_get(db))
+        add(slots, fallback, AGENT_SLOTS + (int64_t)fallback_index + 1, json_get(row, "pins"));
+    return slots;
+}
+
+json_t *slot_of_run(struct db *db, int64_t run, int64_t number)
+{
+    EACH (slot, slots_of_run(db, run))
+        if (json_int(slot, "number") == number)
+            return slot;
+    return NULL;
+}
+
+static void patch_pin(struct db *db, int64_t run, int64_t number, const json_t *patch)
+{
+    db_exec(db, "UPDATE live SET pins = json_patch(pins, ?) WHERE run = ?",
+            OBJECT(KV(key_of(number), patch)), run);
+}
+
+void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t *route)
+{
+    int64_t number = json_int(slot, "number");
+
+    if (!json_bool(slot, "pinned"))
+        patch_pin(
+            db, run, number,
+            OBJECT(KV("provider", json_get(route, "provider")),
+                   KV("model_id", text_or(json_str(route, "replaces"), json_str(route, "model")))));
+    db_exec(db,
+            "UPDATE runs SET slot = ?1, provider = ?2, model = ?3 WHERE id = ?4 AND slot IS NOT ?1",
+            number, json_str(route, "provider"), json_str(route, "model"), run);
+}
+
+void slot_learn(struct db *db, int64_t run, const json_t *learned)
+{
+    const json_t *latest = db_row(db, "SELECT slot, provider, model FROM runs WHERE id = ?", run);
+    int64_t number = json_int(latest, "slot");
+    const json_t *slot = slot_of_run(db, run, number);
+
+    patch_pin(db, run, number, OBJECT(KV("learned", learned)));
+    if (slot && text_blank(json_str(slot, "base_url")))
+        model_learn(db, json_str(latest, "provider"), json_str(latest, "model"), learned);
+}

@@ -1,0 +1,32 @@
+/* slots.h - the models that a run may use.
+ *
+ * They are numbered: 1 to 3 are its agent's slots, as its profile has them, and from 4 come the
+ * engine's fallback models. A slot's first call pins its provider and model for the rest of the
+ * run, so that a change of the engine's default moves no run. What the model's refusals then teach
+ * is kept beside the pin. */
+#ifndef TP_STORE_SLOTS_H
+#define TP_STORE_SLOTS_H
+
+#include "sql/db.h"
+
+#define MOST_FALLBACKS 16
+
+/* The run's slots, in order. Each is as in agents.h, with {number, pinned, learned}.
+ */
+json_t *slots_of_run(struct db *db, int64_t run);
+
+/* One of those, or NULL. */
+json_t *slot_of_run(struct db *db, int64_t run, int64_t number);
+
+/* Notes that the run is calling this slot by this route. */
+void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t *route);
+
+/* Adds to what is known of the model of the run's latest call: for this run, and, unless the slot
+ * has an address of its own, for all. */
+void slot_learn(struct db *db, int64_t run, const json_t *learned);
+
+/* Tried in order once an agent's own slots have failed: [{provider, model_id}]. */
+json_t *fallbacks_get(struct db *db);
+void fallbacks_set(struct db *db, const json_t *fallbacks);
+
+#endif
