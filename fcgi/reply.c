@@ -8,6 +8,7 @@
 
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "lib/problem.h"
 #include "lib/text.h"
 
 #define COPY_BYTES (64 * KIB)
@@ -100,19 +101,15 @@ bool reply_events(struct request *req, const char *topic, int64_t after)
     return hand_to_relay(req, "sse", topic);
 }
 
+bool reply_later(struct request *req, const char *topic)
+{
+    reply_header(req, "X-Tadpole-After", "0");
+    return hand_to_relay(req, "http", topic);
+}
+
 json_t *reply_link(const char *method, const char *href)
 {
     return OBJECT(KV("href", href), KV("method", method));
-}
-
-/* The error's slug in capitals, with `between` for its hyphens. */
-static const char *capitals(const struct error *err, char between)
-{
-    char *text = strf("%s", error_slug(err->kind));
-
-    for (char *c = text; *c; c++)
-        *c = (char)(*c == '-' ? between : toupper((unsigned char)*c));
-    return text;
 }
 
 static void close_file(struct reply *reply)
@@ -133,13 +130,8 @@ void reply_problem(struct request *req)
     for (size_t i = 0; i < COUNT(of_success); i++)
         (void)json_object_del(req->reply.headers, of_success[i]);
     close_file(&req->reply);
-    reply_json(req, OBJECT(KV("type", strf("https://tadpole.os/errors/%s", error_slug(err->kind))),
-                           KV("title", capitals(err, ' ')), KV("status", status),
-                           KV("detail", err->detail), KV("field", text_or(err->field, NULL)),
-                           KV("instance", req->path), KV("error_code", capitals(err, '-')),
-                           KV("help_link", json_null()),
-                           KV("severity", status >= 500 ? "CRITICAL" : "ERROR")));
-    reply_header(req, "Content-Type", "application/problem+json");
+    reply_json(req, problem_details(err, req->path));
+    reply_header(req, "Content-Type", PROBLEM_MEDIA_TYPE);
     req->reply.status = status;
 }
 
@@ -155,7 +147,7 @@ static const char *reason_phrase(const struct request *req)
     case HTTP_NO_CONTENT:
         return "No Content";
     default:
-        return capitals(&req->err, ' ');
+        return problem_title(req->err.kind);
     }
 }
 

@@ -24,6 +24,10 @@ bool reply_file(struct request *req, int fd, int64_t size, const char *name);
 bool reply_socket(struct request *req, const char *topics, const char *protocol);
 bool reply_events(struct request *req, const char *topic, int64_t after);
 
+/* The same for a slow reply. The keeper writes all of it, status included, from a stored topic: see
+ * keeper/replays.h. Of the headers set here, only those that nginx's @relay names are kept. */
+bool reply_later(struct request *req, const char *topic);
+
 /* One member of `_links`. */
 json_t *reply_link(const char *method, const char *href);
 

@@ -185,7 +185,7 @@ void events_publish(struct keeper *keeper)
         if (on_socket)
             tell(keeper, entry);
         if (topic_watched(topic) && !json_holds(told, topic)) {
-            topic_publish(keeper->bus, topic, FRAME_STORED, "", 0);
+            replays_notify(keeper, topic);
             PUSH(told, topic);
         }
     }
@@ -198,37 +198,24 @@ void events_skip_past(struct keeper *keeper)
     published_up_to = journal_last_id(keeper->db);
 }
 
-void events_replay(struct keeper *keeper, const json_t *message)
+void events_replay(struct db *db, const char *mission_id, struct replay_page *page)
 {
-    const char *topic = json_str(message, "topic");
     struct buf frames = BUF(MOST_REPLAY_BYTES);
-    int64_t after = json_int(message, "after");
-    struct error err;
+    int64_t number = mission_number(db, mission_id);
+    json_t *entries = journal_entries_after(db, number, page->after);
 
-    if (!text_starts(topic, TOPIC_MISSION) || !json_str(message, "relay"))
-        return;
-
-    db_begin_read(keeper->db);
-    int64_t number = mission_number(keeper->db, topic + strlen(TOPIC_MISSION));
-    json_t *entries = journal_entries_after(keeper->db, number, after);
     EACH (entry, entries) {
-        after = json_int(entry, "id");
-        buf_printf(&frames, "id: %" PRId64 "\nevent: %s\ndata: %s\n\n", after,
+        page->after = json_int(entry, "id");
+        buf_printf(&frames, "id: %" PRId64 "\nevent: %s\ndata: %s\n\n", page->after,
                    json_str(entry, "kind"), json_text(entry));
     }
-    bool more = json_array_size(entries) > 0;
-    bool end = !more && (!number || mission_has_ended(keeper->db, number));
-    if (end && number)
-        buf_printf(&frames, "event: mission\ndata: %s\n\n",
-                   json_text(OBJECT(KV("kind", "mission"),
-                                    KV("mission", mission_get(keeper->db, number)))));
-
-    const char *text = buf_finish(&frames);
-    if (db_commit(keeper->db, &err))
-        bus_send(keeper->bus, strf(CHANNEL_RELAY, json_str(message, "relay")),
-                 OBJECT(KV("type", "replayed"), KV("client", json_get(message, "client")),
-                        KV("from", json_int(message, "after")), KV("frames", text),
-                        KV("after", after), KV("more", more), KV("end", end)));
+    page->more = json_array_size(entries) > 0;
+    page->end = !page->more && (!number || mission_has_ended(db, number));
+    if (page->end && number)
+        buf_printf(
+            &frames, "event: mission\ndata: %s\n\n",
+            json_text(OBJECT(KV("kind", "mission"), KV("mission", mission_get(db, number)))));
+    page->bytes = buf_finish(&frames);
 }
 
 void events_free(void)

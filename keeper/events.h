@@ -5,7 +5,7 @@
 #ifndef TP_EVENTS_H
 #define TP_EVENTS_H
 
-#include "keeper/keeper.h"
+#include "keeper/replays.h"
 
 /* After a turn: publishes the events for new records. */
 void events_publish(struct keeper *keeper);
@@ -13,8 +13,8 @@ void events_publish(struct keeper *keeper);
 /* When the first watcher arrives: what is already in the journal is not news. */
 void events_skip_past(struct keeper *keeper);
 
-/* After a turn: answers a relay's "replay" with a mission's journal as server-sent events. */
-void events_replay(struct keeper *keeper, const json_t *message);
+/* A mission's journal as server-sent events. */
+replay_fn events_replay;
 
 /* Publishes one WebSocket event: `members` with a type and a counter added. */
 void event_send(struct keeper *keeper, const char *type, json_t *members);

@@ -3,6 +3,7 @@
 #include "keeper/dispatch.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
+#include "keeper/replays.h"
 #include "keeper/signer.h"
 #include "keeper/workers.h"
 #include "lib/clock.h"
@@ -29,7 +30,7 @@ static const struct {
 } handlers[] = {
     {"heartbeat", workers_heartbeat}, {"echo", workers_echo},
     {"append", append_commit},        {"read", append_read},
-    {"models", discovery_note},
+    {"models", discovery_note},       {"deserted", replays_deserted},
 };
 
 static struct arena inbox_memory;
@@ -112,7 +113,7 @@ static void take_turn(void *context)
     events_publish(keeper);
     EACH (message, inbox)
         if (text_is(json_str(message, "type"), "replay"))
-            events_replay(keeper, message);
+            replays_answer(keeper, message);
     inbox = NULL;
     arena_free(&inbox_memory);
 

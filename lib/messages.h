@@ -12,6 +12,7 @@
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error, blocked}  the result of a probe
  *   replay     {relay, client, topic, after}       a topic's stored frames
+ *   deserted   {topic}                             nobody waits for this slow reply any more
  *
  * To one worker
  *   renewed    {sent, fence, lost: [[run, fence]], mail: [run]}       answers a heartbeat
@@ -25,7 +26,7 @@
  *   poll       {}                                  send a heartbeat now
  *
  * To one relay
- *   replayed   {client, from, frames, after, more, end}
+ *   replayed   {client, from, frames, filler, after, more, end}   see the keeper's replays.h
  *
  * To whoever produces topics (see topics.h)
  *   watch      {topics[]}                          somebody is listening to these */

@@ -85,6 +85,11 @@ void audience_deliver(const struct frame *frame)
         seat->fn(seat->listener, frame);
 }
 
+bool audience_has(const char *topic)
+{
+    return find_topic(topic) != NULL;
+}
+
 json_t *audience_topics(void)
 {
     json_t *names = json_array();

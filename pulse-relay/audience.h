@@ -24,6 +24,8 @@ void audience_leave(struct seat *seats);
 
 void audience_deliver(const struct frame *frame);
 
+bool audience_has(const char *topic);
+
 /* The names of the topics that have listeners, in scope. */
 json_t *audience_topics(void);
 

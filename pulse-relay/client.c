@@ -22,8 +22,9 @@
 
 struct client {
     struct wire *wire;
-    struct seat *seats;          /* NULL until it is admitted */
-    struct websocket *websocket; /* NULL for an event stream */
+    struct seat *seats; /* NULL until it is admitted */
+    enum mode mode;
+    struct websocket *websocket; /* NULL in the other modes */
     struct replay *replay;       /* NULL unless it has a stored topic */
     struct client *prev, *next;
 };
@@ -51,7 +52,7 @@ static void on_frame(void *context, const struct frame *frame)
     case FRAME_TEXT:
         if (client->websocket)
             websocket_send(client->websocket, false, frame->bytes, frame->len);
-        else if (wire_has_room(client->wire))
+        else if (client->mode == MODE_EVENTS && wire_has_room(client->wire))
             wire_write(client->wire, frame->bytes, frame->len);
         break;
     case FRAME_BINARY:
@@ -68,6 +69,7 @@ static void on_frame(void *context, const struct frame *frame)
 static void admit(struct client *client, const struct head *head)
 {
     wire_lift_deadline(client->wire);
+    client->mode = head->mode;
     client->seats = audience_join(head->topics, on_frame, client);
 
     /* Producers must hear of the listener before it can know that it is connected, or it would
@@ -75,9 +77,9 @@ static void admit(struct client *client, const struct head *head)
     announce(head->topics);
     bus_flush(relay.bus);
 
-    if (head->websocket)
+    if (head->mode == MODE_WEBSOCKET)
         client->websocket = websocket_open(client->wire, head);
-    else
+    else if (head->mode == MODE_EVENTS)
         wire_puts(client->wire, EVENT_STREAM_HEAD);
     if (head->stored) {
         const char *first = json_string_value(json_array_get(head->topics, 0));
@@ -96,7 +98,7 @@ static void answer_head(struct client *client, const char *bytes, size_t len)
     else if (relay.count > relay.most)
         head_refuse(client->wire, HTTP_STATUS_SERVICE_UNAVAILABLE, "Retry-After: 5\r\n",
                     "Too many clients are listening. Try again shortly.");
-    else if (!head.websocket || websocket_check(client->wire, &head))
+    else if (head.mode != MODE_WEBSOCKET || websocket_check(client->wire, &head))
         admit(client, &head);
 }
 
@@ -140,6 +142,8 @@ static void client_free(struct client *client)
     DL_DELETE(relay.clients, client);
     relay.count--;
     audience_leave(client->seats);
+    if (client->mode == MODE_HTTP)
+        replay_desert(client->replay);
     replay_free(client->replay);
     websocket_free(client->websocket);
     wire_free(client->wire);
@@ -182,7 +186,7 @@ static void keep_alive(struct client *client)
         return;
     if (client->websocket)
         websocket_ping(client->websocket);
-    else
+    else if (client->mode == MODE_EVENTS)
         wire_puts(client->wire, ": keep-alive\n\n");
 }
 

@@ -69,18 +69,30 @@ static bool read_topics(struct head *head, struct error *err)
            fail(err, ERR_BAD_REQUEST, "X-Tadpole-Topics names no topic.");
 }
 
+static bool read_mode(struct head *head, struct error *err)
+{
+    static const char *const names[] = {
+        [MODE_WEBSOCKET] = "ws", [MODE_EVENTS] = "sse", [MODE_HTTP] = "http"};
+
+    for (size_t i = 0; i < COUNT(names); i++) {
+        if (text_is(head_get(head, "x-tadpole-mode"), names[i])) {
+            head->mode = (enum mode)i;
+            return true;
+        }
+    }
+    return fail(err, ERR_BAD_REQUEST, "X-Tadpole-Mode must be ws, sse or http.");
+}
+
 static bool read_grant(struct head *head, struct error *err)
 {
-    const char *mode = head_get(head, "x-tadpole-mode");
     const char *after = head_get(head, "x-tadpole-after");
 
-    head->websocket = text_is(mode, "ws");
     head->protocol = text_or(head_get(head, "x-tadpole-protocol"), NULL);
     head->stored = *after != '\0';
-    if (!head->websocket && !text_is(mode, "sse"))
-        return fail(err, ERR_BAD_REQUEST, "X-Tadpole-Mode must be ws or sse.");
-    if (head->stored && head->websocket)
-        return fail(err, ERR_BAD_REQUEST, "Only an event stream can replay a stored topic.");
+    if (head->stored && head->mode == MODE_WEBSOCKET)
+        return fail(err, ERR_BAD_REQUEST, "A WebSocket cannot replay a stored topic.");
+    if (!head->stored && head->mode == MODE_HTTP)
+        return fail(err, ERR_BAD_REQUEST, "A slow reply needs X-Tadpole-After.");
     if (head->stored && (!text_to_int(after, &head->after) || head->after < 0))
         return fail(err, ERR_BAD_REQUEST, "X-Tadpole-After must be a whole number of 0 or more.");
     return read_topics(head, err);
@@ -102,7 +114,7 @@ bool head_parse(struct head *head, const char *bytes, size_t len, struct error *
         return fail(err, ERR_BAD_REQUEST, "The request is not HTTP.");
 
     *head = (struct head){.headers = reading.headers, .is_get = parser.method == HTTP_GET};
-    return read_grant(head, err);
+    return read_mode(head, err) && read_grant(head, err);
 }
 
 const char *head_get(const struct head *head, const char *name)

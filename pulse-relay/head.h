@@ -2,10 +2,11 @@
  *
  * A handler has already authorised the request. nginx says what was granted in these headers:
  *
- *   X-Tadpole-Mode       ws or sse
+ *   X-Tadpole-Mode       ws, sse, or http: the stored topic holds the whole response, head and all
  *   X-Tadpole-Topics     opaque names, with commas between
  *   X-Tadpole-Protocol   optional: the WebSocket subprotocol to echo
- *   X-Tadpole-After      optional, for sse: the first topic is stored; replay it from this cursor
+ *   X-Tadpole-After      for http, and optional for sse: the first topic is stored, and is
+ *                        replayed from this cursor
  */
 #ifndef TP_HEAD_H
 #define TP_HEAD_H
@@ -15,11 +16,13 @@
 #include "lib/json.h"
 #include "pulse-relay/wire.h"
 
+enum mode { MODE_WEBSOCKET, MODE_EVENTS, MODE_HTTP };
+
 /* Everything it points to is in scope. */
 struct head {
     json_t *headers; /* by lower-case name */
     bool is_get;
-    bool websocket;       /* otherwise server-sent events */
+    enum mode mode;
     json_t *topics;       /* at least one, all different */
     const char *protocol; /* or NULL */
     bool stored;

@@ -6,14 +6,18 @@
 
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "pulse-relay/audience.h"
 
 #define RELAY_ID_BYTES 8
+#define FILL_AFTER_MS (5 * SECOND)
 
 struct replay {
     int64_t id; /* never reused, so a late answer cannot reach another client */
     struct wire *wire;
     char *topic;
     int64_t cursor;
+    char *filler; /* or NULL */
+    bool ended;
     bool asked;  /* a request is outstanding */
     bool behind; /* there may be frames that no request so far will bring */
     UT_hash_handle hh;
@@ -51,7 +55,12 @@ static void take_page(struct replay *replay, const json_t *page)
     replay->behind = replay->behind || json_bool(page, "more");
     replay->cursor = json_int(page, "after");
     wire_write(replay->wire, json_string_value(frames), json_string_length(frames));
-    if (json_bool(page, "end"))
+    if (json_str(page, "filler")) {
+        free(replay->filler);
+        replay->filler = xstrdup(json_str(page, "filler"));
+    }
+    replay->ended = replay->ended || json_bool(page, "end");
+    if (replay->ended)
         wire_finish(replay->wire);
 }
 
@@ -81,8 +90,11 @@ void replays_start(struct bus *bus)
 
 void replays_renew(void)
 {
-    for (struct replay *replay = replays; replay; replay = replay->hh.next)
+    for (struct replay *replay = replays; replay; replay = replay->hh.next) {
+        if (replay->filler && wire_idle_for(replay->wire, FILL_AFTER_MS))
+            wire_puts(replay->wire, replay->filler);
         ask(replay);
+    }
 }
 
 struct replay *replay_open(struct wire *wire, const char *topic, int64_t after)
@@ -96,11 +108,19 @@ struct replay *replay_open(struct wire *wire, const char *topic, int64_t after)
     return replay;
 }
 
+void replay_desert(const struct replay *replay)
+{
+    if (!replay->ended && !audience_has(replay->topic))
+        bus_send(keeper_bus, CHANNEL_KEEPER,
+                 OBJECT(KV("type", "deserted"), KV("topic", replay->topic)));
+}
+
 void replay_free(struct replay *replay)
 {
     if (!replay)
         return;
     HASH_DEL(replays, replay);
+    free(replay->filler);
     free(replay->topic);
     free(replay);
 }

@@ -14,12 +14,17 @@ struct replay;
 /* Listens for the keeper's answers. Call it once, before the loop runs. Borrows the bus. */
 void replays_start(struct bus *bus);
 
-/* Asks again for every replay, since any request, answer or notice may have been lost. */
+/* Asks again for every replay, since any request, answer or notice may have been lost. Sends
+ * an idle wire its filler, if the keeper has given one. */
 void replays_renew(void);
 
 /* Borrows the wire until replay_free, which accepts NULL. Finishes it when the topic ends. */
 struct replay *replay_open(struct wire *wire, const char *topic, int64_t after);
 void replay_free(struct replay *replay);
+
+/* Its client has left its seats. Tells the keeper, if that leaves the topic unfinished and unheard.
+ */
+void replay_desert(const struct replay *replay);
 
 /* The keeper has stored more of a topic, which may not be this replay's. */
 void replay_notice(struct replay *replay, const char *topic);

@@ -1,0 +1,89 @@
+#include "keeper/replays.h"
+
+#include <string.h>
+
+#include "keeper/events.h"
+#include "lib/problem.h"
+#include "lib/text.h"
+#include "lib/topics.h"
+
+static const struct source {
+    const char *prefix;
+    replay_fn *replay;
+    deserted_fn *deserted; /* optional */
+} sources[] = {
+    {TOPIC_MISSION, events_replay},
+};
+
+static const struct source *source_of(const char *topic)
+{
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if (text_starts(topic, sources[i].prefix))
+            return &sources[i];
+    return NULL;
+}
+
+static void respond(struct replay_page *page, const char *status, const char *media_type,
+                    const json_t *body)
+{
+    const char *text = json_text(body);
+
+    page->bytes = strf("HTTP/1.1 %s\r\n"
+                       "Content-Type: %s\r\n"
+                       "Content-Length: %zu\r\n"
+                       "Connection: close\r\n\r\n%s",
+                       status, media_type, strlen(text), text);
+    page->after++;
+    page->end = true;
+}
+
+void replay_json(struct replay_page *page, const json_t *body)
+{
+    respond(page, "200 OK", "application/json", body);
+}
+
+void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
+                  const json_t *body)
+{
+    respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
+}
+
+void replay_problem(struct replay_page *page, const struct error *err)
+{
+    replay_error(page, err->kind, PROBLEM_MEDIA_TYPE, problem_details(err, NULL));
+}
+
+void replays_notify(struct keeper *keeper, const char *topic)
+{
+    if (topic_watched(topic))
+        topic_publish(keeper->bus, topic, FRAME_STORED, "", 0);
+}
+
+void replays_answer(struct keeper *keeper, const json_t *message)
+{
+    const char *topic = json_str(message, "topic");
+    const struct source *source = source_of(topic);
+    struct replay_page page = {.after = json_int(message, "after")};
+    struct error err;
+    SCOPE;
+
+    if (!source || !json_str(message, "relay"))
+        return;
+    db_begin_read(keeper->db);
+    source->replay(keeper->db, topic + strlen(source->prefix), &page);
+    if (db_commit(keeper->db, &err))
+        bus_send(keeper->bus, strf(CHANNEL_RELAY, json_str(message, "relay")),
+                 OBJECT(KV("type", "replayed"), KV("client", json_get(message, "client")),
+                        KV("from", json_int(message, "after")), KV("frames", page.bytes),
+                        KV("filler", page.filler), KV("after", page.after), KV("more", page.more),
+                        KV("end", page.end)));
+}
+
+void replays_deserted(struct keeper *keeper, const json_t *message)
+{
+    const char *topic = json_str(message, "topic");
+    const struct source *source = source_of(topic);
+
+    if (source && source->deserted)
+        source->deserted(keeper->db, topic + strlen(source->prefix));
+}

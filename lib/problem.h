@@ -1,0 +1,15 @@
+/* problem.h - an error as the body of an HTTP reply. Everything returned is in scope. */
+#ifndef TP_PROBLEM_H
+#define TP_PROBLEM_H
+
+#include "lib/json.h"
+
+#define PROBLEM_MEDIA_TYPE "application/problem+json"
+
+/* Such as "NOT FOUND". */
+const char *problem_title(enum error_kind kind);
+
+/* RFC 9457 problem details. `instance` is the path that was asked for, or NULL. */
+json_t *problem_details(const struct error *err, const char *instance);
+
+#endif
