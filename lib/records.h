@@ -23,7 +23,7 @@
  *   waiting           keeper  {why}, in place of a model_call that must wait for a rate limit
  *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
  *                             summary, approval?, children?}
- *   tool_result       fact    {call, name, text, failed, refused?, image?: {media_type, data}}
+ *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?}
  *   approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}

@@ -14,6 +14,7 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS(
                 {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
                 {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
+            .reads = "filename",
             .approval = APPROVAL_BY_POLICY,
             .repeatable = true,
             .in_safe_mode = true,
@@ -52,6 +53,7 @@ const struct tool tools[TOOL_COUNT] = {
             .params = PARAMS({"query", FIELD_LINE, "The text, or a regular expression.",
                               .alias = "pattern", .required = true},
                              {"path", FIELD_LINE, "Only this file or folder.", .alias = "dir"}),
+            .reads = "path",
             .approval = APPROVAL_BY_POLICY,
             .repeatable = true,
             .in_safe_mode = true,

@@ -42,6 +42,7 @@ struct tool {
     enum tool_place place;
     enum approval approval;
     unsigned permissions;
+    const char *reads; /* if its result depends only on the files at the path in this argument */
     bool repeatable;   /* may simply run again after a crash */
     bool in_safe_mode; /* is offered in a task with safe_mode */
 };

@@ -3,17 +3,21 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/fields.h"
 #include "lib/layout.h"
+#include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/versions.h"
 
@@ -21,6 +25,11 @@
 #define MOST_DEPTH 32
 #define TURN_PATIENCE_MS MINUTE
 #define TURN_PAUSE_US 2000
+#define MOST_MARKED 10000
+#define ZFS_MAGIC 0x2fc12fc1
+
+/* Times move in steps, so a file this new could change again and look the same. */
+#define SETTLED_MS (2 * SECOND)
 
 static bool refuse_escape(const char *path, struct error *err)
 {
@@ -107,19 +116,32 @@ int workspace_open(const char *cluster, const char *path, struct error *err)
     return -1;
 }
 
-char *workspace_read_text(const char *cluster, const char *path, struct error *err)
+char *workspace_read(const char *cluster, const char *path, size_t *len, struct error *err)
 {
-    size_t len = 0;
     int fd = workspace_open(cluster, path, err);
     if (fd < 0)
         return NULL;
 
-    char *bytes = file_read_fd(fd, path, MOST_TEXT_BYTES, &len, err);
+    char *bytes = file_read_fd(fd, path, MOST_TEXT_BYTES, len, err);
     (void)close(fd);
-    char *text = bytes ? text_decode(bytes, len) : NULL;
-    if (bytes && !text)
+    return bytes;
+}
+
+char *workspace_decode(const char *path, const char *bytes, size_t len, struct error *err)
+{
+    char *text = text_decode(bytes, len);
+
+    if (!text)
         fail(err, ERR_INVALID, "\"%s\" is a binary file of %zu bytes, not text.", path, len);
     return text;
+}
+
+char *workspace_read_text(const char *cluster, const char *path, struct error *err)
+{
+    size_t len = 0;
+    const char *bytes = workspace_read(cluster, path, &len, err);
+
+    return bytes ? workspace_decode(path, bytes, len, err) : NULL;
 }
 
 /* Opens the folder that holds a clean path, creating it if asked, and points *name past it. */
@@ -260,18 +282,19 @@ json_t *workspace_restore(const char *cluster, const char *id, struct error *err
 }
 
 struct listing {
-    json_t *files;
-    size_t most;
+    void (*note)(struct listing *listing, const char *path, const struct stat *status);
+    size_t count, most;
     bool more;
+    json_t *files;
+    struct buf marks;
+    time_t changed_at;
 };
 
 static void list_file(struct listing *listing, const char *path, const struct stat *status)
 {
-    if (json_array_size(listing->files) >= listing->most)
-        listing->more = true;
-    else
-        PUSH(listing->files, OBJECT(KV("path", path), KV("size", status->st_size),
-                                    KV("modified_at", json_time(status->st_mtime * SECOND))));
+    listing->more = ++listing->count > listing->most;
+    if (!listing->more)
+        listing->note(listing, path, status);
 }
 
 /* Links are not followed, so a listing neither loops nor leaves the workspace. */
@@ -301,21 +324,73 @@ static void list_folder(struct listing *listing, int dir, const char *prefix, in
     free(entries);
 }
 
-json_t *workspace_list(const char *cluster, const char *path, size_t most, bool *more,
-                       struct error *err)
+/* Whether a file's times can be trusted at once. A network's client may show old ones. */
+static bool is_on_this_host(int fd)
 {
-    struct listing listing = {.files = json_array(), .most = most};
+    static const long kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                 F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC,
+                                 ZFS_MAGIC};
+    struct statfs system;
+
+    for (size_t i = fstatfs(fd, &system) == 0 ? 0 : COUNT(kinds); i < COUNT(kinds); i++)
+        if (system.f_type == kinds[i])
+            return true;
+    return false;
+}
+
+static bool walk(const char *cluster, const char *path, struct listing *listing, bool here_only,
+                 struct error *err)
+{
     struct stat status;
     const char *clean = clean_path(text_or(path, ""), err);
     int fd = clean ? open_beneath(cluster, clean, 0, err) : -1;
 
     if (fd < 0)
-        return NULL;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-        list_file(&listing, clean, &status);
+        return false;
+    if (here_only && !is_on_this_host(fd))
+        listing->more = true;
+    else if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        list_file(listing, clean, &status);
     else
-        list_folder(&listing, fd, *clean ? strf("%s/", clean) : "", 0);
+        list_folder(listing, fd, *clean ? strf("%s/", clean) : "", 0);
     (void)close(fd);
+    return true;
+}
+
+static void describe(struct listing *listing, const char *path, const struct stat *status)
+{
+    PUSH(listing->files, OBJECT(KV("path", path), KV("size", status->st_size),
+                                KV("modified_at", json_time(status->st_mtime * SECOND))));
+}
+
+json_t *workspace_list(const char *cluster, const char *path, size_t most, bool *more,
+                       struct error *err)
+{
+    struct listing listing = {describe, .most = most, .files = json_array()};
+
+    if (!walk(cluster, path, &listing, false, err))
+        return NULL;
     *more = listing.more;
     return listing.files;
+}
+
+/* The kernel alone sets ctime, at every change, so restoring a file's date hides nothing. */
+static void mark(struct listing *listing, const char *path, const struct stat *status)
+{
+    buf_printf(&listing->marks, "%s/%ju %ju %jd %jd.%ld/", path, (uintmax_t)status->st_dev,
+               (uintmax_t)status->st_ino, (intmax_t)status->st_size, (intmax_t)status->st_ctime,
+               status->st_ctim.tv_nsec);
+    listing->changed_at = (time_t)max64(listing->changed_at, status->st_ctime);
+}
+
+const char *workspace_mark(const char *cluster, const char *path)
+{
+    struct listing listing = {mark, .most = MOST_MARKED, .marks = BUF(4 * MIB)};
+    int64_t now = clock_now();
+    struct error ignored;
+    bool sure = walk(cluster, path, &listing, true, &ignored) && !listing.more &&
+                !listing.marks.full && listing.changed_at * SECOND < now - SETTLED_MS;
+    const char *marks = buf_finish(&listing.marks);
+
+    return sure ? secret_hash(marks, strlen(marks)) : NULL;
 }

@@ -17,7 +17,9 @@ void workspace_guard(bool (*may_change)(void));
 /* Opens a regular file for reading. The caller closes it. On failure: -1. */
 MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
 
-/* A file's contents through text_decode, in scope. On failure: NULL. */
+/* A file's bytes; those through text_decode; and both steps at once. In scope. On failure: NULL. */
+char *workspace_read(const char *cluster, const char *path, size_t *len, struct error *err);
+char *workspace_decode(const char *path, const char *bytes, size_t len, struct error *err);
 char *workspace_read_text(const char *cluster, const char *path, struct error *err);
 
 /* Starts replacing or creating a file, making its folders. See file.h for what follows. */
@@ -37,5 +39,9 @@ json_t *workspace_restore(const char *cluster, const char *id, struct error *err
  * Sets *more if it stopped at `most`. On failure: NULL. */
 json_t *workspace_list(const char *cluster, const char *path, size_t most, bool *more,
                        struct error *err);
+
+/* Text that differs once any file at or below `path` has been changed, added or removed; in scope.
+ * NULL if that cannot be promised: a file has only just changed, or is on a network share. */
+const char *workspace_mark(const char *cluster, const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 /* actions.h - the tools that a worker carries out. lib/tools.h declares them.
  *
- * An action runs on a pool thread, in a scope, with checked arguments, and may block. It returns
- * text for the model, or NULL with err telling the model what went wrong. */
+ * An action runs on a pool thread, in a scope, with checked arguments, and may block. If it
+ * fails its output has no text, and err tells the model what went wrong. */
 #ifndef TP_ACTIONS_H
 #define TP_ACTIONS_H
 
@@ -10,7 +10,15 @@
 /* The most that one result may show. */
 #define MOST_RESULT_BYTES (24 * KIB)
 
-typedef const char *action_fn(const char *cluster, const json_t *arguments, struct error *err);
+/* In scope. */
+struct output {
+    const char *text;
+    const json_t *image; /* see lib/image.h; or NULL */
+    bool partial;        /* it stopped early, so another try may give more */
+    bool cached;
+};
+
+typedef struct output action_fn(const char *cluster, const json_t *arguments, struct error *err);
 
 action_fn action_read_file, action_write_file, action_delete_file, action_list_files,
     action_grep_search;

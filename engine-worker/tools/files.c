@@ -3,6 +3,7 @@
 
 #include "engine-worker/tools/actions.h"
 #include "lib/buf.h"
+#include "lib/image.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 
@@ -17,14 +18,9 @@ static size_t page_length(const char *text)
     return line_end ? (size_t)(line_end - text) + 1 : len;
 }
 
-const char *action_read_file(const char *cluster, const json_t *arguments, struct error *err)
+static const char *page_of(const char *text, size_t offset, struct error *err)
 {
-    const char *text = workspace_read_text(cluster, json_str(arguments, "filename"), err);
-    if (!text)
-        return NULL;
-
     size_t size = strlen(text);
-    size_t offset = (size_t)json_int(arguments, "offset");
     if (size == 0)
         return "[The file is empty.]";
     if (offset >= size) {
@@ -39,7 +35,22 @@ const char *action_read_file(const char *cluster, const json_t *arguments, struc
                 (int)(end - start), text + start, size, end);
 }
 
-const char *action_write_file(const char *cluster, const json_t *arguments, struct error *err)
+struct output action_read_file(const char *cluster, const json_t *arguments, struct error *err)
+{
+    const char *path = json_str(arguments, "filename");
+    size_t len = 0;
+    const char *bytes = workspace_read(cluster, path, &len, err);
+
+    if (bytes && image_type(bytes, len) && memchr(bytes, '\0', len)) {
+        const json_t *image = image_from_bytes(bytes, len, err);
+        return (struct output){image ? strf("%s is an image of %zu bytes.", path, len) : NULL,
+                               image};
+    }
+    const char *text = bytes ? workspace_decode(path, bytes, len, err) : NULL;
+    return (struct output){text ? page_of(text, (size_t)json_int(arguments, "offset"), err) : NULL};
+}
+
+struct output action_write_file(const char *cluster, const json_t *arguments, struct error *err)
 {
     const char *path = json_str(arguments, "filename");
     const char *content = json_str(arguments, "content");
@@ -47,30 +58,31 @@ const char *action_write_file(const char *cluster, const json_t *arguments, stru
 
     if (!workspace_draft(cluster, path, &draft, err) ||
         !draft_finish(&draft, content, strlen(content), err))
-        return NULL;
-    return strf("Wrote %zu bytes to %s.", strlen(content), path);
+        return (struct output){0};
+    return (struct output){strf("Wrote %zu bytes to %s.", strlen(content), path)};
 }
 
-const char *action_delete_file(const char *cluster, const json_t *arguments, struct error *err)
+struct output action_delete_file(const char *cluster, const json_t *arguments, struct error *err)
 {
     const char *path = json_str(arguments, "filename");
 
-    return workspace_delete(cluster, path, err) ? strf("Deleted %s.", path) : NULL;
+    return (struct output){workspace_delete(cluster, path, err) ? strf("Deleted %s.", path) : NULL};
 }
 
-const char *action_list_files(const char *cluster, const json_t *arguments, struct error *err)
+struct output action_list_files(const char *cluster, const json_t *arguments, struct error *err)
 {
     struct buf text = BUF(MOST_RESULT_BYTES);
     bool more = false;
     json_t *files = workspace_list(cluster, json_str(arguments, "dir"), MOST_LISTED, &more, err);
 
     if (!files)
-        return NULL;
+        return (struct output){0};
     EACH (file, files)
         buf_printf(&text, "%s (%" PRId64 " bytes)\n", json_str(file, "path"),
                    json_int(file, "size"));
     more = more || text.full;
 
     const char *listing = text_or(buf_finish(&text), "There are no files.");
-    return more ? strf("%s[There are more. List one folder at a time.]", listing) : listing;
+    return (struct output){more ? strf("%s[There are more. List one folder at a time.]", listing)
+                                : listing};
 }

@@ -76,13 +76,13 @@ static bool search_file(struct search *search, const char *cluster, const char *
     return true;
 }
 
-const char *action_grep_search(const char *cluster, const json_t *arguments, struct error *err)
+struct output action_grep_search(const char *cluster, const json_t *arguments, struct error *err)
 {
     const char *query = json_str(arguments, "query");
     bool more = false;
     json_t *files = workspace_list(cluster, json_str(arguments, "path"), MOST_FILES, &more, err);
     if (!files)
-        return NULL;
+        return (struct output){0};
 
     struct search search = {must(compile(query, PCRE2_LITERAL)),
                             compile(query, PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C),
@@ -103,10 +103,11 @@ const char *action_grep_search(const char *cluster, const json_t *arguments, str
     pcre2_match_data_free(search.match);
     pcre2_match_context_free(search.limits);
 
-    return strf("%s%s%s", text_or(buf_finish(&search.hits), "No line matches.\n"),
-                more ? "[The search stopped early. Use a narrower or simpler query, or a path.]\n"
-                     : "",
-                json_array_size(unread) > 0
-                    ? strf("[Not searched, being binary or too large: %s]", json_join(unread, ", "))
-                    : "");
+    const char *text = strf(
+        "%s%s%s", text_or(buf_finish(&search.hits), "No line matches.\n"),
+        more ? "[The search stopped early. Use a narrower or simpler query, or a path.]\n" : "",
+        json_array_size(unread) > 0
+            ? strf("[Not searched, being binary or too large: %s]", json_join(unread, ", "))
+            : "");
+    return (struct output){text, .partial = search.gave_up};
 }

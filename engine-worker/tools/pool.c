@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "engine-worker/tools/cache.h"
 #include "lib/loop.h"
 #include "lib/records.h"
 #include "lib/workspace.h"
@@ -20,7 +21,8 @@ struct task {
     const struct tool *tool;
     char *cluster, *arguments;
     char *result; /* NULL if it was held back */
-    bool failed, held_back;
+    char *image;  /* JSON, or NULL */
+    bool failed, cached, held_back;
     struct task *prev, *next;
 };
 
@@ -53,6 +55,7 @@ static void task_free(struct task *task)
     free(task->cluster);
     free(task->arguments);
     free(task->result);
+    free(task->image);
     free(task);
 }
 
@@ -70,10 +73,13 @@ static void perform(struct task *task)
 {
     struct error err;
     SCOPE;
-    const char *result = action_for(task->tool)(task->cluster, json_read(task->arguments), &err);
+    struct output output =
+        cache_perform(task->tool, task->cluster, json_read(task->arguments), &err);
 
-    task->failed = !result;
-    task->result = task->held_back ? NULL : xstrdup(result ? result : err.detail);
+    task->failed = !output.text;
+    task->cached = output.cached;
+    task->result = task->held_back ? NULL : xstrdup(output.text ? output.text : err.detail);
+    task->image = output.image ? xstrdup(json_text(output.image)) : NULL;
 }
 
 /* With the lock held. One run's slow searches must leave threads for the others. */
@@ -124,6 +130,17 @@ static struct task *take(struct task **list)
     return task;
 }
 
+static json_t *record_of(const struct task *task)
+{
+    json_t *record = record_tool_result(task->call, task->tool->name, task->result, task->failed);
+
+    if (task->image)
+        PUT(record, "image", json_read(task->image));
+    if (task->cached)
+        PUT(record, "cached", task->cached);
+    return record;
+}
+
 static void hand_back(evutil_socket_t fd, UNUSED short what, UNUSED void *context)
 {
     eventfd_t count = 0;
@@ -132,10 +149,7 @@ static void hand_back(evutil_socket_t fd, UNUSED short what, UNUSED void *contex
     for (struct task *task; (task = take(&pool.done));) {
         SCOPE;
         if (task->owner)
-            pool.on_done(task->owner, task->call,
-                         task->result ? record_tool_result(task->call, task->tool->name,
-                                                           task->result, task->failed)
-                                      : NULL);
+            pool.on_done(task->owner, task->call, task->result ? record_of(task) : NULL);
         task_free(task);
     }
 }
@@ -166,6 +180,7 @@ void pool_free(void)
         (void)pthread_join(pool.threads[i], NULL);
     for (struct task *task; (task = take(pool.waiting ? &pool.waiting : &pool.done));)
         task_free(task);
+    cache_free();
     event_free(pool.woken);
     (void)close(pool.wake_fd);
 }

@@ -68,9 +68,9 @@ def test_text_is_read_and_searched_as_people_save_it(desk, encoding):
 
 
 def test_a_binary_file_is_not_shown(desk):
-    desk.put("logo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR needle" + bytes(range(256)))
+    desk.put("logo.bin", b"\x7fELF\0\0\0\rIHDR needle" + bytes(range(256)))
 
-    result = desk.use("read_file", filename="logo.png")
+    result = desk.use("read_file", filename="logo.bin")
 
     assert result.startswith("Error: ") and "binary" in result
     assert "IHDR" not in desk.use("grep_search", query="needle")
