@@ -173,7 +173,9 @@ def test_a_private_run_never_fails_over_to_the_cloud(engine):
 
     assert models(engine) == ["one", "three"]
     assert "Privacy mode blocked" in mission["error"]
-    assert any(row["kind"] == "egress_blocked" for row in engine.get_all("/v1/oversight/security/egress"))
+    assert any(
+        row["kind"] == "egress_blocked" for row in engine.get_all("/v1/oversight/security/egress")
+    )
 
 
 def test_a_spent_budget_stops_the_run_rather_than_moving_it(engine):
