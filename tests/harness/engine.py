@@ -227,12 +227,15 @@ class Engine:
         return [row for page in (first, *rest) for row in page["data"]]
 
     def connect(self, provider, protocol="openai", **model):
-        """Registers a scripted provider and one priced model, which the roster then uses."""
+        """Registers a scripted provider and one priced model, which the roster then uses.
+
+        `protocol` is openai, ollama, anthropic, gemini or responses.
+        """
         self.provider = provider
-        url = provider.url + ("/v1" if protocol == "openai" else "")
+        word = "perplexity" if protocol == "responses" else protocol
         self.put(
             "/v1/infra/providers/scripted",
-            {"name": "Scripted", "protocol": protocol, "base_url": url},
+            {"name": "Scripted", "protocol": word, "base_url": provider.address(protocol)},
         )
         return self.add_model("scripted", **model)
 

@@ -6,12 +6,30 @@ import threading
 import traceback
 from collections import Counter
 from http import HTTPStatus
+from urllib.parse import parse_qsl
 
-from .protocols import Malformed, Ollama, OpenAI, require, schema_text
+from .protocols import PROTOCOLS, VENDORS, Answer, Malformed, Refusal, Signatures, Usage, schema_text
 from .script import Reply, say
 
-CHATS = {"/v1/chat/completions": OpenAI(), "/api/chat": Ollama()}
 BYTES_PER_TOKEN = 4
+IMAGE_TOKENS = 85
+KEEP_ALIVE_SECS = 0.1
+
+
+def compose(protocol, request, reply, size):
+    """The answer to a request of `size` bytes, with what it is charged."""
+    text, calls = (schema_text(reply), ()) if request.schema else (reply.text, reply.calls)
+    size -= sum(len(data) * 4 // 3 for _, data in request.images)
+    prompt = size // BYTES_PER_TOKEN + IMAGE_TOKENS * len(request.images)
+    cached = min(reply.cached_tokens, prompt)
+    written = min(reply.cache_write_tokens, prompt - cached)
+    spoken = len(f"{text}{calls}") // BYTES_PER_TOKEN + 1
+    output = reply.output_tokens or spoken + reply.reasoning_tokens
+    output = min(output, request.max_output or output)
+    usage = Usage(prompt, output, cached, written, min(reply.reasoning_tokens, output))
+    ids = reply.call_ids or [protocol.call_id(request, index) for index in range(len(calls))]
+    made = [(ids[index], *one) for index, one in enumerate(calls)]
+    return Answer(text, made, reply.reasoning, reply.finish, usage)
 
 
 class Connection(asyncio.Protocol):
@@ -51,8 +69,11 @@ class Connection(asyncio.Protocol):
         self.transport.write(f"HTTP/1.1 {status} {phrase}\r\n{lines}\r\n".encode())
 
     def send_json(self, status, value, headers=None):
-        body = json.dumps(value).encode()
-        framing = {"Content-Type": "application/json", "Content-Length": len(body)}
+        """A string is sent as a proxy's page would be."""
+        is_page = isinstance(value, str)
+        body = (value if is_page else json.dumps(value)).encode()
+        kind = "text/html" if is_page else "application/json"
+        framing = {"Content-Type": kind, "Content-Length": len(body)}
         self.send_head(status, {**framing, **(headers or {})})
         self.transport.write(body)
 
@@ -85,12 +106,20 @@ class Provider:
 
     def reset(self):
         self.script = say("Done.")  # a function from Request to Reply, or one Reply for all
-        self.key = None  # if set, calls without it get a 401
+        self.key = None  # if set, calls without it are turned away
+        self.vendor = None  # one of VENDORS, whose habits it then has
+        self.page_size = 1000  # the most models in a page, where the list has pages
         self.models = {"scripted": ["completion", "tools"]}  # listed, with Ollama's capabilities
         self.remote = set()  # models that Ollama would forward to its cloud
         self.requests = []
+        self.refusals = []  # the bodies of a vendor's or a model's own refusals
         self.faults = []
+        self._signatures = Signatures()
         self._attempts = Counter()
+
+    def address(self, protocol="openai"):
+        """The base URL for a client of that protocol."""
+        return self.url + self._protocol(protocol).base
 
     def requests_of(self, agent_id):
         return [request for request in self.requests if request.agent_id == agent_id]
@@ -122,29 +151,54 @@ class Provider:
         others = asyncio.all_tasks() - {asyncio.current_task()}
         await asyncio.gather(*others, return_exceptions=True)
 
-    async def _answer(self, peer, path, headers, body):
-        protocol = CHATS.get(path, CHATS["/v1/chat/completions"])
+    def _protocol(self, name):
+        """As this provider's vendor speaks it."""
+        own = VENDORS.get(self.vendor)
+        return (own if own and own.name == name else PROTOCOLS[name])(self._signatures)
+
+    def _route(self, path, headers):
+        """The protocol that a path belongs to, and whether it is a "chat" or a "listing"."""
+        if path.startswith("/v1beta/models/"):
+            return self._protocol("gemini"), "chat"
+        base = self._protocol("openai").base
+        name, kind = {
+            f"{base}/chat/completions": ("openai", "chat"),
+            f"{base}/models": ("openai", "listing"),
+            "/v1/chat/completions": ("openai", "chat"),
+            "/v1/models": ("anthropic" if "anthropic-version" in headers else "openai", "listing"),
+            "/v1/messages": ("anthropic", "chat"),
+            "/v1/responses": ("responses", "chat"),
+            "/v1/agent": ("responses", "chat"),
+            "/v1beta/models": ("gemini", "listing"),
+            "/api/chat": ("ollama", "chat"),
+            "/api/tags": ("ollama", "listing"),
+        }.get(path, ("openai", None))
+        return self._protocol(name), kind
+
+    async def _answer(self, peer, target, headers, body):
+        path, _, query = target.partition("?")
+        protocol, kind = self._route(path, headers)
         try:
-            if self.key and headers.get("authorization") != f"Bearer {self.key}":
-                peer.send_json(401, protocol.error("Incorrect API key provided"))
-            elif path in CHATS:
-                await self._chat(peer, protocol, protocol.read(headers, body), len(body))
+            if self.key and protocol.key(headers) != self.key:
+                peer.send_json(*protocol.wrong_key())
+            elif kind == "chat":
+                await self._chat(peer, protocol, protocol.read(target, headers, body), len(body))
+            elif kind == "listing":
+                options = dict(parse_qsl(query))
+                peer.send_json(200, protocol.listing(list(self.models), options, self.page_size))
             else:
                 peer.send_json(*self._describe(path, body))
+        except Refusal as refusal:
+            self.refusals.append(str(refusal))
+            peer.send_json(refusal.status, refusal.body)
         except Malformed as fault:
             self.faults.append(f"{fault}, in {body[-2000:]!r}")
-            peer.send_json(400, protocol.error(str(fault)))
+            peer.send_json(400, protocol.error(400, str(fault)))
         except Exception:
             self.faults.append(traceback.format_exc())
-            peer.send_json(400, protocol.error("The test's script failed"))
+            peer.send_json(400, protocol.error(400, "The test's script failed"))
 
     def _describe(self, path, body):
-        if path == "/v1/models":
-            models = [{"id": name, "object": "model"} for name in self.models]
-            return 200, {"object": "list", "data": models}
-        if path == "/api/tags":
-            models = [{"name": name, "model": name, "size": 10**9} for name in self.models]
-            return 200, {"models": models}
         if path == "/api/show" and (name := json.loads(body)["model"]) in self.models:
             info = {"general.architecture": "test", "test.context_length": 131072}
             shown = {"capabilities": self.models[name], "model_info": info}
@@ -154,7 +208,6 @@ class Provider:
         return 404, {"error": "not found"}
 
     async def _chat(self, peer, protocol, request, size):
-        require(request.body.get("stream", request.protocol == "ollama"), "Expected a stream")
         place = (request.agent_id, request.task, request.turn)
         self._attempts[place] += 1
         request.attempt = self._attempts[place]
@@ -166,25 +219,27 @@ class Provider:
         if reply.delay:
             await asyncio.sleep(reply.delay)
         if reply.status != 200:
-            peer.send_json(reply.status, protocol.error(reply.text), reply.headers)
+            body = protocol.error(reply.status, reply.text) if reply.body is None else reply.body
+            peer.send_json(reply.status, body, reply.headers)
             return
 
-        text, calls = (schema_text(reply), ()) if request.schema else (reply.text, reply.calls)
-        output = reply.output_tokens or len(f"{text}{calls}") // BYTES_PER_TOKEN + 1
-        usage = (size // BYTES_PER_TOKEN, min(output, request.max_output or output))
-        content, end = protocol.stream(request, text, calls, usage)
+        answer = compose(protocol, request, reply, size)
+        content, end = protocol.stream(request, answer)
         framing = {"Content-Type": protocol.content_type, "Transfer-Encoding": "chunked"}
         peer.send_head(200, {**framing, **reply.headers})
         peer.send_frames(content, reply.chunk_bytes)
         if reply.pause:
             await reply.pause.pass_through()
 
+        while reply.fault == "stall":  # until the caller hangs up
+            peer.send_frames([protocol.keep_alive])
+            await asyncio.sleep(KEEP_ALIVE_SECS)
         if reply.fault == "cut":
             peer.transport.close()
         elif reply.fault == "unfinished":
             peer.send_frames([], last=True)
         elif reply.fault == "error":
-            peer.send_frames([protocol.frame(protocol.error("The model crashed"))], last=True)
+            peer.send_frames([protocol.late_error("The model crashed")], last=True)
         else:
-            request.usage = usage
+            request.usage = (answer.usage.input, answer.usage.output)
             peer.send_frames(end, reply.chunk_bytes, last=True)

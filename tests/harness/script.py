@@ -15,23 +15,22 @@ from .waiting import wait_until
 class Request:
     """One model call, in terms that are the same for every protocol."""
 
-    protocol: str  # "openai" or "ollama"
+    protocol: str  # "openai", "ollama", "anthropic", "gemini" or "responses"
     headers: dict  # with lower-case names
     body: dict
+    model: str
     system: str
     history: list  # the conversation before the task, as (message, answer)
     task: str  # the first user message after that
     turn: int  # model replies so far in this run
     tools: list  # the names offered, natively or in the schema
     results: list  # of the previous turn's calls, in their order
+    images: list  # all in the conversation, as (media type, bytes)
+    replayed: list  # the reasoning of earlier turns that was sent back, as text or by its signature
     schema: dict | None  # set if the reply is constrained instead of given native tools
     max_output: int | None
     attempt: int = 1  # counts the requests with this agent, task and turn
     usage: tuple | None = None  # (input, output) tokens, once reported
-
-    @property
-    def model(self):
-        return self.body["model"]
 
     @property
     def agent(self):
@@ -90,13 +89,20 @@ class Reply:
     text: str = ""
     calls: tuple = ()  # of (name, arguments); arguments given as a string are sent as they are
     status: int = 200  # otherwise `text` is the error's message
+    body: object = None  # an error's whole body instead: JSON, or a string to send as HTML
     headers: dict = field(default_factory=dict)
     gate: Gate | None = None  # passed before the first byte
     delay: float = 0  # seconds before the first byte, for benchmarks
     pause: Gate | None = None  # passed after the content, before the end of the stream
-    fault: str | None = None  # in place of the end: "cut", "unfinished" or "error"
+    fault: str | None = None  # in place of the end: "cut", "unfinished", "error" or "stall"
     chunk_bytes: int | None = None  # splits the stream anywhere, even inside a character
     output_tokens: int | None = None  # still never more than the request's limit
+    reasoning: str | None = None  # signed where the protocol signs it, even if it is empty
+    reasoning_tokens: int = 0  # of the output tokens
+    cached_tokens: int = 0  # of the input tokens. Anthropic caches only if it is asked to
+    cache_write_tokens: int = 0  # likewise
+    finish: str | None = None  # "length" or "refusal", in place of the usual reason
+    call_ids: tuple = ()  # in place of the protocol's usual ones
 
     def after(self, gate):
         return replace(self, gate=gate)
@@ -118,10 +124,10 @@ def calls(*replies):
     return Reply(calls=tuple(one for reply in replies for one in reply.calls))
 
 
-def http_error(status, message="Scripted failure", headers=None):
+def http_error(status, message="Scripted failure", headers=None, body=None):
     """Unless given other headers, it asks to be tried again at once."""
     headers = {"retry-after-ms": "1"} if headers is None else headers
-    return Reply(text=message, status=status, headers=headers)
+    return Reply(text=message, status=status, headers=headers, body=body)
 
 
 def _play(step, request):
