@@ -8,7 +8,16 @@ from collections import Counter
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
-from .protocols import PROTOCOLS, VENDORS, Answer, Malformed, Refusal, Signatures, Usage, schema_text
+from .protocols import (
+    PROTOCOLS,
+    VENDORS,
+    Answer,
+    Malformed,
+    Refusal,
+    Signatures,
+    Usage,
+    schema_text,
+)
 from .script import Reply, say
 
 BYTES_PER_TOKEN = 4

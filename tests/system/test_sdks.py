@@ -54,7 +54,7 @@ def assert_follow_up(provider, replayed=(THOUGHT,)):
 
 
 class OpenAIChat:
-    status_error, late_error = openai.APIStatusError, openai.APIError
+    error = openai.APIError
 
     def __init__(self, provider, key=KEY):
         self.client = openai.OpenAI(
@@ -98,7 +98,7 @@ class OpenAIResponses(OpenAIChat):
 
 
 class Anthropic:
-    status_error = late_error = anthropic.APIStatusError
+    error = anthropic.APIStatusError
 
     def __init__(self, provider, key=KEY):
         self.client = anthropic.Anthropic(
@@ -121,18 +121,17 @@ class Anthropic:
 
 
 class Gemini:
-    status_error = late_error = genai_errors.APIError
+    error = genai_errors.APIError
 
     def __init__(self, provider, key=KEY):
-        options = types.HttpOptions(base_url=provider.url)
+        options = types.HttpOptions(base_url=provider.url, api_version="v1beta")
         self.client = genai.Client(vertexai=False, api_key=key, http_options=options)
         weather = types.FunctionDeclaration(name="weather", parameters_json_schema=PARAMETERS)
-        config = types.GenerateContentConfig(
+        self.config = types.GenerateContentConfig(
             system_instruction=SYSTEM,
             tools=[types.Tool(function_declarations=[weather])],
             max_output_tokens=2000,
         )
-        self.config = config
 
     def ask(self, *more):
         task = types.UserContent(TASK)
@@ -251,15 +250,20 @@ def test_errors_and_model_lists_are_read(provider, client):
     sdk = client(provider)
     assert sdk.models() == MODELS
 
-    with pytest.raises(client.status_error, match="(?i)api.key") as caught:
+    with pytest.raises(client.error, match="(?i)api.key") as caught:
         client(provider, key="wrong").ask()
     assert status_of(caught.value) == (400 if client is Gemini else 401)
 
     provider.script = http_error(429, "Slow down")
-    with pytest.raises(client.status_error, match="Slow down") as caught:
+    with pytest.raises(client.error, match="Slow down") as caught:
         sdk.ask()
     assert status_of(caught.value) == 429
 
     provider.script = say("Half an ans").but(fault="error")
-    with pytest.raises(client.late_error, match="The model crashed"):
-        sdk.ask()
+    if client is OpenAIResponses:  # which hands the failure over as an event
+        with pytest.raises(RuntimeError, match="response.completed"):
+            sdk.ask()
+        assert sdk.events[-1].message == "The model crashed"
+    else:
+        with pytest.raises(client.error, match="The model crashed"):
+            sdk.ask()

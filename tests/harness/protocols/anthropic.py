@@ -4,6 +4,7 @@ import re
 
 from .base import Call, Message, Protocol, Refusal, as_text, event, image, only, pieces, require
 
+VERSIONS = ("2023-06-01", "2026-10-21")
 MEMBERS = (
     "model max_tokens messages system tools tool_choice stream thinking output_config metadata "
     "cache_control stop_sequences service_tier temperature top_p top_k"
@@ -82,13 +83,13 @@ class Anthropic(Protocol):
     keep_alive = event({"type": "ping"}, "ping")
 
     def key(self, headers):
-        return headers.get("x-api-key")
+        return headers.get("x-api-key") or super().key(headers)
 
     def wrong_key(self):
         return 401, self.error(401, "invalid x-api-key")
 
     def model(self, target, headers, body):
-        require(headers.get("anthropic-version") == "2023-06-01", "anthropic-version is required")
+        require(headers.get("anthropic-version") in VERSIONS, "anthropic-version is required")
         only(body, MEMBERS, "the request")
         marks = [place["cache_control"] for place in marked_places(body)]
         require(len(marks) <= MOST_CACHE_MARKS, "At most 4 blocks may have cache_control")
