@@ -18,6 +18,7 @@
 #define MOST_STREAMED_BYTES (256 * MIB)
 #define CONNECT_TIMEOUT_MS 15000L
 #define SHORTEST_SECRET 6
+#define HEADER_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 struct egress {
     CURL *transfer;
@@ -190,6 +191,19 @@ static void add_header(struct egress *egress, const char *name, const char *valu
         hide(egress, last_space + 1);
 }
 
+/* A quirk may name the header. It is used only if it can be a header's name. */
+static const char *key_header(const json_t *route)
+{
+    const char *own = text_or(json_str(json_get(route, "quirks"), "key_header"), "");
+    const char *wire = json_str(route, "wire");
+
+    if (*own && !own[strspn(own, HEADER_LETTERS)])
+        return own;
+    return text_is(wire, "anthropic") ? "x-api-key"
+           : text_is(wire, "gemini")  ? "x-goog-api-key"
+                                      : "Authorization";
+}
+
 /* This is the only place where a provider's secrets are opened. */
 static bool add_secrets(struct egress *egress, const json_t *route, struct error *err)
 {
@@ -197,6 +211,8 @@ static bool add_secrets(struct egress *egress, const json_t *route, struct error
     const char *sealed_headers = json_str(route, "headers");
     const char *key = sealed_key ? secret_open(sealed_key) : NULL;
     json_t *headers = sealed_headers ? json_read(secret_open(sealed_headers)) : NULL;
+    const char *header = key_header(route);
+    bool needs_version = text_is(json_str(route, "wire"), "anthropic");
     const char *name;
     json_t *value;
 
@@ -205,9 +221,14 @@ static bool add_secrets(struct egress *egress, const json_t *route, struct error
                     "The key for %s was sealed with another engine.key. Enter the key again.",
                     json_str(route, "provider"));
     if (key)
-        add_header(egress, "Authorization", strf("Bearer %s", key), key);
-    json_object_foreach (headers, name, value)
+        add_header(egress, header,
+                   strcasecmp(header, "Authorization") == 0 ? strf("Bearer %s", key) : key, key);
+    json_object_foreach (headers, name, value) {
         add_header(egress, name, text_or(json_string_value(value), ""), json_string_value(value));
+        needs_version = needs_version && strcasecmp(name, "anthropic-version") != 0;
+    }
+    if (needs_version)
+        add_header(egress, "anthropic-version", "2023-06-01", NULL);
     return true;
 }
 
@@ -257,11 +278,21 @@ static int before_sending(void *context, char *peer, UNUSED char *own, UNUSED in
     return CURL_PREREQFUNC_ABORT;
 }
 
+/* Both the address and the path may end in a query. */
+static const char *url_of(const json_t *route, const char *path)
+{
+    const char *query = path + strcspn(path, "?");
+    const char *url = address_join(text_or(json_str(route, "base_url"), ""),
+                                   text_copy(path, (size_t)(query - path)));
+
+    return *query ? strf("%s%c%s", url, strchr(url, '?') ? '&' : '?', query + 1) : url;
+}
+
 #define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
 
 static bool configure(struct egress *egress, const json_t *route, const char *path)
 {
-    return SET(CURLOPT_URL, address_join(text_or(json_str(route, "base_url"), ""), path)) &&
+    return SET(CURLOPT_URL, url_of(route, path)) &&
 #if LIBCURL_VERSION_NUM >= 0x075500
            SET(CURLOPT_PROTOCOLS_STR, "http,https") &&
 #else

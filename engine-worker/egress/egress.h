@@ -21,7 +21,7 @@ struct egress_outcome {
 };
 
 struct egress_request {
-    const json_t *route; /* base_url, key, headers, local and private; see the store's routes.h */
+    const json_t *route; /* see the store's routes.h. Its wire and quirks say how the key is sent */
     const char *path;
     const json_t *body; /* NULL for GET */
     int64_t silence_ms; /* how long to wait for the end, or for egress_extend */

@@ -49,7 +49,7 @@ static void on_piece(void *context, const char *bytes, size_t len)
     struct model_call *call = context;
     size_t had = call->reply.text.len;
 
-    protocol_decode(call->protocol, &call->reply, bytes, len);
+    protocol_decode(call->protocol, &call->reply, "", bytes, len);
     if (call->reply.text.len > had && !call->constrained)
         call->listener.on_text(call->listener.context, call->reply.text.data + had);
 
@@ -74,17 +74,23 @@ static struct failure judge(const struct model_call *call, const struct egress_o
     const struct reply *reply = &call->reply;
 
     if (reply->failure.len > 0)
-        return (struct failure){egress_redact(call->egress, reply->failure.data), true};
+        return (struct failure){
+            egress_redact(call->egress, text_or(failure_message(json_read(reply->failure.data)),
+                                                reply->failure.data)),
+            true};
     if (!reply->complete)
         return (struct failure){text_or(outcome->failure, "its reply broke off before the end"),
                                 true};
-    if (reply->refused)
+    if (reply->stop == STOP_FAULT)
+        return (struct failure){strf("it stopped with the reason \"%s\"", reply->stop_reason.data),
+                                true};
+    if (reply->stop == STOP_REFUSED)
         return (struct failure){"its content filter stopped the reply"};
 
     bool readable = !call->constrained || constrained_read(record);
     if (readable && (json_array_size(json_get(record, "calls")) > 0 || *json_str(record, "text")))
         return (struct failure){0};
-    if (reply->cut_off)
+    if (json_bool(record, "cut_off"))
         return (struct failure){"it reached the output limit with no answer. Raise the agent's "
                                 "max_tokens or its budget.",
                                 call->constrained};
@@ -123,7 +129,7 @@ static json_t *record_of(struct model_call *call, const struct egress_outcome *o
     if (!outcome->failure)
         lines_finish(&call->lines);
 
-    json_t *record = reply_record(&call->reply);
+    json_t *record = reply_record(&call->reply, call->protocol->wire);
     json_t *usage = reply_usage(&call->reply, call->input_bound, call->max_output);
     struct failure failure = judge(call, outcome, record);
     if (failure.reason)
@@ -157,7 +163,7 @@ static json_t *send_request(struct model_call *call, const struct egress_request
 static json_t *send_chat(struct model_call *call, const json_t *route, const json_t *body)
 {
     return send_request(call,
-                        &(struct egress_request){route, call->protocol->path, body,
+                        &(struct egress_request){route, call->protocol->path(route), body,
                                                  setting_int(SET_MODEL_TIMEOUT) * SECOND, on_data,
                                                  on_done, call, call->listener.may_send});
 }

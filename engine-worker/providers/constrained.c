@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "engine-worker/providers/protocol.h"
+#include "engine-worker/providers/dialogue.h"
+#include "engine-worker/providers/quirks.h"
+#include "engine-worker/providers/reply.h"
 #include "lib/text.h"
 
 #define MOST_BYTES (64 * MIB)
@@ -28,8 +30,11 @@ static json_t *exactly(json_t *properties)
                   KV("additionalProperties", json_false()));
 }
 
-json_t *constrained_schema(const struct ask *ask)
+json_t *constrained_schema(const struct ask *ask, const json_t *route)
 {
+    if (!constrained_applies(ask, route) || quirk_on(route, "no_schema"))
+        return NULL;
+
     json_t *calls = json_array();
 
     EACH (tool, ask->tools) {
@@ -74,7 +79,7 @@ static void describe(struct buf *text, const json_t *tool)
                spaced(OBJECT(KV("name", json_get(tool, "name")), KV("arguments", example))));
 }
 
-static const char *system_text(const struct ask *ask)
+const char *constrained_system(const struct ask *ask)
 {
     struct buf text = BUF(MOST_BYTES);
 
@@ -86,38 +91,32 @@ static const char *system_text(const struct ask *ask)
     return buf_finish(&text);
 }
 
-json_t *constrained_messages(const struct ask *ask)
+const char *constrained_answer(const char *answer)
 {
-    json_t *messages = json_array();
+    return spaced(OBJECT(KV("answer", answer)));
+}
 
-    PUSH(messages, protocol_message("system", system_text(ask)));
-    EACH (exchange, ask->history) {
-        const json_t *answer = OBJECT(KV("answer", json_get(exchange, "answer")));
-        PUSH(messages, protocol_message("user", json_str(exchange, "message")));
-        PUSH(messages, protocol_message("assistant", spaced(answer)));
-    }
-    PUSH(messages, protocol_message("user", ask->task));
-    for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
-        struct buf results = BUF(MOST_BYTES);
-        json_t *calls = json_array();
+const char *constrained_calls(const struct ask_turn *turn)
+{
+    json_t *calls = json_array();
 
-        for (size_t i = 0; i < turn->call_count; i++) {
-            const struct ask_call *call = &turn->calls[i];
-            PUSH(calls,
-                 OBJECT(KV("name", call->name), KV("arguments", protocol_call_arguments(call))));
-            buf_printf(&results, "Result of %s:\n%s\n\n", call->name, call->result);
-        }
+    for (const struct ask_call *call = turn->calls; call < turn->calls + turn->call_count; call++)
+        PUSH(calls, OBJECT(KV("name", call->name), KV("arguments", dialogue_arguments(call))));
+    return spaced(turn->call_count == 1 ? json_array_get(calls, 0)
+                                        : OBJECT(KV("tool_calls", calls)));
+}
 
-        /* Without this reminder small models make the same call again and again. */
-        buf_puts(&results,
-                 "If that completes the task, reply with an \"answer\" that says what was done.");
-        PUSH(messages,
-             protocol_message("assistant",
-                              spaced(turn->call_count == 1 ? json_array_get(calls, 0)
-                                                           : OBJECT(KV("tool_calls", calls)))));
-        PUSH(messages, protocol_message("user", buf_finish(&results)));
-    }
-    return messages;
+const char *constrained_results(const struct ask_turn *turn)
+{
+    struct buf results = BUF(MOST_BYTES);
+
+    for (const struct ask_call *call = turn->calls; call < turn->calls + turn->call_count; call++)
+        buf_printf(&results, "Result of %s:\n%s\n\n", call->name, call->result);
+
+    /* Without this reminder small models make the same call again and again. */
+    buf_puts(&results,
+             "If that completes the task, reply with an \"answer\" that says what was done.");
+    return buf_finish(&results);
 }
 
 bool constrained_read(json_t *record)

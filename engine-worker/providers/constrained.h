@@ -11,10 +11,15 @@
 #include "engine-worker/providers/ask.h"
 
 bool constrained_applies(const struct ask *ask, const json_t *route);
-json_t *constrained_schema(const struct ask *ask);
 
-/* The run so far as plain system, user and assistant messages. */
-json_t *constrained_messages(const struct ask *ask);
+/* NULL if there is none to send. Where a server takes no schema, the prompt has to do. */
+json_t *constrained_schema(const struct ask *ask, const json_t *route);
+
+/* The parts of a run as plain messages. */
+const char *constrained_system(const struct ask *ask);
+const char *constrained_answer(const char *answer);
+const char *constrained_calls(const struct ask_turn *turn);
+const char *constrained_results(const struct ask_turn *turn);
 
 /* Turns the JSON in a model_reply's text into its calls or its answer. Plain prose, from a server
  * that ignored the schema, stays as the answer. False if it is JSON of no use, which includes

@@ -3,90 +3,87 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "engine-worker/providers/constrained.h"
-#include "engine-worker/providers/failure.h"
+#include "engine-worker/providers/loose.h"
+#include "engine-worker/providers/quirks.h"
 #include "lib/text.h"
-
-#define MOST_NAME_BYTES 64
 
 const struct protocol *protocol_of(const json_t *route)
 {
-    return text_is(json_str(route, "wire"), ollama_protocol.wire) ? &ollama_protocol
-                                                                  : &openai_protocol;
+    static const struct protocol *const others[] = {&ollama_protocol, &anthropic_protocol,
+                                                    &gemini_protocol, &responses_protocol};
+
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (text_is(json_str(route, "wire"), others[i]->wire))
+            return others[i];
+    return &openai_protocol;
 }
 
-void protocol_decode(const struct protocol *protocol, struct reply *reply, const char *bytes,
-                     size_t len)
+/* What follows the host, with no query and no final slash. */
+static const char *base_path(const json_t *route)
 {
-    if (protocol->events && text_starts(bytes, "[DONE]")) {
-        reply->complete = true;
-        return;
-    }
-    const char *text = text_repair(bytes, len);
-    json_t *piece = json_loads(text, JSON_ALLOW_NUL, NULL);
+    const char *url = text_or(json_str(route, "base_url"), "");
+    const char *host = strstr(url, "://") ? strstr(url, "://") + 3 : url;
+    const char *path = host + strcspn(host, "/?");
+    size_t len = strcspn(path, "?");
 
-    reply->abandoned = reply->abandoned || json_get(piece, "error");
-    if (!json_is_object(piece))
-        reply_fail(reply, strf("it sent something that is not JSON: %s", text));
-    else if (json_get(piece, "error"))
-        reply_fail(reply, failure_message(piece));
-    else
+    while (len > 0 && path[len - 1] == '/')
+        len--;
+    return text_copy(path, len);
+}
+
+const char *protocol_path(const json_t *route, const char *endpoint)
+{
+    const struct protocol *protocol = protocol_of(route);
+    const char *base = base_path(route);
+    const char *last = text_or(strrchr(base, '/'), "");
+    bool versioned = text_starts(last, "/v") && isdigit((unsigned char)last[2]);
+
+    if (protocol == &ollama_protocol)
+        return endpoint;
+    if (text_ends(base, endpoint))
+        return "";
+    if (text_starts(endpoint, "/v1/"))
+        return endpoint + (versioned ? strlen("/v1") : 0);
+    if (protocol == &gemini_protocol || protocol == &anthropic_protocol)
+        return versioned ? endpoint
+                         : strf("%s%s", protocol == &gemini_protocol ? "/v1beta" : "/v1", endpoint);
+
+    /* OpenAI's protocols are served under all sorts of paths, so only a bare host is completed. */
+    bool azure = text_is(json_string_value(quirk(route, "key_header")), "api-key");
+    return *base ? endpoint : strf("%s/v1%s", azure ? "/openai" : "", endpoint);
+}
+
+static void decode_piece(const struct protocol *protocol, struct reply *reply, const char *event,
+                         const json_t *piece)
+{
+    if (json_get(piece, "error") || text_is(json_str(piece, "type"), "error") ||
+        text_is(json_str(piece, "object"), "error") || text_is(event, "error"))
+        reply_abandon(reply, piece);
+    else if (reply->failure.len == 0)
         protocol->decode(reply, piece);
 }
 
-json_t *protocol_message(const char *role, const char *content)
+void protocol_decode(const struct protocol *protocol, struct reply *reply, const char *event,
+                     const char *bytes, size_t len)
 {
-    return OBJECT(KV("role", role), KV("content", content));
-}
-
-json_t *protocol_messages(const struct ask *ask, const json_t *route, const struct dialect *dialect)
-{
-    if (constrained_applies(ask, route))
-        return constrained_messages(ask);
-
-    json_t *messages = json_array();
-    PUSH(messages, protocol_message("system", ask->system));
-    EACH (exchange, ask->history) {
-        PUSH(messages, protocol_message("user", json_str(exchange, "message")));
-        PUSH(messages, protocol_message("assistant", json_str(exchange, "answer")));
+    /* The other protocols have end markers of their own, which say more. */
+    if (protocol->events && text_starts(bytes, "[DONE]")) {
+        reply->complete = reply->complete || protocol == &openai_protocol;
+        return;
     }
-    PUSH(messages, protocol_message("user", ask->task));
-    for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
-        PUSH(messages, dialect->turn(turn, route));
-        for (size_t i = 0; i < turn->call_count; i++)
-            PUSH(messages, dialect->result(&turn->calls[i]));
-    }
-    return messages;
-}
+    const char *text = text_repair(bytes, len);
+    const json_t *piece = loose_read(text);
 
-json_t *protocol_tools(const struct ask *ask)
-{
-    json_t *declared = json_array();
-
-    EACH (tool, ask->tools)
-        PUSH(declared, OBJECT(KV("type", "function"), KV("function", tool)));
-    return json_array_size(declared) > 0 ? declared : NULL;
-}
-
-const char *protocol_call_name(const struct ask_call *call)
-{
-    char *name = strf("%.*s", MOST_NAME_BYTES, text_or(call->name, "unnamed"));
-
-    for (char *c = name; *c; c++)
-        if (!isalpha((unsigned char)*c) && (c == name || !strchr("0123456789-", *c)))
-            *c = '_';
-    return name;
-}
-
-json_t *protocol_call_arguments(const struct ask_call *call)
-{
-    json_t *arguments = json_read(call->arguments);
-    return json_is_object(arguments) ? arguments : json_object();
-}
-
-void protocol_copy(json_t *into, const json_t *from, const char *const *names)
-{
-    for (; *names; names++)
-        if (json_get(from, *names))
-            PUT(into, *names, json_get(from, *names));
+    if (json_is_object(piece))
+        decode_piece(protocol, reply, event, piece);
+    else if (json_is_array(piece))
+        EACH (item, piece)
+            decode_piece(protocol, reply, event, item);
+    else if (text_is(event, "error"))
+        reply_abandon(reply, JSON(text));
+    else if (*text == '<')
+        reply_fail(reply, "it sent a web page in place of a reply. Check the provider's address, "
+                          "and any proxy or sign-in page on the way to it.");
+    else if (!*event || text_is(event, "message") || *text == '{')
+        reply_fail(reply, strf("it sent something that is not JSON: %s", text));
 }

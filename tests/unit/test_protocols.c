@@ -15,10 +15,10 @@ static json_t *decode(const struct protocol *protocol, const char *pieces)
 
     reply_init(&reply);
     EACH (piece, unit_json(strf("[%s]", pieces)))
-        protocol_decode(protocol, &reply, json_text(piece), strlen(json_text(piece)));
+        protocol_decode(protocol, &reply, "", json_text(piece), strlen(json_text(piece)));
 
     json_t *record =
-        json_merge(reply_record(&reply),
+        json_merge(reply_record(&reply, protocol->wire),
                    OBJECT(KV("usage", reply_usage(&reply, 1000, 500)),
                           KV("complete", reply.complete), KV("failure", buf_text(&reply.failure))));
     reply_free(&reply);
@@ -60,7 +60,7 @@ static void a_stream_needs_its_end_marker(UNUSED void **state)
     assert_true(json_bool(decode(&openai_protocol, DELTA("'content':'Hi'") STOP), "complete"));
     assert_false(json_bool(decode(&ollama_protocol, "{'message':{'content':'Hi'}}"), "complete"));
     assert_text(json_str(decode(&ollama_protocol, "{'error':'out of memory'}"), "failure"),
-                "out of memory");
+                "{\"error\":\"out of memory\"}");
 }
 
 static void usage_is_reported_or_bounded(UNUSED void **state)
@@ -156,11 +156,10 @@ static void extra_parameters_cannot_raise_the_cost(UNUSED void **unused)
 
     ask.options = unit_json("{'extra_parameters':{'seed':1,'n':9,'num_predict':99,"
                             "'max_completion_tokens':99,'model':'dear'}}");
-    assert_json(
-        openai_protocol.build(&ask, unit_json("{'model':'m'}")),
-        "{'seed':1,'num_predict':99,'model':'m','messages':[{'role':'system','content':'S'},"
-        "{'role':'user','content':'T'}],'max_tokens':10,'stream':true,"
-        "'stream_options':{'include_usage':true}}");
+    assert_json(openai_protocol.build(&ask, unit_json("{'model':'m'}")),
+                "{'seed':1,'model':'m','messages':[{'role':'system','content':'S'},"
+                "{'role':'user','content':'T'}],'max_tokens':10,'stream':true,"
+                "'stream_options':{'include_usage':true}}");
     assert_int_equal(
         json_int(json_get(ollama_protocol.build(&ask, NULL), "options"), "num_predict"), 10);
 }
