@@ -58,6 +58,17 @@ static json_t *methods_at(const char *path)
     return methods;
 }
 
+bool match_speaks_openai(const struct request *req)
+{
+    if (req->route)
+        return req->route->speaks_openai;
+    for (const struct resource *resource = resources; resource->name; resource++)
+        for (const struct route *route = resource->routes; route->path; route++)
+            if (fits(route->path, req->path, NULL))
+                return route->speaks_openai;
+    return false;
+}
+
 bool match_check(struct request *req)
 {
     if (req->route)

@@ -12,4 +12,7 @@ void match_route(struct request *req);
 /* Refuses a request that no row fits: 400 for a broken path, 405 with Allow, or 404. */
 MUST_USE bool match_check(struct request *req);
 
+/* Whether the request is for a route that speaks_openai, if perhaps with the wrong method. */
+bool match_speaks_openai(const struct request *req);
+
 #endif

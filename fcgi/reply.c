@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fcgi/match.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/problem.h"
@@ -23,6 +24,19 @@ const struct field problem_fields[] = {
     {"error_code", FIELD_LINE},
     {"help_link", FIELD_LINE, .nullable = true},
     {"severity", FIELD_LINE, .choices = CHOICES("ERROR", "CRITICAL")},
+    {NULL},
+};
+
+static const struct field openai_error_members[] = {
+    {"message", FIELD_TEXT, "The cause, for a person.", .required = true},
+    {"type", FIELD_LINE, .required = true},
+    {"param", FIELD_LINE, "The field at fault.", .nullable = true},
+    {"code", FIELD_LINE, .required = true},
+    {NULL},
+};
+
+const struct field openai_error_fields[] = {
+    {"error", FIELD_OBJECT, .fields = openai_error_members, .required = true},
     {NULL},
 };
 
@@ -119,20 +133,36 @@ static void close_file(struct reply *reply)
     reply->file = -1;
 }
 
+/* OpenAI answers a wrong field with 400, and its clients would repeat a request that got 409. */
+static void reply_openai_error(struct request *req)
+{
+    struct error *err = &req->err;
+
+    reply_json(req, problem_openai(err->kind, NULL, err->detail, err->field));
+    if (err->kind == ERR_INVALID)
+        err->kind = ERR_BAD_REQUEST;
+    if (err->kind == ERR_CONFLICT)
+        reply_header(req, "X-Should-Retry", "false");
+}
+
 void reply_problem(struct request *req)
 {
-    static const char *const of_success[] = {"Location", "Content-Disposition", "X-Accel-Redirect"};
+    static const char *const of_success[] = {"Location", "Content-Disposition", "X-Accel-Redirect",
+                                             "X-Mission-Id", "X-Should-Retry"};
     const struct error *err = &req->err;
-    int status = error_status(err->kind);
 
-    if (status >= 500)
+    if (error_status(err->kind) >= 500)
         log_error("request %s, %s: %s", req->id, req->route ? req->route->name : "-", err->detail);
     for (size_t i = 0; i < COUNT(of_success); i++)
         (void)json_object_del(req->reply.headers, of_success[i]);
     close_file(&req->reply);
-    reply_json(req, problem_details(err, req->path));
-    reply_header(req, "Content-Type", PROBLEM_MEDIA_TYPE);
-    req->reply.status = status;
+    if (match_speaks_openai(req)) {
+        reply_openai_error(req);
+    } else {
+        reply_json(req, problem_details(err, req->path));
+        reply_header(req, "Content-Type", PROBLEM_MEDIA_TYPE);
+    }
+    req->reply.status = error_status(err->kind);
 }
 
 static const char *reason_phrase(const struct request *req)

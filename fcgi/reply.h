@@ -31,9 +31,10 @@ bool reply_later(struct request *req, const char *topic);
 /* One member of `_links`. */
 json_t *reply_link(const char *method, const char *href);
 
-/* Replaces the reply with req->err, as RFC 9457 problem details. Headers stay. */
+/* Replaces the reply with req->err, as RFC 9457 problem details or in OpenAI's shape, whichever
+ * the route speaks. Headers stay. */
 void reply_problem(struct request *req);
-extern const struct field problem_fields[];
+extern const struct field problem_fields[], openai_error_fields[];
 
 void reply_send(struct request *req);
 

@@ -24,8 +24,16 @@ enum route_takes {
     TAKES_BYTES,    /* which the handler reads itself */
 };
 
-/* For the first three, `reply` describes the object or each item. */
-enum route_gives { GIVES_OBJECT, GIVES_LIST, GIVES_PAGE, GIVES_BYTES, GIVES_EVENTS, GIVES_SOCKET };
+/* For the first four, `reply` describes the object or each item. */
+enum route_gives {
+    GIVES_OBJECT,
+    GIVES_OBJECT_OR_EVENTS,
+    GIVES_LIST,
+    GIVES_PAGE,
+    GIVES_BYTES,
+    GIVES_EVENTS,
+    GIVES_SOCKET,
+};
 
 /* A table ends with a row whose path is NULL. */
 struct route {
@@ -34,6 +42,7 @@ struct route {
     const char *name; /* unique: the operation's id */
     const char *summary;
     bool is_public;
+    bool speaks_openai;  /* its errors have OpenAI's shape */
     bool no_transaction; /* it may wait on the disk, so it holds no lock and only reads the store */
     bool audits_itself; /* else the router adds an audit entry with the body, if the route writes */
     const struct field *headers, *query, *body, *reply;

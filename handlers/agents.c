@@ -51,8 +51,8 @@ static bool check_room(struct request *req, const char *id)
 {
     int64_t most = governed(req->db, SET_MAX_AGENTS);
 
-    if (text_is(id, "graph"))
-        return fail_field(&req->err, "/id", "\"id\" cannot be \"graph\", which names a route.");
+    if (text_is(id, "graph") || text_is(id, "models"))
+        return fail_field(&req->err, "/id", "\"id\" cannot be \"%s\", which names a route.", id);
     if (agent_get(req->db, id)) {
         fail(&req->err, ERR_CONFLICT, "Agent \"%s\" already exists. Change it with PUT.", id);
         return request_blame(req, "/id");

@@ -75,15 +75,18 @@ static json_t *success_of(const struct route *route)
         PUT(success, "content", content("text/event-stream", NULL));
     else if (route->gives != GIVES_SOCKET && route->status != HTTP_NO_CONTENT)
         PUT(success, "content", content("application/json", reply_schema(route)));
+    if (route->gives == GIVES_OBJECT_OR_EVENTS)
+        json_merge(json_get(success, "content"), content("text/event-stream", NULL));
     return success;
 }
 
 static json_t *operation(const struct resource *resource, const struct route *route)
 {
     const json_t *body = body_of(route);
+    const char *error = route->speaks_openai ? "OpenAIError" : "Problem";
     const json_t *responses =
         OBJECT(KV(strf("%d", route_status(route)), success_of(route)),
-               KV("default", OBJECT(KV("$ref", "#/components/responses/Problem"))));
+               KV("default", OBJECT(KV("$ref", strf("#/components/responses/%s", error)))));
     json_t *described = OBJECT(KV("operationId", route->name), KV("summary", route->summary),
                                KV("tags", one(JSON(resource->name))),
                                KV("parameters", parameters_of(route)), KV("responses", responses));
@@ -115,9 +118,12 @@ static json_t *components(void)
     const json_t *problem =
         OBJECT(KV("description", "A refusal or a failure. Nothing was changed."),
                KV("content", content("application/problem+json", fields_schema(problem_fields))));
+    const json_t *openai_error =
+        OBJECT(KV("description", "A refusal, or a mission that ended without an answer."),
+               KV("content", content("application/json", fields_schema(openai_error_fields))));
 
     return OBJECT(KV("securitySchemes", OBJECT(KV("token", bearer))),
-                  KV("responses", OBJECT(KV("Problem", problem))));
+                  KV("responses", OBJECT(KV("Problem", problem), KV("OpenAIError", openai_error))));
 }
 
 static bool get(struct request *req)

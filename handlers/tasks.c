@@ -1,4 +1,6 @@
 /* tasks.c - POST /v1/agents/{id}/tasks. A 202 means that the mission is on disk. */
+#include "handlers/tasks.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,7 +19,6 @@
 #include "sql/store/missions.h"
 
 #define RATE_NAMES "rpm", "rpd", "tpm", "tpd", "concurrency"
-#define MOST_IMAGES 20
 
 static const struct field image_fields[] = {
     {"data", FIELD_TEXT, "PNG, JPEG, GIF or WebP, as base64 or a data: URL.", .alias = "url",
@@ -56,7 +57,7 @@ static const struct field task_fields[] = {
     {NULL},
 };
 
-static const struct field task_headers[] = {
+const struct field task_headers[] = {
     {"Idempotency-Key", FIELD_LINE, "The same request with the same key gives the same mission."},
     {NULL},
 };
@@ -70,21 +71,27 @@ static const struct field accepted_fields[] = {
     {NULL},
 };
 
-static bool check_lengths(struct request *req)
+bool task_check_length(struct request *req, const char *pointer, const char *text)
 {
     size_t most = (size_t)governed(req->db, SET_MAX_TASK_LENGTH);
+    size_t len = strlen(text_or(text, ""));
 
+    if (len <= most)
+        return true;
+    fail(&req->err, ERR_TOO_LARGE,
+         "\"%s\" has a text of %zu bytes, and MAX_TASK_LENGTH is %zu. Put long material in a file "
+         "in "
+         "the workspace.",
+         pointer + 1, len, most);
+    return request_blame(req, pointer);
+}
+
+static bool check_lengths(struct request *req)
+{
     for (const char *const *name = NAMES("message", "primary_goal", "recent_findings"); *name;
-         name++) {
-        size_t len = json_string_length(json_get(req->body, *name));
-        if (len <= most)
-            continue;
-        fail(&req->err, ERR_TOO_LARGE,
-             "\"%s\" is %zu bytes long, and MAX_TASK_LENGTH is %zu. Put long material in a file in "
-             "the workspace.",
-             *name, len, most);
-        return request_blame(req, strf("/%s", *name));
-    }
+         name++)
+        if (!task_check_length(req, strf("/%s", *name), json_str(req->body, *name)))
+            return false;
     return true;
 }
 
@@ -192,8 +199,8 @@ static json_t *enclosures(struct request *req)
 {
     json_t *images = json_array();
 
-    if (json_array_size(json_get(req->body, "images")) > MOST_IMAGES) {
-        fail_field(&req->err, "/images", "A task may have at most %d images.", MOST_IMAGES);
+    if (json_array_size(json_get(req->body, "images")) > MOST_TASK_IMAGES) {
+        fail_field(&req->err, "/images", "A task may have at most %d images.", MOST_TASK_IMAGES);
         return NULL;
     }
     EACH (given, json_get(req->body, "images")) {
@@ -236,11 +243,88 @@ static void warn_of_unused(struct request *req)
 }
 
 /* The checked body has one order and one spelling, so equal requests have equal hashes. */
-static const char *request_hash(const struct request *req)
+const char *task_hash(const struct request *req, const char *subject)
 {
-    const char *text = strf("%s\n%s", request_param(req, "id"), json_text(req->body));
+    if (!json_str(req->headers, "Idempotency-Key"))
+        return NULL;
 
+    const char *text = strf("%s\n%s", subject, json_text(req->body));
     return secret_hash(text, strlen(text));
+}
+
+bool task_find_repeat(struct request *req, const char *hash, const char **id)
+{
+    const char *key = json_str(req->headers, "Idempotency-Key");
+    const json_t *earlier = key ? mission_by_key(req->db, key) : NULL;
+
+    *id = json_str(earlier, "id");
+    if (!earlier)
+        return true;
+    if (!text_is(json_str(earlier, "request_hash"), hash))
+        return fail(&req->err, ERR_CONFLICT,
+                    "This Idempotency-Key was used for a different request, which made mission %s. "
+                    "Use a new key.",
+                    *id);
+    reply_header(req, "Idempotent-Replayed", "true");
+    return true;
+}
+
+/* A mistyped id must not take a private agent's work out into the open. */
+static bool make_cluster(struct request *req, const char *id, const json_t *agent)
+{
+    bool private = json_bool(cluster_get(req->db, json_str(agent, "cluster_id")), "private");
+
+    return cluster_save(req->db, id, private ? OBJECT(KV("private", private)) : NULL, &req->err);
+}
+
+static const char *start(struct request *req, const json_t *agent, const struct task_extras *extras)
+{
+    const json_t *task = req->body;
+    int64_t number = slot_number(req, agent);
+    const struct new_mission mission = {
+        .agent = agent,
+        .message = json_str(task, "message"),
+        .cluster_id = text_or(json_str(task, "cluster_id"), usual_cluster(req, agent)),
+        .name = text_blank(json_str(task, "name")) ? NULL : json_str(task, "name"),
+        .follows = followed_id(req),
+        .trace_id = text_or(request_trace_id(json_str(task, "traceparent")), req->trace_id),
+        .idempotency_key = json_str(req->headers, "Idempotency-Key"),
+        .request_hash = extras->request_hash,
+        .limits = task,
+        .options =
+            members_without(task, NAMES("message", "name", "follows", "cluster_id", "budget_usd",
+                                        "budget_tokens", "budget_secs", "api_key", "images")),
+        .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
+        .slot_number = number,
+        .skill = text_or(json_str(task, "skill"), NULL),
+        .sampling = extras->sampling,
+        .reply_cap = extras->reply_cap,
+        .enclosed = extras->enclosed ? extras->enclosed : enclosures(req),
+    };
+
+    if (!mission.enclosed)
+        return NULL;
+
+    if (!cluster_get(req->db, mission.cluster_id) &&
+        !make_cluster(req, mission.cluster_id, agent)) {
+        (void)request_blame(req, "/cluster_id");
+        return NULL;
+    }
+    slot_warn(req, mission.cluster_id, mission.slot);
+    warn_of_unused(req);
+
+    /* The task itself is audited as the first record of the mission's journal. */
+    const char *id = mission_create(req->db, &mission);
+    audit_change(req->db, strf("%s %s", req->method, req->path), OBJECT(KV("mission_id", id)));
+    return id;
+}
+
+const char *task_start(struct request *req, const json_t *agent, const struct task_extras *extras)
+{
+    bool ok = check_lengths(req) && check_place(req, agent) && check_follows(req) &&
+              check_routing(req, agent);
+
+    return ok ? start(req, agent, extras) : NULL;
 }
 
 static bool accepted(struct request *req, const char *mission_id)
@@ -252,74 +336,20 @@ static bool accepted(struct request *req, const char *mission_id)
                              KV("_links", mission_links(mission_id))));
 }
 
-static bool repeat(struct request *req, const json_t *earlier)
-{
-    if (!text_is(json_str(earlier, "request_hash"), request_hash(req)))
-        return fail(&req->err, ERR_CONFLICT,
-                    "This Idempotency-Key was used for a different request, which made mission %s. "
-                    "Use a new key.",
-                    json_str(earlier, "id"));
-    reply_header(req, "Idempotent-Replayed", "true");
-    return accepted(req, json_str(earlier, "id"));
-}
-
-/* A mistyped id must not take a private agent's work out into the open. */
-static bool make_cluster(struct request *req, const char *id, const json_t *agent)
-{
-    bool private = json_bool(cluster_get(req->db, json_str(agent, "cluster_id")), "private");
-
-    return cluster_save(req->db, id, private ? OBJECT(KV("private", private)) : NULL, &req->err);
-}
-
-static bool start(struct request *req, const json_t *agent, const char *key)
-{
-    const json_t *task = req->body;
-    int64_t number = slot_number(req, agent);
-    const struct new_mission mission = {
-        .agent = agent,
-        .message = json_str(task, "message"),
-        .cluster_id = text_or(json_str(task, "cluster_id"), usual_cluster(req, agent)),
-        .name = text_blank(json_str(task, "name")) ? NULL : json_str(task, "name"),
-        .follows = followed_id(req),
-        .trace_id = text_or(request_trace_id(json_str(task, "traceparent")), req->trace_id),
-        .idempotency_key = key,
-        .request_hash = key ? request_hash(req) : NULL,
-        .limits = task,
-        .options =
-            members_without(task, NAMES("message", "name", "follows", "cluster_id", "budget_usd",
-                                        "budget_tokens", "budget_secs", "api_key", "images")),
-        .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
-        .slot_number = number,
-        .skill = text_or(json_str(task, "skill"), NULL),
-        .enclosed = enclosures(req),
-    };
-
-    if (!mission.enclosed)
-        return false;
-
-    if (!cluster_get(req->db, mission.cluster_id) && !make_cluster(req, mission.cluster_id, agent))
-        return request_blame(req, "/cluster_id");
-    slot_warn(req, mission.cluster_id, mission.slot);
-    warn_of_unused(req);
-
-    /* The task itself is audited as the first record of the mission's journal. */
-    const char *id = mission_create(req->db, &mission);
-    audit_change(req->db, strf("%s %s", req->method, req->path), OBJECT(KV("mission_id", id)));
-    return accepted(req, id);
-}
-
-/* A repeat is answered first: the mission exists, whatever has become of its agent since. */
 static bool create(struct request *req)
 {
-    const char *key = json_str(req->headers, "Idempotency-Key");
-    const json_t *earlier = key ? mission_by_key(req->db, key) : NULL;
-    if (earlier)
-        return repeat(req, earlier);
+    const char *agent_id = request_param(req, "id");
+    const struct task_extras extras = {.request_hash = task_hash(req, agent_id)};
+    const char *id;
 
-    const json_t *agent =
-        resource_found(req, "agent", agent_get(req->db, request_param(req, "id")));
-    return agent && check_lengths(req) && check_place(req, agent) && check_follows(req) &&
-           check_routing(req, agent) && start(req, agent, key);
+    if (!task_find_repeat(req, extras.request_hash, &id))
+        return false;
+    if (id)
+        return accepted(req, id);
+
+    const json_t *agent = resource_found(req, "agent", agent_get(req->db, agent_id));
+    id = agent ? task_start(req, agent, &extras) : NULL;
+    return id && accepted(req, id);
 }
 
 const struct route task_routes[] = {

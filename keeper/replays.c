@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "keeper/callers.h"
+#include "keeper/completions.h"
 #include "keeper/events.h"
 #include "lib/problem.h"
 #include "lib/text.h"
@@ -13,6 +15,7 @@ static const struct source {
     deserted_fn *deserted; /* optional */
 } sources[] = {
     {TOPIC_MISSION, events_replay},
+    {TOPIC_COMPLETION, completion_replay, caller_left},
 };
 
 static const struct source *source_of(const char *topic)
@@ -51,6 +54,16 @@ void replay_error(struct replay_page *page, enum error_kind kind, const char *me
 void replay_problem(struct replay_page *page, const struct error *err)
 {
     replay_error(page, err->kind, PROBLEM_MEDIA_TYPE, problem_details(err, NULL));
+}
+
+void replay_open_events(struct replay_page *page, const char *events, const char *keep_alive)
+{
+    page->bytes = strf("HTTP/1.1 200 OK\r\n"
+                       "Content-Type: text/event-stream\r\n"
+                       "Connection: close\r\n\r\n%s",
+                       events);
+    page->filler = keep_alive;
+    page->after++;
 }
 
 void replays_notify(struct keeper *keeper, const char *topic)

@@ -1,4 +1,5 @@
 #include "keeper/append.h"
+#include "keeper/callers.h"
 #include "keeper/discovery.h"
 #include "keeper/dispatch.h"
 #include "keeper/events.h"
@@ -31,6 +32,7 @@ static const struct {
     {"heartbeat", workers_heartbeat}, {"echo", workers_echo},
     {"append", append_commit},        {"read", append_read},
     {"models", discovery_note},       {"deserted", replays_deserted},
+    {"replay", callers_renew},        {"echo", callers_expire},
 };
 
 static struct arena inbox_memory;
@@ -159,5 +161,6 @@ void turns_stop(void)
 {
     timer_free(next_turn);
     timer_free(due_turn);
+    callers_free();
     arena_free(&inbox_memory);
 }

@@ -12,4 +12,9 @@ const char *problem_title(enum error_kind kind);
 /* RFC 9457 problem details. `instance` is the path that was asked for, or NULL. */
 json_t *problem_details(const struct error *err, const char *instance);
 
+/* The same in OpenAI's shape. With no `code`, it has the kind's. `pointer` is as in struct error.
+ */
+json_t *problem_openai(enum error_kind kind, const char *code, const char *message,
+                       const char *pointer);
+
 #endif

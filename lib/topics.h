@@ -13,6 +13,7 @@
 #define TOPIC_EVENTS "events"
 #define TOPIC_PULSE "pulse"
 #define TOPIC_MISSION "mission."
+#define TOPIC_COMPLETION "completion." /* and the id of a gateway call's mission */
 
 /* A relay repeats its topics this often; they are forgotten after three silences. */
 #define WATCH_RENEW_MS (2 * SECOND)

@@ -87,6 +87,17 @@ static void admit(struct client *client, const struct head *head)
     }
 }
 
+/* nginx answers for a slow reply that ends with nothing said, in the shape that its route speaks.
+ */
+static void turn_away(struct client *client, const struct head *head)
+{
+    if (head->mode == MODE_HTTP)
+        wire_finish(client->wire);
+    else
+        head_refuse(client->wire, HTTP_STATUS_SERVICE_UNAVAILABLE, "Retry-After: 5\r\n",
+                    "Too many clients are listening. Try again shortly.");
+}
+
 /* Even a full relay waits for the head: closing while nginx writes it would show as a 502. */
 static void answer_head(struct client *client, const char *bytes, size_t len)
 {
@@ -96,8 +107,7 @@ static void answer_head(struct client *client, const char *bytes, size_t len)
     if (!head_parse(&head, bytes, len, &err))
         head_refuse(client->wire, HTTP_STATUS_BAD_REQUEST, "", err.detail);
     else if (relay.count > relay.most)
-        head_refuse(client->wire, HTTP_STATUS_SERVICE_UNAVAILABLE, "Retry-After: 5\r\n",
-                    "Too many clients are listening. Try again shortly.");
+        turn_away(client, &head);
     else if (head.mode != MODE_WEBSOCKET || websocket_check(client->wire, &head))
         admit(client, &head);
 }

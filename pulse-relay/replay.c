@@ -110,6 +110,8 @@ struct replay *replay_open(struct wire *wire, const char *topic, int64_t after)
 
 void replay_desert(const struct replay *replay)
 {
+    SCOPE;
+
     if (!replay->ended && !audience_has(replay->topic))
         bus_send(keeper_bus, CHANNEL_KEEPER,
                  OBJECT(KV("type", "deserted"), KV("topic", replay->topic)));

@@ -52,22 +52,28 @@ static json_t *default_limits(void)
 
 static void apply_overrides(json_t *profile, const struct new_mission *mission)
 {
-    json_t *slots = json_copy(json_get(profile, "slots"));
+    const json_t *own = OBJECT(KV("slots", json_get(profile, "slots")),
+                               KV("first_slot", json_get(profile, "first_slot")));
+    json_t *slots = json_deep_copy(json_get(profile, "slots"));
 
     if (mission->skill) {
         PUT(profile, "skills", json_array());
         PUSH(json_get(profile, "skills"), mission->skill);
     }
-    if (!mission->slot ||
-        (mission->slot_number == json_int(profile, "first_slot") &&
-         json_equal(mission->slot, json_array_get(slots, (size_t)(mission->slot_number - 1)))))
-        return;
-    PUT(profile, "own",
-        OBJECT(KV("slots", json_get(profile, "slots")),
-               KV("first_slot", json_get(profile, "first_slot"))));
-    (void)json_array_set(slots, (size_t)(mission->slot_number - 1), (json_t *)mission->slot);
+    if (mission->reply_cap)
+        PUT(profile, "reply_cap", mission->reply_cap);
+    if (mission->slot) {
+        (void)json_array_set(slots, (size_t)(mission->slot_number - 1),
+                             json_deep_copy(mission->slot));
+        PUT(profile, "first_slot", mission->slot_number);
+    }
+    EACH (slot, slots)
+        if (json_is_object(slot))
+            json_merge(slot, mission->sampling);
     PUT(profile, "slots", slots);
-    PUT(profile, "first_slot", mission->slot_number);
+    if (!json_equal(slots, json_get(own, "slots")) ||
+        json_int(profile, "first_slot") != json_int(own, "first_slot"))
+        PUT(profile, "own", own);
 }
 
 const char *mission_create(struct db *db, const struct new_mission *mission)

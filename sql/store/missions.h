@@ -19,8 +19,11 @@ struct new_mission {
     const json_t *slot;                         /* to start with, if not the agent's usual one, */
     int64_t slot_number;                        /* and in place of which of its own */
     const char *skill;                          /* if the agent is to have only this one */
-    const json_t
-        *enclosed; /* {images, history, instructions}, all optional; see the worker's prompt.h */
+
+    /* For the first run alone, whichever model it uses. */
+    const json_t *sampling; /* members to put in each of its slots, such as temperature */
+    int64_t reply_cap;      /* tokens, or 0; it can only lower a slot's own limit */
+    const json_t *enclosed; /* {images, history, instructions}; see the worker's prompt.h */
 };
 
 /* Queues the mission's first run, and returns the mission's id. The cluster must exist. */

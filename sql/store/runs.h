@@ -4,11 +4,11 @@
  * A run keeps a profile: its agent as it was when the run was made, so that editing an agent never
  * changes work in progress.
  *
- *   {role, department, description, skills[], slots[], first_slot, own?}
+ *   {role, department, description, skills[], slots[], first_slot, own?, reply_cap?}
  *
  * `slots` are the agent's (see agents.h), with null for each that it cannot chat with, and
  * `first_slot` is the number of the one to start with. When a task changed either, `own` has the
- * agent's own two, which are what its ephemeral children get. */
+ * agent's own two, which are what its ephemeral children get. `reply_cap` is as in missions.h. */
 #ifndef TP_RUNS_H
 #define TP_RUNS_H
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/meta.h"
@@ -33,6 +34,14 @@ static void add(json_t *slots, json_t *slot, int64_t number, const json_t *pins)
     PUSH(slots, json_merge(slot, pin));
 }
 
+static void cap_replies(json_t *slots, int64_t cap)
+{
+    EACH (slot, cap ? slots : NULL) {
+        int64_t own = json_int(slot, "max_tokens");
+        PUT(slot, "max_tokens", min64(cap, own > 0 ? own : setting_int(SET_MAX_OUTPUT_TOKENS)));
+    }
+}
+
 json_t *slots_of_run(struct db *db, int64_t run)
 {
     json_t *row = db_row(db,
@@ -46,6 +55,7 @@ json_t *slots_of_run(struct db *db, int64_t run)
             add(slots, slot, (int64_t)slot_index + 1, json_get(row, "pins"));
     EACH (fallback, fallbacks_get(db))
         add(slots, fallback, AGENT_SLOTS + (int64_t)fallback_index + 1, json_get(row, "pins"));
+    cap_replies(slots, json_int(json_get(row, "profile"), "reply_cap"));
     return slots;
 }
 

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dashboard, failover, fan_out
+from . import dashboard, failover, fan_out, gateway
 from .figure import Figure
 
 # Each has a TITLE and measure(folder). That returns Figures, or, if the benchmark has a TARGET in
 # seconds, several timings.
-BENCHMARKS = [fan_out, failover.Killed, failover.Frozen, dashboard]
+BENCHMARKS = [fan_out, failover.Killed, failover.Frozen, gateway, dashboard]
 
 
 def hardware():

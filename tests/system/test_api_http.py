@@ -187,7 +187,7 @@ def test_the_openapi_document_is_valid(shared):
 
 
 def test_replies_fit_their_schemas(shared):
-    ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted"}
+    ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted", "models": "1"}
     ids["missions"] = shared.complete("1")["id"]
     shared.http.put("/v1/clusters/cl-command/files/a.txt", content=b"a")
     shared.provider.script = call("delete_file", filename="a.txt")
