@@ -40,6 +40,19 @@ static void show_provider_keys(const json_t *providers)
             say("# %s=", json_str(provider, "key"));
 }
 
+static void show_provider_addresses(const json_t *providers)
+{
+    heading("Provider addresses");
+    EACH (provider, providers) {
+        if (!json_str(provider, "address"))
+            continue;
+        say("%s", "");
+        comment(strf("Where %s listens, such as %s.", json_str(provider, "name"),
+                     json_str(provider, "example")));
+        say("# %s=", json_str(provider, "address"));
+    }
+}
+
 static int show_settings(UNUSED const struct args *args)
 {
     struct error err;
@@ -51,6 +64,7 @@ static int show_settings(UNUSED const struct args *args)
             "uncomment what you want to change; the values shown are the defaults. Flags and the "
             "environment win over .env.");
     show_provider_keys(providers);
+    show_provider_addresses(providers);
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++) {
         if (setting->section)
             heading(setting->section);

@@ -46,6 +46,13 @@ static bool get(struct request *req)
         };
         PUSH(variables, view(&setting, json_bool(key, "is_set")));
     }
+    EACH (address, providers_address_settings(req->db)) {
+        const struct setting setting = {
+            .name = json_str(address, "name"),
+            .doc = strf("The address of provider %s.", json_str(address, "provider")),
+        };
+        PUSH(variables, view(&setting, json_bool(address, "is_set")));
+    }
     return reply_ok(req, OBJECT(KV("count", (int64_t)json_array_size(variables)),
                                 KV("variables", variables),
                                 KV("_links", OBJECT(KV("self", reply_link("GET", SCHEMA_PATH))))));

@@ -1,6 +1,7 @@
 ALTER TABLE presets ADD COLUMN wire TEXT;
 ALTER TABLE presets ADD COLUMN self_hosted INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE presets ADD COLUMN concurrency INTEGER;
+ALTER TABLE presets ADD COLUMN address_setting TEXT; -- if it is unset, base_url is empty
 
 -- What is known of models by name, loaded again from files at every start. See store/catalog.h.
 CREATE TABLE catalog (

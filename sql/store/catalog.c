@@ -13,6 +13,7 @@ static const struct field fact_fields[] = {
     {"image_tokens", FIELD_INT, .max = 1e6},
     {"supports_tools", FIELD_BOOL},
     {"supports_vision", FIELD_BOOL},
+    {"wire", FIELD_LINE, .choices = CHOICES("openai", "responses", "anthropic", "gemini")},
     {"quirks", FIELD_OBJECT},
     {"note", FIELD_TEXT},
     {NULL},

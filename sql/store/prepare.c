@@ -50,6 +50,18 @@ static bool has_changed(struct db *db, const char *name, const json_t *input, co
     return differs;
 }
 
+static bool take_address(json_t *preset, struct error *err)
+{
+    const char *setting = json_str(preset, "address");
+    const char *url = text_trim(text_or(getenv(setting), ""));
+
+    if (*url && (!field_is_line(url) || !address_host(url)))
+        return fail(err, ERR_INVALID, "%s must be an address such as %s, with no password in it.",
+                    setting, json_str(preset, "example"));
+    PUT(preset, "base_url", address_join(url, ""));
+    return true;
+}
+
 static bool complete_preset(json_t *preset, struct error *err)
 {
     const char *setting = json_str(preset, "key");
@@ -62,11 +74,10 @@ static bool complete_preset(json_t *preset, struct error *err)
     PUT(preset, "key", text_or(key, NULL));
     if (text_is(json_str(preset, "wire"), "ollama"))
         PUT(preset, "base_url", address_of_ollama(setting_text(SET_OLLAMA_HOST)));
-    return true;
+    return !json_str(preset, "address") || take_address(preset, err);
 }
 
-static bool load_presets(struct db *db, const char *defaults, bool first_time, const char *salt,
-                         struct error *err)
+static bool load_presets(struct db *db, const char *defaults, const char *salt, struct error *err)
 {
     json_t *file = read_json(strf("%s/providers.json", defaults), err);
     json_t *presets = json_get(file, "providers");
@@ -82,7 +93,7 @@ static bool load_presets(struct db *db, const char *defaults, bool first_time, c
         providers_load_presets(db, presets);
         rates_reconsider(db);
     }
-    providers_from_presets(db, presets, first_time);
+    providers_from_presets(db, presets);
     return true;
 }
 
@@ -184,7 +195,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
 
     bool first_time = !meta_int(db, META_SEEDED);
     const char *salt = secret_load_seed(LAYOUT_ENGINE_KEY, false, err);
-    return salt && load_presets(db, defaults, first_time, salt, err) &&
+    return salt && load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
            (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err))) &&

@@ -14,6 +14,7 @@
     "SELECT p.id, name, protocol, coalesce(p.base_url, s.base_url) AS base_url, locality,"         \
     " coalesce(p.key, " SETTINGS_KEY ") AS key, headers, config AS \"config:json\","               \
     " quirks AS \"quirks:json\", default_model, key_setting, preset, s.concurrency, self_hosted,"  \
+    " address_setting,"                                                                            \
     " iif(protocol = 'openai' AND p.base_url IS NOT NULL, NULL, wire) AS wire,"                    \
     " p.key IS NULL AND " SETTINGS_KEY " IS NOT NULL AS \"key_from_settings:bool\""                \
     " FROM providers p LEFT JOIN presets s ON s.id = preset"
@@ -53,6 +54,17 @@ json_t *provider_named(struct db *db, const char *word)
                                       PROVIDER " WHERE lower(?1) IN (lower(p.id), s.id, s.alias)"
                                                " ORDER BY p.rowid",
                                       word));
+}
+
+bool provider_check_address(const json_t *provider, struct error *err)
+{
+    const char *id = json_str(provider, "id");
+
+    return !text_blank(json_str(provider, "base_url")) ||
+           fail(err, ERR_UNAVAILABLE,
+                "Provider %s has no address. Set %s in .env and restart, or send a base_url with "
+                "PUT /v1/infra/providers/%s.",
+                id, text_or(json_str(provider, "address_setting"), "one"), id);
 }
 
 /* A key in the settings says what the operator wants. A cloud provider added later for one agent
@@ -116,26 +128,35 @@ bool provider_delete(struct db *db, const char *id)
     return db_exec(db, "DELETE FROM providers WHERE id = ?", id) > 0;
 }
 
+static void add_from(struct db *db, const json_t *preset)
+{
+    db_exec(db,
+            "INSERT OR IGNORE INTO providers (id, name, protocol, preset) VALUES (?1, ?2, ?1, ?1)",
+            json_str(preset, "id"), json_str(preset, "name"));
+}
+
 void providers_load_presets(struct db *db, const json_t *presets)
 {
+    EACH (preset, presets)
+        if (!db_int(db, "SELECT 1 FROM presets WHERE id = ?", json_str(preset, "id")))
+            add_from(db, preset);
     db_exec(db, "DELETE FROM presets");
     EACH (preset, presets)
-        db_exec(db, "INSERT INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+        db_exec(db, "INSERT INTO presets VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
                 json_str(preset, "id"), json_str(preset, "alias"), (int64_t)preset_index,
                 json_str(preset, "base_url"), json_str(preset, "key_setting"),
                 json_str(preset, "key"), json_str(preset, "default_model"),
                 json_get(preset, "quirks"), json_str(preset, "wire"),
-                (int)json_bool(preset, "self_hosted"), json_int(preset, "concurrency"));
+                (int)json_bool(preset, "self_hosted"), json_int(preset, "concurrency"),
+                json_str(preset, "address"));
 }
 
-void providers_from_presets(struct db *db, const json_t *presets, bool all)
+void providers_from_presets(struct db *db, const json_t *presets)
 {
     EACH (preset, presets)
-        if (all || json_get(preset, "key"))
-            db_exec(db,
-                    "INSERT OR IGNORE INTO providers (id, name, protocol, preset)"
-                    " VALUES (?1, ?2, ?1, ?1)",
-                    json_str(preset, "id"), json_str(preset, "name"));
+        if (json_get(preset, "key") ||
+            (json_get(preset, "address") && !text_blank(json_str(preset, "base_url"))))
+            add_from(db, preset);
 }
 
 json_t *providers_key_settings(struct db *db)
@@ -143,6 +164,13 @@ json_t *providers_key_settings(struct db *db)
     return db_rows(db, "SELECT key_setting AS name, id AS provider,"
                        " key IS NOT NULL AS \"is_set:bool\" FROM presets"
                        " WHERE key_setting IS NOT NULL ORDER BY rank");
+}
+
+json_t *providers_address_settings(struct db *db)
+{
+    return db_rows(db, "SELECT address_setting AS name, id AS provider,"
+                       " base_url != '' AS \"is_set:bool\" FROM presets"
+                       " WHERE address_setting IS NOT NULL ORDER BY rank");
 }
 
 bool providers_any_own(struct db *db)

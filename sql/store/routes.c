@@ -25,7 +25,8 @@ static bool is_local(const json_t *provider)
 static bool lacks_key(const json_t *provider)
 {
     return json_get(provider, "key_setting") && !json_get(provider, "key") &&
-           !json_get(provider, "headers") && !is_local(provider);
+           !json_get(provider, "headers") && !is_local(provider) &&
+           !json_int(provider, "self_hosted");
 }
 
 /* A cloud's list has hundreds, at any price, so none of those is used unasked. */
@@ -175,6 +176,7 @@ static json_t *route_with(struct db *db, const json_t *provider, const char *nam
         route_to_provider(db, provider),
         OBJECT(
             KV("model", name), KV("local", local), KV("quirks", json_get(facts, "quirks")),
+            KV("wire", json_get(json_get(facts, "wire") ? facts : provider, "wire")),
             KV("successor", text_or(json_str(facts, "successor"), NULL)),
             KV("native_tools", json_boolean(!json_is_false(json_get(facts, "supports_tools")))),
             KV("vision", json_get(facts, "supports_vision")),
@@ -262,6 +264,8 @@ json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *sl
         return NULL;
     }
     apply_overrides(provider, slot);
+    if (!provider_check_address(provider, err))
+        return NULL;
     if (lacks_key(provider)) {
         fail(err, ERR_UNAVAILABLE,
              "Provider %s has no API key. Set %s in .env and restart, or send one with PUT "

@@ -162,8 +162,8 @@ class Provider:
 
     def _protocol(self, name):
         """As this provider's vendor speaks it."""
-        own = VENDORS.get(self.vendor)
-        return (own if own and own.name == name else PROTOCOLS[name])(self._signatures)
+        own = {one.name: one for one in VENDORS[self.vendor]} if self.vendor else {}
+        return own.get(name, PROTOCOLS[name])(self._signatures)
 
     def _route(self, path, headers):
         """The protocol that a path belongs to, and whether it is a "chat" or a "listing"."""
@@ -172,6 +172,7 @@ class Provider:
         base = self._protocol("openai").base
         name, kind = {
             f"{base}/chat/completions": ("openai", "chat"),
+            f"{base}/responses": ("responses", "chat"),
             f"{base}/models": ("openai", "listing"),
             "/v1/chat/completions": ("openai", "chat"),
             "/v1/models": ("anthropic" if "anthropic-version" in headers else "openai", "listing"),

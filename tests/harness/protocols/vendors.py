@@ -43,7 +43,8 @@ class RealOpenAI(Vendor):
                 code="unsupported_value",
             )
         allowed = {"gpt-5.4": (None, "none"), "gpt-5.5": (None, "none"), "gpt-5.6": ("none",)}
-        if "tools" in body and effort not in allowed.get(model[:7], (effort,)):
+        efforts = () if model.startswith("gpt-6") else allowed.get(model[:7], (effort,))
+        if "tools" in body and effort not in efforts:
             self.refuse(
                 f"Function tools with reasoning_effort are not supported for {model} in "
                 "/v1/chat/completions. To use function tools, use /v1/responses or set "
@@ -69,6 +70,10 @@ class Azure(RealOpenAI):
         return [event({**first, "prompt_filter_results": filters}), *content], end
 
 
+class AzureResponses(Responses):
+    base, key = Azure.base, Azure.key
+
+
 class Groq(Vendor):
     base = "/openai/v1"
     reasoning_member = "reasoning"
@@ -76,10 +81,8 @@ class Groq(Vendor):
 
     def check(self, body, model):
         if model in self.retired:
-            self.refuse(
-                f"The model `{model}` has been decommissioned and is no longer supported.",
-                code="model_decommissioned",
-            )
+            message = f"The model `{model}` does not exist or you do not have access to it."
+            self.refuse(message, 404, code="model_not_found")
         for position, message in enumerate(body["messages"]):
             if "reasoning_content" in message:
                 self.refuse(f"'messages.{position}' : property 'reasoning_content' is unsupported")
@@ -212,12 +215,12 @@ class Perplexity(Responses):
 
 
 VENDORS = {
-    "openai": RealOpenAI,
-    "azure": Azure,
-    "groq": Groq,
-    "deepseek": DeepSeek,
-    "mistral": Mistral,
-    "xai": XAI,
-    "google": GeminiCompatible,
-    "perplexity": Perplexity,
+    "openai": [RealOpenAI],
+    "azure": [Azure, AzureResponses],
+    "groq": [Groq],
+    "deepseek": [DeepSeek],
+    "mistral": [Mistral],
+    "xai": [XAI],
+    "google": [GeminiCompatible],
+    "perplexity": [Perplexity],
 }

@@ -34,7 +34,7 @@ function Prices() {
 
 function WithKey({ providers, onConnect }: Props) {
   // The engine's order changes as they are connected; this list's should not.
-  const vendors = useSignal(providers.filter(({ key_setting }) => key_setting)).value;
+  const vendors = useSignal(providers.filter((one) => one.key_setting && one.base_url)).value;
 
   async function submit(values: Values) {
     const provider = providers.find(({ id }) => id === values.text("provider"));
