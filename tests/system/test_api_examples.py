@@ -1,69 +1,86 @@
-"""The four curl examples of the getting-started guide, run with curl."""
+"""The four curl commands of the getting-started guide, as a user would paste them into a shell.
+
+They name two models that Groq has since retired.
+"""
 
 import json
+from pathlib import Path
 
-from tests.harness import call, say, steps, team
+import pytest
 
-LARGE, SMALL = "llama-3.3-70b-versatile", "llama-3.1-8b-instant"
-AGENTS = {
-    "1": (LARGE, 0.8, 2.0, ["issue_alpha_directive", "web_search"]),
-    "2": (LARGE, 0.6, 3.0, ["web_search", "write_file", "read_file", "spawn_subagent"]),
-    "3": (SMALL, 0.3, 1.0, ["code_execute", "write_file", "read_file", "list_files"]),
+from tests.harness import call, calls, say, steps, team
+
+COMMANDS = (Path(__file__).parent / "getting_started.txt").read_text().split("\n\n")
+BODIES = [json.loads(command.split("'")[1]) for command in COMMANDS]
+SUCCESSORS = {
+    "llama-3.3-70b-versatile": "openai/gpt-oss-120b",
+    "llama-3.1-8b-instant": "openai/gpt-oss-20b",
 }
 NOT_TOOLS = {"web_search", "code_execute"}
-MESSAGE = (
-    "Analyze the top 3 AI agent frameworks (CrewAI, AutoGen, LangGraph). For each, research their "
-    "architecture, pricing, and developer experience. Then have our CTO write a Python code "
-    "comparison showing how each framework defines a simple 2-agent team. Synthesize everything "
-    "into a competitive_brief.md in our workspace."
+BRIEF = "# Three frameworks\n"
+KEY = "gsk-from-the-environment"
+
+SCRIPT = team(
+    {
+        "1": steps(call("issue_alpha_directive", directive="Compare them."), say("It is written.")),
+        "2": steps(
+            calls(
+                call("spawn_subagent", agent_id="researcher_a", message="Study CrewAI."),
+                call("spawn_subagent", agent_id="researcher_b", message="Study AutoGen."),
+                call("spawn_subagent", agent_id="3", message="Write the code."),
+            ).but(reasoning="Three parts, so three helpers."),
+            call("write_file", filename="competitive_brief.md", content=BRIEF),
+        ),
+    },
+    others=say("My part."),
 )
 
 
-def curl(engine, method, path, **body):
-    done = engine.run(
-        *("curl", "--fail-with-body", "-X", method, engine.url + path),
-        *("-H", f"Authorization: Bearer {engine.token}", "-H", "Content-Type: application/json"),
-        *("-d", json.dumps(body, indent=2)),
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+def paste(engine, command):
+    command = command.replace("YOUR_NEURAL_TOKEN", engine.token)
+    done = engine.run("sh", "-c", command.replace(":8000/", f":{engine.port}/"))
+    assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
 
-def test_every_field_of_the_examples_is_applied(engine, provider):
-    groq = {"name": "Groq", "protocol": "groq", "base_url": f"{provider.url}/v1"}
+def substitution(model):
+    return f"Groq has retired {model}, so {SUCCESSORS[model]} is used in its place"
+
+
+@pytest.mark.parametrize("limits", [None, {"rpm": 30, "tpm": 14000}], ids=["plain", "free tier"])
+def test_the_guides_commands_finish_their_mission(new_engine, provider, limits):
+    provider.vendor, provider.key, provider.script = "groq", KEY, SCRIPT
+    engine = new_engine({"GROQ_API_KEY": KEY}).start()
+    groq = {"name": "Groq", "protocol": "groq", "base_url": provider.address()}
     engine.put("/v1/infra/providers/groq", groq)
-    provider.script = team(
-        {
-            "1": steps(call("issue_alpha_directive", directive="Compare them.")),
-            "2": steps(call("spawn_subagent", agent_id="3", message="Write the code.")),
-            "3": say("The code."),
-        }
-    )
+    for name in SUCCESSORS if limits else ():
+        engine.put(f"/v1/infra/models/{name}", {"name": name, "provider_id": "groq", **limits})
 
-    for agent, (model, temperature, budget, skills) in AGENTS.items():
-        engine.put(f"/v1/agents/{agent}", {"budget_usd": 9})
-        fields = {"temperature": temperature, "budget_usd": budget, "skills": skills}
-        reply = curl(
-            engine, "PUT", f"/v1/agents/{agent}", model_id=model, provider="groq", **fields
-        )
-        shown = engine.get(f"/v1/agents/{agent}")
+    replies = [paste(engine, command) for command in COMMANDS]
+    mission = engine.wait(replies[-1]["mission_id"], ["completed"])
 
-        others = [warning for warning in reply["warnings"] if f"retired {model}" not in warning]
-        assert [warning.split('"')[1] for warning in others] == [*NOT_TOOLS & {*skills}]
-        assert (shown["provider"], shown["model"]) == ("groq", model)
-        assert (shown["budgetUsd"], shown["skills"]) == (budget, skills)
+    task = BODIES[-1]
+    assert (mission["result"], provider.refusals) == ("It is written.", [])
+    assert (mission["message"], mission["budget_usd"]) == (task["message"], task["budget_usd"])
+    assert mission["options"] == {"provider": "groq", "model_id": task["model_id"]}
+    assert [run["provider"] for run in mission["runs"]] == ["groq"] * 5
+    assert (engine.workspace() / "competitive_brief.md").read_text() == BRIEF
+    assert mission["tokens"] == sum(provider.tally()) and mission["cost_usd"] > 0
 
-    task = {"message": MESSAGE, "provider": "groq", "model_id": LARGE, "budget_usd": 2.0}
-    accepted = curl(engine, "POST", "/v1/agents/1/tasks", **task)
-    mission = engine.wait(accepted["mission_id"], ["completed"])
+    runs = {run["agent_id"]: run for run in mission["runs"]}
+    log = engine.get("/v1/engine/log")["lines"]
+    warned = {line["agent_id"]: line["text"] for line in log if line["severity"] == "warning"}
+    for agent, body, reply in zip("1231", BODIES, replies, strict=True):
+        told = substitution(body["model_id"])
+        assert sum(told in warning for warning in reply["warnings"]) == 1
+        assert told in " ".join(runs[agent]["notices"]) and told in warned[agent]
 
-    assert (mission["message"], mission["budget_usd"]) == (MESSAGE, 2.0)
-    assert mission["options"] == {"provider": "groq", "model_id": LARGE}
-    assert {run["provider"] for run in mission["runs"]} == {"groq"}
-    for agent, (model, temperature, _, skills) in AGENTS.items():
-        request = provider.requests_of(agent)[0]
-        assert request.body["temperature"] == temperature
-        assert request.model == (
-            engine.get(f"/v1/agents/{agent}")["model_notice"] and "openai/gpt-oss-120b" or model
-        )
-        assert set(request.tools) == set(skills) - NOT_TOOLS
+    for agent, body, reply in zip("123", BODIES, replies, strict=False):
+        shown, request = engine.get(f"/v1/agents/{agent}"), provider.requests_of(agent)[0]
+        others = [warning for warning in reply["warnings"] if "retired" not in warning]
+        assert [warning.split('"')[1] for warning in others] == [*NOT_TOOLS & {*body["skills"]}]
+        assert (shown["provider"], shown["model"]) == ("groq", body["model_id"])
+        assert (shown["budgetUsd"], shown["skills"]) == (body["budget_usd"], body["skills"])
+        assert request.model == SUCCESSORS[body["model_id"]]
+        assert request.body["temperature"] == body["temperature"]
+        assert set(request.tools) == set(body["skills"]) - NOT_TOOLS

@@ -71,9 +71,9 @@ def test_a_vendor_refuses_nothing_and_charges_its_list_price(
         call("read_file", filename="chart.png").but(reasoning=THOUGHTS[1], **counts),
         say("A chart.").but(**counts),
     )
-    shared.put("/v1/agents/3", {"temperature": 0.3, "budget_usd": 100})
+    shared.put("/v1/agents/2", {"temperature": 0.3, "budget_usd": 100})
 
-    mission = shared.complete("3", provider=preset, **({"model_id": model} if model else {}))
+    mission = shared.complete("2", provider=preset, **({"model_id": model} if model else {}))
 
     _, second, last = provider.requests
     assert (mission["result"], provider.refusals, last.protocol) == ("A chart.", [], protocol)
@@ -88,9 +88,9 @@ def test_a_vendor_refuses_nothing_and_charges_its_list_price(
 
 def test_a_retired_model_is_replaced_only_at_the_vendor_that_retired_it(shared):
     point(shared, "deepseek")
-    shared.complete("3", provider="deepseek", model_id="deepseek-chat")
+    shared.complete("2", provider="deepseek", model_id="deepseek-chat")
     shared.provider.key = None
-    shared.complete("3", provider="scripted", model_id="deepseek-chat")
+    shared.complete("2", provider="scripted", model_id="deepseek-chat")
 
     assert [one.model for one in shared.provider.requests] == ["deepseek-flash", "deepseek-chat"]
 
@@ -109,7 +109,7 @@ def test_every_setting_is_listed_and_no_child_has_a_key(shared):
 def test_addresses_come_from_the_settings(new_engine, provider):
     engine = new_engine({"AZURE_OPENAI_API_KEY": "azure-key"}).start()
     for preset in (one for one in PRESETS if "address" in one):
-        mission = engine.finish("3", provider=preset["id"], model_id="gpt-4o-mini")
+        mission = engine.finish("2", provider=preset["id"], model_id="gpt-4o-mini")
         assert f"has no address. Set {preset['address']} in .env" in mission["error"]
 
     engine.stop()
@@ -122,13 +122,13 @@ def test_addresses_come_from_the_settings(new_engine, provider):
         VLLM_BASE_URL=provider.address(),
         VLLM_API_KEY="vllm-key",
     )
-    free = engine.complete("3", provider="llamacpp", model_id="gpt-4o-mini")
+    free = engine.complete("2", provider="llamacpp", model_id="gpt-4o-mini")
     assert free["cost_usd"] == 0 and "authorization" not in provider.requests[-1].headers
     assert engine.get("/v1/infra/providers/llamacpp")["concurrency"] == 3
     provider.key = "vllm-key"
-    engine.complete("3", provider="vllm", model_id="any")
+    engine.complete("2", provider="vllm", model_id="any")
     provider.vendor, provider.key = "azure", "azure-key"
-    assert engine.complete("3", provider="azure", model_id="gpt-4o-mini")["cost_usd"] > 0
+    assert engine.complete("2", provider="azure", model_id="gpt-4o-mini")["cost_usd"] > 0
 
 
 def test_an_older_data_folder_gains_new_presets_but_not_deleted_ones(new_engine):

@@ -157,6 +157,18 @@ def last_results(messages):
     return latest
 
 
+def without_filler(messages):
+    """Where no user message may follow a result, an assistant's is put before a result's images.
+    It is not a turn."""
+    fillers = {
+        at
+        for at in range(1, len(messages) - 1)
+        if messages[at - 1].role == "tool" and messages[at + 1].images
+        if messages[at].role == "assistant" and not messages[at].calls
+    }
+    return [message for at, message in enumerate(messages) if at not in fillers]
+
+
 def earlier_answer(message, schema):
     """The text of an assistant's message that calls nothing. Only a past mission has one."""
     if message.role != "assistant" or message.calls:
@@ -214,6 +226,7 @@ class Protocol:
         system, messages = self.conversation(body, model)
         require(any(message.role == "user" for message in messages), "No user message")
         require(messages[-1].role != "assistant", "The last role must be user or tool")
+        messages = without_filler(messages)
         results = last_results(messages)
         tools, schema, limit = self.tools(body), self.schema(body), self.limit(body)
         require(len(set(map(tool_name, tools))) == len(tools), "Tool names must be unique")
