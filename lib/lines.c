@@ -1,18 +1,22 @@
 #include "lib/lines.h"
 
+#include <string.h>
+
 #include "lib/text.h"
 
 #define MOST_BYTES (16 * MIB)
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 void lines_init(struct lines *lines, bool events, lines_fn *fn, void *context)
 {
-    *lines = (struct lines){events, fn, context, BUF(MOST_BYTES), BUF(MOST_BYTES), false};
+    *lines = (struct lines){events, fn, context, BUF(MOST_BYTES), BUF(MOST_BYTES), BUF(MOST_BYTES)};
 }
 
 void lines_free(struct lines *lines)
 {
     buf_free(&lines->line);
     buf_free(&lines->data);
+    buf_free(&lines->event);
 }
 
 static void deliver(struct lines *lines, struct buf *buf)
@@ -22,19 +26,43 @@ static void deliver(struct lines *lines, struct buf *buf)
     buf_clear(buf);
 }
 
+static void end_event(struct lines *lines)
+{
+    deliver(lines, &lines->data);
+    buf_clear(&lines->event);
+    lines->plain = false;
+}
+
+static void add_data(struct lines *lines, size_t skip)
+{
+    if (lines->data.len > 0)
+        buf_puts(&lines->data, "\n");
+    buf_add(&lines->data, lines->line.data + skip, lines->line.len - skip);
+}
+
 static void end_line(struct lines *lines)
 {
     const char *line = buf_text(&lines->line);
+    size_t mark = text_starts(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const char *first = line + mark + strspn(line + mark, " \t");
+    bool is_data = text_starts(line + mark, "data:");
 
     if (!lines->events) {
         deliver(lines, &lines->line);
     } else if (lines->line.len == 0) {
-        deliver(lines, &lines->data);
-    } else if (text_starts(line, "data:")) {
-        size_t skip = line[5] == ' ' ? 6 : 5;
-        if (lines->data.len > 0)
-            buf_puts(&lines->data, "\n");
-        buf_add(&lines->data, line + skip, lines->line.len - skip);
+        end_event(lines);
+    } else if (is_data) {
+        if (lines->plain)
+            end_event(lines);
+        add_data(lines, mark + (line[mark + 5] == ' ' ? 6 : 5));
+    } else if (text_starts(line + mark, "event:")) {
+        buf_clear(&lines->event);
+        buf_puts(&lines->event, first + 6 + (first[6] == ' '));
+    } else if (lines->plain || (*first && strchr("{[<", *first))) {
+        if (!lines->plain && lines->data.len > 0)
+            end_event(lines);
+        add_data(lines, lines->plain ? 0 : (size_t)(first - line));
+        lines->plain = true;
     }
     buf_clear(&lines->line);
 }

@@ -4,7 +4,8 @@
 
 #include "lib/buf.h"
 
-/* Gets one line, or one event's data, borrowed for the call. Empty ones are skipped. */
+/* Gets one line, or one event's data, borrowed for the call. Empty ones are skipped.
+ * A server may break off its events to send plain JSON or HTML. That comes as if it were data. */
 typedef void lines_fn(void *context, const char *bytes, size_t len);
 
 struct lines {
@@ -12,7 +13,8 @@ struct lines {
     lines_fn *fn;
     void *context;
     struct buf line, data;
-    bool after_cr;
+    struct buf event; /* during a call to fn, the event's name if it has one */
+    bool after_cr, plain;
 };
 
 void lines_init(struct lines *lines, bool events, lines_fn *fn, void *context);

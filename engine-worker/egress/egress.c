@@ -15,6 +15,7 @@
 #include "lib/text.h"
 
 #define MOST_KEPT_BYTES (4 * MIB)
+#define MOST_HINT_BYTES (16 * KIB)
 #define MOST_STREAMED_BYTES (256 * MIB)
 #define CONNECT_TIMEOUT_MS 15000L
 #define SHORTEST_SECRET 6
@@ -26,8 +27,8 @@ struct egress {
     struct curl_slist *secrets;
     char *body;
     struct timer *silence;
-    int64_t silence_ms, retry_after_ms;
-    struct buf kept;
+    int64_t silence_ms, began, first_byte;
+    struct buf kept, hints;
     size_t streamed;
     const char *stopped_because;
     bool private;
@@ -51,6 +52,7 @@ void egress_cancel(struct egress *egress)
     curl_slist_free_all(egress->secrets);
     timer_free(egress->silence);
     buf_free(&egress->kept);
+    buf_free(&egress->hints);
     free(egress->body);
     free(egress);
 }
@@ -58,7 +60,8 @@ void egress_cancel(struct egress *egress)
 /* Providers quote a wrong key back in their error messages, which end up in journals. */
 const char *egress_redact(const struct egress *egress, const char *text)
 {
-    for (const struct curl_slist *secret = egress->secrets; secret; secret = secret->next) {
+    for (const struct curl_slist *secret = egress ? egress->secrets : NULL; secret;
+         secret = secret->next) {
         char *copy = strf("%s", text);
         for (char *at = copy; (at = strstr(at, secret->data));)
             at = (char *)memset(at, '*', strlen(secret->data)) + strlen(secret->data);
@@ -85,6 +88,7 @@ static long status_of(const struct egress *egress)
 
 static void finish(struct egress *egress, const char *failure)
 {
+    int64_t now = clock_steady();
     long request_bytes = 1;
 
     (void)curl_easy_getinfo(egress->transfer, CURLINFO_REQUEST_SIZE, &request_bytes);
@@ -97,8 +101,11 @@ static void finish(struct egress *egress, const char *failure)
                            egress->blocked_address)
                     : failure,
         .sent = request_bytes > 0,
-        .retry_after_ms = egress->retry_after_ms,
         .body = body_without_secrets(egress),
+        .headers = buf_text(&egress->hints),
+        .ms = now - egress->began,
+        .first_ms = (egress->streamed ? egress->first_byte : now) - egress->began,
+        .request = egress,
     };
     egress->on_done(egress->context, &outcome);
     egress_cancel(egress);
@@ -134,6 +141,8 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t len, void *context)
     struct egress *egress = context;
     SCOPE;
 
+    if (egress->streamed == 0)
+        egress->first_byte = clock_steady();
     egress->streamed += len;
     if (!egress->on_data || status_of(egress) / 100 != 2)
         buf_add(&egress->kept, bytes, len);
@@ -144,26 +153,30 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t len, void *context)
     return egress->stopped_because ? 0 : len;
 }
 
-/* retry-after-ms wins. Retry-After is seconds, perhaps with a fraction, or a date. */
 static size_t on_header(char *bytes, UNUSED size_t one, size_t len, void *context)
 {
+    static const char *const kept[] = {"retry-after", "x-should-retry", "x-ratelimit-",
+                                       "anthropic-ratelimit-"};
     struct egress *egress = context;
-    SCOPE;
 
-    if (len < 12 || strncasecmp(bytes, "retry-after", 11) != 0)
-        return len;
-
-    const char *line = text_copy(bytes, len);
-    const char *value = text_trim(text_or(strchr(line, ':'), ":") + 1);
-    char *end = NULL;
-    double number = strtod(value, &end);
-    bool in_ms = strncasecmp(line, "retry-after-ms:", 15) == 0;
-    double ms = *end ? (double)(curl_getdate(value, NULL) * SECOND - clock_now())
-                     : number * (in_ms ? 1.0 : 1000.0);
-
-    if (ms >= 0 && ms < 1e12 && (in_ms || !egress->retry_after_ms))
-        egress->retry_after_ms = max64((int64_t)ms, 1);
+    for (size_t i = 0; i < COUNT(kept); i++)
+        if (len > strlen(kept[i]) && strncasecmp(bytes, kept[i], strlen(kept[i])) == 0)
+            buf_add(&egress->hints, bytes, len);
     return len;
+}
+
+const char *egress_header(const struct egress_outcome *outcome, const char *name)
+{
+    size_t len = strlen(name);
+
+    for (const char *line = text_or(outcome->headers, ""); *line;) {
+        size_t end = strcspn(line, "\n");
+
+        if (strncasecmp(line, name, len) == 0 && line[len] == ':')
+            return text_trim(text_copy(line + len + 1, end - len - 1));
+        line += end + (line[end] != '\0');
+    }
+    return NULL;
 }
 
 static void hide(struct egress *egress, const char *secret)
@@ -322,7 +335,9 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     DL_APPEND(under_way, egress);
     egress->transfer = must(curl_easy_init());
     egress->silence = timer_new(on_silence, egress);
+    egress->began = clock_steady();
     egress->kept = BUF(MOST_KEPT_BYTES);
+    egress->hints = BUF(MOST_HINT_BYTES);
     egress->private = json_bool(request->route, "private");
     egress->may_send = request->may_send;
     egress->on_data = request->on_data;

@@ -12,12 +12,14 @@
 struct egress;
 
 struct egress_outcome {
-    long status;         /* 0 if no reply began */
-    const char *failure; /* NULL if the whole reply came */
-    bool sent;           /* false only if the request cannot have reached the server */
-    bool blocked;        /* by privacy, before anything was sent */
-    int64_t retry_after_ms;
-    const char *body; /* unless it went to on_data */
+    long status;                  /* 0 if no reply began */
+    const char *failure;          /* NULL if the whole reply came */
+    bool sent;                    /* false only if the request cannot have reached the server */
+    bool blocked;                 /* by privacy, before anything was sent */
+    const char *body;             /* unless it went to on_data */
+    const char *headers;          /* those about retries and limits; see egress_header */
+    int64_t ms, first_ms;         /* until the end, and until the body began or else the end */
+    const struct egress *request; /* for egress_redact */
 };
 
 struct egress_request {
@@ -50,7 +52,10 @@ struct egress *egress_start(const struct egress_request *request, struct error *
 /* Allows this much more time from now. */
 void egress_extend(struct egress *egress, int64_t ms);
 
-/* Text from the server with the request's secrets blanked out, in scope. */
+/* The value of one of the outcome's headers, in scope; or NULL. */
+const char *egress_header(const struct egress_outcome *outcome, const char *name);
+
+/* Text from the server with the request's secrets blanked out, in scope. egress may be NULL. */
 const char *egress_redact(const struct egress *egress, const char *text);
 
 /* Frees the request without calling on_done. Not from its own callbacks. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine-worker/providers/dialogue.h"
+#include "engine-worker/providers/loose.h"
 #include "engine-worker/providers/quirks.h"
 #include "engine-worker/providers/reply.h"
 #include "lib/text.h"
@@ -119,13 +120,24 @@ const char *constrained_results(const struct ask_turn *turn)
     return buf_finish(&results);
 }
 
+/* With no schema to hold it, a model may put its answer in a code block. */
+static const char *unfenced(const char *text)
+{
+    const char *start =
+        text_starts(text, "```") && text_ends(text, "```") ? strchr(text, '{') : NULL;
+    const char *inner = start ? text_copy(start, strlen(start) - strlen("```")) : NULL;
+    const json_t *value = json_read(inner);
+
+    return json_object_size(value) == 1 && json_str(value, "answer") ? inner : text;
+}
+
 bool constrained_read(json_t *record)
 {
-    const char *text = json_str(record, "text");
+    const char *text = unfenced(json_str(record, "text"));
     if (!text_starts(text, "{"))
         return true;
 
-    json_t *written = json_read(text);
+    json_t *written = loose_read(text);
     json_t *listed = json_get(written, "tool_calls");
     json_t *calls = json_array();
 

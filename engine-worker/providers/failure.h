@@ -13,12 +13,16 @@ const char *failure_message(const json_t *body);
 struct failure {
     const char *reason; /* goes on from "PROVIDER failed: " */
     bool passing;       /* the same request may succeed later */
-    bool no_native_tools;
-    int64_t wait_ms; /* as the provider asks, or 0 */
+    int64_t wait_ms;    /* as the provider asks, or 0 */
+    json_t *remedy;     /* how to change the request instead (see remedy.h), or NULL */
 };
 
-/* For a reply whose status is not 2xx. */
-struct failure failure_of_status(const struct egress_outcome *outcome);
+/* For a reply whose status is not 2xx. `sent` is as in remedy.h. */
+struct failure failure_of_status(const struct egress_outcome *outcome, const json_t *sent);
+
+/* For an error that the provider sent after a 2xx. */
+struct failure failure_in_stream(const struct egress_outcome *outcome, const char *error,
+                                 const json_t *sent);
 
 /* The model_error record, after `earlier` failures at this turn. With usage NULL the cost is
  * unknown, and the whole hold is charged. */

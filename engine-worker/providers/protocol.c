@@ -85,5 +85,7 @@ void protocol_decode(const struct protocol *protocol, struct reply *reply, const
         reply_fail(reply, "it sent a web page in place of a reply. Check the provider's address, "
                           "and any proxy or sign-in page on the way to it.");
     else if (!*event || text_is(event, "message") || *text == '{')
-        reply_fail(reply, strf("it sent something that is not JSON: %s", text));
+        reply_fail(reply, strf("it sent something that is not JSON. Check the provider's address "
+                               "and protocol. It sent: %s",
+                               text));
 }

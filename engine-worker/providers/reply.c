@@ -75,7 +75,7 @@ static void add(struct reply *reply, size_t *total, struct buf *to, const json_t
         return;
     *total += json_string_length(string);
     if (*total > MOST_BYTES)
-        reply_fail(reply, "its reply is larger than 4 MiB");
+        reply_fail(reply, "its reply is larger than 4 MiB. Lower the agent's max_tokens.");
     else
         buf_puts(to, json_string_value(string));
 }
@@ -239,20 +239,12 @@ static json_t *parts_of(const struct reply *reply)
 
 json_t *reply_record(const struct reply *reply, const char *wire)
 {
-    const char *text = text_trim(buf_text(&reply->text));
-    const char *reasoning = buf_text(&reply->reasoning);
-
-    /* Some local servers leave the model's thinking in its answer. */
-    if (text_starts(text, "<think>")) {
-        const char *start = text + strlen("<think>");
-        const char *end = strstr(start, "</think>");
-        reasoning = end ? text_copy(start, (size_t)(end - start)) : start;
-        text = end ? text_trim(end + strlen("</think>")) : "";
-    }
     json_t *record =
-        record_new(RECORD_MODEL_REPLY, OBJECT(KV("text", text), KV("calls", calls_of(reply))));
-    if (*reasoning)
-        PUT(record, "reasoning", reasoning);
+        record_new(RECORD_MODEL_REPLY, OBJECT(KV("text", text_trim(buf_text(&reply->text))),
+                                              KV("calls", calls_of(reply))));
+
+    if (reply->reasoning.len > 0)
+        PUT(record, "reasoning", reply->reasoning.data);
     if (reply->is_signed && reply->calls)
         PUT(record, "raw", OBJECT(KV(wire, parts_of(reply))));
     if (reply->stop == STOP_OUTPUT_LIMIT || reply->stop == STOP_WINDOW_FULL)

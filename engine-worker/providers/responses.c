@@ -1,5 +1,7 @@
 /* OpenAI's Responses, which Perplexity's Agent API also speaks. Every request holds the whole run,
  * and the provider is asked to store nothing. */
+#include <string.h>
+
 #include "engine-worker/providers/constrained.h"
 #include "engine-worker/providers/dialogue.h"
 #include "engine-worker/providers/protocol.h"
@@ -205,10 +207,9 @@ static void decode(struct reply *reply, const json_t *event)
     } else if (text_is(type, "response.output_item.done")) {
         decode_item(reply, index, item, reply->text.len == 0);
     } else if (text_is(type, "response.completed") || text_is(type, "response.incomplete") ||
-               text_is(type, "response.failed")) {
-        decode_end(reply, json_get(event, "response"));
-        if (text_is(type, "response.failed"))
-            reply_stop(reply, STOP_FAULT, "failed");
+               text_is(type, "response.failed") || text_is(type, "response.cancelled")) {
+        json_t *response = OBJECT(KV("status", type + strlen("response.")));
+        decode_end(reply, json_merge(response, json_get(event, "response")));
     } else if (text_is(json_str(event, "object"), "response")) {
         decode_end(reply, event);
     }

@@ -41,6 +41,16 @@ static void events_are_their_data(UNUSED void **state)
     assert_json(split("data: a\r\ndata: b\r\n\r\ndata:\r\n\r\n", true), "['a\\nb']");
 }
 
+static void plain_text_among_events_is_not_lost(UNUSED void **state)
+{
+    assert_json(split("data: a\n\n{\n  b: 1\n}\n", true), "['a','{\\n  b: 1\\n}']");
+    assert_json(split("data: a\n<p>\ndata: b\n\nretry: 5\nnew: c\n\n", true), "['a','<p>','b']");
+    assert_json(split("\xEF\xBB\xBF"
+                      "data: a\n\n",
+                      true),
+                "['a']");
+}
+
 static void finishing_delivers_an_unended_event(UNUSED void **state)
 {
     assert_json(split("data: a", true), "['a']");
@@ -64,7 +74,7 @@ static void nothing_is_delivered_early(UNUSED void **state)
 static void where_reads_are_cut_does_not_matter(UNUSED void **state)
 {
     static const char *const pieces[] = {
-        "\n", "\n", "\r", "\r\n", "data:", "data: ", ":", " ", "x", "€"};
+        "\n", "\n", "\r", "\r\n", "data:", "data: ", ":", " ", "x", "€", "{", "event: e"};
 
     for (int round = 0; round < ROUNDS; round++) {
         const char *stream = unit_jumble(pieces, COUNT(pieces), 30);
@@ -104,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(lines_end_in_any_way),
         TEST(events_are_their_data),
+        TEST(plain_text_among_events_is_not_lost),
         TEST(finishing_delivers_an_unended_event),
         TEST(nothing_is_delivered_early),
         TEST(where_reads_are_cut_does_not_matter),
