@@ -139,10 +139,8 @@ static const char *answer_events(const json_t *call, const json_t *outcome)
 
 static void close_stream(struct replay_page *page, const json_t *call, const json_t *outcome)
 {
-    page->bytes =
-        is_answer(outcome) ? answer_events(call, outcome) : event(error_body(failure_of(outcome)));
-    page->after++;
-    page->end = true;
+    replay_close_events(page, is_answer(outcome) ? answer_events(call, outcome)
+                                                 : event(error_body(failure_of(outcome))));
 }
 
 void completion_replay(struct db *db, const char *mission_id, struct replay_page *page)

@@ -56,14 +56,28 @@ void replay_problem(struct replay_page *page, const struct error *err)
     replay_error(page, err->kind, PROBLEM_MEDIA_TYPE, problem_details(err, NULL));
 }
 
+static const char *http_chunk(const char *text)
+{
+    return strf("%zx\r\n%s\r\n", strlen(text), text);
+}
+
+/* In chunks, so that a relay's death is not taken for the end of the stream. */
 void replay_open_events(struct replay_page *page, const char *events, const char *keep_alive)
 {
     page->bytes = strf("HTTP/1.1 200 OK\r\n"
                        "Content-Type: text/event-stream\r\n"
+                       "Transfer-Encoding: chunked\r\n"
                        "Connection: close\r\n\r\n%s",
-                       events);
-    page->filler = keep_alive;
+                       http_chunk(events));
+    page->filler = http_chunk(keep_alive);
     page->after++;
+}
+
+void replay_close_events(struct replay_page *page, const char *events)
+{
+    page->bytes = strf("%s%s", http_chunk(events), http_chunk(""));
+    page->after++;
+    page->end = true;
 }
 
 void replays_notify(struct keeper *keeper, const char *topic)

@@ -32,8 +32,9 @@ void replay_problem(struct replay_page *page, const struct error *err);
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body);
 
-/* Makes the page the head of an event stream, and its first events. */
+/* The first page of an event stream, with its head, and the last. No text may be empty. */
 void replay_open_events(struct replay_page *page, const char *events, const char *keep_alive);
+void replay_close_events(struct replay_page *page, const char *events);
 
 /* Has a topic's listeners ask again. During a turn is not too early: they are answered after it. */
 void replays_notify(struct keeper *keeper, const char *topic);

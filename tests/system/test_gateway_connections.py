@@ -1,6 +1,7 @@
 """A gateway call's mission lives exactly as long as somebody waits for its reply."""
 
 import contextlib
+import http.client
 import json
 import sqlite3
 
@@ -85,19 +86,22 @@ def test_only_a_lost_connection_ends_a_call(start_engine):
         orphans = [abandoned(caller)]
     hidden.rename(door)
 
-    with Caller(engine, "Under the relay.") as caller:
-        gate.wait_for(2)
+    with Caller(engine, "Under the relay.") as caller, Caller(engine, "Too.", stream=True) as cut:
+        gate.wait_for(3)
+        orphans.append(cut.response.headers["X-Mission-Id"])
         engine.kill("relay")
         orphans.append(abandoned(caller))
+        with pytest.raises(http.client.IncompleteRead):  # never a clean end with no content
+            cut.response.read()
     wait_until(lambda: engine.http.get(f"/v1/missions/{mission_id}/events").is_success, "the relay")
 
     with Caller(engine, "Plain.") as plain, Caller(engine, "Streamed.", stream=True) as streamed:
-        gate.wait_for(4)
+        gate.wait_for(5)
         for name in ("worker-1", "redis", "keeper"):
             engine.kill(name)
 
-        # The new keeper gave all four the same time, so these two were renewed.
-        assert [why_cancelled(engine, orphan) for orphan in orphans] == [LOST, LOST]
+        # The new keeper gave all five the same time, so these two were renewed.
+        assert [why_cancelled(engine, orphan) for orphan in orphans] == [LOST] * 3
         gate.open()
         assert (plain.answer(), streamed.answer()) == ("Re: Plain.", "Re: Streamed.")
 
