@@ -4,7 +4,8 @@
 
 #include "engine-worker/driver.h"
 #include "engine-worker/egress/egress.h"
-#include "engine-worker/providers/probe.h"
+#include "engine-worker/errands/errand.h"
+#include "engine-worker/errands/probe.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
 #include "lib/loop.h"
@@ -42,8 +43,9 @@ int main(int argc, char **argv)
     loop_run();
 
     pool_free();
-    egress_free();
+    errands_drop_all();
     probes_free();
+    egress_free();
     worker_free();
     loop_free();
     return EXIT_SUCCESS;

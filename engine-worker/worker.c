@@ -3,7 +3,8 @@
 #include <stdatomic.h>
 
 #include "engine-worker/driver.h"
-#include "engine-worker/providers/probe.h"
+#include "engine-worker/errands/errand.h"
+#include "engine-worker/errands/probe.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -41,10 +42,11 @@ void worker_send(json_t *message)
 
 static void send_heartbeat(UNUSED void *context)
 {
-    worker_send(OBJECT(
-        KV("type", "heartbeat"), KV("slots", self.draining ? 0 : setting_int(SET_WORKER_SLOTS)),
-        KV("sent", clock_steady()), KV("seen", self.seen_fence), KV("runs", jobs_held()),
-        KV("replaces", self.predecessor), KV("leaving", self.leaving)));
+    worker_send(OBJECT(KV("type", "heartbeat"),
+                       KV("slots", self.draining ? 0 : setting_int(SET_WORKER_SLOTS)),
+                       KV("sent", clock_steady()), KV("seen", self.seen_fence),
+                       KV("runs", jobs_held()), KV("errands", errands_held()),
+                       KV("replaces", self.predecessor), KV("leaving", self.leaving)));
     jobs_resend();
 }
 
@@ -53,6 +55,7 @@ static void leave(UNUSED void *context)
     self.leaving = true;
     self.may_act_until = 0;
     jobs_drop_all();
+    errands_drop_all();
     send_heartbeat(NULL);
     loop_stop();
 }
@@ -84,6 +87,7 @@ static void on_renewed(const json_t *message)
     self.may_act_until =
         max64(self.may_act_until, json_int(message, "sent") + lease_ms() - heartbeat_ms());
     jobs_resume(json_get(message, "mail"));
+    errands_resume();
 }
 
 static void on_message(UNUSED void *context, json_t *message)
@@ -106,7 +110,11 @@ static void on_message(UNUSED void *context, json_t *message)
     else if (text_is(type, "watch"))
         topics_note(message);
     else if (text_is(type, "probe"))
-        probe_start(self.bus, message);
+        probe_start(message);
+    else if (text_is(type, "errand"))
+        errand_take(message);
+    else if (text_is(type, "errand_stop"))
+        errand_stop(message);
 }
 
 void worker_start(const char *id, const char *predecessor)

@@ -114,7 +114,9 @@ static bool read_body(struct request *req)
         return read_json(req);
     if (!req->route->body)
         return true;
-    if (!read_json(req))
+    if (req->route->body_optional && request_length(req) == 0)
+        req->body = json_object();
+    else if (!read_json(req))
         return false;
     req->body = fields_check(req->route->body, req->body, FIELDS_IGNORE_UNKNOWN, &req->err);
     return req->body != NULL;

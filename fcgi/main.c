@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "fcgi/bus.h"
+#include "fcgi/hardware.h"
 #include "fcgi/reply.h"
 #include "fcgi/router.h"
 #include "lib/layout.h"
@@ -125,6 +126,7 @@ int main(int argc, char **argv)
 
     /* jansson would otherwise seed its hash on first use, from whichever threads came first. */
     json_object_seed(0);
+    hardware_start();
 
     int listener = start(threads);
     (void)sigwait(&stop_signals, &received);

@@ -29,7 +29,7 @@ static bool admit(struct request *req)
 
 static bool writes(const struct route *route)
 {
-    return !route->no_transaction && !text_is(route->method, "GET");
+    return !route->no_transaction && (route->get_writes || !text_is(route->method, "GET"));
 }
 
 /* What must be stored together with a change belongs between the handler and the commit. */

@@ -92,7 +92,8 @@ static json_t *operation(const struct resource *resource, const struct route *ro
                                KV("parameters", parameters_of(route)), KV("responses", responses));
 
     if (body)
-        PUT(described, "requestBody", OBJECT(KV("required", json_true()), KV("content", body)));
+        PUT(described, "requestBody",
+            OBJECT(KV("required", json_boolean(!route->body_optional)), KV("content", body)));
     if (route->is_public)
         PUT(described, "security", json_array());
     return described;

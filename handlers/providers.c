@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "handlers/providers.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "lib/text.h"
@@ -93,12 +94,11 @@ static json_t *config_of(struct request *req)
     return config;
 }
 
-static json_t *row_of(struct request *req)
+json_t *provider_secrets(struct request *req)
 {
     const char *key = json_str(req->body, "api_key");
     const json_t *headers = json_get(req->body, "custom_headers");
-    json_t *row = members_copy(OBJECT(KV("config", config_of(req))), req->body,
-                               NAMES("name", "protocol", "base_url", "locality"));
+    json_t *row = json_object();
 
     if (key)
         PUT(row, "key", meta_seal(req->db, text_trim(key)));
@@ -106,6 +106,12 @@ static json_t *row_of(struct request *req)
         PUT(row, "headers",
             json_object_size(headers) ? meta_seal(req->db, json_text(headers)) : NULL);
     return row;
+}
+
+static json_t *row_of(struct request *req)
+{
+    return members_copy(json_merge(OBJECT(KV("config", config_of(req))), provider_secrets(req)),
+                        req->body, NAMES("name", "protocol", "base_url", "locality"));
 }
 
 /* A secret was given for one address, and a PUT that only forgets base_url moves it to another. */
@@ -123,13 +129,18 @@ static void drop_old_secrets(struct request *req, const json_t *before, json_t *
     }
 }
 
+bool provider_check(struct request *req)
+{
+    if (!field_is_id(request_param(req, "id")))
+        return fail_field(&req->err, "/id", "A provider's id must be " FIELD_ID_RULE ".");
+    return resource_check_id(req) && check_headers(req);
+}
+
 static bool put(struct request *req)
 {
     const char *id = request_param(req, "id");
 
-    if (!field_is_id(id))
-        return fail_field(&req->err, "/id", "A provider's id must be " FIELD_ID_RULE ".");
-    if (!resource_check_id(req) || !check_headers(req))
+    if (!provider_check(req))
         return false;
 
     /* Only the store knows which address a preset gives, so the two are compared once saved. */
@@ -154,7 +165,7 @@ static bool destroy(struct request *req)
            reply_json(req, OBJECT(KV("status", "deleted"), KV("id", id)));
 }
 
-static const char *const protocols[] = {
+const char *const provider_protocols[] = {
     "openai",     "anthropic", "google",   "gemini",   "ollama", "groq",      "mistral",
     "perplexity", "fireworks", "together", "deepseek", "xai",    "inception", "openrouter",
     "cerebras",   "sambanova", "azure",    "llamacpp", "vllm",   "lmstudio",  NULL,
@@ -163,7 +174,7 @@ static const char *const protocols[] = {
 static const struct field put_fields[] = {
     {"id", FIELD_LINE, "If given, the same as in the path."},
     {"name", FIELD_LINE, .required = true},
-    {"protocol", FIELD_LINE, "Use openai for any compatible server.", .choices = protocols,
+    {"protocol", FIELD_LINE, "Use openai for any compatible server.", .choices = provider_protocols,
      .required = true},
     {"base_url", FIELD_URL, "Otherwise the vendor's own."},
     {"locality", FIELD_LINE, "Otherwise judged from the address.",

@@ -4,7 +4,9 @@
 
 #include "keeper/callers.h"
 #include "keeper/completions.h"
+#include "keeper/errands.h"
 #include "keeper/events.h"
+#include "lib/errands.h"
 #include "lib/problem.h"
 #include "lib/text.h"
 #include "lib/topics.h"
@@ -16,6 +18,7 @@ static const struct source {
 } sources[] = {
     {TOPIC_MISSION, events_replay},
     {TOPIC_COMPLETION, completion_replay, caller_left},
+    {TOPIC_ERRAND, errands_replay, errands_deserted},
 };
 
 static const struct source *source_of(const char *topic)

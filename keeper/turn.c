@@ -2,6 +2,7 @@
 #include "keeper/callers.h"
 #include "keeper/discovery.h"
 #include "keeper/dispatch.h"
+#include "keeper/errands.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
 #include "keeper/replays.h"
@@ -32,6 +33,7 @@ static const struct {
     {"heartbeat", workers_heartbeat}, {"echo", workers_echo},
     {"append", append_commit},        {"read", append_read},
     {"models", discovery_note},       {"deserted", replays_deserted},
+    {"heartbeat", errands_heartbeat}, {"errand_report", errands_report},
     {"replay", callers_renew},        {"echo", callers_expire},
 };
 
@@ -53,6 +55,7 @@ static void start_what_is_due(struct keeper *keeper)
     accounts_reset_due(keeper->db);
     rates_wake(keeper->db);
     budget_wake(keeper->db);
+    errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);
 }

@@ -9,6 +9,7 @@
 #include "lib/log.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/store/errands.h"
 #include "sql/store/leases.h"
 #include "sql/store/meta.h"
 
@@ -114,6 +115,8 @@ void workers_echo(struct keeper *keeper, const json_t *message)
     /* Every time, so that no failed turn can leave a lease with nobody watching its holder. */
     EACH (id, leases_workers(keeper->db))
         find_or_add(keeper, json_string_value(id));
+    EACH (id, errands_workers(keeper->db))
+        find_or_add(keeper, json_string_value(id));
     LL_FOREACH (keeper->workers, worker) {
         if (was_deaf)
             worker->silent_since = clock_steady();
@@ -130,6 +133,8 @@ void workers_take_back(struct keeper *keeper)
     LL_FOREACH_SAFE (keeper->workers, worker, next) {
         if (worker->state == WORKER_ALIVE)
             continue;
+
+        errands_take_back(keeper->db, worker->id);
 
         /* It is forgotten only by a later turn, which shows that this one committed. */
         json_t *leases = leases_of(keeper->db, worker->id);

@@ -15,6 +15,7 @@
 #define LAYOUT_MEMORY LAYOUT_DIRECTIVES "/LONG_TERM_MEMORY.md"
 #define LAYOUT_PRICES "prices.json"
 #define LAYOUT_MODELS "models.json"
+#define LAYOUT_MODEL_STORE "model-store.json"
 #define LAYOUT_OLLAMA "ollama/ollama"
 
 /* Remade at every start. */

@@ -6,11 +6,13 @@
  *
  * To the keeper
  *   nudge      {}                                  the store changed; look now
- *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], replaces?, leaving?}
+ *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], errands: [{errand, fence}],
+ *              replaces?, leaving?}
  *   echo       {sent}                              from itself, to know that it can hear
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error, blocked}  the result of a probe
+ *   errand_report  {worker, errand, fence, progress?, outcome?}      see errands.h
  *   replay     {relay, client, topic, after}       a topic's stored frames
  *   deserted   {topic}                             nobody waits for this slow reply any more
  *
@@ -21,6 +23,8 @@
  *   page       {run, fence, from, total, records[], route?}           answers a read
  *   lost       {run, fence}                        the run has ended, parked or moved
  *   probe      {provider, route}                   list this provider's models
+ *   errand     {errand, fence, kind, tries, input, route}             a lease on an errand
+ *   errand_stop  {errand, fence}                   it has ended or moved
  *
  * To every worker
  *   poll       {}                                  send a heartbeat now

@@ -52,6 +52,8 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_OLLAMA_CONTEXT] = {"OLLAMA_CONTEXT_LENGTH", SETTING_INT, "16384",
                             "The context asked of Ollama, in tokens, if the model has that much.",
                             .min = 512, .max = 10000000},
+    [SET_HF_ENDPOINT] = {"HF_ENDPOINT", SETTING_TEXT, "https://huggingface.co",
+                         "The Hugging Face hub, or a mirror of it, that the model store searches."},
     [SET_DEFAULT_PROVIDER] = {"DEFAULT_PROVIDER", SETTING_TEXT, NULL,
                               "The provider for agents that name none. Otherwise the first with a "
                               "key, else a local one."},

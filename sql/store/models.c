@@ -78,14 +78,36 @@ void models_discovered(struct db *db, const char *provider_id, const json_t *lis
 {
     json_t *names = json_array();
 
+    /* What a model was seen to do outweighs what a list claims. */
+    const json_t *traced = db_column(db,
+                                     "SELECT name FROM models WHERE provider_id = ?"
+                                     " AND json_extract(learned, '$.calls_tools') IS NOT NULL",
+                                     provider_id);
+
     EACH (model, listed) {
         json_t *learned = json_copy(model);
         (void)json_object_del(learned, "name");
         PUSH(names, json_get(model, "name"));
+        if (json_holds(traced, json_str(model, "name")))
+            (void)json_object_del(learned, "supports_tools");
         model_learn(db, provider_id, json_str(model, "name"), learned);
     }
     db_exec(db,
             "DELETE FROM models WHERE provider_id = ? AND config IS NULL"
             " AND name NOT IN (SELECT value FROM json_each(?))",
             provider_id, names);
+    db_exec(db,
+            "UPDATE models SET learned = json_remove(learned, '$.size') WHERE provider_id = ?"
+            " AND json_extract(learned, '$.size') IS NOT NULL"
+            " AND name NOT IN (SELECT value FROM json_each(?))",
+            provider_id, names);
+}
+
+int64_t models_count_new(struct db *db, const char *provider_id, const json_t *listed)
+{
+    return db_int(db,
+                  "SELECT count(DISTINCT json_extract(value, '$.name')) FROM json_each(?)"
+                  " WHERE json_extract(value, '$.name')"
+                  " NOT IN (SELECT name FROM models WHERE provider_id = ?)",
+                  listed, provider_id);
 }

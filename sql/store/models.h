@@ -2,7 +2,8 @@
  *
  * A model reads as {id, provider_id, name, config, learned}. `config` is what the operator said;
  * `learned` is what the provider has shown: {supports_tools, supports_vision,
- * context_window, max_output_tokens, max_request_tokens, quirks, remote, size}.
+ * context_window, max_output_tokens, max_request_tokens, quirks, remote, size}, and
+ * `calls_tools` once Test Trace has tried it. Only a model that its Ollama has now has a `size`.
  * An agent may also use a model that is not registered. */
 #ifndef TP_MODELS_H
 #define TP_MODELS_H
@@ -28,5 +29,8 @@ void model_learn(struct db *db, const char *provider_id, const char *name, const
 
 /* Takes a provider's own list, [{name, ...learned}], and forgets discovered models not on it. */
 void models_discovered(struct db *db, const char *provider_id, const json_t *listed);
+
+/* How many of such a list are not registered. */
+int64_t models_count_new(struct db *db, const char *provider_id, const json_t *listed);
 
 #endif

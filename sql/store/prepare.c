@@ -24,6 +24,7 @@
 #include "sql/store/providers.h"
 #include "sql/store/rates.h"
 #include "sql/store/sessions.h"
+#include "sql/store/shelf.h"
 
 static json_t *read_json(const char *path, struct error *err)
 {
@@ -198,6 +199,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     return salt && load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
+           load_both(db, shelf_load, defaults, LAYOUT_MODEL_STORE, err) &&
            (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err))) &&
            db_commit(db, err);
 }

@@ -1,5 +1,6 @@
 #include "sql/store/privacy.h"
 
+#include "sql/store/errands.h"
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
 #include "sql/store/rates.h"
@@ -13,6 +14,8 @@ bool privacy_applies(struct db *db, const char *cluster_id)
 void privacy_enforce(struct db *db)
 {
     rates_reconsider(db);
+    if (privacy_applies(db, NULL))
+        errands_make_private(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {
         if (privacy_applies(db, json_str(call, "cluster_id"))) {

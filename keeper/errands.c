@@ -1,0 +1,266 @@
+#include "keeper/errands.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#include "keeper/workers.h"
+#include "lib/address.h"
+#include "lib/clock.h"
+#include "lib/problem.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "sql/store/audit.h"
+#include "sql/store/errands.h"
+#include "sql/store/privacy.h"
+
+#define SWEEP_EVERY_MS MINUTE
+
+static const struct errand_rules *const kinds[] = {
+    &trace_rules,
+    &sync_rules,
+    &pull_rules,
+    &search_rules,
+};
+
+static const struct errand_rules *rules_of(const json_t *errand)
+{
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (text_is(kinds[i]->kind, json_str(errand, "kind")))
+            return kinds[i];
+    return NULL;
+}
+
+static bool is_running(const json_t *errand)
+{
+    return text_is(json_str(errand, "status"), "running");
+}
+
+static void stop(struct keeper *keeper, const char *worker, const char *id, int64_t fence)
+{
+    turn_tell(keeper, worker,
+              OBJECT(KV("type", "errand_stop"), KV("errand", id), KV("fence", fence)));
+}
+
+static void notify(struct keeper *keeper, const json_t *errand)
+{
+    replays_notify(keeper, strf(TOPIC_ERRAND "%s", json_str(errand, "id")));
+}
+
+static void finish(struct keeper *keeper, const json_t *errand, const json_t *outcome)
+{
+    errand_finish(keeper->db, json_str(errand, "id"), outcome);
+    if (is_running(errand))
+        stop(keeper, json_str(errand, "worker"), json_str(errand, "id"), json_int(errand, "fence"));
+    notify(keeper, errand);
+}
+
+static void audit(struct db *db, const char *kind, const json_t *errand, const json_t *route)
+{
+    audit_add(db, kind, ACTOR_OPERATOR, text_or(address_host(json_str(route, "base_url")), ""),
+              OBJECT(KV("purpose", rules_of(errand)->purpose), KV("errand", json_get(errand, "id")),
+                     KV("provider", json_get(route, "provider")),
+                     KV("model", json_get(route, "model"))));
+}
+
+void errands_heartbeat(struct keeper *keeper, const json_t *message)
+{
+    const char *worker = json_str(message, "worker");
+    json_t *listed = json_object();
+
+    EACH (held, json_get(message, "errands"))
+        PUT(listed, text_or(json_str(held, "errand"), ""), held);
+    EACH (errand, errands_of_worker(keeper->db, worker)) {
+        const char *id = json_str(errand, "id");
+        int64_t fence = json_int(errand, "fence");
+
+        if (json_int(json_get(listed, id), "fence") == fence)
+            (void)json_object_del(listed, id);
+        else if (fence <= json_int(message, "seen"))
+            errand_requeue(keeper->db, id, 0); /* the grant was lost */
+    }
+    EACH (held, worker ? json_values(listed) : NULL)
+        stop(keeper, worker, json_str(held, "errand"), json_int(held, "fence"));
+}
+
+static void take_outcome(struct keeper *keeper, json_t *errand, json_t *outcome)
+{
+    const struct errand_rules *rules = rules_of(errand);
+    const char *id = json_str(errand, "id");
+
+    if (errand_failed_with(outcome, FAULT_PRIVACY))
+        audit(keeper->db, AUDIT_BLOCKED, errand, rules->prepare(keeper->db, errand));
+    if (!json_get(outcome, "error")) {
+        finish(keeper, errand, rules->settle(keeper->db, errand, outcome));
+    } else if (json_get(outcome, "retry_ms") && json_int(errand, "tries") < rules->most_tries) {
+        errand_requeue(keeper->db, id, json_int(outcome, "retry_ms"));
+        stop(keeper, json_str(errand, "worker"), id, json_int(errand, "fence"));
+    } else {
+        finish(keeper, errand, outcome);
+    }
+}
+
+void errands_report(struct keeper *keeper, const json_t *message)
+{
+    json_t *errand = errand_get(keeper->db, json_str(message, "errand"));
+
+    if (!is_running(errand) || json_int(errand, "fence") != json_int(message, "fence"))
+        return;
+    if (json_get(message, "progress")) {
+        errand_set_progress(keeper->db, json_str(errand, "id"), json_get(message, "progress"));
+        notify(keeper, errand);
+    }
+    if (json_is_object(json_get(message, "outcome")))
+        take_outcome(keeper, errand, json_deep_copy(json_get(message, "outcome")));
+}
+
+static const char *least_busy(struct keeper *keeper)
+{
+    const struct worker *worker;
+    const char *best = NULL;
+    size_t least = SIZE_MAX;
+
+    LL_FOREACH (keeper->workers, worker) {
+        size_t load = json_array_size(errands_of_worker(keeper->db, worker->id));
+        if (worker_is_available(worker) && load < least) {
+            best = worker->id;
+            least = load;
+        }
+    }
+    return best;
+}
+
+static void grant(struct keeper *keeper, const char *id, const char *worker)
+{
+    json_t *errand = errand_get(keeper->db, id);
+    const struct errand_rules *rules = rules_of(errand);
+    json_t *route = rules ? rules->prepare(keeper->db, errand) : NULL;
+    bool private = privacy_applies(keeper->db, NULL);
+
+    if (!route)
+        return;
+    if (json_get(route, "error")) {
+        finish(keeper, errand, route);
+        return;
+    }
+    if (private && (rules->goes_out || !json_bool(route, "local"))) {
+        audit(keeper->db, AUDIT_BLOCKED, errand, route);
+        finish(keeper, errand,
+               errand_failure(FAULT_PRIVACY,
+                              strf("Privacy mode blocked %s, since that reaches outside your "
+                                   "network. Switch it off in Settings to go ahead.",
+                                   rules->purpose)));
+        return;
+    }
+    PUT(route, "private", private);
+    audit(keeper->db, AUDIT_EGRESS, errand, route);
+    turn_tell(keeper, worker,
+              OBJECT(KV("type", "errand"), KV("errand", id), KV("kind", rules->kind),
+                     KV("fence", errand_lease(keeper->db, id, worker, private)),
+                     KV("tries", json_int(errand, "tries") + 1),
+                     KV("input", json_get(errand, "input")), KV("route", route)));
+}
+
+static int64_t count_running(struct db *db, const char *kind)
+{
+    int64_t count = 0;
+
+    EACH (errand, errands_unfinished(db))
+        count += is_running(errand) && text_is(json_str(errand, "kind"), kind);
+    return count;
+}
+
+/* Why an errand must be given up, or NULL. A restarted keeper has yet to hear from its workers. */
+static const char *reason_to_give_up(struct keeper *keeper, const json_t *errand)
+{
+    const struct errand_rules *rules = rules_of(errand);
+    int64_t now = clock_now();
+    int64_t waited = min64(now - json_int(errand, "due_at"), clock_steady() - keeper->started_at);
+
+    if (!rules)
+        return "This version of the engine cannot do it.";
+    if (now - json_int(errand, "created_at") > rules->most_ms)
+        return strf("It was given up after %" PRId64 " minutes. Check that the server at the other "
+                    "end is at work, and try again.",
+                    rules->most_ms / MINUTE);
+    if (is_running(errand))
+        return NULL;
+    if (json_int(errand, "tries") >= rules->most_tries)
+        return strf("It was broken off %" PRId64 " times by the loss of its worker. See the "
+                    "engine's log, and try again.",
+                    rules->most_tries);
+    return !rules->patient && waited > 2 * lease_ms() && !least_busy(keeper) ? NO_WORKER : NULL;
+}
+
+static void sweep(struct db *db)
+{
+    static int64_t swept_at;
+
+    if (swept_at && clock_steady() - swept_at < SWEEP_EVERY_MS)
+        return;
+    swept_at = clock_steady();
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        errands_sweep(db, kinds[i]->kind, clock_now() - kinds[i]->keep_ms);
+}
+
+void errands_step(struct keeper *keeper)
+{
+    EACH (errand, errands_unfinished(keeper->db)) {
+        const struct errand_rules *rules = rules_of(errand);
+        const char *reason = reason_to_give_up(keeper, errand);
+
+        if (reason)
+            finish(keeper, errand, errand_failure(FAULT_UNAVAILABLE, reason));
+        else if (!is_running(errand) && json_int(errand, "due_at") <= clock_now() &&
+                 count_running(keeper->db, rules->kind) < rules->most_at_once && least_busy(keeper))
+            grant(keeper, json_str(errand, "id"), least_busy(keeper));
+    }
+    sweep(keeper->db);
+}
+
+enum error_kind errand_error_kind(const json_t *failure)
+{
+#define X(name, status, slug) name,
+    static const enum error_kind all[] = {ERROR_KINDS(X)};
+#undef X
+
+    for (size_t i = 0; i < COUNT(all); i++)
+        if (error_status(all[i]) == json_int(failure, "status"))
+            return all[i];
+    return ERR_INTERNAL;
+}
+
+/* The steps are Test Trace's. One that was cut short has only those in its progress. */
+static void replay_failure(const json_t *errand, const json_t *failure, struct replay_page *page)
+{
+    const json_t *steps = json_get(failure, "steps");
+    struct error err;
+
+    fail(&err, errand_error_kind(failure), "%s", "");
+    steps = steps ? steps : json_get(json_get(errand, "progress"), "steps");
+    replay_error(page, err.kind, PROBLEM_MEDIA_TYPE,
+                 json_merge(problem_details(&err, json_str(json_get(errand, "input"), "path")),
+                            OBJECT(KV("detail", json_get(failure, "error")),
+                                   KV("error_code", json_get(failure, "code")),
+                                   KV("steps", steps ? steps : json_array()))));
+}
+
+void errands_replay(struct db *db, const char *name, struct replay_page *page)
+{
+    const json_t *errand = errand_get(db, name);
+    const json_t *outcome = json_get(errand, "outcome");
+    const struct errand_rules *rules = rules_of(errand);
+
+    if (!rules)
+        replay_failure(NULL, errand_failure(FAULT_GONE, "Its outcome is no longer kept."), page);
+    else if (rules->replay)
+        rules->replay(errand, page);
+    else if (json_get(outcome, "error"))
+        replay_failure(errand, outcome, page);
+    else if (outcome)
+        replay_json(page, json_get(outcome, "reply"));
+}
+
+void errands_deserted(struct db *db, const char *name)
+{
+    errand_cancel(db, name);
+}
