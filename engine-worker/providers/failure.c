@@ -36,7 +36,7 @@ const char *failure_message(const json_t *body)
         const json_t *inner = json_get(body, places[i]);
         const char *message = inner ? failure_message(inner) : NULL;
         if (message)
-            return strf("%s%s", place_of(body), message);
+            return json_is_string(inner) ? strf("%s%s", place_of(body), message) : message;
     }
     return NULL;
 }

@@ -288,7 +288,7 @@ static struct remedy for_parameter(const struct refusal *refusal)
 
     if (!name || (refusal->status != 400 && refusal->status != 422))
         return (struct remedy){0};
-    if (!clash && !says(refusal, REFUSING))
+    if (!clash && (!says(refusal, REFUSING) || says(refusal, "supported values")))
         return (struct remedy){NULL, strf("Correct %s in the agent's model settings.", name)};
     return learn_quirk(refusal, "omit", OBJECT(KV(name, json_true())));
 }
