@@ -11,8 +11,8 @@
  *                             max_output, blind?, debugging?}
  *   model_reply       fact    {text, calls: [{id, name, arguments, extra?}], usage, reasoning?,
  *                             raw?, cut_off?, slot, ms, first_ms}
- *   model_error       fact    {error, usage?, ms?, first_ms?}, with the `host` if privacy mode
- *                             blocked the call, and with one of these to say what comes next:
+ *   model_error       fact    {error, usage?, status?, ms?, first_ms?}, with the `host` if privacy
+ *                             mode blocked the call, and one of these to say what comes next:
  *                               retry_ms          the same again, after this long
  *                               learn             again, with these facts about the model
  *                               overflow          again, with a shorter prompt
@@ -33,7 +33,7 @@
  *
  * A usage is {input, output, cached?, cache_write?, reasoning?, estimated?}, in tokens. `input`
  * includes the next two, and `output` includes `reasoning`. `ms` is how long the call took, and
- * `first_ms` how long until the first byte of its reply.
+ * `first_ms` how long until the first byte of its reply. `status` is the HTTP one, even 200.
  * The keeper adds "cost", in micro-dollars, to whichever record settles a model call.
  * It adds "notices", news of the run's models for the operator, to its answer to a model_call.
  * "call" is a tool call's position in the latest model_reply. */
