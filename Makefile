@@ -92,7 +92,7 @@ format: $(VENV)/ready ## Format the C, Python and TypeScript
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format --quiet
 
-test-live: all $(VENV)/ready ## Run missions against the real model in your Ollama
+test-live: all $(VENV)/ready ## Run missions against real models, in Ollama and llama.cpp
 	$(PYTEST) -s tests/live
 
 bench: all $(VENV)/ready ## Measure speed

@@ -1,11 +1,8 @@
-"""A real model, in the Ollama at OLLAMA_HOST, completes a mission that delegates and writes."""
+"""A real model completes a mission that delegates and writes."""
 
-import os
 import time
 
-import pytest
-
-from tests.harness import RELEASE_BIN, GaveUp, wait_until
+from tests.harness import GaveUp
 
 # Each try is a different task: at temperature 0, repeating one would only repeat its outcome.
 TASKS = {
@@ -18,13 +15,6 @@ TASKS = {
 TRIES = len(TASKS)
 NEEDED = 3
 MISSION_SECS = 900
-PASSED_ON = (
-    "OLLAMA_HOST",
-    "OLLAMA_CONTEXT_LENGTH",
-    "DEFAULT_MODEL",
-    "MAX_OUTPUT_TOKENS",
-    "MAX_TURNS",
-)
 
 
 def shortcoming(mission, note):
@@ -57,21 +47,8 @@ def attempt(engine, number):
     return fault is None
 
 
-def test_a_real_model_delegates_and_writes_a_file(new_engine):
-    settings = {"OLLAMA_HOST": "127.0.0.1:11434", "DEFAULT_PROVIDER": "ollama"}
-    settings |= {name: os.environ[name] for name in PASSED_ON if os.environ.get(name)}
-    engine = new_engine(settings, programs=RELEASE_BIN)
-    if engine.cli("doctor", "--model").returncode != 0:
-        pytest.fail(
-            f"No Ollama with a model answers at {settings['OLLAMA_HOST']}. Start one and pull a "
-            "tool-calling model, or set OLLAMA_HOST. See docs/local-models.md.",
-            pytrace=False,
-        )
-    engine.start()
-    default = wait_until(lambda: engine.get("/v1/engine/health").get("default_model"), "a model")
-    print(f"\nModel: {default['model']}", flush=True)
+def test_a_real_model_delegates_and_writes_a_file(live):
+    successes = sum(attempt(live, number) for number in range(1, TRIES + 1))
 
-    successes = sum(attempt(engine, number) for number in range(1, TRIES + 1))
-
-    print(f"{default['model']}: {successes} of {TRIES} tries succeeded")
+    print(f"{live.model}: {successes} of {TRIES} tries succeeded")
     assert successes >= NEEDED
