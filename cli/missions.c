@@ -30,7 +30,7 @@ static void show_page(const json_t *page)
     PUSH(rows, ROW("ID", "STARTED (UTC)", "AGENT", "STATUS", "TOKENS", "COST", "MESSAGE"));
     EACH (mission, json_get(page, "data"))
         PUSH(rows, ROW(show_member(mission, "id"), short_time(mission, "created_at"),
-                       show_member(mission, "agent_id"), show_member(mission, "status"),
+                       show_member(mission, "agent_id"), show_status(mission),
                        show_member(mission, "tokens"), show_usd(mission, "cost_usd"),
                        term_fit(json_str(mission, "message"), MESSAGE_COLUMNS)));
     term_table(rows);
@@ -53,6 +53,17 @@ static json_t *runs_by_parent(const json_t *runs)
 }
 
 /* A run's error is left out if it is the mission's, which follows in full. */
+static const char *remark_on(const json_t *run, const char *mission_error)
+{
+    const char *error = json_str(run, "error");
+
+    if (json_get(run, "waiting_why") && text_is(json_str(run, "status"), "waiting"))
+        return term_fit(json_str(run, "waiting_why"), ERROR_COLUMNS);
+    if (error && !text_is(error, mission_error))
+        return term_fit(error, ERROR_COLUMNS);
+    return json_int(run, "slot") > 1 ? show_slot(json_int(run, "slot")) : "";
+}
+
 static void add_runs(json_t *rows, json_t *families, const char *parent, int depth,
                      const char *mission_error)
 {
@@ -62,13 +73,26 @@ static void add_runs(json_t *rows, json_t *families, const char *parent, int dep
     EACH (run, runs) {
         const char *name =
             show_member(run, json_get(run, "agent_name") ? "agent_name" : "agent_id");
-        const char *error = json_str(run, "error");
-        PUSH(rows,
-             ROW(strf("%*s%s%s", 2 * depth, "", name,
-                      json_bool(run, "ephemeral") ? " (temporary)" : ""),
-                 show_member(run, "status"), show_member(run, "tokens"), show_usd(run, "cost_usd"),
-                 text_is(error, mission_error) ? "" : term_fit(error, ERROR_COLUMNS)));
+        PUSH(rows, ROW(strf("%*s%s%s", 2 * depth, "", name,
+                            json_bool(run, "ephemeral") ? " (temporary)" : ""),
+                       show_status(run), show_member(run, "tokens"), show_usd(run, "cost_usd"),
+                       remark_on(run, mission_error)));
         add_runs(rows, families, show_member(run, "id"), depth + 1, mission_error);
+    }
+}
+
+static void show_notices(const json_t *runs)
+{
+    json_t *told = json_array();
+
+    EACH (run, runs) {
+        EACH (notice, json_get(run, "notices")) {
+            const char *text = term_line(json_string_value(notice));
+            if (json_holds(told, text))
+                continue;
+            say("%sNotice: %s", json_array_size(told) > 0 ? "" : "\n", text);
+            PUSH(told, text);
+        }
     }
 }
 
@@ -77,7 +101,7 @@ static void show_mission(const json_t *mission)
     json_t *rows = json_array();
     const char *partial = show_partial_work(mission);
 
-    say("Mission %s: %s", show_member(mission, "id"), show_member(mission, "status"));
+    say("Mission %s: %s", show_member(mission, "id"), show_status(mission));
     say("Task:    %s", term_fit(json_str(mission, "message"), 400));
     say("Cluster: %s", show_member(mission, "cluster_id"));
     say("Started: %s UTC", short_time(mission, "created_at"));
@@ -89,6 +113,7 @@ static void show_mission(const json_t *mission)
     PUSH(rows, ROW("AGENT", "STATUS", "TOKENS", "COST", ""));
     add_runs(rows, runs_by_parent(json_get(mission, "runs")), "-", 0, json_str(mission, "error"));
     term_table(rows);
+    show_notices(json_get(mission, "runs"));
     if (!text_blank(json_str(mission, "error")))
         say("\nError: %s", term_text(json_str(mission, "error")));
     if (partial)

@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "cli/show.h"
@@ -93,13 +94,14 @@ static const char *name_of(const json_t *event)
                     40);
 }
 
-/* One step: who, then what. Only trouble (red) and questions (bold) may run over the line. */
+/* One step: who, then what. Only news (yellow), trouble (red) and questions (bold) may run over the
+ * line. */
 static void tell(struct progress *progress, const json_t *event, const char *who,
                  enum colour colour, const char *what)
 {
     int indent = 2 * (int)max64(min64(json_int(event, "depth"), MOST_INDENTS), 0);
     int64_t columns = term_columns(stderr) ? (int64_t)term_columns(stderr) : PIPED_COLUMNS;
-    int64_t room = colour == RED || colour == BOLD
+    int64_t room = colour == YELLOW || colour == RED || colour == BOLD
                        ? 600
                        : max64(columns - indent - (int64_t)strlen(who) - 3, 20);
 
@@ -176,10 +178,51 @@ static void on_tool_result(struct progress *progress, const json_t *event)
              strf("%s failed%s", show_member(event, "name"), text ? strf(": %s", text) : ""));
 }
 
-/* A fatal one is told when the run finishes. */
+/* News of the run's models comes with the keeper's answer to a model call. */
+static void tell_notices(struct progress *progress, const json_t *event)
+{
+    EACH (notice, json_get(event, "notices"))
+        tell(progress, event, name_of(event), YELLOW, json_string_value(notice));
+}
+
+static void on_model_call(struct progress *progress, const json_t *event)
+{
+    const char *run = show_member(event, "run_id");
+    const char *given_up = recall(progress, run, "given_up");
+    bool debugging = json_bool(event, "debugging");
+
+    if (given_up) {
+        tell(progress, event, name_of(event), YELLOW, strf("gave up a model: %s", given_up));
+        remember(progress, run, "given_up", NULL);
+    }
+    if (debugging == (recall(progress, run, "debugger") != NULL))
+        return;
+    remember(progress, run, "debugger", debugging ? "" : NULL);
+    tell(progress, event, name_of(event), PLAIN,
+         strf("%s %s (%s)", debugging ? "debugging with" : "back to",
+              show_slot(json_int(event, "slot")), show_member(event, "model")));
+}
+
+static void on_waiting(struct progress *progress, const json_t *event)
+{
+    tell(progress, event, name_of(event), YELLOW,
+         strf("waiting its turn: %s", show_member(event, "why")));
+}
+
+static void on_compacted(struct progress *progress, const json_t *event)
+{
+    tell(progress, event, name_of(event), PLAIN,
+         strf("shortened its prompt from about %" PRId64 " to %" PRId64 " tokens, to fit %s",
+              json_int(event, "before"), json_int(event, "after"),
+              text_or(json_str(event, "limit"), "the model")));
+}
+
+/* A fatal one is told when another model takes over, or else when the run finishes. */
 static void on_model_error(struct progress *progress, const json_t *event)
 {
-    if (!json_bool(event, "fatal"))
+    if (json_bool(event, "fatal"))
+        remember(progress, show_member(event, "run_id"), "given_up", show_member(event, "error"));
+    else
         tell(progress, event, name_of(event), YELLOW,
              strf("trying the model again: %s", show_member(event, "error")));
 }
@@ -196,7 +239,7 @@ static void on_model_reply(struct progress *progress, UNUSED const json_t *event
 
 static void on_finished(struct progress *progress, const json_t *event)
 {
-    const char *status = show_member(event, "status");
+    const char *status = show_status(event);
 
     /* The first run's error is the mission's, which the caller tells. */
     const char *error = json_get(event, "parent_id") ? json_str(event, "error") : NULL;
@@ -206,7 +249,8 @@ static void on_finished(struct progress *progress, const json_t *event)
     if (text_is(status, "completed"))
         tell(progress, event, name_of(event), GREEN, "done");
     else
-        tell(progress, event, name_of(event), RED, with_reason(progress, status, error));
+        tell(progress, event, name_of(event), text_is(status, "degraded") ? YELLOW : RED,
+             with_reason(progress, status, error));
 }
 
 static void on_delta(struct progress *progress, const json_t *event)
@@ -226,6 +270,9 @@ static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t
     [RECORD_CHILD_STARTED] = on_child_started,
     [RECORD_TOOL_START] = on_tool_start,
     [RECORD_TOOL_RESULT] = on_tool_result,
+    [RECORD_MODEL_CALL] = on_model_call,
+    [RECORD_WAITING] = on_waiting,
+    [RECORD_COMPACTED] = on_compacted,
     [RECORD_MODEL_ERROR] = on_model_error,
     [RECORD_MODEL_REPLY] = on_model_reply,
     [RECORD_INTERRUPTED] = on_interrupted,
@@ -242,5 +289,6 @@ void progress_event(struct progress *progress, const json_t *event)
         on_delta(progress, event);
     else if (tellers[record_kind(event)])
         tellers[record_kind(event)](progress, event);
+    tell_notices(progress, event);
     progress_tick(progress);
 }

@@ -10,7 +10,7 @@
 struct progress {
     bool quiet;
     struct arena memory; /* owns `runs` and `reasons` */
-    json_t *runs;        /* {run id: {parent?, name?}}; named once started */
+    json_t *runs;        /* {run id: {parent?, name?, given_up?, debugger?}}; named once started */
     json_t *reasons;     /* the failures that have been told */
     int64_t working;
     int64_t began, drawn_at; /* drawn_at is 0 while the last line is not on the screen */

@@ -12,6 +12,7 @@
 #include "lib/money.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/store/agents.h"
 
 #define MOST_MESSAGE (2 * MIB)
 #define SUBMIT_TRIES 20
@@ -26,6 +27,7 @@ static const struct outcome {
     {"completed", "Completed", 0, GREEN},
     {"cancelled", "Cancelled", 2, YELLOW},
     {"budget_exceeded", "Budget exceeded", 3, RED},
+    {"degraded", "Degraded", 1, YELLOW},
     {"failed", "Failed", 1, RED},
 };
 
@@ -109,6 +111,19 @@ static bool take_cap(const struct args *args, const char *flag, json_t *task, co
     return true;
 }
 
+static bool take_slot(const struct args *args, json_t *task, struct error *err)
+{
+    const char *text = json_str(args->flags, "slot");
+    int64_t slot = 0;
+
+    if (!text)
+        return true;
+    if (!text_to_int(text, &slot) || slot < 1 || slot > AGENT_SLOTS)
+        return fail(err, ERR_INVALID, "--slot takes a number from 1 to %d.", AGENT_SLOTS);
+    PUT(task, "slot", slot);
+    return true;
+}
+
 /* The task's fields that come from flags. On failure: NULL. */
 static json_t *task_options(const struct args *args, struct error *err)
 {
@@ -118,7 +133,7 @@ static json_t *task_options(const struct args *args, struct error *err)
     if (json_get(args->flags, "cluster"))
         PUT(task, "cluster_id", json_str(args->flags, "cluster"));
     if (!take_cap(args, "tokens", task, "budget_tokens", err) ||
-        !take_cap(args, "seconds", task, "budget_secs", err))
+        !take_cap(args, "seconds", task, "budget_secs", err) || !take_slot(args, task, err))
         return NULL;
     if (!budget)
         return task;
@@ -159,7 +174,7 @@ static int report(const struct args *args, const json_t *mission, int64_t took_m
     bool quiet = json_bool(args->flags, "quiet");
 
     while (outcome < &outcomes[COUNT(outcomes) - 1] &&
-           !text_is(outcome->status, json_str(mission, "status")))
+           !text_is(outcome->status, show_status(mission)))
         outcome++;
     if (!quiet && term_columns(stderr))
         note("%s", "");
@@ -236,6 +251,7 @@ const struct command command_send = {
     .words = "AGENT MESSAGE...",
     .summary = "Give an agent a task, watch the swarm work, and print the result.",
     .flags = FLAGS({"cluster", "ID", "The cluster whose workspace the mission uses."},
+                   {"slot", "N", "The agent's model slot to start with, if not the active one."},
                    {"budget", "USD", "The most that the whole mission may cost."},
                    {"tokens", "N", "The most tokens that it may use."},
                    {"seconds", "N", "The longest that it may take, waiting included."},

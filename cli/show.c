@@ -6,7 +6,9 @@
 #include "lib/buf.h"
 #include "lib/money.h"
 #include "lib/text.h"
+#include "sql/store/agents.h"
 #include "sql/store/approvals.h"
+#include "sql/store/routes.h"
 
 const char *show_member(const json_t *object, const char *key)
 {
@@ -43,6 +45,19 @@ const char *show_model(const json_t *health)
     return strf("Model: %s (%s)", show_member(model, "model"), show_member(model, "provider"));
 }
 
+const char *show_status(const json_t *work)
+{
+    bool degraded = text_starts(json_str(work, "error"), DEGRADED_MARK);
+
+    return degraded ? "degraded" : show_member(work, "status");
+}
+
+char *show_slot(int64_t number)
+{
+    return number <= AGENT_SLOTS ? strf("slot %" PRId64, number)
+                                 : strf("fallback %" PRId64, number - AGENT_SLOTS);
+}
+
 char *show_totals(const json_t *mission)
 {
     int64_t runs = (int64_t)json_array_size(json_get(mission, "runs"));
@@ -61,7 +76,7 @@ const char *show_partial_work(const json_t *mission)
         const char *text = text_or(json_str(run, "result"), json_str(run, "partial"));
         if (!text_blank(text))
             buf_printf(&work, "%sPartial work, from %s (%s):\n%s", work.len ? "\n\n" : "",
-                       show_member(run, "agent_name"), show_member(run, "status"),
+                       show_member(run, "agent_name"), show_status(run),
                        text_trim(term_text(text)));
     }
     return text_or(buf_finish(&work), NULL);

@@ -17,6 +17,13 @@ char *show_count(int64_t count, const char *noun);
 /* From a health report: the model in use, or why the engine is degraded. */
 const char *show_model(const json_t *health);
 
+/* Of a mission, a run or a `finished` record: its status, or "degraded" if it failed because the
+ * engine is set to call no model. */
+const char *show_status(const json_t *work);
+
+/* "slot 2", or "fallback 1" for the one after an agent's own. */
+char *show_slot(int64_t number);
+
 /* A mission's runs, tokens and cost. */
 char *show_totals(const json_t *mission);
 

@@ -94,8 +94,9 @@ def test_configuring_keeps_what_the_form_does_not_show(open_page, shared):
     press(drawer, "Save agent")
 
     saved_card = card(reports_to(page, "Elon"), HOSTILE)
-    for text in ("$0.00 of $2.50 today", "3 tools", "Oversight", "2 slots"):
+    for text in ("$0.00 of $2.50 today", "3 tools", "Oversight"):
         expect(saved_card).to_contain_text(text)
+    expect(saved_card.get_by_role("button", pressed=True)).to_have_text("2")
     saved = shared.get("/v1/agents/tuned")
     planning, default = saved["planningSlot"], saved["modelConfig"]
     assert (planning["has_api_key"], planning["top_p"], planning["temperature"]) == (True, 0.5, 0.3)

@@ -73,6 +73,67 @@ def test_a_provider_and_its_model(open_page, shared):
     expect(configured(page, HOSTILE)).to_be_hidden()
 
 
+def test_limits_cache_prices_and_finding_a_model(open_page, shared):
+    lab = {"name": "Lab", "protocol": "vllm", "base_url": f"{shared.provider.url}/v1"}
+    shared.put("/v1/infra/providers/lab", lab)
+    for number in range(25):
+        shared.put(f"/v1/infra/models/lab-{number}", {"name": f"m{number}x", "provider_id": "lab"})
+    page = open_page(shared, "/#/providers/provider/lab")
+    form = page.get_by_role("dialog")
+    models = page.get_by_role("group", name="Models").locator("tbody tr")
+
+    expect(form.get_by_label("Kind").locator(":checked")).to_have_text("vLLM")
+    form.get_by_label("Calls at a time").fill("2")
+    press(form, "Save provider")
+    expect(configured(page, "Lab")).to_contain_text("2 at a time")
+    expect(models).to_have_count(20)
+    press(page, "Next")
+    page.get_by_label("Find a model").fill(HOSTILE)
+    expect(page.get_by_text("No model matches")).to_be_visible()
+    page.get_by_label("Find a model").fill("LAB m7x")
+    models.get_by_role("link", name="Edit").click()
+
+    form.get_by_label("Cache read price").fill("0.1")
+    form.get_by_label("Vision").select_option("true")
+    form.get_by_text("Rate limits").click()
+    form.get_by_label("Tokens a minute").fill("6000")
+    press(form, "Save model")
+    expect(form.get_by_role("alert")).to_contain_text("A cache price needs")
+    form.get_by_label("Input price").fill("1")
+    form.get_by_label("Output price").fill("2")
+    press(form, "Save model")
+    expect(models).to_contain_text(["m7xVisionLab6,000 TPM"])
+    assert shared.get("/v1/infra/models/lab-7")["price"]["cached_usd_per_mtok"] == 0.1
+    shared.request("DELETE", "/v1/infra/providers/lab")
+
+
+def test_fallbacks_are_ordered(open_page, shared):
+    page = open_page(shared, "/#/providers")
+    form = page.get_by_role("dialog")
+    first, second = (form.get_by_role("group", name=f"Fallback {number}") for number in (1, 2))
+    listed = page.get_by_role("list", name="Fallback models").get_by_role("listitem")
+
+    press(page, "Add a fallback")
+    first.get_by_label("Model").fill(HOSTILE)
+    press(form, "Add another")
+    press(form, "Save fallbacks")
+    expect(second.get_by_label("Model")).to_be_focused()
+    check_accessibility(page)
+    second.get_by_label("Provider").select_option("mistral")
+    second.get_by_label("Model").fill("mistral-small")
+    press(second, "Move up")
+    press(form, "Save fallbacks")
+    expect(listed).to_have_text(["mistral-small at Mistral", f"{HOSTILE} at Scripted"])
+    expect(page.get_by_text("Provider mistral has no API key")).to_be_visible()
+
+    press(page, "Edit fallbacks")
+    press(first, "Remove")
+    press(first, "Remove")
+    press(form, "Save fallbacks")
+    expect(page.get_by_text("There are none, so a run fails")).to_be_visible()
+    assert shared.get("/v1/infra/fallbacks")["fallbacks"] == []
+
+
 def test_the_vault_in_two_tabs(open_page, shared):
     page = open_page(shared, "/#/providers")
     other = page.context.new_page()

@@ -60,6 +60,9 @@ export interface Task {
   budget_usd?: number | null;
   /** The mission whose conversation this one carries on. */
   follows?: string;
+  slot?: number;
+  skill?: string;
+  images?: { data: string }[];
 }
 
 export const startMission = (agentId: string, task: Task) =>

@@ -2,6 +2,7 @@
 import { api } from "./api";
 import { CHANGED } from "./engine";
 import { useResource } from "./resource";
+import type { Rates } from "./types";
 
 export interface Provider {
   id: string;
@@ -13,20 +14,24 @@ export interface Provider {
   key_from_settings: boolean;
   has_api_key: boolean;
   has_custom_headers: boolean;
+  concurrency: number | null;
 }
 
 export interface Prices {
   input_usd_per_mtok: number;
   output_usd_per_mtok: number;
+  cached_usd_per_mtok: number;
+  cache_write_usd_per_mtok: number;
 }
 
 export interface Capabilities {
   supports_tools?: boolean | null;
+  supports_vision?: boolean | null;
   context_window?: number | null;
   max_output_tokens?: number | null;
 }
 
-export interface Model extends Partial<Record<keyof Prices, number | null>> {
+export interface Model extends Rates, Partial<Record<keyof Prices, number | null>> {
   id: string;
   name: string;
   provider_id: string;
@@ -34,6 +39,9 @@ export interface Model extends Partial<Record<keyof Prices, number | null>> {
   capabilities: Capabilities;
   learned: Capabilities;
   discovered: boolean;
+  modality: string;
+  /** If it is retired: the model used in its place. */
+  successor: string | null;
   price: Prices | null;
 }
 
@@ -56,17 +64,22 @@ export const useRegistry = () => useResource(load, [], { on: [CHANGED], every: 1
 export const modelsOf = ({ models }: Registry, providerId: string): Model[] =>
   models.filter((model) => model.provider_id === providerId);
 
+export const providerName = ({ providers }: Registry, id: string): string =>
+  providers.find((provider) => provider.id === id)?.name ?? id;
+
 export const lacksKey = (provider: Provider): boolean =>
   Boolean(provider.key_setting) &&
   !provider.has_api_key &&
   !provider.has_custom_headers &&
   provider.locality === "cloud";
 
+const SELF_HOSTED = ["ollama", "llamacpp", "vllm", "lmstudio"];
+
 /** One of the vendors that every engine lists, with nothing set up for it yet. */
 export const isUnusedPreset = (registry: Registry, provider: Provider): boolean =>
   provider.id === provider.protocol &&
   modelsOf(registry, provider.id).length === 0 &&
-  (lacksKey(provider) || (provider.id === "ollama" && !provider.has_api_key));
+  (lacksKey(provider) || (SELF_HOSTED.includes(provider.id) && !provider.has_api_key));
 
 /** [id, label] for a list to choose from, those that are set up first. */
 export function providerChoices(registry: Registry): [string, string][] {

@@ -8,7 +8,10 @@ export interface Page<T> {
   total_pages: number;
 }
 
-export interface Slot {
+/** Requests and tokens, a minute and a day, and calls at a time. */
+export type Rates = Partial<Record<"rpm" | "tpm" | "rpd" | "tpd" | "concurrency", number | null>>;
+
+export interface Slot extends Rates {
   provider?: string | null;
   model_id?: string | null;
   base_url?: string | null;
@@ -16,6 +19,7 @@ export interface Slot {
   temperature?: number | null;
   max_tokens?: number | null;
   max_turns?: number | null;
+  modality?: string | null;
   has_api_key?: boolean;
 }
 
@@ -48,6 +52,8 @@ export interface Agent {
   reports_to: string | null;
   cluster_id: string | null;
   degraded_reason: string | null;
+  /** That its model is retired, and which is used instead. */
+  model_notice: string | null;
 }
 
 export interface Cluster {
@@ -69,6 +75,15 @@ export type Status =
 export const hasEnded = (status: Status): boolean =>
   !["queued", "running", "waiting"].includes(status);
 
+/** A run has no flag for it: its error begins so. */
+const DEGRADED_MARK = "[DEGRADED:";
+
+/** The status to show. Work that failed because the engine is set to call no model is "degraded". */
+export const standingOf = (work: Run | Mission): Status | "degraded" =>
+  ("degraded" in work ? work.degraded : work.error?.startsWith(DEGRADED_MARK))
+    ? "degraded"
+    : work.status;
+
 export interface Run {
   id: number;
   parent_id: number | null;
@@ -79,6 +94,10 @@ export interface Run {
   depth: number;
   status: Status;
   waiting_for: string | null;
+  waiting_why: string | null;
+  /** Of its latest call. */
+  slot: number | null;
+  notices: string[] | null;
   provider: string | null;
   model: string | null;
   cost_usd: number;
@@ -101,6 +120,7 @@ export interface Mission {
   message: string;
   result: string | null;
   error: string | null;
+  degraded: boolean;
   cost_usd: number;
   budget_usd: number | null;
   tokens: number;

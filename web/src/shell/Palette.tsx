@@ -7,7 +7,7 @@ import { useResource } from "../core/resource";
 import { signOut } from "../core/session";
 import { theme } from "../core/settings";
 import { go, href } from "../core/tabs";
-import type { Mission, Page } from "../core/types";
+import { standingOf, type Mission, type Page } from "../core/types";
 import { Dialog } from "../ui/Dialog";
 import { askToKill } from "../ui/kill";
 import { Empty } from "../ui/parts";
@@ -95,11 +95,11 @@ function Search() {
   );
   const found = [
     ...matching(entries(), q),
-    ...(missions.data.value ?? []).map(({ id, name, message, status }): Entry => ({
-      label: name ?? message,
-      about: `Mission · ${words(status)}`,
+    ...(missions.data.value ?? []).map((mission): Entry => ({
+      label: mission.name ?? mission.message,
+      about: `Mission · ${words(standingOf(mission))}`,
       icon: "target",
-      act: link(href("missions", id)),
+      act: link(href("missions", mission.id)),
     })),
   ].slice(0, MOST_SHOWN);
 

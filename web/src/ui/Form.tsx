@@ -64,7 +64,8 @@ export function Form({ onSubmit, action, buttons, children, ...props }: FormProp
       const marked = field instanceof HTMLElement && field.closest(".field");
       refusal.value = marked ? error : new ApiError(error.message, error.status);
       if (marked) {
-        field.closest("details")?.setAttribute("open", "");
+        for (const fold of form.querySelectorAll("details"))
+          if (fold.contains(field)) fold.open = true;
         field.focus();
       }
     }

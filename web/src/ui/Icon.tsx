@@ -17,6 +17,7 @@ const paths = {
   graph:
     "M6 8a2 2 0 1 0 0-.1M18 6a2 2 0 1 0 0-.1M13 19a2 2 0 1 0 0-.1M10 7.5l8-1.2M9 10l5 7M19.5 8l-4 9",
   history: "M4 12a8 8 0 1 0 3-6.2L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
+  image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 7h16M4 12h16M4 17h16",
   minus: "M5 12h14",
@@ -36,6 +37,7 @@ const paths = {
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   tree: "M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
   upload: "M12 15V4M8 8l4-4 4 4M5 20h14",
+  zap: "M13 3 5 14h6l-1 7 9-11h-6z",
 };
 
 export type IconName = keyof typeof paths;

@@ -34,6 +34,7 @@ const tones: Record<string, Tone> = {
   pending: "warn",
   suspended: "warn",
   budget_exceeded: "warn",
+  degraded: "warn",
   expired: "warn",
   failed: "bad",
   rejected: "bad",

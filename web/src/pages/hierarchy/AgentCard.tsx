@@ -1,10 +1,10 @@
 import { money, plural } from "../../core/format";
+import { firstSlot, slotModel, slotName, workingSlots } from "../../core/slots";
 import { href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Badge, Meter, StatusLight } from "../../ui/parts";
-import { togglePause } from "./actions";
-import { slotsOf } from "./slots";
+import { activate, togglePause } from "./actions";
 import { periodWords, troublesOf } from "./standing";
 
 interface Props {
@@ -26,10 +26,29 @@ function Spending({ agent: { name, budgetUsd, reset_period }, spent }: Props) {
   );
 }
 
+function SlotSwitch({ agent }: { agent: Agent }) {
+  const slots = workingSlots(agent);
+  if (slots.length < 2) return null;
+  return (
+    <div class="org-switch" role="group" aria-label={`Active slot of ${agent.name}`}>
+      {slots.map(({ number, slot }) => (
+        <Button
+          key={number}
+          kind="quiet"
+          label={`${slotName(number)}: ${slotModel(slot)}`}
+          pressed={number === firstSlot(agent)}
+          onClick={() => activate(agent, number)}
+        >
+          {number}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
 /** What is inside a card. Its name is a link that covers the whole of it. */
 export function AgentCard({ agent, spent }: Props) {
   const paused = agent.status === "suspended";
-  const slots = slotsOf(agent).filter(Boolean).length;
   const troubles = troublesOf(agent, spent);
 
   return (
@@ -50,12 +69,22 @@ export function AgentCard({ agent, spent }: Props) {
         {agent.role}
         {agent.department && <span class="muted"> · {agent.department}</span>}
       </p>
-      <p class="clip muted">{agent.model ?? "No model"}</p>
+      <div class="org-model">
+        <p class="clip muted">{agent.model ?? "No model"}</p>
+        <SlotSwitch agent={agent} />
+      </div>
       <Spending agent={agent} spent={spent} />
       <div class="org-badges">
         <Badge>{plural(agent.skills.length, "tool")}</Badge>
         {agent.requiresOversight && <Badge tone="busy">Oversight</Badge>}
-        {slots > 1 && <Badge>{slots} slots</Badge>}
+        {!paused && (
+          <Button
+            kind="quiet"
+            icon="zap"
+            label={`Zap ${agent.name}`}
+            href={`${href("hierarchy", agent.id)}?zap`}
+          />
+        )}
       </div>
       {troubles.map(({ label, reason }) => (
         <p key={label} class="org-trouble">

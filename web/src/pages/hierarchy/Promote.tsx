@@ -1,6 +1,7 @@
 import { api } from "../../core/api";
 import { plural } from "../../core/format";
 import { idFrom } from "../../core/ids";
+import { slotsOf } from "../../core/slots";
 import type { Agent, Slot } from "../../core/types";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
@@ -8,7 +9,6 @@ import { Await } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
 import { useRegistry, type Model } from "../../core/registry";
 import { BLUEPRINTS, type Role } from "./blueprints";
-import { slotsOf } from "./slots";
 
 /** A role names no provider, so it can hold only a model that the engine will find again. */
 function modelFor({ provider, model_id }: Slot, models: Model[]): string | undefined {

@@ -5,7 +5,18 @@ import { Field } from "../../ui/Form";
 import { Badge, Notice } from "../../ui/parts";
 import { KeyField } from "../../ui/KeyField";
 import { providerChoices, useRegistry, type Registry } from "../../core/registry";
-import { SLOTS, slotsOf } from "./slots";
+import { slotModel, slotsOf } from "../../core/slots";
+import { RateFields } from "../../ui/RateFields";
+import { SLOTS } from "./slots";
+
+const modalities = Object.entries({
+  "": "Not stated",
+  llm: "Text",
+  vision: "Vision: takes the images",
+  reasoning: "Reasoning",
+  voice: "Voice: takes no tasks",
+  audio: "Audio: takes no tasks",
+});
 
 interface Props {
   field: string;
@@ -65,20 +76,19 @@ function OneSlot({ field, slot, registry }: Props) {
         />
         <Field {...at("max_turns")} label="Replies in a run" type="number" placeholder="Default" />
       </div>
-      <Field {...at("base_url")} label="Own address" placeholder="The provider's" />
+      <div class="grid org-pair">
+        <Field {...at("modality")} label="Modality" options={modalities} />
+        <Field {...at("base_url")} label="Own address" placeholder="The provider's" />
+      </div>
       <KeyField
         name={`${field}/api_key`}
         label="Own API key"
         stored={!!slot?.has_api_key}
         hint="Used instead of the provider's. It is dropped if the provider or address changes."
       />
+      <RateFields rates={slot} prefix={`${field}/`} />
     </div>
   );
-}
-
-function summary(slot: Slot | null | undefined): string {
-  if (!slot) return "Not used";
-  return [slot.provider, slot.model_id].filter(Boolean).join(" · ") || "Engine default";
 }
 
 export function SlotFields({ agent }: { agent: Agent }) {
@@ -87,6 +97,10 @@ export function SlotFields({ agent }: { agent: Agent }) {
   return (
     <fieldset>
       <legend>Models</legend>
+      <p class="field-hint">
+        If a slot's model fails, the next slot takes over, and then the engine's fallbacks. Slot 2
+        is also the debugger: after a tool fails, it takes the turns until that tool works.
+      </p>
       {registry.error.value && (
         <Notice tone="warn">Providers cannot be listed. {registry.error.value.message}</Notice>
       )}
@@ -95,7 +109,7 @@ export function SlotFields({ agent }: { agent: Agent }) {
         label="Active slot"
         value={String(agent.active_slot)}
         options={SLOTS.map(({ label }, index) => [String(index + 1), label])}
-        hint="Its next run uses this one, or slot 1 if this one is empty."
+        hint="Its next run starts with this one, or with slot 1 if this one is empty or for speech."
       />
       {SLOTS.map(({ field, label }, index) => {
         const slot = slotsOf(agent)[index];
@@ -103,7 +117,8 @@ export function SlotFields({ agent }: { agent: Agent }) {
         return (
           <details key={field} class="org-slot" aria-label={label} open={active}>
             <summary>
-              <strong>{label}</strong> {summary(slot)} {active && <Badge tone="good">Active</Badge>}
+              <strong>{label}</strong> {slot ? slotModel(slot) : "Not used"}{" "}
+              {active && <Badge tone="good">Active</Badge>}
             </summary>
             <OneSlot field={field} slot={slot} registry={registry.data.value} />
           </details>

@@ -25,6 +25,9 @@ export const move = ({ id, name }: Agent, manager: string | null) =>
     `${name} now reports to ${manager === null ? "you" : agentName(manager)}.`,
   );
 
+export const activate = ({ id, name }: Agent, slot: number) =>
+  update(id, { active_slot: slot }, `${name} now starts with slot ${slot}.`);
+
 export const clearFailures = ({ id, name }: Agent) =>
   conclude(api.post(path`/agents/${id}/reset`), `Cleared the failures of ${name}.`);
 

@@ -54,9 +54,11 @@ interface Tool {
   always_asks: boolean;
 }
 
+export const useTools = () => useResource(() => api.get<Tool[]>("/tools"));
+
 /** Until the tools are listed, the form holds the skills as they are, so that a save keeps them. */
 export function SkillFields({ skills }: { skills: string[] }) {
-  const tools = useResource(() => api.get<Tool[]>("/tools"));
+  const tools = useTools();
   const box = (name: string, hint: string, asks = false) => (
     <Check
       key={name}

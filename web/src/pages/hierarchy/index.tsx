@@ -1,5 +1,5 @@
 /** #/hierarchy is the chart, .../AGENT opens its drawer, ?new or ?new=ROLE adds one, and ?roles
- * lists the saved roles. */
+ * lists the saved roles. .../AGENT?zap sends the agent a task. */
 import { useSignal } from "@preact/signals";
 import { agents, health } from "../../core/engine";
 import { plural } from "../../core/format";
@@ -15,6 +15,7 @@ import "./hierarchy.css";
 import { NewAgent } from "./NewAgent";
 import { Roles } from "./Roles";
 import { useSpending } from "./standing";
+import { Zap } from "./Zap";
 
 const CHART = href("hierarchy");
 const ROLES = `${CHART}?roles`;
@@ -25,6 +26,7 @@ function Team({ place, all }: PageProps & { all: Agent[] }) {
   const spentBy = useSpending();
   const [id] = place.parts;
   const open = all.find((agent) => agent.id === id);
+  const zapping = place.query.has("zap");
   const close = () => go(CHART);
 
   return (
@@ -58,7 +60,8 @@ function Team({ place, all }: PageProps & { all: Agent[] }) {
           <Chart agents={all} spentBy={spentBy} search={search.value} />
         </>
       )}
-      {open && (
+      {open && zapping && <Zap key={id} agent={open} onClose={close} />}
+      {open && !zapping && (
         <AgentDrawer key={id} agent={open} agents={all} spent={spentBy(open)} onClose={close} />
       )}
       {place.query.has("new") && (

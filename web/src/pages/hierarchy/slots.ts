@@ -1,19 +1,15 @@
 /** An agent's three model slots, between the API and the form. */
+import { slotsOf } from "../../core/slots";
 import type { Agent, Slot } from "../../core/types";
 import type { Values } from "../../ui/Form";
 import { keyFrom } from "../../ui/KeyField";
+import { ratesFrom } from "../../ui/RateFields";
 
 export const SLOTS = [
   { field: "model_config", label: "Slot 1: Default" },
   { field: "model_config2", label: "Slot 2: Planning" },
   { field: "model_config3", label: "Slot 3: Execution" },
 ] as const;
-
-export const slotsOf = (agent: Agent) => [
-  agent.modelConfig,
-  agent.planningSlot,
-  agent.executionSlot,
-];
 
 /** A slot is replaced whole, so this keeps the stored members that the form does not show. */
 function slotFrom(values: Values, field: string, stored: Slot | null | undefined): Slot {
@@ -27,6 +23,8 @@ function slotFrom(values: Values, field: string, stored: Slot | null | undefined
     temperature: number("temperature"),
     max_tokens: number("max_tokens"),
     max_turns: number("max_turns"),
+    modality: text("modality"),
+    ...ratesFrom(values, `${field}/`),
     api_key: keyFrom(values, `${field}/api_key`),
   };
   return { ...stored, ...edits, has_api_key: stored?.has_api_key && edits.api_key !== "" };

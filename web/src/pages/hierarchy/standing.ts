@@ -48,6 +48,7 @@ function budgetReason({ budgetUsd, budget_tokens }: Agent, spent: number | undef
 export function troublesOf(agent: Agent, spent: number | undefined): Trouble[] {
   const troubles: Trouble[] = [];
   if (agent.degraded_reason) troubles.push({ label: "Degraded", reason: agent.degraded_reason });
+  if (agent.model_notice) troubles.push({ label: "Retired model", reason: agent.model_notice });
   if (!agent.isHealthy)
     troubles.push({
       label: "Failing",

@@ -2,12 +2,13 @@
 import { agentName } from "../../core/engine";
 import { money, words } from "../../core/format";
 import { href } from "../../core/tabs";
-import { hasEnded, type Mission } from "../../core/types";
+import { hasEnded, standingOf, type Mission } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Notice, StatusLight, Time } from "../../ui/parts";
-import { Activity, Approvals, Fold, Light, lightOf } from "./bits";
+import { Activity, Approvals, Fold, Light, lightOf, Notices } from "./bits";
 import type { Journal } from "./journal";
+import { Pictures } from "./Pictures";
 import { useMission } from "./watch";
 
 export interface Watched {
@@ -24,6 +25,7 @@ interface Props {
 }
 
 const MOST_AT_WORK = 5;
+const MOST_NOTICES = 3;
 
 function AtWork({ mission, journal }: Watched) {
   const team = mission.runs?.filter((run) => run.parent_id && !hasEnded(run.status)) ?? [];
@@ -71,7 +73,7 @@ function Stopped({ mission, journal }: Props) {
 
   return (
     <>
-      <Notice tone={mission.status === "failed" ? "bad" : "warn"}>{mission.error}</Notice>
+      <Notice tone={standingOf(mission) === "failed" ? "bad" : "warn"}>{mission.error}</Notice>
       {work.length > 0 && <h3>Work so far</h3>}
       {work.map(({ run, text }) =>
         work.length <= 3 || !run.parent_id ? (
@@ -108,6 +110,20 @@ function Files({ mission, journal }: Watched) {
   );
 }
 
+function Enclosed({ journal }: { journal: Journal }) {
+  void journal.version.value;
+  return <Pictures images={journal.root?.prompt?.images} />;
+}
+
+/** What the runs were told of their models, each thing once. */
+function ModelNews({ mission }: Props) {
+  const news = [...new Set(mission.runs?.flatMap((run) => run.notices ?? []))];
+  if (news.length <= MOST_NOTICES) return <Notices of={news} />;
+  return (
+    <Fold summary={`${news.length} notices about its models`}>{() => <Notices of={news} />}</Fold>
+  );
+}
+
 export function Exchange({ mission, journal, own }: Props) {
   const ended = hasEnded(mission.status);
   return (
@@ -120,6 +136,7 @@ export function Exchange({ mission, journal, own }: Props) {
           </small>
         </div>
         <p tabIndex={mission.message.length > 200 ? 0 : undefined}>{mission.message}</p>
+        {journal && <Enclosed journal={journal} />}
       </div>
       <div class="exchange-answer">
         <div class="row">
@@ -128,7 +145,7 @@ export function Exchange({ mission, journal, own }: Props) {
           </strong>
           {!own && (
             <>
-              {mission.status !== "completed" && <StatusLight status={mission.status} />}
+              {mission.status !== "completed" && <StatusLight status={standingOf(mission)} />}
               <small class="muted grow">{money(mission.cost_usd)}</small>
               <a class="muted exchange-link" href={href("missions", mission.id)}>
                 Open mission
@@ -136,6 +153,7 @@ export function Exchange({ mission, journal, own }: Props) {
             </>
           )}
         </div>
+        <ModelNews mission={mission} />
         {mission.status === "completed" ? (
           <Markdown text={mission.result ?? ""} />
         ) : ended ? (

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { agentName, clusterName } from "../../core/engine";
 import { money } from "../../core/format";
 import { href } from "../../core/tabs";
-import type { Mission } from "../../core/types";
+import { standingOf, type Mission } from "../../core/types";
 import { StatusLight, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 
@@ -16,7 +16,7 @@ const columns: Column<Mission>[] = [
     kind: "main",
     cell: (mission) => <a href={href("missions", mission.id)}>{missionTitle(mission)}</a>,
   },
-  { title: "Status", cell: ({ status }) => <StatusLight status={status} /> },
+  { title: "Status", cell: (mission) => <StatusLight status={standingOf(mission)} /> },
   { title: "Agent", minor: true, cell: ({ agent_id }) => <Short text={agentName(agent_id)} /> },
   {
     title: "Cluster",

@@ -4,7 +4,7 @@ import { query } from "../../core/api";
 import { agentName, clusterName } from "../../core/engine";
 import { count, duration, money, plural } from "../../core/format";
 import { go, href, type Place } from "../../core/tabs";
-import { hasEnded, type Mission, type Run } from "../../core/types";
+import { hasEnded, standingOf, type Mission, type Run } from "../../core/types";
 import { Button } from "../../ui/Button";
 import {
   Await,
@@ -52,7 +52,7 @@ function Figures({ mission, runs }: { mission: Mission; runs: Run[] }) {
     <section class="card mission-figures" aria-label="Figures">
       <Stat
         label="Status"
-        value={<StatusLight status={mission.status} />}
+        value={<StatusLight status={standingOf(mission)} />}
         note={
           running
             ? `${running} of ${plural(runs.length, "run")} running`

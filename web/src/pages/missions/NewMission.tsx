@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ApiError } from "../../core/api";
 import { agents, clusters } from "../../core/engine";
+import { firstSlot, slotChoices } from "../../core/slots";
 import { go, href } from "../../core/tabs";
 import type { Agent, Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -9,6 +10,8 @@ import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Empty } from "../../ui/parts";
 import { useStart } from "./actions";
 import { departments } from "./ClusterForm";
+import { encoded } from "./images";
+import { PicturesField } from "./Pictures";
 
 interface Props {
   /** What to start with. */
@@ -28,6 +31,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
   const start = useStart();
   const clusterId = useSignal(props.clusterId ?? "");
   const agentId = useSignal(props.agentId);
+  const pictures = useSignal<File[]>([]);
   const cluster = groups.find(({ id }) => id === clusterId.value);
   const ready = roster.filter(({ status }) => status !== "suspended");
 
@@ -44,7 +48,10 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       </Empty>
     );
 
+  const slots = slotChoices(agent);
+
   async function submit(values: Values) {
+    const images = await encoded(pictures.value, values.text("message"));
     const id = await start(values.text("agent_id"), {
       message: values.text("message"),
       name: values.text("name") || undefined,
@@ -53,6 +60,8 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       budget_usd: values.number("budget_usd"),
       budget_tokens: values.number("budget_tokens") ?? undefined,
       budget_secs: secondsOf(values),
+      slot: values.number("slot") ?? undefined,
+      images: images.length > 0 ? images : undefined,
     });
     go(href("missions", id), { replace: true });
   }
@@ -70,6 +79,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         rows={5}
         placeholder="What should be done, and what should come of it?"
       />
+      <PicturesField files={pictures} />
       <Field name="name" label="Name" placeholder="Optional" />
       <div class="grid mission-pair">
         <Field
@@ -86,8 +96,23 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
           value={agent.id}
           options={ready.map(({ id, name, role }) => [id, `${name} (${role})`] as const)}
           onInput={(id) => (agentId.value = id)}
-          hint={agent.degraded_reason ?? (agent.model && `Uses ${agent.model}.`)}
+          hint={
+            agent.degraded_reason ??
+            agent.model_notice ??
+            (slots.length === 1 && agent.model ? `Uses ${agent.model}.` : undefined)
+          }
         />
+        {slots.length > 1 && (
+          <div class="mission-wide">
+            <Field
+              key={agent.id}
+              name="slot"
+              label="Slot"
+              value={String(firstSlot(agent))}
+              options={slots}
+            />
+          </div>
+        )}
         <Field
           name="department"
           label="Department"

@@ -1,11 +1,21 @@
-import { clock, count, duration, money, plural, words } from "../../core/format";
+import { count, duration, money, plural, words } from "../../core/format";
+import { slotName } from "../../core/slots";
 import { href } from "../../core/tabs";
-import { hasEnded, type Run } from "../../core/types";
+import { hasEnded, standingOf, type Run } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Badge, Card, Notice, StatusLight } from "../../ui/parts";
-import { Activity, Elapsed, Fold, Light, Verbatim } from "./bits";
-import { parsedArguments, type ModelCall, type RunLog, type ToolCall } from "./journal";
+import { Activity, Elapsed, Fold, Light, Notices, Verbatim } from "./bits";
+import {
+  parsedArguments,
+  type Failure,
+  type ModelCall,
+  type RunLog,
+  type ToolCall,
+  type Usage,
+} from "./journal";
+import { PauseStep } from "./Pauses";
+import { Pictures } from "./Pictures";
 
 interface Context {
   log: RunLog;
@@ -45,13 +55,14 @@ function ToolBody({ call, runs, linkTo }: Context & { call: ToolCall }) {
       {call.result && (
         <Part label={call.status === "failed" ? "Error" : "Result"} text={call.result} />
       )}
+      <Pictures images={call.image && [call.image]} />
       {runs
         .filter(({ id }) => call.children.includes(id))
         .map((child) => (
           <div key={child.id} class="run-part">
             <p>
               <a href={linkTo(child.id)}>{child.agent_name}</a>{" "}
-              <StatusLight status={child.status} />
+              <StatusLight status={standingOf(child)} />
             </p>
             {hasEnded(child.status) && <Verbatim text={child.error ?? child.result ?? ""} />}
           </div>
@@ -72,6 +83,7 @@ function Tool(props: Context & { call: ToolCall }) {
       <Light status={call.status} />
       <code class="clip">{call.name}</code>
       <span class="clip run-gist">{gist}</span>
+      {call.image && <Badge>Image</Badge>}
       {call.status === "waiting" && <Badge tone="warn">Needs approval</Badge>}
       {call.status === "failed" && <Badge tone="bad">Failed</Badge>}
       <small>
@@ -86,10 +98,30 @@ function Tool(props: Context & { call: ToolCall }) {
   );
 }
 
-function Turn({ call, ...context }: Context & { call: ModelCall }) {
+function usageText({ input, output, cached, cache_write, reasoning, estimated }: Usage): string {
+  const ofWhich = (parts: Record<string, number | undefined>) => {
+    const told = Object.entries(parts).flatMap(([what, n]) => (n ? `${count(n)} ${what}` : []));
+    return told.length > 0 ? ` (${told.join(", ")})` : "";
+  };
+  const taken = `${count(input)} in${ofWhich({ cached, "newly cached": cache_write })}`;
+  return `${estimated ? "at most " : ""}${taken}, ${count(output)} out${ofWhich({ reasoning })}`;
+}
+
+function sequel({ retry_ms, overflow, learn, forget_reasoning }: Failure): string {
+  if (retry_ms !== undefined) return `Next attempt after ${duration(retry_ms)}.`;
+  if (overflow) return "The next attempt has a shorter prompt.";
+  if (learn) return "The next attempt is adjusted to what this model accepts.";
+  if (forget_reasoning) return "The next attempt leaves out the earlier reasoning.";
+  return "This model is given up for this turn.";
+}
+
+function Turn({ call, run, ...context }: Context & { call: ModelCall; run: Run }) {
   const { log } = context;
   void log.version.value;
-  const { usage, reply, costUsd } = call;
+  const { usage, reply, failure, costUsd } = call;
+  const mixed = log.steps.some((step) => step.kind === "model" && step.slot !== call.slot);
+  // The failure that ended the run is told once, below the steps.
+  const ended = call === log.latest && failure && run.error?.includes(failure.error);
   const text = reply?.text ?? (call.status === "failed" ? "" : log.draftOf(call));
 
   return (
@@ -97,23 +129,33 @@ function Turn({ call, ...context }: Context & { call: ModelCall }) {
       <div class="row">
         <h3>Turn {call.turn}</h3>
         {call.attempt > 1 && <Badge tone="warn">Attempt {call.attempt}</Badge>}
+        {mixed && call.slot && (
+          <span class="clip muted" title={`At ${call.provider}`}>
+            {slotName(call.slot)} · {call.model}
+          </span>
+        )}
+        {call.debugging && (
+          <Badge tone="busy" title="Slot 2 has the turns until the failed tool works">
+            Debugger
+          </Badge>
+        )}
         {call.status !== "completed" && <StatusLight status={call.status} />}
         <small class="muted run-step-figures">
           <Elapsed from={call.start} to={call.end} />
-          {usage &&
-            ` · ${usage.estimated ? "at most " : ""}${count(usage.input)} in, ${count(usage.output)} out`}
+          {usage && ` · ${usageText(usage)}`}
           {costUsd !== undefined && ` · ${money(costUsd)}`}
         </small>
       </div>
+      <Notices of={call.notices} />
       {reply?.reasoning && (
         <Fold summary="Reasoning">{() => <Verbatim text={reply.reasoning!} />}</Fold>
       )}
       {text && <Markdown text={text} topLevel={4} />}
       {reply?.cut_off && <Notice tone="warn">The reply was cut off at its token limit.</Notice>}
-      {call.retryMs !== undefined && (
+      {failure && !ended && (
         <Notice tone="warn">
-          {call.error}
-          <div class="muted">Next attempt after {duration(call.retryMs)}.</div>
+          {failure.error}
+          <div class="muted">{sequel(failure)}</div>
         </Notice>
       )}
       {call.tools.map((tool, at) => (
@@ -128,9 +170,12 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
   const { log } = context;
   void log.version.value;
   const { prompt } = log;
+  const standing = standingOf(run);
+  const told = log.steps.flatMap((step) => step.notices ?? []);
   const facts = {
     Role: run.role,
     Model: run.model && `${run.model} at ${run.provider}`,
+    Slot: run.slot && slotName(run.slot),
     Time: run.started_at && <Elapsed from={run.started_at} to={run.finished_at} />,
     Tokens: count(run.tokens),
     Cost: money(run.cost_usd),
@@ -148,7 +193,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
       actions={
         <>
           {run.ephemeral && <Badge title="Recruited for this task alone">Helper</Badge>}
-          <StatusLight status={run.status} />
+          <StatusLight status={standing} />
         </>
       }
     >
@@ -164,6 +209,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
         )}
       </dl>
       <Part label="Task" text={prompt?.task ?? run.task} />
+      <Pictures images={prompt?.images} />
       {prompt && (
         <Fold summary={`System prompt and ${plural(prompt.tools.length, "tool")}`}>
           {() => (
@@ -193,21 +239,19 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
       <ol class="run-steps" aria-label="Steps">
         {log.steps.map((step) =>
           step.kind === "model" ? (
-            <Turn key={step.id} call={step} {...context} />
+            <Turn key={step.id} call={step} run={run} {...context} />
           ) : (
-            <li key={step.id} class="run-step">
-              <Notice tone="warn">
-                Interrupted at {clock(step.start)}: its worker was lost. It resumes from its last
-                saved step.
-              </Notice>
-            </li>
+            <PauseStep key={step.id} step={{ ...step }} />
           ),
         )}
       </ol>
-      {["queued", "waiting"].includes(run.status) && <Activity run={run} log={log} />}
+      {log.span && <Notices of={run.notices?.filter((text) => !told.includes(text))} />}
+      {["queued", "waiting"].includes(run.status) && log.steps.at(-1)?.kind !== "waiting" && (
+        <Activity run={run} log={log} />
+      )}
       {run.error && (
-        <Notice tone={run.status === "failed" ? "bad" : "warn"}>
-          <strong>{words(run.status)}.</strong> {run.error}
+        <Notice tone={standing === "failed" ? "bad" : "warn"}>
+          <strong>{words(standing)}.</strong> {run.error}
         </Notice>
       )}
     </Card>

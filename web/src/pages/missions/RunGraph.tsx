@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import { money, words } from "../../core/format";
-import type { Run } from "../../core/types";
+import { standingOf, type Run } from "../../core/types";
 import { toneOf } from "../../ui/parts";
 import { lightOf } from "./bits";
 import type { RunsProps } from "./RunTree";
@@ -78,7 +78,7 @@ export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
                 {shortened(run.agent_name)}
               </text>
               <text x={24} y={35} class="run-graph-note">
-                {words(run.status)} · {money(run.cost_usd)}
+                {words(standingOf(run))} · {money(run.cost_usd)}
               </text>
             </a>
           </g>

@@ -1,8 +1,10 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { count, money } from "../../core/format";
+import { slotName } from "../../core/slots";
 import type { Run } from "../../core/types";
 import { Icon } from "../../ui/Icon";
+import { Badge } from "../../ui/parts";
 import { Activity, Elapsed, Light, lightOf } from "./bits";
 import type { Journal } from "./journal";
 import { treeOf, type Branch } from "./tree";
@@ -87,6 +89,7 @@ export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal
               <span class="clip">{run.agent_name}</span>
             </span>
             <span class="run-activity">
+              {!!run.slot && run.slot > 1 && <Badge>{slotName(run.slot)}</Badge>}
               <Activity run={run} log={journal.run(run.id)} />
             </span>
             <span class="run-figure">

@@ -3,8 +3,8 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { pending } from "../../core/engine";
 import { count, duration, words } from "../../core/format";
-import { hasEnded, type Run } from "../../core/types";
-import { toneOf } from "../../ui/parts";
+import { hasEnded, standingOf, type Run } from "../../core/types";
+import { Notice, toneOf } from "../../ui/parts";
 import { ApprovalCard } from "../oversight/ApprovalCard";
 import type { RunLog } from "./journal";
 import { useNow } from "./watch";
@@ -60,6 +60,18 @@ export function Verbatim({ text }: { text: string }) {
   );
 }
 
+/** News of a run's models: a substitution, a failover and the like. */
+export function Notices({ of }: { of: string[] | undefined }) {
+  if (!of?.length) return null;
+  return (
+    <Notice tone="warn">
+      {of.map((text) => (
+        <p key={text}>{text}</p>
+      ))}
+    </Notice>
+  );
+}
+
 export function Approvals({ missionId }: { missionId: string }) {
   const waiting = pending.data.value?.filter((approval) => approval.mission_id === missionId);
   return (
@@ -76,11 +88,12 @@ const waits: Record<string, string> = {
   approval: "Waiting for your approval",
   retry: "Waiting to try the model again",
   budget: "Waiting for room in the budget",
+  rate: "Waiting its turn",
 };
 
 /** Waiting for its team is ordinary work. Amber is kept for waits that may need a person. */
 export const lightOf = (run: Run): string =>
-  run.status === "waiting" && run.waiting_for === "children" ? "working" : run.status;
+  run.status === "waiting" && run.waiting_for === "children" ? "working" : standingOf(run);
 
 const LINE_CHARACTERS = 160;
 
@@ -98,12 +111,16 @@ export function Activity({ run, log }: { run: Run; log: RunLog }) {
     );
   const text = hasEnded(run.status) ? (run.error ?? run.result ?? "") : doing(run, log);
   return (
-    <span class="clip muted">{text.slice(0, LINE_CHARACTERS).replace(/^#+ |\*\*|`/gm, "")}</span>
+    <span class="clip muted" title={run.waiting_why ?? undefined}>
+      {text.slice(0, LINE_CHARACTERS).replace(/^#+ |\*\*|`/gm, "")}
+    </span>
   );
 }
 
 function doing(run: Run, { latest }: RunLog): string {
   if (run.status === "queued") return "Waiting for a worker";
+  if (run.status === "waiting" && run.waiting_for === "rate" && run.waiting_why)
+    return `${waits.rate}: ${run.waiting_why}`;
   if (run.status === "waiting") return waits[run.waiting_for ?? ""] ?? "Waiting";
   if (latest?.status === "running") return `Asking ${latest.model}`;
   const tool = latest?.tools.find(({ status }) => status === "running");

@@ -3,18 +3,25 @@
 import { batch, signal } from "@preact/signals";
 import { api, path, query } from "../../core/api";
 import type { Page, Status } from "../../core/types";
+import type { Encoded } from "./images";
 
 interface Prompt {
   system: string;
   task: string;
   tools: string[];
+  images?: Encoded[];
   /** What it was given of the conversation so far. */
   history?: { message: string; answer: string }[];
 }
 
-interface Usage {
+export interface Usage {
+  /** Includes `cached` and `cache_write`. */
   input: number;
+  /** Includes `reasoning`. */
   output: number;
+  cached?: number;
+  cache_write?: number;
+  reasoning?: number;
   estimated?: boolean;
 }
 
@@ -30,9 +37,44 @@ interface Reply {
   cut_off?: boolean;
 }
 
+interface Route {
+  turn: number;
+  attempt: number;
+  slot?: number;
+  provider: string;
+  model: string;
+  debugging?: boolean;
+}
+
+/** Why a model call failed, and one of the others to say what comes next. */
+export interface Failure {
+  error: string;
+  retry_ms?: number;
+  learn?: object;
+  overflow?: boolean;
+  forget_reasoning?: boolean;
+  fatal?: boolean;
+}
+
+export interface Compaction {
+  limit?: string;
+  before: number;
+  after: number;
+  cut: { turn: number; name: string; bytes: number; shown: number }[];
+  /** These two are totals for the run. */
+  history_dropped: number;
+  turns_dropped: number;
+}
+
+type PauseRecord =
+  | { kind: "interrupted" }
+  | { kind: "waiting"; why: string }
+  | { kind: "too_long"; room: number; limit: string }
+  | ({ kind: "compacted" } & Compaction);
+
 type CallRecord = { call: number } & (
   | { kind: "tool_start" | "approval_asked" }
-  | { kind: "tool_result"; text?: string; failed: boolean }
+  | { kind: "tool_result"; text?: string; failed: boolean; image?: Encoded }
   | { kind: "child_started"; run: number }
   | ({ kind: "approval_decided" } & Decision)
 );
@@ -46,13 +88,14 @@ export type Entry = {
   usage?: Usage;
   /** In micro-dollars, on whichever record settles a model call. */
   cost?: number;
+  notices?: string[];
 } & (
   | CallRecord
   | ({ kind: "started" } & Prompt)
-  | { kind: "model_call"; turn: number; attempt: number; provider: string; model: string }
+  | ({ kind: "model_call" } & Route)
   | ({ kind: "model_reply"; calls: { name: string; arguments: string }[] } & Reply)
-  | { kind: "model_error"; error: string; retry_ms?: number }
-  | { kind: "interrupted" }
+  | ({ kind: "model_error" } & Failure)
+  | PauseRecord
   | { kind: "finished"; status: Status }
 );
 
@@ -77,27 +120,27 @@ export interface ToolCall extends Span {
   /** As the model wrote them, which may not be JSON. */
   arguments: string;
   result?: string;
+  image?: Encoded;
   decisions: Decision[];
   children: number[];
 }
 
 /** One attempt at one turn, and the tools that its reply called. */
-export interface ModelCall extends Span {
+export interface ModelCall extends Span, Route {
   kind: "model";
   id: number;
-  turn: number;
-  attempt: number;
-  provider: string;
-  model: string;
+  notices?: string[];
   reply?: Reply;
-  error?: string;
-  retryMs?: number;
+  failure?: Failure;
   usage?: Usage;
   costUsd?: number;
   tools: ToolCall[];
 }
 
-export type Step = ModelCall | { kind: "interrupted"; id: number; start: number };
+/** Something that came between model calls. It ends with the run's next record. */
+export type Pause = PauseRecord & { id: number; start: number; end?: number; notices?: string[] };
+
+export type Step = ModelCall | Pause;
 
 export function parsedArguments(call: ToolCall): Record<string, unknown> | undefined {
   try {
@@ -158,9 +201,11 @@ export class RunLog {
   apply(entry: Entry): void {
     const at = Date.parse(entry.at);
     const call = this.latest;
+    const last = this.steps.at(-1);
 
     this.name = entry.agent_name;
     this.span ??= { start: at, status: "running" };
+    if (last && last.kind !== "model") last.end ??= at;
     if (call && entry.cost !== undefined) call.costUsd = entry.cost / 1e6;
     if (call && entry.usage) call.usage = entry.usage;
 
@@ -187,12 +232,20 @@ export class RunLog {
       case "model_error":
         if (!call) break;
         close(call, "failed", at);
-        call.error = entry.error;
-        call.retryMs = entry.retry_ms;
+        call.failure = entry;
         break;
       case "interrupted":
         close(call, "cancelled", at);
-        this.steps.push({ kind: "interrupted", id: entry.id, start: at });
+        this.steps.push({ ...entry, start: at });
+        break;
+      case "waiting":
+      case "too_long":
+        this.steps.push({ ...entry, start: at });
+        break;
+      case "compacted":
+        // It says all that the too_long before it did.
+        if (last?.kind === "too_long") this.steps.pop();
+        this.steps.push({ ...(last?.kind === "too_long" && last), ...entry, start: at });
         break;
       case "finished":
         close(this.span, entry.status, at);
@@ -223,6 +276,7 @@ export class RunLog {
         break;
       case "tool_result":
         tool.result = record.text;
+        tool.image = record.image;
         close(tool, record.failed ? "failed" : "completed", at);
         if (!record.failed) this.onToolDone(tool);
     }

@@ -10,7 +10,9 @@ const FIRST_SHOWN = 8;
 function troubleOf(agent: Agent): string | null {
   if (agent.degraded_reason) return agent.degraded_reason;
   if (agent.isBankrupt) return "Its budget is spent.";
-  return agent.isHealthy ? null : `Its last ${plural(agent.failureCount, "run")} failed.`;
+  return agent.isHealthy
+    ? agent.model_notice
+    : `Its last ${plural(agent.failureCount, "run")} failed.`;
 }
 
 const isAtWork = ({ status }: Agent) => status !== "idle" && status !== "suspended";
@@ -49,6 +51,12 @@ function AgentCard({ agent }: { agent: Agent }) {
           <span class="muted">{budgetUsd === null ? "with no cap" : `of ${money(budgetUsd)}`}</span>
         </small>
         <span class="ops-links">
+          <Button
+            kind="quiet"
+            icon="zap"
+            label={`Zap ${name}`}
+            href={`${href("hierarchy", id)}?zap`}
+          />
           <Button kind="quiet" icon="chat" label={`Chat with ${name}`} href={href("chat", id)} />
           <Button
             kind="quiet"

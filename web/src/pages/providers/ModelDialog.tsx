@@ -3,6 +3,7 @@ import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
+import { RateFields, ratesFrom } from "../../ui/RateFields";
 import { toast } from "../../ui/toast";
 import {
   modelsOf,
@@ -17,7 +18,13 @@ import { withVault } from "../../core/vault";
 const toolChoices = Object.entries({
   "": "Let the engine find out",
   true: "It calls tools natively",
-  false: "It does not: use constrained output",
+  false: "No: use constrained output",
+});
+
+const visionChoices = Object.entries({
+  "": "Let the engine find out",
+  true: "It sees images",
+  false: "No: leave images out",
 });
 
 /** What the operator said, so that a save does not pin what the engine has learned. */
@@ -47,15 +54,23 @@ export function ModelDialog({ registry, model, onDone }: Props) {
 
   async function save(values: Values) {
     const [name, provider_id] = [values.text("name"), values.text("provider_id")];
-    const tools = values.text("capabilities/supports_tools");
+    const answer = (name: string) => (values.text(name) ? values.text(name) === "true" : null);
     const input = values.number("input_usd_per_mtok");
     const output = values.number("output_usd_per_mtok");
+    const cached = values.number("cached_usd_per_mtok");
+    const written = values.number("cache_write_usd_per_mtok");
     const isTwin = (other: Model) =>
       other.name === name && other.id !== model?.id && !other.discovered;
 
     if (name !== model?.name || provider_id !== model.provider_id)
       if (modelsOf(registry, provider_id).some(isTwin))
         throw new ApiError("This provider already has that model.", 409, "name");
+    if (input === null && output === null && (cached ?? written) !== null)
+      throw new ApiError(
+        "A cache price needs the input and output prices too.",
+        422,
+        "input_usd_per_mtok",
+      );
     if ((input === null) !== (output === null)) {
       const missing = input === null ? "input_usd_per_mtok" : "output_usd_per_mtok";
       throw new ApiError("Give both prices, or neither.", 422, missing);
@@ -67,9 +82,13 @@ export function ModelDialog({ registry, model, onDone }: Props) {
       provider: provider_id === model?.provider_id ? model.provider : null,
       input_usd_per_mtok: input,
       output_usd_per_mtok: output,
+      cached_usd_per_mtok: cached,
+      cache_write_usd_per_mtok: written,
+      ...ratesFrom(values),
       capabilities: {
         ...said,
-        supports_tools: tools ? tools === "true" : null,
+        supports_tools: answer("capabilities/supports_tools"),
+        supports_vision: answer("capabilities/supports_vision"),
         context_window: values.number("capabilities/context_window"),
         max_output_tokens: values.number("capabilities/max_output_tokens"),
       },
@@ -122,6 +141,12 @@ export function ModelDialog({ registry, model, onDone }: Props) {
           )
         }
       >
+        {model?.successor && (
+          <Notice tone="warn">
+            Its provider has retired it. Agents that name it get {model.successor}, at that model's
+            price.
+          </Notice>
+        )}
         {model?.discovered && (
           <Notice>
             The engine found this model. Saving registers it, which puts it ahead of the provider's
@@ -138,21 +163,30 @@ export function ModelDialog({ registry, model, onDone }: Props) {
           />
           {price("input_usd_per_mtok", "Input price")}
           {price("output_usd_per_mtok", "Output price")}
+          {price("cached_usd_per_mtok", "Cache read price")}
+          {price("cache_write_usd_per_mtok", "Cache write price")}
         </div>
         <p class="field-hint">
           Dollars for a million tokens. Left empty, the engine's price list applies, and a model on
           your own machines is free.
         </p>
-        <Field
-          name="capabilities/supports_tools"
-          label="Tool calling"
-          value={String(said.supports_tools ?? "")}
-          options={toolChoices}
-        />
         <div class="grid providers-pair">
+          <Field
+            name="capabilities/supports_tools"
+            label="Tool calling"
+            value={String(said.supports_tools ?? "")}
+            options={toolChoices}
+          />
+          <Field
+            name="capabilities/supports_vision"
+            label="Vision"
+            value={String(said.supports_vision ?? "")}
+            options={visionChoices}
+          />
           {size("context_window", "Context, in tokens")}
           {size("max_output_tokens", "Longest reply, in tokens")}
         </div>
+        <RateFields rates={model} />
       </Form>
     </Dialog>
   );

@@ -1,10 +1,14 @@
+import { useSignal } from "@preact/signals";
 import { health } from "../../core/engine";
 import { count, money, plural } from "../../core/format";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
-import { Badge, Card, Empty, Notice } from "../../ui/parts";
+import { Badge, Card, Empty, Notice, Pager } from "../../ui/parts";
+import { ratesText } from "../../ui/RateFields";
 import { Table, type Column } from "../../ui/Table";
-import type { Model, Registry } from "../../core/registry";
+import { providerName, type Model, type Registry } from "../../core/registry";
+
+const PER_PAGE = 20;
 
 function Price({ price }: Pick<Model, "price">) {
   if (!price) return <Badge tone="warn">Unknown price</Badge>;
@@ -17,9 +21,25 @@ function toolCalling({ capabilities: { supports_tools } }: Model) {
   return supports_tools ? "Native" : "Constrained";
 }
 
+const seesImages = ({ capabilities, modality }: Model) =>
+  capabilities.supports_vision ?? modality === "vision";
+
 export function ModelList({ registry }: { registry: Registry }) {
   const usual = health.data.value?.default_model;
-  const nameOf = (id: string) => registry.providers.find((one) => one.id === id)?.name ?? id;
+  const nameOf = (id: string) => providerName(registry, id);
+  const search = useSignal("");
+  const wantedPage = useSignal(1);
+  const terms = search.value.toLowerCase().split(/\s+/);
+  // A sync must not bury the few models that somebody has set up.
+  const found = registry.models
+    .filter((model) => {
+      const text = `${model.name} ${nameOf(model.provider_id)} ${seesImages(model) ? "vision" : ""}`;
+      return terms.every((term) => text.toLowerCase().includes(term));
+    })
+    .sort((a, b) => Number(a.discovered) - Number(b.discovered));
+  const total_pages = Math.ceil(found.length / PER_PAGE);
+  const page = Math.min(wantedPage.value, total_pages);
+  const data = found.slice((page - 1) * PER_PAGE, page * PER_PAGE);
   const unpriced = registry.models.filter((model) => !model.price).length;
   const columns: Column<Model>[] = [
     {
@@ -33,6 +53,12 @@ export function ModelList({ registry }: { registry: Registry }) {
           {model.provider_id === usual?.provider && model.name === usual.model && (
             <Badge tone="good">Default</Badge>
           )}
+          {model.successor && (
+            <Badge tone="warn" title={`${model.successor} is used in its place`}>
+              Retired
+            </Badge>
+          )}
+          {seesImages(model) && <Badge>Vision</Badge>}
           {model.discovered && <Badge>Discovered</Badge>}
         </div>
       ),
@@ -42,6 +68,19 @@ export function ModelList({ registry }: { registry: Registry }) {
       minor: true,
       cell: (model) => <div class="clip providers-owner">{nameOf(model.provider_id)}</div>,
     },
+    ...(registry.models.some(ratesText)
+      ? [
+          {
+            title: "Limits",
+            minor: true,
+            cell: (model: Model) => (
+              <div class="clip providers-owner" title={ratesText(model)}>
+                {ratesText(model) || "–"}
+              </div>
+            ),
+          },
+        ]
+      : []),
     { title: "Tool calling", minor: true, cell: toolCalling },
     {
       title: "Context",
@@ -71,9 +110,24 @@ export function ModelList({ registry }: { registry: Registry }) {
       title="Models"
       actions={
         registry.providers.length > 0 && (
-          <Button icon="plus" href={href("providers", "model")}>
-            Add model
-          </Button>
+          <>
+            {registry.models.length > 0 && (
+              <input
+                class="input providers-search"
+                type="search"
+                aria-label="Find a model"
+                placeholder={`Find among ${count(registry.models.length)}`}
+                value={search.value}
+                onInput={({ currentTarget }) => {
+                  search.value = currentTarget.value;
+                  wantedPage.value = 1;
+                }}
+              />
+            )}
+            <Button icon="plus" href={href("providers", "model")}>
+              Add model
+            </Button>
+          </>
         )
       }
     >
@@ -86,14 +140,22 @@ export function ModelList({ registry }: { registry: Registry }) {
       <Table
         label="Models"
         columns={columns}
-        rows={registry.models}
+        rows={data}
         keyOf={(model) => model.id}
         empty={
-          <Empty title="No models are registered">
-            Ollama's appear here by themselves. Add others to offer them to agents and to set their
-            prices.
-          </Empty>
+          registry.models.length > 0 ? (
+            <Empty icon="search" title="No model matches" />
+          ) : (
+            <Empty title="No models are registered">
+              Ollama's appear here by themselves. Add others to offer them to agents and to set
+              their prices.
+            </Empty>
+          )
         }
+      />
+      <Pager
+        of={{ data, page, per_page: PER_PAGE, total: found.length, total_pages }}
+        onPage={(next) => (wantedPage.value = next)}
       />
       {usual && (
         <p class="providers-default muted">

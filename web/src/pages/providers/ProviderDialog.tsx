@@ -13,7 +13,11 @@ import { withVault } from "../../core/vault";
 const protocols = Object.entries({
   openai: "OpenAI, or any compatible server",
   ollama: "Ollama",
+  llamacpp: "llama.cpp",
+  lmstudio: "LM Studio",
+  vllm: "vLLM",
   anthropic: "Anthropic",
+  azure: "Azure OpenAI",
   cerebras: "Cerebras",
   deepseek: "DeepSeek",
   fireworks: "Fireworks",
@@ -64,6 +68,7 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
       protocol,
       base_url: values.text("base_url") || null,
       locality: values.text("locality") || null,
+      concurrency: values.number("concurrency"),
       api_key: keyFrom(values, "api_key"),
       custom_headers: values.checked("remove_headers") ? {} : null,
     };
@@ -122,15 +127,25 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
         {provider?.has_custom_headers && (
           <Check name="remove_headers" label="Remove the stored custom headers" />
         )}
-        {/* "Local" was said of the old address, and must not pass unasked to a new one. */}
-        <Field
-          key={moved.value}
-          name="locality"
-          label="Where it runs"
-          value={moved.value ? "" : provider?.locality}
-          options={localities}
-          hint="Privacy mode allows only providers on your own machines."
-        />
+        <div class="grid providers-pair">
+          {/* "Local" was said of the old address, and must not pass unasked to a new one. */}
+          <Field
+            key={moved.value}
+            name="locality"
+            label="Where it runs"
+            value={moved.value ? "" : provider?.locality}
+            options={localities}
+            hint="Privacy mode allows only providers on your own machines."
+          />
+          <Field
+            name="concurrency"
+            label="Calls at a time"
+            type="number"
+            value={provider?.concurrency}
+            placeholder="As usual for its kind"
+            hint="Over all its models. The rest wait their turn. 0 is no limit."
+          />
+        </div>
       </Form>
     </Dialog>
   );

@@ -43,6 +43,7 @@ export function ProviderList({ registry }: { registry: Registry }) {
                 <Badge>{provider.locality === "local" ? "Local" : "Cloud"}</Badge>
                 <Key provider={provider} />
                 {provider.has_custom_headers && <Badge>Custom headers</Badge>}
+                {!!provider.concurrency && <Badge>{provider.concurrency} at a time</Badge>}
                 <Badge>{plural(modelsOf(registry, provider.id).length, "model")}</Badge>
               </div>
               <Button

@@ -4,6 +4,7 @@ import { go, href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { Await, Notice, PageHead } from "../../ui/parts";
+import { Fallbacks } from "./Fallbacks";
 import { ModelDialog } from "./ModelDialog";
 import { ModelList } from "./ModelList";
 import { ProviderDialog } from "./ProviderDialog";
@@ -48,6 +49,7 @@ export default function Providers({ place }: PageProps) {
             <Editor parts={place.parts} registry={data} onDone={done} />
             <ProviderList registry={data} />
             <ModelList registry={data} />
+            <Fallbacks registry={data} />
           </>
         )}
       </Await>

@@ -3,6 +3,7 @@ import { Button } from "../../ui/Button";
 import { Card, PageHead } from "../../ui/parts";
 import { Connection } from "./Connection";
 import { EngineSettings } from "./EngineSettings";
+import { Gateway } from "./Gateway";
 import { Limits } from "./Limits";
 import "./settings.css";
 
@@ -34,6 +35,7 @@ export default function Settings() {
           ))}
         </div>
       </Card>
+      <Gateway />
       <Limits />
       <EngineSettings />
     </>

@@ -3,7 +3,7 @@ import { api, fetchRaw, path } from "../../../core/api";
 import { money } from "../../../core/format";
 import { useResource } from "../../../core/resource";
 import { href } from "../../../core/tabs";
-import { hasEnded, type Mission, type Run } from "../../../core/types";
+import { hasEnded, standingOf, type Mission, type Run } from "../../../core/types";
 import { Button } from "../../../ui/Button";
 import { Await, Notice, StatusLight } from "../../../ui/parts";
 import { remember } from "./guide";
@@ -26,7 +26,7 @@ function Runs({ mission, under }: { mission: Mission; under: Run["id"] | null })
               {run.agent_name}
             </a>
             <span class="muted clip">{run.task}</span>
-            <StatusLight status={run.status} />
+            <StatusLight status={standingOf(run)} />
           </div>
           <Runs mission={mission} under={run.id} />
         </li>
@@ -105,7 +105,7 @@ export function Progress({ mission, onRetry, onChangeModel }: Props) {
       <Runs mission={mission} under={null} />
       {status === "completed" && <Result mission={mission} />}
       {stopped && (
-        <Notice tone={status === "cancelled" ? "warn" : "bad"}>
+        <Notice tone={status === "cancelled" || mission.degraded ? "warn" : "bad"}>
           <strong>The mission did not finish.</strong> {mission.error}
         </Notice>
       )}
