@@ -10,6 +10,8 @@ export class ApiError extends Error {
     readonly status = 0,
     /** The field at fault, such as "model_config/temperature". */
     readonly field?: string,
+    /** The whole of the engine's problem details. */
+    readonly problem?: Record<string, unknown>,
   ) {
     super(message);
   }
@@ -38,7 +40,7 @@ export function query(members: Record<string, string | number | null | undefined
 async function problemOf(response: Response): Promise<ApiError> {
   const problem = (await response.json().catch(() => ({}))) as { detail?: string; field?: string };
   const detail = problem.detail ?? `The engine answered ${response.status}.`;
-  return new ApiError(detail, response.status, problem.field?.replace(/^\//, ""));
+  return new ApiError(detail, response.status, problem.field?.replace(/^\//, ""), problem);
 }
 
 /** For bytes and streams. `route` is below /v1. */
@@ -54,8 +56,11 @@ export async function fetchRaw(
   });
 
   if (response.ok) return response;
-  if (response.status === 401 && to === connection.peek()) refusedToken.value = to.token;
-  throw await problemOf(response);
+  const error = await problemOf(response);
+  // A provider's refusal of its key says nothing of this browser's token.
+  const isOurs = !String(error.problem?.error_code).startsWith("PROVIDER-");
+  if (error.status === 401 && isOurs && to === connection.peek()) refusedToken.value = to.token;
+  throw error;
 }
 
 async function send<T>(

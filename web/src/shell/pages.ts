@@ -27,6 +27,7 @@ export const pages: PageRow[] = [
   { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
   { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },
   { name: "providers", title: "Providers", icon: "plug", group: "System", load: () => import("../pages/providers") },
+  { name: "store", title: "Model store", icon: "box", group: "System", load: () => import("../pages/store") },
   { name: "settings", title: "Settings", icon: "settings", group: "System", load: () => import("../pages/settings") },
   { name: "docs", title: "Docs", icon: "book", group: "System", load: () => import("../pages/docs") },
   { name: "chat", title: "Chat", icon: "chat", load: () => import("../pages/chat") },

@@ -2,7 +2,7 @@
  * What was typed stays in the page until a save succeeds. */
 import { signal, useSignal, type Signal } from "@preact/signals";
 import { createContext, type ComponentChildren } from "preact";
-import { useContext, useId } from "preact/hooks";
+import { useContext, useId, useRef } from "preact/hooks";
 import { ApiError, asApiError } from "../core/api";
 import { Button } from "./Button";
 import { Notice } from "./parts";
@@ -35,6 +35,8 @@ interface FormProps {
   action?: string;
   /** More buttons, before that one. */
   buttons?: ComponentChildren;
+  /** A second thing to do with the values, which is refused in the same way. */
+  also?: { action: string; run: (values: Values) => Promise<unknown> };
   class?: string;
   children: ComponentChildren;
 }
@@ -46,18 +48,16 @@ function submitOnCtrlEnter(event: KeyboardEvent) {
   (event.currentTarget as HTMLFormElement).requestSubmit();
 }
 
-export function Form({ onSubmit, action, buttons, children, ...props }: FormProps) {
+export function Form({ onSubmit, action, buttons, also, children, ...props }: FormProps) {
   const refusal = useSignal<ApiError | null>(null);
   const busy = useSignal(false);
+  const element = useRef<HTMLFormElement>(null);
 
-  async function submit(event: SubmitEvent) {
-    const form = event.currentTarget as HTMLFormElement;
-    event.preventDefault();
-    if (busy.value) return;
-    busy.value = true;
+  async function attempt(act: FormProps["onSubmit"]) {
+    const form = element.current!;
     refusal.value = null;
     try {
-      await onSubmit(new Values(new FormData(form)), form);
+      await act(new Values(new FormData(form)), form);
     } catch (failure) {
       const error = asApiError(failure);
       const field = form.elements.namedItem(error.field ?? "");
@@ -69,11 +69,19 @@ export function Form({ onSubmit, action, buttons, children, ...props }: FormProp
         field.focus();
       }
     }
+  }
+
+  async function submit(event: SubmitEvent) {
+    event.preventDefault();
+    if (busy.value) return;
+    busy.value = true;
+    await attempt(onSubmit);
     busy.value = false;
   }
 
   return (
     <form
+      ref={element}
       class={`form ${props.class ?? ""}`}
       noValidate
       aria-busy={busy.value}
@@ -85,6 +93,7 @@ export function Form({ onSubmit, action, buttons, children, ...props }: FormProp
       {action && (
         <div class="form-actions">
           {buttons}
+          {also && <Button onClick={() => attempt(also.run)}>{also.action}</Button>}
           <Button submit kind="primary">
             {action}
           </Button>

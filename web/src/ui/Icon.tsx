@@ -3,6 +3,7 @@ const paths = {
   activity: "M3 12h4l3-8 4 16 3-8h4",
   alert: "M12 4 2.5 20h19zM12 10v4M12 17v.1",
   book: "M5 19V5a2 2 0 0 1 2-2h12v14H7a2 2 0 0 0 0 4h12",
+  box: "m12 3 8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
   chat: "M4 5h16v11H10l-5 4v-4H4z",
   check: "m5 12.5 4.5 4.5L19 7",
   chevron: "m9 6 6 6-6 6",

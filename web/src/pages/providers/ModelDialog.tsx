@@ -14,6 +14,7 @@ import {
   type Registry,
 } from "../../core/registry";
 import { withVault } from "../../core/vault";
+import { Trace, useTrace } from "./Trace";
 
 const toolChoices = Object.entries({
   "": "Let the engine find out",
@@ -51,6 +52,13 @@ interface Props {
 
 export function ModelDialog({ registry, model, onDone }: Props) {
   const said = given(model);
+  const trace = useTrace();
+
+  async function test(values: Values) {
+    const model_id = values.text("name");
+    if (!model_id) throw new ApiError("Name the model to test.", 422, "name");
+    await trace.run(values.text("provider_id"), { model_id });
+  }
 
   async function save(values: Values) {
     const [name, provider_id] = [values.text("name"), values.text("provider_id")];
@@ -133,6 +141,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
       <Form
         action="Save model"
         onSubmit={save}
+        also={{ action: "Test Trace", run: test }}
         buttons={
           model && (
             <Button kind="danger" onClick={() => remove(model)}>
@@ -187,6 +196,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
           {size("max_output_tokens", "Longest reply, in tokens")}
         </div>
         <RateFields rates={model} />
+        <Trace of={trace} />
       </Form>
     </Dialog>
   );

@@ -147,8 +147,7 @@ export function ModelList({ registry }: { registry: Registry }) {
             <Empty icon="search" title="No model matches" />
           ) : (
             <Empty title="No models are registered">
-              Ollama's appear here by themselves. Add others to offer them to agents and to set
-              their prices.
+              Ollama's appear here by themselves. For others, use Sync models, or add one.
             </Empty>
           )
         }

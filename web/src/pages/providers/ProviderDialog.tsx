@@ -9,6 +9,7 @@ import { toast, toastOutcome } from "../../ui/toast";
 import { KeyField, keyFrom } from "../../ui/KeyField";
 import { modelsOf, type Provider, type Registry } from "../../core/registry";
 import { withVault } from "../../core/vault";
+import { Trace, useTrace } from "./Trace";
 
 const protocols = Object.entries({
   openai: "OpenAI, or any compatible server",
@@ -55,9 +56,10 @@ interface Props {
 
 export function ProviderDialog({ registry, provider, onDone }: Props) {
   const moved = useSignal(false);
+  const trace = useTrace();
   const isListed = !provider || protocols.some(([id]) => id === provider.protocol);
 
-  async function save(values: Values) {
+  function read(values: Values) {
     const [name, protocol] = [values.text("name"), values.text("protocol")];
     // A new provider must not take a vendor's id, which would bring it that vendor's settings key.
     const vendors = [...protocols.map(([id]) => ({ id })), { id: "gemini" }];
@@ -73,10 +75,25 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
       custom_headers: values.checked("remove_headers") ? {} : null,
     };
     // Left empty, the engine would take it for OpenAI itself and send the key there.
-    if (name && !body.base_url && protocol === "openai" && id !== "openai")
+    if (!body.base_url && protocol === "openai" && id !== "openai")
       throw new ApiError("Give its address, such as http://localhost:8080/v1.", 422, "base_url");
+    return { id, body };
+  }
+
+  async function test(values: Values) {
+    const { id, body } = read(values);
+    await trace.run(id, {
+      ...body,
+      name: body.name || null,
+      model_id: values.text("model_id") || null,
+    });
+  }
+
+  async function save(values: Values) {
+    if (!values.text("name")) throw new ApiError("Give it a name.", 422, "name");
+    const { id, body } = read(values);
     const outcome = await withVault(() => api.put(path`/infra/providers/${id}`, body));
-    toastOutcome(`Saved ${name}.`, outcome);
+    toastOutcome(`Saved ${body.name}.`, outcome);
     onDone();
   }
 
@@ -93,6 +110,7 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
       <Form
         action="Save provider"
         onSubmit={save}
+        also={{ action: "Test Trace", run: test }}
         buttons={
           provider && (
             <Button kind="danger" onClick={() => remove(provider)}>
@@ -146,6 +164,16 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
             hint="Over all its models. The rest wait their turn. 0 is no limit."
           />
         </div>
+        <Field
+          name="model_id"
+          label="Model to test"
+          suggestions={
+            provider && [...new Set(modelsOf(registry, provider.id).map(({ name }) => name))]
+          }
+          placeholder="Its usual one"
+          hint="Test Trace makes one small call with the values above, and saves none of them."
+        />
+        <Trace of={trace} />
       </Form>
     </Dialog>
   );

@@ -1,3 +1,5 @@
+import { useEffect } from "preact/hooks";
+import { api, path } from "../../core/api";
 import { plural } from "../../core/format";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
@@ -9,6 +11,8 @@ import {
   type Provider,
   type Registry,
 } from "../../core/registry";
+import { toast } from "../../ui/toast";
+import { Trace, useTrace } from "./Trace";
 
 function Key({ provider }: { provider: Provider }) {
   if (provider.key_from_settings)
@@ -21,7 +25,54 @@ function Key({ provider }: { provider: Provider }) {
   return lacksKey(provider) ? <Badge tone="warn">Needs a key</Badge> : <Badge>No key</Badge>;
 }
 
-export function ProviderList({ registry }: { registry: Registry }) {
+interface Props {
+  registry: Registry;
+  onChanged: () => Promise<void>;
+}
+
+function Row({ provider, registry, onChanged }: Props & { provider: Provider }) {
+  const trace = useTrace();
+
+  // What was found of another address or key would mislead.
+  useEffect(trace.clear, [provider.base_url, provider.protocol, provider.has_api_key]);
+
+  async function sync() {
+    const route = path`/infra/providers/${provider.id}/sync`;
+    const { message } = await api.post<{ message: string }>(route);
+    await onChanged();
+    toast(message);
+  }
+
+  return (
+    <li>
+      <div class="providers-name">
+        <strong class="clip">{provider.name}</strong>
+        <span class="clip mono muted">{provider.base_url}</span>
+      </div>
+      <div class="row">
+        <Badge>{provider.locality === "local" ? "Local" : "Cloud"}</Badge>
+        <Key provider={provider} />
+        {provider.has_custom_headers && <Badge>Custom headers</Badge>}
+        {!!provider.concurrency && <Badge>{provider.concurrency} at a time</Badge>}
+        <Badge>{plural(modelsOf(registry, provider.id).length, "model")}</Badge>
+      </div>
+      <div class="providers-actions">
+        <Button onClick={() => trace.run(provider.id).then(onChanged)}>Test Trace</Button>
+        <Button onClick={sync}>Sync models</Button>
+        <Button
+          kind="quiet"
+          icon="edit"
+          label={`Edit ${provider.name}`}
+          href={href("providers", "provider", provider.id)}
+        />
+      </div>
+      <Trace of={trace} />
+    </li>
+  );
+}
+
+export function ProviderList(props: Props) {
+  const { registry } = props;
   const unused = registry.providers.filter((provider) => isUnusedPreset(registry, provider));
   const configured = registry.providers.filter((provider) => !unused.includes(provider));
 
@@ -34,25 +85,7 @@ export function ProviderList({ registry }: { registry: Registry }) {
       ) : (
         <ul class="providers-list" aria-label="Configured providers">
           {configured.map((provider) => (
-            <li key={provider.id}>
-              <div class="providers-name">
-                <strong class="clip">{provider.name}</strong>
-                <span class="clip mono muted">{provider.base_url}</span>
-              </div>
-              <div class="row">
-                <Badge>{provider.locality === "local" ? "Local" : "Cloud"}</Badge>
-                <Key provider={provider} />
-                {provider.has_custom_headers && <Badge>Custom headers</Badge>}
-                {!!provider.concurrency && <Badge>{provider.concurrency} at a time</Badge>}
-                <Badge>{plural(modelsOf(registry, provider.id).length, "model")}</Badge>
-              </div>
-              <Button
-                kind="quiet"
-                icon="edit"
-                label={`Edit ${provider.name}`}
-                href={href("providers", "provider", provider.id)}
-              />
-            </li>
+            <Row key={provider.id} provider={provider} {...props} />
           ))}
         </ul>
       )}

@@ -47,7 +47,7 @@ export default function Providers({ place }: PageProps) {
         {(data) => (
           <>
             <Editor parts={place.parts} registry={data} onDone={done} />
-            <ProviderList registry={data} />
+            <ProviderList registry={data} onChanged={registry.refresh} />
             <ModelList registry={data} />
             <Fallbacks registry={data} />
           </>

@@ -1,0 +1,62 @@
+/** The model store, as the API shows it. */
+import { useContext, useEffect } from "preact/hooks";
+import { api, path } from "../../core/api";
+import { CHANGED } from "../../core/engine";
+import { Shown, useResource } from "../../core/resource";
+
+export const STORE = "/infra/model-store";
+
+export interface Offer {
+  id: string;
+  name: string;
+  provider: string;
+  description: string | null;
+  tags: string[];
+  /** What to pull. */
+  tag: string;
+  size: string | null;
+  vram: string | null;
+  fit: "gpu" | "cpu" | "no" | "unknown";
+  fit_why: string | null;
+  installed: boolean;
+  estimated?: boolean;
+}
+
+export interface Pull {
+  id: string;
+  tag: string;
+  status: "queued" | "running" | "completed" | "failed" | "cancelled";
+  step: string | null;
+  completed_bytes: number | null;
+  total_bytes: number | null;
+  error: string | null;
+  created_at: string;
+}
+
+const POLL_MS = 700;
+
+export const isUnderWay = ({ status }: Pull): boolean => ["queued", "running"].includes(status);
+
+/** No event tells of a download's progress, so it is asked for while there is one. */
+export function usePulls() {
+  const list = useResource(() => api.get<Pull[]>(`${STORE}/pulls`), [], { on: [CHANGED] });
+  const polling = useContext(Shown) && list.data.value?.some(isUnderWay);
+
+  useEffect(() => {
+    if (!polling) return;
+    const timer = setInterval(() => document.hidden || list.invalidate(), POLL_MS);
+    return () => clearInterval(timer);
+  }, [polling]);
+
+  return {
+    list,
+    start: (tag: string) => api.post(`${STORE}/pull`, { tag }).then(list.refresh),
+    cancel: (id: string) => api.delete(STORE + path`/pulls/${id}`).finally(list.refresh),
+  };
+}
+
+export type Pulls = ReturnType<typeof usePulls>;
+
+/** The download of `tag` that is under way. */
+export const pullOf = ({ list }: Pulls, tag: string): Pull | undefined =>
+  list.data.value?.find((pull) => pull.tag === tag && isUnderWay(pull));
