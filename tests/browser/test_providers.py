@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.harness import call, say
+
 from .helpers import HOSTILE, check_accessibility
 
 PASSWORD = f"pond {HOSTILE}"
@@ -12,7 +14,7 @@ def press(scope, name):
 
 
 def configured(page, name):
-    rows = page.get_by_role("list", name="Configured providers").get_by_role("listitem")
+    rows = page.get_by_role("list", name="Configured providers").locator("> li")
     return rows.filter(has_text=name)
 
 
@@ -105,6 +107,41 @@ def test_limits_cache_prices_and_finding_a_model(open_page, shared):
     expect(models).to_contain_text(["m7xVisionLab6,000 TPM"])
     assert shared.get("/v1/infra/models/lab-7")["price"]["cached_usd_per_mtok"] == 0.1
     shared.request("DELETE", "/v1/infra/providers/lab")
+
+
+def test_test_trace_and_sync(open_page, shared):
+    provider = shared.provider
+    provider.key = "sk-right"
+    provider.script = call("report_ready", word="tadpole")
+    page = open_page(shared, "/#/providers")
+    form = page.get_by_role("dialog")
+    row = configured(page, "Scripted")
+
+    # The provider's 401 is not the engine's, so the browser stays signed in.
+    press(row, "Test Trace")
+    expect(row.get_by_role("alert")).to_contain_text("key")
+    expect(row.get_by_role("listitem").last).to_contain_text("Call the model: failed")
+    check_accessibility(page)
+
+    page.get_by_role("link", name="Add provider").click()
+    form.get_by_label("Address").fill(HOSTILE)
+    press(form, "Test Trace")
+    expect(form.get_by_label("Address")).to_have_attribute("aria-invalid", "true")
+    form.get_by_label("Address").fill(f"{provider.url}/v1")
+    form.get_by_label("API key").fill("sk-right")
+    form.get_by_label("Model to test").fill(HOSTILE)
+    press(form, "Test Trace")
+    expect(form.get_by_role("status")).to_contain_text(f"{HOSTILE} answered. It calls tools.")
+    expect(form.get_by_label("API key")).to_have_value("sk-right")
+    press(form, "Close")
+    expect(configured(page, provider.url)).to_have_count(1)
+
+    provider.key, provider.script = None, say("I would rather not.")
+    provider.models["found-by-sync"] = ["completion"]
+    press(row, "Sync models")
+    page.get_by_role("link", name="Edit found-by-sync").click()
+    press(form, "Test Trace")
+    expect(form.get_by_role("status")).to_contain_text("found-by-sync answered. It did not call")
 
 
 def test_fallbacks_are_ordered(open_page, shared):

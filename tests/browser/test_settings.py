@@ -11,6 +11,7 @@ def test_limits_theme_and_the_table(open_page, shared):
     page = open_page(shared, "/#/settings")
     save = page.get_by_role("button", name="Save limits")
 
+    expect(page.get_by_role("definition").first).to_have_text(f"{shared.url}/v1")
     page.get_by_label("Default budget").fill("$2.50")
     for wrong in (HOSTILE, "101"):
         page.get_by_label("Delegation depth").fill(wrong)
@@ -32,6 +33,8 @@ def test_limits_theme_and_the_table(open_page, shared):
     check_accessibility(page)
     page.get_by_label("Find a setting").fill(HOSTILE)
     expect(page.get_by_text("No setting matches")).to_be_visible()
+    page.get_by_role("link", name="Read about the gateway").click()
+    expect(page.get_by_role("article")).to_contain_text("/v1/chat/completions")
 
 
 def test_moving_to_another_engine_and_signing_out(open_page, new_engine):

@@ -31,5 +31,5 @@ export const firstSlot = (agent: Agent): number =>
 export const slotChoices = (agent: Agent): [string, string][] =>
   workingSlots(agent).map(({ number, slot }) => [
     String(number),
-    `${slotName(number)}: ${slotModel(slot)}${number === firstSlot(agent) ? " (active)" : ""}`,
+    `${slotName(number)}${number === firstSlot(agent) ? " (active)" : ""}: ${slot.model_id ?? slotModel(slot)}`,
   ]);

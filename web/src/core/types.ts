@@ -79,10 +79,12 @@ export const hasEnded = (status: Status): boolean =>
 const DEGRADED_MARK = "[DEGRADED:";
 
 /** The status to show. Work that failed because the engine is set to call no model is "degraded". */
-export const standingOf = (work: Run | Mission): Status | "degraded" =>
-  ("degraded" in work ? work.degraded : work.error?.startsWith(DEGRADED_MARK))
-    ? "degraded"
-    : work.status;
+export const standingOf = (work: {
+  status: Status;
+  error?: string | null;
+  degraded?: boolean;
+}): Status | "degraded" =>
+  (work.degraded ?? work.error?.startsWith(DEGRADED_MARK)) ? "degraded" : work.status;
 
 export interface Run {
   id: number;

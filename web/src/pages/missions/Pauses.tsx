@@ -23,7 +23,7 @@ function Compacted({ record }: { record: Compaction }) {
       <div class="row">
         <h3>Shortened the prompt</h3>
         <small class="muted run-step-figures">
-          about {count(before)} to {count(after)} tokens
+          from about {count(before)} to {count(after)} tokens
         </small>
       </div>
       <p class="muted">

@@ -2,7 +2,7 @@
  * Logs are changed in place: to be redrawn, read the `version` of the run or of the journal. */
 import { batch, signal } from "@preact/signals";
 import { api, path, query } from "../../core/api";
-import type { Page, Status } from "../../core/types";
+import { standingOf, type Page, type Status } from "../../core/types";
 import type { Encoded } from "./images";
 
 interface Prompt {
@@ -96,7 +96,7 @@ export type Entry = {
   | ({ kind: "model_reply"; calls: { name: string; arguments: string }[] } & Reply)
   | ({ kind: "model_error" } & Failure)
   | PauseRecord
-  | { kind: "finished"; status: Status }
+  | { kind: "finished"; status: Status; error?: string | null }
 );
 
 /** Text as the model writes it. It can overtake the journal's entries. */
@@ -112,7 +112,7 @@ export interface Delta {
 export interface Span {
   start: number;
   end?: number;
-  status: Status;
+  status: Status | "degraded";
 }
 
 export interface ToolCall extends Span {
@@ -159,7 +159,7 @@ type Attempt = Pick<ModelCall, "turn" | "attempt">;
 const isSameAttempt = (a?: Attempt, b?: Attempt): boolean =>
   a !== undefined && a.turn === b?.turn && a.attempt === b.attempt;
 
-function close(span: Span | undefined, status: Status, at: number): void {
+function close(span: Span | undefined, status: Span["status"], at: number): void {
   if (span && span.end === undefined) Object.assign(span, { status, end: at });
 }
 
@@ -248,7 +248,7 @@ export class RunLog {
         this.steps.push({ ...(last?.kind === "too_long" && last), ...entry, start: at });
         break;
       case "finished":
-        close(this.span, entry.status, at);
+        close(this.span, standingOf(entry), at);
         for (const open of call ? [call, ...call.tools] : []) close(open, "cancelled", at);
         break;
       default:

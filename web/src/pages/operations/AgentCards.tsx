@@ -51,12 +51,6 @@ function AgentCard({ agent }: { agent: Agent }) {
           <span class="muted">{budgetUsd === null ? "with no cap" : `of ${money(budgetUsd)}`}</span>
         </small>
         <span class="ops-links">
-          <Button
-            kind="quiet"
-            icon="zap"
-            label={`Zap ${name}`}
-            href={`${href("hierarchy", id)}?zap`}
-          />
           <Button kind="quiet" icon="chat" label={`Chat with ${name}`} href={href("chat", id)} />
           <Button
             kind="quiet"

@@ -73,11 +73,7 @@ export function ModelList({ registry }: { registry: Registry }) {
           {
             title: "Limits",
             minor: true,
-            cell: (model: Model) => (
-              <div class="clip providers-owner" title={ratesText(model)}>
-                {ratesText(model) || "–"}
-              </div>
-            ),
+            cell: (model: Model) => <div class="providers-limits">{ratesText(model) || "–"}</div>,
           },
         ]
       : []),
@@ -116,7 +112,7 @@ export function ModelList({ registry }: { registry: Registry }) {
                 class="input providers-search"
                 type="search"
                 aria-label="Find a model"
-                placeholder={`Find among ${count(registry.models.length)}`}
+                placeholder="Find a model"
                 value={search.value}
                 onInput={({ currentTarget }) => {
                   search.value = currentTarget.value;

@@ -1,7 +1,6 @@
-import { bytes } from "../../core/format";
 import { Button } from "../../ui/Button";
 import { Await, Card, StatusLight, Time } from "../../ui/parts";
-import { isUnderWay, pullOf, type Pull, type Pulls } from "./store";
+import { amount, isUnderWay, pullOf, type Pull, type Pulls } from "./store";
 
 const MOST_ENDED = 3;
 
@@ -24,8 +23,8 @@ export function Bar({ pull: { tag, completed_bytes, total_bytes } }: { pull: Pul
 
 function progressOf({ status, step, completed_bytes, total_bytes }: Pull): string {
   if (status === "queued") return "Waiting its turn";
-  const amount = total_bytes && `${bytes(completed_bytes ?? 0)} of ${bytes(total_bytes)}`;
-  return [amount, step].filter(Boolean).join(" · ") || "Starting";
+  const done = total_bytes && `${amount(completed_bytes ?? 0)} of ${amount(total_bytes)}`;
+  return [done, step].filter(Boolean).join(" · ") || "Starting";
 }
 
 function Download({ pull, pulls }: { pull: Pull; pulls: Pulls }) {

@@ -1,12 +1,12 @@
 import { api } from "../../core/api";
-import { bytes } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { Await, Stat } from "../../ui/parts";
+import { amount } from "./store";
 
 interface Profile {
   cpu_usage: number | null;
-  memory_used: number;
-  memory_total: number;
+  memory_used: number | null;
+  memory_total: number | null;
   vram_total: number | null;
   gpus: { name: string }[];
 }
@@ -20,10 +20,14 @@ export function Machine() {
       <Await from={profile}>
         {({ cpu_usage, memory_used, memory_total, vram_total, gpus }) => (
           <>
-            <Stat label="RAM" value={bytes(memory_total)} note={`${bytes(memory_used)} in use`} />
+            <Stat
+              label="RAM"
+              value={memory_total ? amount(memory_total) : "–"}
+              note={memory_used ? `${amount(memory_used)} in use` : "Not known"}
+            />
             <Stat
               label="GPU memory"
-              value={vram_total ? bytes(vram_total) : "–"}
+              value={vram_total ? amount(vram_total) : "–"}
               note={gpus.map(({ name }) => name).join(", ") || "No GPU found"}
             />
             <Stat

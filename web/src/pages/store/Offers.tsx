@@ -4,7 +4,7 @@ import { Icon } from "../../ui/Icon";
 import { Badge, type Tone } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { Bar } from "./Downloads";
-import { pullOf, type Offer, type Pulls } from "./store";
+import { amount, pullOf, type Offer, type Pulls } from "./store";
 
 const fits: Record<Offer["fit"], [Tone, string]> = {
   gpu: ["good", "Fits the GPU"],
@@ -57,15 +57,15 @@ export function Offers({ offers, pulls }: { offers: Offer[]; pulls: Pulls }) {
                 ))}
               </div>
               {offer.description && <p class="muted">{offer.description}</p>}
-              <code class="muted">{offer.tag}</code>
+              {offer.tag !== offer.name && <code class="muted">{offer.tag}</code>}
             </div>
             <div class="store-fit">
               <div class="row">
                 <Badge tone={tone}>{fit}</Badge>
-                {offer.size && (
+                {!!offer.size_bytes && (
                   <small>
                     {offer.estimated && "about "}
-                    {offer.size}
+                    {amount(offer.size_bytes)}
                   </small>
                 )}
               </div>

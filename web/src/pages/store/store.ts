@@ -14,8 +14,7 @@ export interface Offer {
   tags: string[];
   /** What to pull. */
   tag: string;
-  size: string | null;
-  vram: string | null;
+  size_bytes: number | null;
   fit: "gpu" | "cpu" | "no" | "unknown";
   fit_why: string | null;
   installed: boolean;
@@ -34,6 +33,10 @@ export interface Pull {
 }
 
 const POLL_MS = 700;
+
+/** In thousands, as Ollama and the engine's own sentences count. */
+export const amount = (bytes: number): string =>
+  bytes < 1e9 ? `${Math.round(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 
 export const isUnderWay = ({ status }: Pull): boolean => ["queued", "running"].includes(status);
 
