@@ -80,6 +80,7 @@ static json_t *view(struct db *db, const json_t *model)
             KV("provider", text_or(json_str(config, "provider"), json_str(provider, "protocol"))),
             KV("modality", text_or(json_str(config, "modality"), "llm")),
             KV("capabilities", members_declared(capability_fields, known)),
+            KV("given_capabilities", json_get(config, "capabilities")),
             KV("discovered", json_boolean(!config)), KV("successor", json_get(route, "successor")),
             KV("price", price_view(json_get(route, "price"))),
             KV("_links", resource_links(MODELS_PATH, json_str(model, "id")))));
@@ -158,6 +159,7 @@ static const struct field model_fields[] = {
     {"provider_id", FIELD_ID, .required = true},
     {"modality", FIELD_LINE},
     {"capabilities", FIELD_OBJECT, "What was given, else what was learned, else null."},
+    {"given_capabilities", FIELD_OBJECT, "Only what was given.", .nullable = true},
     {"learned", FIELD_OBJECT, "What the provider itself has shown."},
     {"discovered", FIELD_BOOL, "Listed by the provider, and never given through the API."},
     {"successor", FIELD_LINE, "If it is retired: the model used in its place.", .nullable = true},

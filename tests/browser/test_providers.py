@@ -105,7 +105,9 @@ def test_limits_cache_prices_and_finding_a_model(open_page, shared):
     form.get_by_label("Output price").fill("2")
     press(form, "Save model")
     expect(models).to_contain_text(["m7xVisionLab6,000 TPM"])
-    assert shared.get("/v1/infra/models/lab-7")["price"]["cached_usd_per_mtok"] == 0.1
+    saved = shared.get("/v1/infra/models/lab-7")
+    assert saved["price"]["cached_usd_per_mtok"] == 0.1
+    assert saved["given_capabilities"] == {"supports_vision": True}
     shared.request("DELETE", "/v1/infra/providers/lab")
 
 

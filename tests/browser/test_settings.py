@@ -34,7 +34,7 @@ def test_limits_theme_and_the_table(open_page, shared):
     page.get_by_label("Find a setting").fill(HOSTILE)
     expect(page.get_by_text("No setting matches")).to_be_visible()
     page.get_by_role("link", name="Read about the gateway").click()
-    expect(page.get_by_role("article")).to_contain_text("/v1/chat/completions")
+    expect(page.get_by_role("heading", name="The OpenAI gateway")).to_be_visible()
 
 
 def test_moving_to_another_engine_and_signing_out(open_page, new_engine):

@@ -2,6 +2,7 @@
 
 import base64
 import random
+import re
 import struct
 import zlib
 
@@ -66,7 +67,7 @@ def test_slots_are_set_up_switched_and_zapped(open_page, shared):
     assert (slot["modality"], slot["rpm"], slot["concurrency"]) == ("vision", 30, 2)
     assert saved["active_slot"] == 2
 
-    page.get_by_role("link", name="Zap triple").click()
+    press(page, "Zap triple")
     expect(form.get_by_label("Slot")).to_have_value("2")
     form.get_by_label("Slot").select_option("1")
     form.get_by_label("Skill").select_option("list_files")
@@ -122,7 +123,7 @@ def test_a_run_shows_its_wait_debugger_cuts_and_failover(open_page, shared):
     with_slots(shared, "tried", "narrow", HOSTILE, skills=["read_file"])
     (shared.workspace() / "long.txt").write_text("All work and no play.\n" * 1500)
     work = steps(
-        call("read_file", filename="wrong.txt"),
+        call("read_file", filename="wrong.txt").but(cached_tokens=64, reasoning_tokens=5),
         call("read_file", filename="long.txt"),
         lambda request: http_error(403, HOSTILE) if request.model == "narrow" else say("Read."),
     )
@@ -153,6 +154,9 @@ def test_a_run_shows_its_wait_debugger_cuts_and_failover(open_page, shared):
     )
     expect(page.get_by_role("list", name="Steps")).to_contain_text(
         "narrow's context window of 4000"
+    )
+    expect(page.locator(".run-step").nth(1)).to_contain_text(
+        re.compile(r"in \(64 cached\), \d+ out \(5 reasoning\)")
     )
     check_accessibility(page)
 

@@ -37,7 +37,8 @@ export interface Model extends Rates, Partial<Record<keyof Prices, number | null
   provider_id: string;
   provider: string;
   capabilities: Capabilities;
-  learned: Capabilities;
+  /** Those that the operator stated. */
+  given_capabilities: Capabilities | null;
   discovered: boolean;
   modality: string;
   /** If it is retired: the model used in its place. */
@@ -67,19 +68,20 @@ export const modelsOf = ({ models }: Registry, providerId: string): Model[] =>
 export const providerName = ({ providers }: Registry, id: string): string =>
   providers.find((provider) => provider.id === id)?.name ?? id;
 
+const SELF_HOSTED = ["ollama", "llamacpp", "vllm", "lmstudio"];
+
 export const lacksKey = (provider: Provider): boolean =>
   Boolean(provider.key_setting) &&
+  !SELF_HOSTED.includes(provider.protocol) &&
   !provider.has_api_key &&
   !provider.has_custom_headers &&
   provider.locality === "cloud";
-
-const SELF_HOSTED = ["ollama", "llamacpp", "vllm", "lmstudio"];
 
 /** One of the vendors that every engine lists, with nothing set up for it yet. */
 export const isUnusedPreset = (registry: Registry, provider: Provider): boolean =>
   provider.id === provider.protocol &&
   modelsOf(registry, provider.id).length === 0 &&
-  (lacksKey(provider) || (SELF_HOSTED.includes(provider.id) && !provider.has_api_key));
+  (lacksKey(provider) || !provider.base_url || (provider.id === "ollama" && !provider.has_api_key));
 
 /** [id, label] for a list to choose from, those that are set up first. */
 export function providerChoices(registry: Registry): [string, string][] {

@@ -1,6 +1,6 @@
 import { money, plural } from "../../core/format";
 import { firstSlot, slotModel, slotName, workingSlots } from "../../core/slots";
-import { href } from "../../core/tabs";
+import { go, href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Badge, Meter, StatusLight } from "../../ui/parts";
@@ -82,7 +82,7 @@ export function AgentCard({ agent, spent }: Props) {
             kind="quiet"
             icon="zap"
             label={`Zap ${agent.name}`}
-            href={`${href("hierarchy", agent.id)}?zap`}
+            onClick={() => go(`${href("hierarchy", agent.id)}?zap`)}
           />
         )}
       </div>

@@ -8,7 +8,6 @@ import { toast } from "../../ui/toast";
 import {
   modelsOf,
   providerChoices,
-  type Capabilities,
   type Model,
   type Prices,
   type Registry,
@@ -28,15 +27,6 @@ const visionChoices = Object.entries({
   false: "No: leave images out",
 });
 
-/** What the operator said, so that a save does not pin what the engine has learned. */
-function given(model: Model | undefined): Capabilities {
-  return Object.fromEntries(
-    Object.entries(model?.capabilities ?? {}).filter(
-      ([name, value]) => value !== model?.learned[name as keyof Capabilities],
-    ),
-  );
-}
-
 function freeId({ models }: Registry, providerId: string, name: string): string {
   let id = `${providerId}:${name}`;
   while (models.some((other) => other.id === id && !other.discovered)) id += "+";
@@ -51,7 +41,8 @@ interface Props {
 }
 
 export function ModelDialog({ registry, model, onDone }: Props) {
-  const said = given(model);
+  // Only these are sent back, so that a save does not pin what the engine knows by itself.
+  const said = model?.given_capabilities ?? {};
   const trace = useTrace();
 
   async function test(values: Values) {
@@ -132,7 +123,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
       label={label}
       type="number"
       value={said[name]}
-      placeholder={model?.learned[name]?.toString()}
+      placeholder={said[name] == null ? model?.capabilities[name]?.toString() : undefined}
     />
   );
 

@@ -33,6 +33,16 @@ const protocols = Object.entries({
   xai: "xAI",
 });
 
+/** For the kinds that have no address of their own. */
+const examples: Record<string, string> = {
+  openai: "http://localhost:8080/v1",
+  ollama: "http://localhost:11434",
+  llamacpp: "http://localhost:8080/v1",
+  lmstudio: "http://localhost:1234/v1",
+  vllm: "http://gpu-server:8000/v1",
+  azure: "https://NAME.openai.azure.com",
+};
+
 const localities = Object.entries({
   "": "Judge from the address",
   local: "On our own machines",
@@ -56,6 +66,7 @@ interface Props {
 
 export function ProviderDialog({ registry, provider, onDone }: Props) {
   const moved = useSignal(false);
+  const kind = useSignal(provider?.protocol ?? "openai");
   const trace = useTrace();
   const isListed = !provider || protocols.some(([id]) => id === provider.protocol);
 
@@ -126,14 +137,19 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
             label="Kind"
             value={provider?.protocol}
             options={isListed ? protocols : [...protocols, [provider.protocol, provider.protocol]]}
+            onInput={(chosen) => (kind.value = chosen)}
           />
         </div>
         <Field
           name="base_url"
           label="Address"
           value={provider?.base_url}
-          placeholder="http://localhost:8080/v1"
-          hint="For a named vendor, leave it empty to use the vendor's own."
+          placeholder={examples[kind.value] ?? "The vendor's own"}
+          hint={
+            kind.value in examples
+              ? "Where the engine can reach it."
+              : "Leave it empty to use the vendor's own."
+          }
           onInput={(typed) => (moved.value = !!provider && typed.trim() !== provider.base_url)}
         />
         <KeyField
