@@ -187,7 +187,7 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
             provider && [...new Set(modelsOf(registry, provider.id).map(({ name }) => name))]
           }
           placeholder="Its usual one"
-          hint="Test Trace makes one small call with the values above, and saves none of them."
+          hint="Test Trace makes a small call with the values above, and saves none of them."
         />
         <Trace of={trace} />
       </Form>
