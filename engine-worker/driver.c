@@ -109,6 +109,8 @@ static void on_model_record(void *context, json_t *record)
 
     job->model_call = NULL;
     PUT(record, "slot", job->state.steering.slot);
+    if (job->state.steering.adjustments > 0)
+        PUT(record, "adjusted", json_true());
     note_fact(job, record);
     advance(job);
 }

@@ -74,6 +74,8 @@ static void store_fact(struct db *db, const struct run *run, const json_t *fact)
     }
     if (kind == RECORD_MODEL_ERROR)
         note_model_error(db, run, fact);
+    else if (json_bool(fact, "adjusted"))
+        slot_confirm(db, run->id);
     journal_append(db, run, record);
 }
 

@@ -8,9 +8,8 @@
 #include "lib/text.h"
 #include "sql/store/errands.h"
 #include "sql/store/models.h"
+#include "sql/store/providers.h"
 #include "sql/store/routes.h"
-
-#define MOST_SUCCESSIONS 4
 
 static json_t *provider_of(struct db *db, const json_t *errand)
 {
@@ -20,20 +19,15 @@ static json_t *provider_of(struct db *db, const json_t *errand)
                             json_get(errand, "secrets"));
 }
 
-static bool is_local(const json_t *provider)
-{
-    return text_is(json_str(provider, "locality"), "local");
-}
-
 /* NULL if it is worth asking. */
 static json_t *obstacle(const json_t *provider)
 {
+    struct error err;
     if (!provider)
         return errand_failure(FAULT_GONE, "The provider has been deleted.");
-    if (text_blank(json_str(provider, "base_url")))
-        return errand_failure(FAULT_NO_ADDRESS, "The provider has no address. Give it a base_url.");
-    if (json_get(provider, "key_setting") && !json_get(provider, "key") &&
-        !json_get(provider, "headers") && !is_local(provider) && !json_int(provider, "self_hosted"))
+    if (!provider_check_address(provider, &err))
+        return errand_failure(FAULT_NO_ADDRESS, err.detail);
+    if (provider_lacks_key(provider))
         return errand_failure(
             FAULT_NO_KEY,
             strf("There is no API key for %s at this address. Enter one%s.",
@@ -48,9 +42,10 @@ static json_t *obstacle(const json_t *provider)
 static const char *model_to_try(struct db *db, const json_t *errand, const json_t *provider)
 {
     const char *usual = json_str(provider, "default_model");
-    const char *own = json_bool(provider, "as_stored")
-                          ? model_best(db, json_str(provider, "id"), usual || !is_local(provider))
-                          : NULL;
+    const char *own =
+        json_bool(provider, "as_stored")
+            ? model_best(db, json_str(provider, "id"), usual || !provider_is_local(provider))
+            : NULL;
 
     return text_or(json_str(json_get(errand, "input"), "model_id"), text_or(own, usual));
 }
@@ -63,12 +58,11 @@ static json_t *prepare_trace(struct db *db, json_t *errand)
         return failure;
 
     const char *model = model_to_try(db, errand, provider);
-    json_t *route = model ? route_to(db, provider, model) : route_to_provider(db, provider);
-    for (int steps = 0; json_get(route, "successor") && steps < MOST_SUCCESSIONS; steps++)
-        route = route_to(db, provider, json_str(route, "successor"));
+    json_t *route =
+        model ? route_or_successor(db, provider, model, NULL) : route_to_provider(db, provider);
     PUT(route, "native_tools", json_true());
     PUT(json_get(errand, "input"), "may_choose",
-        json_boolean(is_local(provider) || json_int(provider, "self_hosted")));
+        json_boolean(provider_is_local(provider) || json_int(provider, "self_hosted")));
     return route;
 }
 

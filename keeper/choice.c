@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
@@ -41,15 +42,21 @@ static const char *destination(const json_t *route)
                 text_or(json_str(route, "key"), ""));
 }
 
-/* The one asked for, the agent's next ones round to it again, then the fallbacks. */
-static json_t *in_order(const json_t *slots, int64_t wanted)
+/* The one asked for, the run's own, the agent's next ones round to that again, the fallbacks. */
+static json_t *in_order(const json_t *slots, const json_t *intent)
 {
+    int64_t wanted = json_int(intent, "slot");
+    int64_t home = json_get(intent, "home") ? json_int(intent, "home") : wanted;
     json_t *ordered = json_array();
 
-    for (int group = 0; group < 4; group++) {
+    for (int group = 0; group < 5; group++) {
         EACH (slot, slots) {
             int64_t number = json_int(slot, "number");
-            int its = number == wanted ? 0 : number > AGENT_SLOTS ? 3 : number > wanted ? 1 : 2;
+            int its = number == wanted       ? 0
+                      : number == home       ? 1
+                      : number > AGENT_SLOTS ? 4
+                      : number > home        ? 2
+                                             : 3;
             if (its == group)
                 PUSH(ordered, slot);
         }
@@ -97,12 +104,30 @@ static void pass_over(struct search *search, const json_t *slot, const struct er
         PUSH(search->reasons, why->detail);
 }
 
+static struct call_size size_at(const json_t *intent, const json_t *slot, const json_t *route)
+{
+    const json_t *known = json_get(intent, "known");
+    const json_t *prompt =
+        json_equal(json_get(known, "slot"), json_get(slot, "number")) ? known : intent;
+    int64_t images = json_is_false(json_get(route, "vision")) ? 0 : json_int(prompt, "images");
+    int64_t own = json_int(slot, "max_tokens");
+    int64_t wanted = own > 0 ? own : setting_int(SET_MAX_OUTPUT_TOKENS);
+    int64_t possible = json_int(route, "max_output");
+
+    return (struct call_size){json_get(route, "price"),
+                              json_int(prompt, "input_bound") +
+                                  images * json_int(route, "image_tokens"),
+                              possible > 0 ? min64(wanted, possible) : wanted,
+                              !json_bool(route, "local"), json_int(route, "extra_output")};
+}
+
 /* 0 if the route suits the call; more, the worse it does. */
-static int drawback(struct search *search, const json_t *route)
+static int drawback(struct search *search, const json_t *route, struct call_size size)
 {
     const json_t *vision = json_get(route, "vision");
-    const char *spent = rates_spent_for_today(search->db, json_get(route, "gates"),
-                                              json_int(search->intent, "estimate"));
+    const char *spent =
+        rates_spent_for_today(search->db, search->run->id, json_get(route, "gates"),
+                              size.input_bound + size.wanted_output + size.extra_output);
     int sight = !json_int(search->intent, "images") || json_is_true(vision) ? 0 : vision ? 2 : 1;
 
     if (spent)
@@ -114,7 +139,8 @@ static void explain(struct search *search, const struct choice *choice)
 {
     const json_t *route = choice->route;
     const char *model = json_str(route, "model");
-    bool moved = json_int(choice->slot, "number") != json_int(search->intent, "slot");
+    bool moved = json_int(choice->slot, "number") != json_int(search->intent, "slot") &&
+                 json_int(choice->slot, "number") != json_int(search->intent, "home");
     bool has_images = json_int(search->intent, "images") > 0;
 
     if (json_get(route, "notice"))
@@ -136,7 +162,7 @@ bool choice_make(struct db *db, const struct run *run, const json_t *intent, str
                  const char **why)
 {
     struct search search = {db, run, intent, json_array(), json_array(), json_array()};
-    json_t *slots = in_order(slots_of_run(db, run->id), json_int(intent, "slot"));
+    json_t *slots = in_order(slots_of_run(db, run->id), intent);
     int least = INT32_MAX;
     struct error err;
 
@@ -155,13 +181,17 @@ bool choice_make(struct db *db, const struct run *run, const json_t *intent, str
         json_t *route = resolve(&search, slot, &err);
         if (!route)
             pass_over(&search, slot, &err, json_array_size(slots) == 1);
-        if (!route || json_holds(search.failed, destination(route)))
+        /* A fallback brings no settings of its own, so it would fail as the same model just did. */
+        bool is_fallback = json_int(slot, "number") > AGENT_SLOTS;
+        if (!route || (is_fallback && json_holds(search.failed, destination(route))))
             continue;
 
-        int its = drawback(&search, route);
+        struct call_size size = size_at(intent, slot, route);
+        int its = drawback(&search, route, size);
         if (its < least) {
             least = its;
             choice->slot = slot;
+            choice->size = size;
             choice->route = route;
         }
     }

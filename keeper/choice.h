@@ -7,12 +7,13 @@
 #ifndef TP_CHOICE_H
 #define TP_CHOICE_H
 
-#include "sql/store/runs.h"
+#include "sql/store/budgets.h"
 
 struct choice {
     const json_t *slot; /* see the store's slots.h */
     json_t *route;
-    json_t *notices; /* what the operator has not yet been told about this run's models */
+    struct call_size size; /* before the reply is made to fit the model */
+    json_t *notices;       /* what the operator has not yet been told about this run's models */
 };
 
 /* For a model_call intent. If no model is left: false, and *why says what became of each. */

@@ -24,7 +24,7 @@ static void probe(struct keeper *keeper, const char *worker)
     probed_at = clock_steady();
     unanswered = 0;
     EACH (provider, providers_list(keeper->db)) {
-        if (!text_is(json_str(provider, "wire"), "ollama"))
+        if (!json_int(provider, "self_hosted") || text_blank(json_str(provider, "base_url")))
             continue;
         turn_tell(keeper, worker,
                   OBJECT(KV("type", "probe"), KV("provider", json_get(provider, "id")),

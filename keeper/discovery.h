@@ -1,4 +1,4 @@
-/* discovery.h - keeps the registry in step with the models that each Ollama has.
+/* discovery.h - keeps the registry in step with the models of each self-hosted server.
  *
  * The keeper never calls out, so it asks a worker to. A probe changes nothing and is simply sent
  * again later, so it needs no lease. */

@@ -6,7 +6,7 @@
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/records.h"
-#include "lib/settings.h"
+
 #include "lib/text.h"
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
@@ -33,26 +33,6 @@ static struct limit limit_of(const json_t *route)
     limit = lower(limit, json_int(route, "usable_window"), "context window");
     limit = lower(limit, rates_largest_call(json_get(route, "gates")), "token limit");
     return lower(limit, json_int(route, "max_request_tokens"), "token limit at its provider");
-}
-
-static int64_t wanted_output(const struct choice *choice)
-{
-    int64_t own = json_int(choice->slot, "max_tokens");
-    int64_t wanted = own > 0 ? own : setting_int(SET_MAX_OUTPUT_TOKENS);
-    int64_t possible = json_int(choice->route, "max_output");
-
-    return possible > 0 ? min64(wanted, possible) : wanted;
-}
-
-static int64_t input_bound(const json_t *intent, const struct choice *choice)
-{
-    const json_t *known = json_get(intent, "known");
-    const json_t *size =
-        json_equal(json_get(known, "slot"), json_get(choice->slot, "number")) ? known : intent;
-    bool blind = json_is_false(json_get(choice->route, "vision"));
-
-    return json_int(size, "input_bound") +
-           (blind ? 0 : json_int(size, "images") * json_int(choice->route, "image_tokens"));
 }
 
 /* Lowers *output to leave room for the prompt; up to a quarter of the limit is kept for it. Returns
@@ -110,8 +90,9 @@ static bool take_turn(struct db *db, const struct run *run, const struct choice 
                       struct call_size size)
 {
     bool is_news = false;
-    const char *why = rates_take(db, run->id, json_get(choice->route, "gates"),
-                                 size.input_bound + size.wanted_output, &is_news);
+    const char *why =
+        rates_take(db, run->id, json_get(choice->route, "gates"),
+                   size.input_bound + size.wanted_output + size.extra_output, &is_news);
     if (!why)
         return true;
 
@@ -158,8 +139,7 @@ bool model_call_decide(struct db *db, const struct run *run, const json_t *inten
     }
     slot_note_call(db, run->id, choice.slot, choice.route);
 
-    struct call_size size = {json_get(choice.route, "price"), input_bound(intent, &choice),
-                             wanted_output(&choice), !json_bool(choice.route, "local")};
+    struct call_size size = choice.size;
     json_t *too_long = fit(intent, &choice, &size.wanted_output);
     if (too_long) {
         store(db, run, &choice, too_long);

@@ -3,7 +3,8 @@
  * The intent is
  *
  *   {turn, attempt,
- *    slot, given_up[], errors, debugging?,   which model; see choice.h
+ *    slot, given_up[], errors,               which model; see choice.h
+ *    debugging?, home?,                      if `slot` is the debugger: the builder's
  *    input_bound, images,                    the most tokens that any model can count, images apart
  *    known: {slot, input_bound, images},     the same for the slot that last counted this prompt,
  *                                            with only the images added since

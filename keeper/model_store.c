@@ -12,7 +12,6 @@
 #include "sql/store/routes.h"
 #include "sql/store/shelf.h"
 
-#define DAY (MINUTE * 60 * 24)
 #define STREAM_HEAD                                                                                \
     "HTTP/1.1 200 OK\r\nContent-Type: application/x-ndjson\r\nConnection: close\r\n\r\n"
 

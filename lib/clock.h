@@ -6,6 +6,7 @@
 
 #define SECOND ((int64_t)1000)
 #define MINUTE (60 * SECOND)
+#define DAY (MINUTE * 60 * 24)
 #define CLOCK_STAMP_SIZE 32
 
 /* Since the Unix epoch. For what is stored or shown. */

@@ -22,6 +22,8 @@ static json_t *last_line(const json_t *entry)
 
     if (text_is(status, "completed"))
         return line(entry, "success", strf("Finished: %s", json_str(entry, "result")));
+    if (text_starts(json_str(entry, "error"), DEGRADED_MARK))
+        return line(entry, "warning", json_str(entry, "error"));
     if (text_is(status, "cancelled"))
         return line(entry, "warning", strf("Cancelled: %s", json_str(entry, "error")));
     return line(entry, "error", strf("Failed: %s", json_str(entry, "error")));

@@ -10,7 +10,7 @@
  *                             stored as {turn, attempt, slot, provider, model, host, input_bound,
  *                             max_output, blind?, debugging?}
  *   model_reply       fact    {text, calls: [{id, name, arguments, extra?}], usage, reasoning?,
- *                             raw?, cut_off?, slot, ms, first_ms}
+ *                             raw?, cut_off?, slot, adjusted?, ms, first_ms}
  *   model_error       fact    {error, usage?, status?, ms?, first_ms?}, with the `host` if privacy
  *                             mode blocked the call, and one of these to say what comes next:
  *                               retry_ms          the same again, after this long
@@ -58,6 +58,9 @@
     X(RECORD_CHILD_ENDED, "child_ended")                                                           \
     X(RECORD_INTERRUPTED, "interrupted")                                                           \
     X(RECORD_FINISHED, "finished")
+
+/* How a run's error begins while the engine is set to call no model. */
+#define DEGRADED_MARK "[DEGRADED:"
 
 enum record_kind {
 #define X(name, text) name,

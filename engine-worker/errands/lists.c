@@ -86,6 +86,9 @@ static json_t *openai_model(const json_t *entry, const json_t *props)
     note_flag(model, "supports_tools", able, "function_calling");
     note_flag(model, "supports_vision", able, "vision");
     note_flag(model, "supports_vision", json_get(props, "modalities"), "vision");
+
+    /* With a template that has no place for tools, it drops them and says nothing. */
+    note_flag(model, "supports_tools", json_get(props, "chat_template_caps"), "supports_tools");
     return model;
 }
 

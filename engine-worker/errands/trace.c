@@ -81,8 +81,7 @@ static void on_record(void *context, json_t *record)
     struct errand *errand = context;
     const struct trace *trace = errand->state;
     const json_t *learn = json_get(record, "learn");
-    const char *error = text_or(json_str(record, "error"), "");
-    bool cut_off = json_bool(record, "cut_off") || strstr(error, "reached the output limit");
+    bool cut_off = json_bool(record, "cut_off");
 
     errand->call = NULL;
     if (calls_the_tool(record)) {

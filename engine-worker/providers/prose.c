@@ -18,7 +18,7 @@ static bool ends_thinking(const char *text, const char *close)
 {
     if (close == text)
         return true;
-    return !strchr("`\"'", close[-1]) && !(close[-1] == ' ' && close[strlen(CLOSE)] == ' ') &&
+    return !strchr("`\"'", close[-1]) && !(close[-1] == ' ' && close[strlen(CLOSE)] != '\n') &&
            !memmem(text, (size_t)(close - text), OPEN, strlen(OPEN)) &&
            !written_in_fence(text, close);
 }

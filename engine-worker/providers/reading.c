@@ -179,9 +179,13 @@ static json_t *streamed_record(struct reading *reading, const struct egress_outc
 
     if (!failure.reason)
         failure = judge_answer(reading, record);
-    if (failure.reason)
-        return failure_record(failure, reading->who, reading->failures,
-                              reply->complete || reply->abandoned ? usage : NULL);
+    if (failure.reason) {
+        json_t *failed = failure_record(failure, reading->who, reading->failures,
+                                        reply->complete || reply->abandoned ? usage : NULL);
+        if (json_bool(record, "cut_off"))
+            PUT(failed, "cut_off", json_true());
+        return failed;
+    }
 
     bool recovered = has_calls(record) && !reply->calls;
     if (!reading->constrained && !(recovered && reading->prose.shown))

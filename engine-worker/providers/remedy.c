@@ -133,11 +133,12 @@ static struct remedy for_overflow(const struct refusal *refusal)
     if (!after(refusal->body, "context_length_exceeded|exceed_context_size_error") &&
         !says(refusal, "maximum (context|prompt) length|prompt is too long|reduce the length|"
                        "exceeds? (the )?(available )?context (window|limit|size|length)|"
-                       "input token count.*exceeds|than the context length"))
+                       "input token count.*exceeds|than the context length|"
+                       "inputs. tokens \\+ .max_new_tokens"))
         return (struct remedy){0};
 
     /* If the room asked for the reply is to blame, the prompt may need no cutting. */
-    int64_t window = limit_after(refusal, "maximum context length is");
+    int64_t window = limit_after(refusal, "maximum context length is|max_new_tokens. must be <=");
     if (is_lower(refusal, window, "context_window") &&
         json_int(refusal->sent, "max_output") > window / 4 &&
         says(refusal, LIMIT_NAMES "|in the completion|output tokens"))
@@ -302,11 +303,13 @@ struct remedy remedy_for(const struct refusal *refusal)
     long status = refusal->status;
     struct remedy remedy = for_minute_quota(refusal);
 
-    /* Local servers answer a bad request with 500, and OpenRouter with 404. Groq's complaint about
-     * a call quotes the model, whose words must not be taken for the provider's. */
-    bool about_request = (status == 400 || status == 404 || status == 413 || status == 422 ||
-                          status == 500 || status == 501) &&
-                         !strstr(refusal->body, "tool_use_failed");
+    /* Local servers answer a bad request with 500, and OpenRouter with 404. A complaint about a
+     * call that the model wrote quotes it, and its words must not be taken for the provider's. */
+    bool about_request =
+        (status == 400 || status == 404 || status == 413 || status == 422 || status == 500 ||
+         status == 501) &&
+        !after(refusal->body,
+               "tool_use_failed|error parsing tool call|failed to parse (input|tool call)");
     for (size_t i = 0; about_request && !remedy.advice && i < COUNT(finders); i++)
         remedy = finders[i](refusal);
     return remedy;

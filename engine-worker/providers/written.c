@@ -112,6 +112,9 @@ static bool take_function(struct parser *parser)
     const json_t *schemas = json_get(json_get(offered(parser, name), "parameters"), "properties");
     json_t *arguments = name && *parser->at == '{' ? take_json(parser) : json_object();
 
+    parser->disowned = name && !offered(parser, name);
+    if (parser->disowned)
+        return true;
     while (name && arguments && take(parser, PARAMETER_TAG)) {
         const char *key = take_until(parser, ">");
         char *value = key ? take_until(parser, "</parameter>") : NULL;

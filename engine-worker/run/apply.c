@@ -34,6 +34,15 @@ static int64_t bytes_of(const char *text)
     return text ? (int64_t)strlen(text) : 0;
 }
 
+static int64_t digits_in(const char *text)
+{
+    int64_t digits = 0;
+
+    for (; text && *text; text++)
+        digits += *text >= '0' && *text <= '9';
+    return digits;
+}
+
 static const char *keep_json(struct run_state *state, const json_t *value)
 {
     return value ? keep(state, json_text(value)) : NULL;
@@ -85,13 +94,16 @@ static void apply_started(struct run_state *state, const json_t *record)
     state->task = keep(state, text_or(json_str(record, "task"), ""));
     state->max_turns = json_int(record, "max_turns");
     size->bytes = bytes_of(state->system) + bytes_of(state->task) + apply_slots(state, record);
+    size->digits = digits_in(state->system) + digits_in(state->task);
     size->messages = 1;
 
     state->history = keep_json(state, json_get(record, "history"));
     state->exchanges = (int64_t)json_array_size(json_get(record, "history"));
-    state->exchange_bytes = keep_zeroed(state, (size_t)state->exchanges * sizeof(int64_t));
-    EACH (exchange, json_get(record, "history"))
-        state->exchange_bytes[exchange_index] = bytes_of(json_text(exchange));
+    state->exchange_sizes = keep_zeroed(state, (size_t)state->exchanges * sizeof(struct size));
+    EACH (exchange, json_get(record, "history")) {
+        const char *text = json_text(exchange);
+        state->exchange_sizes[exchange_index] = (struct size){bytes_of(text), digits_in(text)};
+    }
 
     state->image_count = json_array_size(json_get(record, "images"));
     state->images = keep_zeroed(state, state->image_count * sizeof *state->images);
@@ -159,6 +171,7 @@ static void apply_reply(struct run_state *state, const json_t *record)
         call->name = keep(state, text_or(json_str(item, "name"), ""));
         call->arguments = keep(state, text_or(json_str(item, "arguments"), "{}"));
         call->extra = keep_json(state, json_get(item, "extra"));
+        turn->digits += digits_in(call->arguments);
         turn->bytes += bytes_of(call->id) + bytes_of(call->name) +
                        bytes_of(json_text(json_get(item, "arguments")));
     }
@@ -166,12 +179,14 @@ static void apply_reply(struct run_state *state, const json_t *record)
     state->last = turn;
     state->calling = false;
     state->attempts = 0;
+    state->room_is_news = false;
     steering_note_reply(&state->steering);
 }
 
 static void set_room(struct run_state *state, int64_t slot, int64_t room, const char *limit)
 {
     state->room_slot = slot;
+    state->room_is_news = true;
     state->room = max64(room, 1);
     state->room_limit = keep(state, limit);
 }
@@ -273,6 +288,7 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     call->state = CALL_DONE;
     call->refused = json_bool(record, "refused") || call->refusal;
     call->result_bytes = call->shown = bytes_of(call->result);
+    call->result_digits = digits_in(call->result);
     call->had_image = json_get(record, "image") != NULL;
     if (call->had_image)
         call->image =

@@ -71,6 +71,13 @@ static struct view shrink(const struct run_state *state)
         drop_turn(&view, room_bytes);
     while (!fits(state, view, state->room) && tighten(&view.last_bytes, room_bytes / 2))
         continue;
+
+    /* A dropped turn may have freed more than was needed. The outputs that stay get that back. */
+    for (struct view wider = view; wider.old_bytes && wider.old_bytes < room_bytes; view = wider) {
+        wider.old_bytes *= 2;
+        if (!fits(state, wider, goal))
+            break;
+    }
     return view;
 }
 
@@ -116,9 +123,16 @@ static json_t *cuts_in(const struct run_state *state, struct view view)
     return cuts;
 }
 
+int64_t compact_room(const struct run_state *state)
+{
+    return state->room_is_news || state->room_slot == steering_wanted(&state->steering)
+               ? state->room
+               : 0;
+}
+
 json_t *compact_plan(const struct run_state *state)
 {
-    if (!state->room || fits(state, run_view(state), state->room))
+    if (!compact_room(state) || fits(state, run_view(state), state->room))
         return NULL;
 
     struct view view = shrink(state);

@@ -12,7 +12,11 @@
 
 #include "engine-worker/run/state.h"
 
-/* The `compacted` record, if the prompt is larger than state->room and can be made smaller. */
+/* The tokens that the next prompt must fit; 0 if that is not known of the model that will get it.
+ */
+int64_t compact_room(const struct run_state *state);
+
+/* The `compacted` record, if the prompt is larger than that and can be made smaller. */
 json_t *compact_plan(const struct run_state *state);
 void compact_apply(struct run_state *state, const json_t *record);
 

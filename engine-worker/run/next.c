@@ -159,7 +159,7 @@ static json_t *next_intent(const struct run_state *state)
                                                           KV("attempt", state->attempts + 1)));
     steering_ask(&state->steering, intent);
     run_declare_size(state, intent);
-    if (state->room)
+    if (compact_room(state))
         PUT(intent, "fitted", state->room);
     return intent;
 }

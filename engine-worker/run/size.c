@@ -9,6 +9,7 @@
 
 /* For the likely figure. Prose is nearer four bytes a token, and code and tables three. */
 #define TOKENS_PER_10_BYTES 3
+#define DIGIT_BYTES 4 /* many models take a token for each */
 #define USUAL_MESSAGE_BYTES 24
 #define USUAL_IMAGE_TOKENS 1500
 
@@ -33,12 +34,14 @@ static void add_turn(const struct run_state *state, struct view view, const stru
                      struct size *size)
 {
     size->bytes += turn->bytes;
+    size->digits += turn->digits;
     size->hidden_tokens += turn->hidden_tokens;
     size->messages += 1 + 3 * (int64_t)turn->call_count;
     for (const struct call *call = turn->calls; call < turn->calls + turn->call_count; call++) {
         struct shown shown = run_shown(state, view, turn, call);
 
         size->bytes += shown.bytes;
+        size->digits += call->result_digits * shown.bytes / max64(call->result_bytes, 1);
         if (shown.bytes < call->result_bytes || call->had_image)
             size->bytes += CUT_NOTE_BYTES;
         size->images += shown.image;
@@ -51,7 +54,8 @@ struct size run_size(const struct run_state *state, struct view view)
 
     size.bytes += view.note_bytes + (view.pages ? state->pager_bytes : 0);
     for (int64_t i = view.history_dropped; i < state->exchanges; i++) {
-        size.bytes += state->exchange_bytes[i];
+        size.bytes += state->exchange_sizes[i].bytes;
+        size.digits += state->exchange_sizes[i].digits;
         size.messages += 2;
     }
     for (const struct turn *turn = state->first; turn; turn = turn->next)
@@ -62,7 +66,7 @@ struct size run_size(const struct run_state *state, struct view view)
 
 static int64_t weight(struct size size)
 {
-    return size.bytes + size.messages * USUAL_MESSAGE_BYTES;
+    return size.bytes + size.digits * (DIGIT_BYTES - 1) + size.messages * USUAL_MESSAGE_BYTES;
 }
 
 int64_t run_estimate(const struct run_state *state, struct size size)

@@ -50,8 +50,9 @@ struct call {
     int64_t children_left;
     struct report *reports;
     bool any_child_completed;
-    bool failed, refused;        /* the second if it failed only because it was not allowed */
-    const char *result;          /* whole */
+    bool failed, refused; /* the second if it failed only because it was not allowed */
+    const char *result;   /* whole */
+    int64_t result_digits;
     int64_t result_bytes, shown; /* how many of those the model is shown */
     const struct image *image;   /* while the model is shown it */
     bool had_image;
@@ -63,7 +64,7 @@ struct turn {
     const char *model; /* who wrote it */
     const char *text, *reasoning, *raw;
     int64_t bytes; /* that it adds to a prompt, results apart */
-    int64_t hidden_tokens;
+    int64_t digits, hidden_tokens;
     bool cut_off;
     struct call *calls;
     size_t call_count, done_count;
@@ -77,7 +78,7 @@ struct slot {
 };
 
 struct size {
-    int64_t bytes, messages, images, hidden_tokens;
+    int64_t bytes, digits, messages, images, hidden_tokens;
 };
 
 /* A prompt as a provider counted it. */
@@ -117,11 +118,13 @@ struct run_state {
 
     /* See size.h. */
     struct size opening; /* the system prompt, tools and task */
-    int64_t exchanges, *exchange_bytes, pager_bytes;
+    int64_t exchanges, pager_bytes;
+    struct size *exchange_sizes;
     struct count counted;
 
     /* See compact.h. */
     int64_t room, room_slot; /* the tokens that a prompt for this slot must fit; 0 if unknown */
+    bool room_is_news;       /* it was set at this turn */
     const char *room_limit;  /* what sets that */
     int64_t history_dropped, turns_dropped, page_bytes;
     const char *note;

@@ -36,15 +36,20 @@ void steering_give_up(struct steering *steering, struct arena *arena, const char
         arena_strdup(arena, steering->errors ? strf("%s\n%s", steering->errors, error) : error);
 }
 
+int64_t steering_wanted(const struct steering *steering)
+{
+    bool debugger_is_up = steering->has_debugger && !(steering->ever_given_up & bit(DEBUGGER_SLOT));
+
+    return steering->mending && debugger_is_up ? DEBUGGER_SLOT : steering->home;
+}
+
 void steering_ask(const struct steering *steering, json_t *intent)
 {
-    bool debugging = steering->mending && steering->has_debugger &&
-                     steering->home != DEBUGGER_SLOT &&
-                     !(steering->ever_given_up & bit(DEBUGGER_SLOT));
-
-    PUT(intent, "slot", debugging ? DEBUGGER_SLOT : steering->home);
-    if (debugging)
-        PUT(intent, "debugging", debugging);
+    PUT(intent, "slot", steering_wanted(steering));
+    if (steering_wanted(steering) != steering->home) {
+        PUT(intent, "debugging", json_true());
+        PUT(intent, "home", steering->home);
+    }
     if (!steering->given_up)
         return;
 

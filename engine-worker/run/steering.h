@@ -30,6 +30,8 @@ void steering_note_reply(struct steering *steering);
 /* Gives up the slot of the latest call. The text is copied to the arena. */
 void steering_give_up(struct steering *steering, struct arena *arena, const char *error);
 
+int64_t steering_wanted(const struct steering *steering);
+
 /* Adds its wishes to a model_call intent. */
 void steering_ask(const struct steering *steering, json_t *intent);
 

@@ -10,6 +10,8 @@ CREATE TABLE catalog (
     facts   TEXT NOT NULL                       -- JSON
 ) STRICT;
 
+ALTER TABLE holds ADD COLUMN extra_output INTEGER NOT NULL DEFAULT 0;
+
 -- See store/slots.h.
 ALTER TABLE live ADD COLUMN pins TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE runs ADD COLUMN slot INTEGER;       -- of the latest call, as provider and model now are
@@ -53,6 +55,7 @@ CREATE TABLE rate_queue (
     gate   TEXT NOT NULL,                       -- the one that it stands at
     gates  TEXT NOT NULL,                       -- JSON: all that it must pass
     tokens INTEGER NOT NULL,
-    why    TEXT NOT NULL
+    why    TEXT NOT NULL,
+    spent  INTEGER NOT NULL                     -- it knew that the day was used up, and chose to wait
 ) STRICT;
 CREATE INDEX rate_queue_by_gate ON rate_queue (gate);

@@ -44,20 +44,21 @@ static bool fit_output(const struct run *run, const json_t *account, struct call
     if (json_get(account, "cap") && !call.price)
         return fail(err, ERR_INVALID, "%s has a dollar budget", owner_of(run, account));
 
-    *output = money_affordable(price, call.input_bound, *output, money);
+    *output = money_affordable(price, call.input_bound, *output + call.extra_output, money) -
+              call.extra_output;
     if (*output < floor)
         return fail(err, ERR_BUDGET,
                     "%s has %s left of its %s budget, and the next model call needs up to %s.",
                     owner_of(run, account), money_text(money), money_text(json_int(account, "cap")),
-                    money_text(money_cost(price, call.input_bound, floor)));
+                    money_text(money_cost(price, call.input_bound, floor + call.extra_output)));
 
-    *output = min64(*output, tokens - call.input_bound);
+    *output = min64(*output, tokens - call.input_bound - call.extra_output);
     if (*output < floor)
         return fail(err, ERR_BUDGET,
                     "%s has %" PRId64 " left of its budget of %" PRId64
                     " tokens, and the next model call needs up to %" PRId64 ".",
                     owner_of(run, account), tokens, json_int(account, "token_cap"),
-                    call.input_bound + floor);
+                    call.input_bound + floor + call.extra_output);
     return true;
 }
 
@@ -97,9 +98,10 @@ static struct ruling judge(struct db *db, const struct run *run, struct call_siz
         if (!fit_output(run, account, call, &output, err))
             return (struct ruling){HOLD_REFUSED};
 
-    micro_usd amount = money_cost(money_price(call.price), call.input_bound, output);
+    int64_t most = output + call.extra_output;
+    micro_usd amount = money_cost(money_price(call.price), call.input_bound, most);
     EACH (account, capped)
-        if (must_wait(db, account, amount, call.input_bound + output, place))
+        if (must_wait(db, account, amount, call.input_bound + most, place))
             return (struct ruling){HOLD_WAITS, .blocker = json_int(account, "id")};
     return (struct ruling){HOLD_GRANTED, output};
 }
@@ -109,15 +111,16 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
                        struct call_size call, struct ruling ruling)
 {
     bool granted = ruling.verdict == HOLD_GRANTED;
-    micro_usd amount =
-        granted ? money_cost(money_price(call.price), call.input_bound, ruling.output) : 0;
-    int64_t tokens = granted ? call.input_bound + ruling.output : 0;
+    int64_t most = ruling.output + call.extra_output;
+    micro_usd amount = granted ? money_cost(money_price(call.price), call.input_bound, most) : 0;
+    int64_t tokens = granted ? call.input_bound + most : 0;
 
     db_exec(db,
             "INSERT OR REPLACE INTO holds (run, state, price, input_bound, wanted_output, amount,"
-            " tokens, cloud, blocker) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
+            " tokens, cloud, blocker, extra_output)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
             run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens,
-            call.cloud && granted, ruling.blocker);
+            call.cloud && granted, ruling.blocker, call.extra_output);
     db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
             amount, tokens, ITS_ACCOUNTS(run));
 }
@@ -193,11 +196,12 @@ void budget_wake(struct db *db)
 {
     json_t *waiting =
         db_rows(db, "SELECT id, run, price AS \"price:json\", input_bound, wanted_output,"
-                    " blocker FROM holds WHERE state = 'waiting' ORDER BY id");
+                    " extra_output, blocker FROM holds WHERE state = 'waiting' ORDER BY id");
 
     EACH (hold, waiting) {
         struct call_size call = {json_get(hold, "price"), json_int(hold, "input_bound"),
-                                 json_int(hold, "wanted_output")};
+                                 json_int(hold, "wanted_output"),
+                                 .extra_output = json_int(hold, "extra_output")};
         struct run run;
         struct error refusal;
 

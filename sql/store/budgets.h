@@ -22,7 +22,8 @@ enum hold_verdict { HOLD_GRANTED, HOLD_WAITS, HOLD_REFUSED };
 struct call_size {
     const json_t *price;
     int64_t input_bound, wanted_output;
-    bool cloud; /* remembered for privacy_enforce */
+    bool cloud;           /* remembered for privacy_enforce */
+    int64_t extra_output; /* that the provider may bill beyond the output limit */
 };
 
 /* When granted, sets *max_output. When refused, err says which cap and by how much (ERR_BUDGET),

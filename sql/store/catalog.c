@@ -11,6 +11,7 @@ static const struct field fact_fields[] = {
     {"context_window", FIELD_INT, .max = 1e9},
     {"max_output_tokens", FIELD_INT, .max = 1e9},
     {"image_tokens", FIELD_INT, .max = 1e6},
+    {"extra_output_tokens", FIELD_INT, .max = 1e9},
     {"supports_tools", FIELD_BOOL},
     {"supports_vision", FIELD_BOOL},
     {"wire", FIELD_LINE, .choices = CHOICES("openai", "responses", "anthropic", "gemini")},
@@ -45,8 +46,16 @@ bool catalog_load_models(struct db *db, const json_t *file, bool shipped, struct
         const json_t *facts = fields_check(fact_fields, row, FIELDS_REFUSE_UNKNOWN, err);
         if (!facts)
             return fail(err, ERR_INVALID, "Entry %zu is wrong. %s", row_index + 1, err->detail);
-        db_exec(db, "INSERT INTO catalog VALUES (lower(?), ?, ?)", json_str(facts, "match"),
-                json_str(facts, "provider"), facts);
+        const char *word = json_str(facts, "provider");
+        const char *preset =
+            db_text(db, "SELECT id FROM presets WHERE lower(trim(?)) IN (id, alias)", word);
+        if (word && !preset)
+            return fail(err, ERR_INVALID,
+                        "Entry %zu names the provider \"%s\". Leave that out, or use one of: %s.",
+                        row_index + 1, word,
+                        json_join(db_column(db, "SELECT id FROM presets ORDER BY rank"), ", "));
+        db_exec(db, "INSERT INTO catalog VALUES (lower(trim(?)), ?, ?)", json_str(facts, "match"),
+                preset, facts);
     }
     return true;
 }

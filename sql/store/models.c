@@ -44,7 +44,9 @@ void model_save(struct db *db, const char *id, const char *provider_id, const ch
                 const json_t *config)
 {
     const char *learned = db_text(
-        db, "SELECT learned FROM models WHERE provider_id = ? AND name = ?", provider_id, name);
+        db,
+        "SELECT json_remove(learned, '$.quirks') FROM models WHERE provider_id = ? AND name = ?",
+        provider_id, name);
 
     db_exec(db, "DELETE FROM models WHERE provider_id = ? AND name = ? AND config IS NULL",
             provider_id, name);

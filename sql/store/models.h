@@ -20,6 +20,7 @@ json_t *model_find(struct db *db, const char *provider_id, const char *name);
  * that were only discovered. */
 const char *model_best(struct db *db, const char *provider_id, bool own_only);
 
+/* Keeps what was learned, but for the quirks: saving a model is how to have those found afresh. */
 void model_save(struct db *db, const char *id, const char *provider_id, const char *name,
                 const json_t *config);
 bool model_delete(struct db *db, const char *id);

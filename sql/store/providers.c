@@ -56,6 +56,18 @@ json_t *provider_named(struct db *db, const char *word)
                                       word));
 }
 
+bool provider_is_local(const json_t *provider)
+{
+    return text_is(json_str(provider, "locality"), "local");
+}
+
+bool provider_lacks_key(const json_t *provider)
+{
+    return json_get(provider, "key_setting") && !json_get(provider, "key") &&
+           !json_get(provider, "headers") && !provider_is_local(provider) &&
+           !json_int(provider, "self_hosted");
+}
+
 bool provider_check_address(const json_t *provider, struct error *err)
 {
     const char *id = json_str(provider, "id");

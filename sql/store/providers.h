@@ -12,6 +12,11 @@
 /* NULL if there is none. */
 json_t *provider_get(struct db *db, const char *id);
 
+bool provider_is_local(const json_t *provider);
+
+/* Whether it is a vendor's service, and has nothing to sign in with. */
+bool provider_lacks_key(const json_t *provider);
+
 /* The provider that an agent means by this word: its id, else the first with that protocol. */
 json_t *provider_named(struct db *db, const char *word);
 

@@ -6,8 +6,6 @@
 #include "lib/text.h"
 #include "sql/store/leases.h"
 
-#define DAY (MINUTE * 60 * 24)
-
 /* Use is added up in steps, so that a check reads a bounded number of rows. */
 static const struct window {
     int64_t span, step;
@@ -106,12 +104,20 @@ static const char *gate_is_full(struct db *db, const json_t *gate, int64_t token
     return why;
 }
 
-const char *rates_spent_for_today(struct db *db, const json_t *gates, int64_t tokens)
+/* Others' requests in flight are as good as counted. Their tokens are not, being worst cases. */
+const char *rates_spent_for_today(struct db *db, int64_t run, const json_t *gates, int64_t tokens)
 {
     const char *why = NULL;
 
-    EACH (gate, gates)
-        why = why ? why : window_is_full(db, gate, &windows[0], NULL, tokens);
+    EACH (gate, gates) {
+        const json_t *taken =
+            json_get(gate, windows[0].requests)
+                ? db_row(db,
+                         "SELECT count(*) AS requests FROM rate_taken WHERE gate = ? AND run <> ?",
+                         json_str(gate, "name"), run)
+                : NULL;
+        why = why ? why : window_is_full(db, gate, &windows[0], taken, tokens);
+    }
     return why;
 }
 
@@ -154,9 +160,11 @@ const char *rates_take(struct db *db, int64_t run, const json_t *gates, int64_t 
     *is_news = !text_is(obstacle.why, json_str(queued, "why"));
     if (obstacle.why)
         db_exec(db,
-                "INSERT INTO rate_queue (run, gate, gates, tokens, why) VALUES (?1, ?2, ?3, ?4, ?5)"
-                " ON CONFLICT (run) DO UPDATE SET gate = ?2, gates = ?3, tokens = ?4, why = ?5",
-                run, obstacle.gate, gates, tokens, obstacle.why);
+                "INSERT INTO rate_queue (run, gate, gates, tokens, why, spent)"
+                " VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (run)"
+                " DO UPDATE SET gate = ?2, gates = ?3, tokens = ?4, why = ?5, spent = ?6",
+                run, obstacle.gate, gates, tokens, obstacle.why,
+                rates_spent_for_today(db, run, gates, tokens) != NULL);
     else if (queued || json_array_size(gates) > 0)
         pass(db, run, gates, tokens);
     return obstacle.why;
@@ -186,8 +194,8 @@ void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by
 static bool serve_first(struct db *db, const char *gate)
 {
     const json_t *first = db_row(db,
-                                 "SELECT id, run, gates AS \"gates:json\", tokens FROM rate_queue"
-                                 " WHERE gate = ? ORDER BY id",
+                                 "SELECT id, run, gates AS \"gates:json\", tokens, spent"
+                                 " FROM rate_queue WHERE gate = ? ORDER BY id",
                                  gate);
     if (!first)
         return false;
@@ -195,8 +203,15 @@ static bool serve_first(struct db *db, const char *gate)
     int64_t run = json_int(first, "run");
     struct obstacle obstacle = find_obstacle(db, json_get(first, "gates"),
                                              json_int(first, "tokens"), json_int(first, "id"));
-    if (text_is(obstacle.gate, gate))
+    if (text_is(obstacle.gate, gate)) {
+        if (!json_int(first, "spent") &&
+            rates_spent_for_today(db, run, json_get(first, "gates"), json_int(first, "tokens")))
+            EACH (
+                each,
+                db_column(db, "UPDATE rate_queue SET spent = 1 WHERE gate = ? RETURNING run", gate))
+                lease_wake(db, json_integer_value(each));
         return false;
+    }
     if (obstacle.gate) {
         db_exec(db, "UPDATE rate_queue SET gate = ?, why = ? WHERE run = ?", obstacle.gate,
                 obstacle.why, run);

@@ -27,7 +27,7 @@ json_t *rates_gates(const char *provider, const char *model, const json_t *model
 int64_t rates_largest_call(const json_t *gates);
 
 /* Why a daily limit stops a call now, or NULL. */
-const char *rates_spent_for_today(struct db *db, const json_t *gates, int64_t tokens);
+const char *rates_spent_for_today(struct db *db, int64_t run, const json_t *gates, int64_t tokens);
 
 /* NULL if the run has its place. Otherwise it stands in line, and this is why; *is_news says
  * whether that differs from the last time. */
@@ -38,7 +38,8 @@ const char *rates_take(struct db *db, int64_t run, const json_t *gates, int64_t 
  * all that it took. Repeating it counts once. */
 void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by);
 
-/* Wakes, in order, the calls that now fit. */
+/* Wakes, in order, the calls that now fit. A line whose day has run out is woken too, once, so that
+ * its calls can choose another model. */
 void rates_wake(struct db *db);
 
 /* After a change of limits: has every call in line ask again. Each keeps its place. */

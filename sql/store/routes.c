@@ -17,23 +17,11 @@
 #define MOST_SUCCESSIONS 4
 #define PRICE_CACHE_WRITE 6
 
-static bool is_local(const json_t *provider)
-{
-    return text_is(json_str(provider, "locality"), "local");
-}
-
-static bool lacks_key(const json_t *provider)
-{
-    return json_get(provider, "key_setting") && !json_get(provider, "key") &&
-           !json_get(provider, "headers") && !is_local(provider) &&
-           !json_int(provider, "self_hosted");
-}
-
 /* A cloud's list has hundreds, at any price, so none of those is used unasked. */
 static const char *usual_model(struct db *db, const json_t *provider)
 {
     const char *usual = json_str(provider, "default_model");
-    bool own_only = usual || !(is_local(provider) || json_int(provider, "self_hosted"));
+    bool own_only = usual || !(provider_is_local(provider) || json_int(provider, "self_hosted"));
 
     return text_or(model_best(db, json_str(provider, "id"), own_only), usual);
 }
@@ -46,10 +34,10 @@ static json_t *default_provider(struct db *db, const char *model, bool private, 
     if (registered)
         return provider_get(db, json_str(registered, "provider_id"));
     EACH (provider, providers_list(db)) {
-        if (private && !is_local(provider))
+        if (private && !provider_is_local(provider))
             continue;
         bool has_key = json_get(provider, "key") != NULL;
-        if (!lacks_key(provider) && (usual_model(db, provider) || (model && has_key)))
+        if (!provider_lacks_key(provider) && (usual_model(db, provider) || (model && has_key)))
             return provider;
         if (has_key)
             keyed = json_str(provider, "id");
@@ -127,7 +115,7 @@ json_t *route_to_provider(struct db *db, const json_t *provider)
         KV("provider", json_get(provider, "id")), KV("wire", json_get(provider, "wire")),
         KV("base_url", json_get(provider, "base_url")), KV("key", json_get(provider, "key")),
         KV("headers", json_get(provider, "headers")), KV("quirks", json_get(provider, "quirks")),
-        KV("local", is_local(provider)), KV("private", privacy_applies(db, NULL)));
+        KV("local", provider_is_local(provider)), KV("private", privacy_applies(db, NULL)));
 }
 
 /* The shipped prices are for vendors. On the firm's own machines a model is free unless priced. */
@@ -169,7 +157,7 @@ static json_t *route_with(struct db *db, const json_t *provider, const char *nam
 
     const json_t *facts = facts_of(db, provider, name, model, slot);
     bool remote = runs_remotely(facts, name);
-    bool local = is_local(provider) && !remote;
+    bool local = provider_is_local(provider) && !remote;
     int64_t image_tokens = json_int(facts, "image_tokens");
 
     return json_merge(
@@ -184,6 +172,7 @@ static json_t *route_with(struct db *db, const json_t *provider, const char *nam
             KV("context_window", json_get(facts, "context_window")),
             KV("usable_window", usable_window(provider, json_int(facts, "context_window"), remote)),
             KV("max_output", json_get(facts, "max_output_tokens")),
+            KV("extra_output", json_int(facts, "extra_output_tokens")),
             KV("max_request_tokens", json_get(facts, "max_request_tokens")),
             KV("price", price_at(db, provider, name, config, local)),
             KV("gates", rates_gates(id, name, config, slot,
@@ -195,14 +184,15 @@ json_t *route_to(struct db *db, const json_t *provider, const char *name)
     return route_with(db, provider, name, NULL);
 }
 
-static json_t *route_or_successor(struct db *db, const json_t *provider, const char *name,
-                                  const json_t *slot)
+json_t *route_or_successor(struct db *db, const json_t *provider, const char *name,
+                           const json_t *slot)
 {
     json_t *asked = route_with(db, provider, name, slot);
     json_t *route = asked;
 
     for (int steps = 0; json_get(route, "successor") && steps < MOST_SUCCESSIONS; steps++)
         route = route_with(db, provider, json_str(route, "successor"), slot);
+    PUT(route, "asked", name);
     if (route == asked)
         return route;
 
@@ -211,7 +201,7 @@ static json_t *route_or_successor(struct db *db, const json_t *provider, const c
     const json_t *heir = model_find(db, json_str(provider, "id"), json_str(route, "model"));
     if (!json_get(heir, "config"))
         PUT(route, "gates", json_get(asked, "gates"));
-    PUT(route, "replaces", name);
+
     PUT(route, "notice",
         strf("%s has retired %s, so %s is used in its place, at its own price.",
              json_str(provider, "name"), name, json_str(route, "model")));
@@ -266,7 +256,7 @@ json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *sl
     apply_overrides(provider, slot);
     if (!provider_check_address(provider, err))
         return NULL;
-    if (lacks_key(provider)) {
+    if (provider_lacks_key(provider)) {
         fail(err, ERR_UNAVAILABLE,
              "Provider %s has no API key. Set %s in .env and restart, or send one with PUT "
              "/v1/infra/providers/%s.",

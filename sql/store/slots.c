@@ -7,6 +7,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/meta.h"
 #include "sql/store/models.h"
+#include "sql/store/runs.h"
 
 json_t *fallbacks_get(struct db *db)
 {
@@ -78,10 +79,9 @@ void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t
     int64_t number = json_int(slot, "number");
 
     if (!json_bool(slot, "pinned"))
-        patch_pin(
-            db, run, number,
-            OBJECT(KV("provider", json_get(route, "provider")),
-                   KV("model_id", text_or(json_str(route, "replaces"), json_str(route, "model")))));
+        patch_pin(db, run, number,
+                  OBJECT(KV("provider", json_get(route, "provider")),
+                         KV("model_id", json_get(route, "asked"))));
     db_exec(db,
             "UPDATE runs SET slot = ?1, provider = ?2, model = ?3 WHERE id = ?4 AND slot IS NOT ?1",
             number, json_str(route, "provider"), json_str(route, "model"), run);
@@ -89,11 +89,34 @@ void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t
 
 void slot_learn(struct db *db, int64_t run, const json_t *learned)
 {
-    const json_t *latest = db_row(db, "SELECT slot, provider, model FROM runs WHERE id = ?", run);
-    int64_t number = json_int(latest, "slot");
-    const json_t *slot = slot_of_run(db, run, number);
+    patch_pin(db, run, db_int(db, "SELECT slot FROM runs WHERE id = ?", run),
+              OBJECT(KV("learned", learned)));
+}
 
-    patch_pin(db, run, number, OBJECT(KV("learned", learned)));
-    if (slot && text_blank(json_str(slot, "base_url")))
+/* A parameter may have been refused for its value, or for the company that it was in. */
+static bool may_be_to_blame(const json_t *slot)
+{
+    return json_get(slot, "extra_parameters") ||
+           !!json_get(slot, "temperature") + !!json_get(slot, "top_p") + !!json_get(slot, "top_k") >
+               1;
+}
+
+void slot_confirm(struct db *db, int64_t run)
+{
+    const json_t *latest = db_row(db, "SELECT slot, provider, model FROM runs WHERE id = ?", run);
+    const json_t *slot = slot_of_run(db, run, json_int(latest, "slot"));
+    json_t *learned = json_get(slot, "learned");
+
+    if (!learned)
+        return;
+    (void)run_add_notice(db, run,
+                         strf("Requests to %s were changed after it refused them: %s",
+                              json_str(latest, "model"), json_text(learned)));
+
+    /* A quota belongs to an account, and changes with it. */
+    (void)json_object_del(learned, "max_request_tokens");
+    if (may_be_to_blame(slot))
+        (void)json_object_del(json_get(learned, "quirks"), "omit");
+    if (text_blank(json_str(slot, "base_url")) && !json_get(slot, "key"))
         model_learn(db, json_str(latest, "provider"), json_str(latest, "model"), learned);
 }

@@ -21,9 +21,12 @@ json_t *slot_of_run(struct db *db, int64_t run, int64_t number);
 /* Notes that the run is calling this slot by this route. */
 void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t *route);
 
-/* Adds to what is known of the model of the run's latest call: for this run, and, unless the slot
- * has an address of its own, for all. */
+/* Notes, for this run alone, what a refusal of its latest call has taught. */
 void slot_learn(struct db *db, int64_t run, const json_t *learned);
+
+/* The changed request was answered. What is true of the model, and not only of this slot's address,
+ * key or parameters, is now remembered for every run. */
+void slot_confirm(struct db *db, int64_t run);
 
 /* Tried in order once an agent's own slots have failed: [{provider, model_id}]. */
 json_t *fallbacks_get(struct db *db);

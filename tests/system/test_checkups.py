@@ -270,14 +270,18 @@ def test_sync_reads_every_page_and_leaves_the_operators_models(shared, server, p
 
 def test_sync_learns_what_a_keyless_llama_cpp_serves(shared, server):
     entry = {"id": "tiny.gguf", "owned_by": "llamacpp", "meta": {"n_ctx_train": 131072}}
-    props = {"default_generation_settings": {"n_ctx": 4096}, "modalities": {"vision": True}}
+    props = {
+        "default_generation_settings": {"n_ctx": 4096},
+        "modalities": {"vision": True},
+        "chat_template_caps": {"supports_tools": False},
+    }
     server.pages = {"/v1/models": (200, {"data": [entry]}), "/props": (200, props)}
     save(shared, server)
 
     shared.post(f"{PROVIDERS}/p/sync")
 
     learned = models(shared)["tiny.gguf"]["learned"]
-    assert learned == {"context_window": 4096, "supports_vision": True}
+    assert learned == {"context_window": 4096, "supports_vision": True, "supports_tools": False}
 
 
 def test_a_locked_vault_lets_no_sync_redirect_a_key(shared, server):

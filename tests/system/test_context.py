@@ -98,6 +98,17 @@ def test_a_prompt_is_made_to_fit_the_tokens_of_a_minute(shared):
     assert entry["after"] <= 3750 < entry["before"]
 
 
+def test_digits_count_for_more_than_prose(shared):
+    window = model(shared, capabilities={"context_window": 8000})
+    compacted = []
+    for text in ("a word, " * 1500, "1234567," * 1500):
+        (shared.workspace("cl-chain-a") / "dense.txt").write_text(text)
+        shared.provider.script = steps(call("read_file", filename="dense.txt"), say("Done."))
+        compacted.append(len(shared.journal(shared.complete(AGENT, **window)["id"], "compacted")))
+
+    assert compacted == [0, 1]
+
+
 def test_a_provider_that_finds_it_too_long_gets_a_shorter_prompt(shared):
     write(shared, "long.txt", 800)
     work = steps(call("read_file", filename="long.txt"), say("Done."))

@@ -145,3 +145,25 @@ def test_an_older_data_folder_gains_new_presets_but_not_deleted_ones(new_engine)
     listed = {one["id"] for one in engine.start().get("/v1/infra/providers")}
 
     assert listed == {preset["id"] for preset in PRESETS} - {"together"}
+
+
+def test_reasoning_that_no_limit_covers_is_held_for(shared):
+    entry = {"name": "xAI", "protocol": "xai", "api_key": "xai-test-key"}
+    shared.put("/v1/infra/providers/xai", {**entry, "base_url": f"{shared.provider.url}/v1"})
+    grok = {"provider": "xai", "model_id": "grok-4.5"}
+
+    assert shared.finish("3", budget_usd=0.2, **grok)["status"] == "budget_exceeded"
+    assert not shared.provider.requests
+    shared.complete("3", budget_usd=0.5, **grok)
+
+
+def test_a_row_for_an_unknown_provider_stops_the_start(new_engine):
+    engine = new_engine()
+    engine.data.mkdir()
+    rows = [{"match": "a", "provider": " Groq"}, {"match": "b", "provider": "grok"}]
+    (engine.data / "models.json").write_text(json.dumps({"models": rows}))
+
+    done = engine.cli("up")
+
+    assert done.returncode == 1
+    assert 'Entry 2 names the provider "grok"' in done.stderr

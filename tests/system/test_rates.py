@@ -120,6 +120,31 @@ def test_a_day_used_up_moves_to_the_next_slot(engine, provider):
     assert "1 request a day" in second["runs"][0]["notices"][0]
 
 
+def test_a_day_of_tokens_that_runs_low_moves_to_the_next_slot(engine, provider):
+    engine.add_model("scripted", tpd=12000).add_model("other")
+    engine.put(f"/v1/agents/{AGENT}", {"model_id": "scripted", "model_2": "other"})
+    provider.script = say("Done.").but(output_tokens=1000)
+
+    for _ in range(12):
+        engine.complete(AGENT)
+
+    assert [provider.requests[at].model for at in (0, -1)] == ["scripted", "other"]
+
+
+def test_a_line_whose_day_runs_out_chooses_again(engine, provider):
+    engine.add_model("scripted", rpd=2, concurrency=1).add_model("other")
+    engine.put(f"/v1/agents/{AGENT}", {"model_id": "scripted", "model_2": "other"})
+    gate = Gate()
+    provider.script = say("Done.").after(gate)
+    missions = [engine.send(AGENT) for _ in range(4)]
+    waiting(engine, missions[-1])
+
+    gate.open()
+
+    used = [engine.wait(one, ["completed"])["runs"][0]["model"] for one in missions]
+    assert used == ["scripted", "scripted", "other", "other"]
+
+
 def test_a_tasks_own_limit_holds_up_nobody_else(engine):
     engine.complete(AGENT, rpd=1)
     assert "this slot's use" in waiting(engine, engine.send(AGENT, rpd=1))["waiting_why"]

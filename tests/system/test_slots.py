@@ -207,6 +207,45 @@ def test_a_debugger_that_is_down_is_not_asked_twice(engine):
     assert models(engine) == ["one", "two", "one", "one"]
 
 
+def test_a_debugger_that_cannot_be_called_leaves_the_builder_in_charge(engine):
+    name = agent(engine, "one", {"provider": "nowhere", "model_id": "x"}, "three")
+    engine.provider.script = steps(call("read_file", filename="missing.md"), say("No."))
+
+    engine.complete(name)
+
+    assert models(engine) == ["one", "one"]
+
+
+def test_a_small_debugger_does_not_cost_the_builder_its_context(engine):
+    engine.add_model("small", capabilities={"context_window": 4000})
+    (engine.workspace() / "long.txt").write_text("word " * 4000)
+    reads = (call("read_file", filename=name) for name in ("missing.md", "long.txt"))
+    engine.provider.script = steps(*reads, say("Done."))
+
+    engine.complete(agent(engine, "one", "small"))
+
+    assert models(engine) == ["one", "small", "one"]
+    assert engine.provider.requests[-1].results == ["word " * 4000]
+
+
+def test_the_same_model_with_other_settings_is_worth_trying(engine):
+    name = agent(engine, slot("one", max_tokens=300), slot("one", max_tokens=4000))
+    cut_off = say("").but(finish="length")
+    engine.provider.script = lambda one: cut_off if one.max_output == 300 else say("Done.")
+
+    assert engine.complete(name)["runs"][0]["slot"] == 2
+
+
+def test_a_run_keeps_the_entry_it_was_given_when_two_share_a_name(engine):
+    dear = {"input_usd_per_mtok": 20, "output_usd_per_mtok": 50}
+    engine.put("/v1/infra/models/one-dear", {"name": "one", "provider_id": "scripted", **dear})
+    engine.provider.script = steps(call("list_files"), say("Done."))
+
+    mission = engine.complete(agent(engine, "one-dear"))
+
+    assert mission["cost_usd"] == pytest.approx(10 * engine.price(*engine.provider.tally()))
+
+
 def test_a_rejected_or_denied_tool_does_not_call_the_debugger(engine):
     name = agent(engine, "one", "two")
     policy = "/v1/oversight/security/policies"
