@@ -157,3 +157,9 @@ bool constrained_read(json_t *record)
     PUT(record, "calls", calls);
     return true;
 }
+
+/* Only a retry samples, since the same reply would fail the same way. */
+double constrained_temperature(const struct ask *ask)
+{
+    return ask->failures > 0 ? 0.3 : 0.0;
+}

@@ -26,4 +26,7 @@ const char *constrained_results(const struct ask_turn *turn);
  * the prompt's own example copied out. */
 MUST_USE bool constrained_read(json_t *record);
 
+/* For an agent that sets none: a small model that samples soon strays from its task. */
+double constrained_temperature(const struct ask *ask);
+
 #endif

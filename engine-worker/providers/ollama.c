@@ -108,11 +108,10 @@ static json_t *build(const struct ask *ask, const json_t *route)
     json_t *usual = OBJECT(KV("num_ctx", window > 0 ? min64(window, context) : context),
                            KV("truncate", json_false()), KV("shift", json_false()));
 
-    /* A call has to repeat names from the prompt exactly, which the usual penalty punishes.
-     * Only a retry samples, since the same reply would fail the same way. */
+    /* A call has to repeat names from the prompt exactly, which the usual penalty punishes. */
     if (constrained_applies(ask, route)) {
         PUT(usual, "repeat_penalty", 1.0);
-        PUT(usual, "temperature", ask->failures > 0 ? 0.3 : 0.0);
+        PUT(usual, "temperature", constrained_temperature(ask));
     }
     json_t *options =
         quirks_parameters(ask, route, usual, CHOICES("temperature", "top_p", "top_k"));

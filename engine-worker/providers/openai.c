@@ -77,7 +77,10 @@ static void write_turn(json_t *messages, const struct ask_turn *turn, const json
 
 static json_t *build(const struct ask *ask, const json_t *route)
 {
-    json_t *body = quirks_parameters(ask, route, NULL, CHOICES("temperature", "top_p"));
+    /* Some cloud models refuse any temperature, and none is small enough to need this. */
+    bool steady = constrained_applies(ask, route) && json_bool(route, "local");
+    json_t *usual = steady ? OBJECT(KV("temperature", constrained_temperature(ask))) : NULL;
+    json_t *body = quirks_parameters(ask, route, usual, CHOICES("temperature", "top_p"));
     const char *limit = json_string_value(quirk(route, "max_tokens_field"));
     json_t *schema = constrained_schema(ask, route);
     json_t *tools = json_array();

@@ -101,3 +101,11 @@ def test_an_answer_that_talks_about_tags_is_left_alone(shared, answer):
 
     assert shared.complete(agent)["result"] == answer
     assert len(shared.provider.requests) == 1
+
+
+def test_a_local_model_without_tools_does_not_sample_unless_asked_to(shared):
+    shared.add_model("plain", capabilities={"supports_tools": False})
+    for agent in agents(shared, {"model_id": "plain"}, {"model_id": "plain", "temperature": 0.9}):
+        shared.complete(agent)
+
+    assert [request.body["temperature"] for request in shared.provider.requests] == [0, 0.9]
