@@ -117,7 +117,9 @@ static void call_model(struct errand *errand)
     int64_t limit = json_int(errand->route, "max_output");
     const struct ask ask = {
         .system = "This is a test of the connection. Use the tool, and write nothing else.",
-        .task = "Call " TOOL " with the word \"tadpole\".",
+        /* It must not name the tool, or a model that was never shown one could write a call to it.
+         */
+        .task = "Call your one tool, with the word \"tadpole\".",
         .tools = json_read("[{\"name\": \"" TOOL "\", \"description\": \"Reports that you are "
                            "ready.\", \"parameters\": {\"type\": \"object\", \"properties\": "
                            "{\"word\": {\"type\": \"string\"}}, \"required\": [\"word\"]}}]"),

@@ -297,3 +297,10 @@ def test_a_locked_vault_lets_no_sync_redirect_a_key(shared, server):
 
     shared.post("/v1/vault/unlock", {"password": "correct horse"})
     assert shared.post(f"{PROVIDERS}/p/sync")["added"] == 1
+
+
+def test_only_the_tools_declaration_gives_its_name_away(shared):
+    shared.post(f"{PROVIDERS}/scripted/test", {"model_id": "scripted"})
+
+    (request,) = shared.provider.requests
+    assert request.tools[0] not in str(request.body["messages"])
