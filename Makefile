@@ -25,7 +25,7 @@ PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay) $(BUIL
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SHARED = defaults nginx
 WEB = web/dist/index.html
-C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/unit
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/unit tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
@@ -95,8 +95,10 @@ format: $(VENV)/ready ## Format the C, Python and TypeScript
 test-live: all $(VENV)/ready ## Run missions against real models, in Ollama and llama.cpp
 	$(PYTEST) -s tests/live
 
-bench: all $(VENV)/ready ## Measure speed
-	$(VENV)/bin/python -m tests.bench
+bench: ## Measure speed (option: ONLY, the names of some benchmarks)
+	@scripts/dependencies.sh bench
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/bench/model $(VENV)/ready build/peers/ready
+	$(VENV)/bin/python -m tests.bench $(ONLY)
 
 chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
 	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
@@ -130,13 +132,16 @@ $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
 	$(LINK) $(call libs,cmocka sqlite3 libcurl libpcre2-8)
 
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(LIB) | $(BUILD)/bench
+	$(LINK)
+
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/sql/migrate.o: $(wildcard sql/migrations/*.sql)
 
-$(BUILD)/bin $(BUILD)/unit:
+$(BUILD)/bin $(BUILD)/unit $(BUILD)/bench:
 	@mkdir -p $@
 
 # The dashboard holds the manual too. Folders are listed so that a deleted file is noticed.
@@ -157,6 +162,12 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+# The runtimes that "make bench" compares with. Their pins would clash with the tests' own.
+build/peers/ready: tests/bench/peers/requirements.txt
+	python3 -m venv build/peers
+	build/peers/bin/pip install --quiet -r $<
 	@touch $@
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

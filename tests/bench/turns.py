@@ -1,0 +1,79 @@
+"""The CPU that one durable, audited turn costs, beside the peers'."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from tests.harness.engine import ROOT
+
+from . import rig
+from .figure import Figure
+
+AT_ONCE = 100
+ROUNDS = 9
+PEER_ROUNDS = 3
+SCRIPT = f"calls-{rig.CALLS}"
+TITLE = f"CPU for each turn: {AT_ONCE} runs at once, each of {rig.CALLS} tool calls and an answer"
+PEERS = {
+    "langgraph": "LangGraph with its SQLite saver",
+    "agents": "OpenAI Agents SDK, which stores nothing",
+    "crewai": "CrewAI, which stores no turns",
+}
+MS_A_TURN = 1000 / (AT_ONCE * rig.TURNS)
+
+
+def one_round(engine, model):
+    """By process. The worker is held while the tasks go in, so that all the runs go at once."""
+    before = rig.each_process(engine, rig.cpu_seconds)
+    model.take_stats()
+    engine.freeze("worker-1")
+    for _ in range(AT_ONCE):
+        engine.send(rig.AGENT, rig.TASK)
+    engine.thaw("worker-1")
+    model.wait_for("answers", AT_ONCE)
+    rig.wait_until_idle(engine)
+    time.sleep(0.1)  # the audit log's head is signed just afterwards
+    after = rig.each_process(engine, rig.cpu_seconds)
+    assert model.take_stats()["requests"] == AT_ONCE * rig.TURNS
+    return {name: (after[name] - before[name]) * MS_A_TURN for name in after}
+
+
+def ours(folder):
+    with rig.rig(folder, SCRIPT) as (engine, model):
+        rig.run_missions(engine, model, 1)
+        rounds = [one_round(engine, model) for _ in range(ROUNDS)]
+        rig.assert_all_completed(engine)
+        assert engine.get("/v1/oversight/security/integrity")["status"] == "SECURE"
+    return rounds
+
+
+def peer(name, folder):
+    folder.mkdir()
+    rig.write_notes(folder)
+    with rig.Model() as model:
+        subprocess.run(
+            [ROOT / "build/peers/bin/python", ROOT / "tests/bench/peers/run.py", name]
+            + [f"{model.url}/v1", SCRIPT, str(AT_ONCE), str(PEER_ROUNDS), rig.TASK],
+            cwd=folder,
+            env={"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONWARNINGS": "ignore"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+        assert model.take_stats()["requests"] == (AT_ONCE * PEER_ROUNDS + 1) * rig.TURNS
+    return [one * MS_A_TURN for one in json.loads((folder / "seconds.json").read_text())]
+
+
+def measure(folder):
+    rounds = ours(Path(folder) / "ours")
+    whole = Figure("Tadpole OS", [sum(one.values()) for one in rounds], "ms", digits=3)
+    parts = [
+        Figure(f"  {name}", [statistics.median(one[name] for one in rounds)], "ms", digits=3)
+        for name in rounds[0]
+    ]
+    peers = [Figure(title, peer(name, Path(folder) / name), "ms", digits=2) for name, title in PEERS.items()]
+    ratio = Figure("less than LangGraph", [peers[0].median / whole.median], "times", at_least=50, digits=1)
+    return [whole, *parts, *peers, ratio]
