@@ -35,6 +35,9 @@ class Model:
         self.process.kill()
         self.process.communicate()
 
+    def address(self, protocol):
+        return f"{self.url}/v1"
+
     def take_stats(self):
         return self._http.get("/stats").json()
 
