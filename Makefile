@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 
 # Expanded only when used, since "make run" may have yet to install pkg-config.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
+COMMON = jansson libsodium libcrypto $(MSGPACK) hiredis libevent_core
 libs = $(shell pkg-config --libs $(1))
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) sqlite3 libcurl fcgi))
 
@@ -126,7 +126,7 @@ $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUIL
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libcurl libpcre2-8)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,libcrypto) -lwslay -lhttp_parser
+	$(LINK) -lwslay -lhttp_parser
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit

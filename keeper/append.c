@@ -48,18 +48,20 @@ static bool load_leased(struct keeper *keeper, const json_t *message, struct run
     return false;
 }
 
-static void note_model_error(struct db *db, const struct run *run, const json_t *fact)
+static void note_model_error(struct db *db, struct run *run, const json_t *fact)
 {
-    if (json_int(fact, "retry_ms") > 0)
-        lease_delay(db, run->id, clock_now() + json_int(fact, "retry_ms"));
+    if (json_int(fact, "retry_ms") > 0) {
+        run->not_before = clock_now() + json_int(fact, "retry_ms");
+        lease_delay(db, run->id, run->not_before);
+    }
     if (json_get(fact, "learn"))
         slot_learn(db, run->id, json_get(fact, "learn"));
 }
 
-static void store_fact(struct db *db, const struct run *run, const json_t *fact)
+static void store_fact(struct db *db, struct run *run, const json_t *fact)
 {
     enum record_kind kind = record_kind(fact);
-    json_t *record = json_merge(json_object(), fact);
+    json_t *record = json_copy((json_t *)fact);
 
     if (kind == RECORD_MODEL_REPLY || kind == RECORD_MODEL_ERROR) {
         const json_t *usage = json_get(fact, "usage");
@@ -68,7 +70,8 @@ static void store_fact(struct db *db, const struct run *run, const json_t *fact)
                                   ? max64(json_int(fact, "ms") - json_int(fact, "first_ms"), 0)
                                   : 0;
 
-        rates_settle(db, run->id, usage ? tokens : -1, clock_now() - streamed_ms);
+        if (run->at_gates)
+            rates_settle(db, run->id, usage ? tokens : -1, clock_now() - streamed_ms);
         PUT(record, "cost", budget_settle(db, run, usage));
         pulse_count_tokens(tokens);
     }
@@ -80,7 +83,8 @@ static void store_fact(struct db *db, const struct run *run, const json_t *fact)
 }
 
 /* Returns whether the worker still has the run. */
-static bool store_append(struct db *db, struct run *run, const json_t *message, json_t **route)
+static bool store_append(struct db *db, struct run *run, const json_t *message,
+                         const json_t **route)
 {
     bool step = false;
 
@@ -88,11 +92,10 @@ static bool store_append(struct db *db, struct run *run, const json_t *message, 
         store_fact(db, run, fact);
         step = step || record_kind(fact) != RECORD_STARTED;
     }
-    lease_note_append(db, run->id, json_int(message, "n"), journal_length(db, run->id), step);
-    if (!run_load(db, run->id, run))
-        return false;
-
-    mail_deliver(db, run);
+    run->answer_from = journal_length(db, run->id);
+    lease_note_append(db, run->id, json_int(message, "n"), run->answer_from, step);
+    if (run->has_mail)
+        mail_deliver(db, run);
     EACH (intent, json_get(message, "intents"))
         if (!intent_decide(db, run, intent, route))
             return false;
@@ -109,7 +112,7 @@ static bool store_append(struct db *db, struct run *run, const json_t *message, 
 void append_commit(struct keeper *keeper, const json_t *message)
 {
     int64_t number = json_int(message, "n");
-    json_t *route = NULL;
+    const json_t *route = NULL;
     struct run run;
 
     if (!load_leased(keeper, message, &run) || number < run.append_no || number > run.append_no + 1)

@@ -73,9 +73,9 @@ static bool notice(struct search *search, const char *text)
     return is_news;
 }
 
-static json_t *resolve(const struct search *search, const json_t *slot, struct error *err)
+static const json_t *resolve(const struct search *search, const json_t *slot, struct error *err)
 {
-    json_t *route = route_resolve_in(search->db, search->run->cluster_id, slot, err);
+    const json_t *route = route_resolve_in(search->db, search->run->cluster_id, slot, err);
     const char *capped =
         route && !json_get(route, "price") ? budget_dollar_cap(search->db, search->run) : NULL;
 
@@ -178,7 +178,7 @@ bool choice_make(struct db *db, const struct run *run, const json_t *intent, str
         if (least == 0 || is_given_up(intent, slot))
             continue;
 
-        json_t *route = resolve(&search, slot, &err);
+        const json_t *route = resolve(&search, slot, &err);
         if (!route)
             pass_over(&search, slot, &err, json_array_size(slots) == 1);
         /* A fallback brings no settings of its own, so it would fail as the same model just did. */

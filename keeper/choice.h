@@ -11,7 +11,7 @@
 
 struct choice {
     const json_t *slot; /* see the store's slots.h */
-    json_t *route;
+    const json_t *route;
     struct call_size size; /* before the reply is made to fit the model */
     json_t *notices;       /* what the operator has not yet been told about this run's models */
 };

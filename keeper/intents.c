@@ -5,7 +5,7 @@
 #include "lib/records.h"
 #include "lib/text.h"
 
-bool intent_decide(struct db *db, const struct run *run, const json_t *intent, json_t **route)
+bool intent_decide(struct db *db, const struct run *run, const json_t *intent, const json_t **route)
 {
     switch (record_kind(intent)) {
     case RECORD_MODEL_CALL:

@@ -7,6 +7,6 @@
 /* Journals what an intent comes to. Sets *route for a granted model call. Returns false if the run
  * has thereby left its worker: it has ended or is parked. */
 MUST_USE bool intent_decide(struct db *db, const struct run *run, const json_t *intent,
-                            json_t **route);
+                            const json_t **route);
 
 #endif

@@ -111,7 +111,8 @@ static bool admit(struct db *db, const struct run *run, const json_t *intent,
 
     /* A call that can never be paid for is not kept waiting in line to hear so. */
     bool is_limited = json_array_size(json_get(choice->route, "gates")) > 0;
-    if (!(is_limited && budget_refuses(db, run, size)) && !take_turn(db, run, choice, size))
+    if ((is_limited ? !budget_refuses(db, run, size) : run->at_gates) &&
+        !take_turn(db, run, choice, size))
         return false;
 
     enum hold_verdict verdict = budget_hold(db, run, size, &output, &err);
@@ -124,7 +125,8 @@ static bool admit(struct db *db, const struct run *run, const json_t *intent,
     return verdict == HOLD_GRANTED;
 }
 
-bool model_call_decide(struct db *db, const struct run *run, const json_t *intent, json_t **route)
+bool model_call_decide(struct db *db, const struct run *run, const json_t *intent,
+                       const json_t **route)
 {
     struct choice choice;
     const char *why = NULL;

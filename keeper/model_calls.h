@@ -19,6 +19,6 @@
 
 /* As intent_decide. */
 MUST_USE bool model_call_decide(struct db *db, const struct run *run, const json_t *intent,
-                                json_t **route);
+                                const json_t **route);
 
 #endif

@@ -52,7 +52,7 @@ static void start_what_is_due(struct keeper *keeper)
     leases_act_on_due(keeper->db);
     missions_end_overdue(keeper->db);
     approvals_expire_due(keeper->db);
-    accounts_reset_due(keeper->db);
+
     rates_wake(keeper->db);
     budget_wake(keeper->db);
     errands_step(keeper);
@@ -79,6 +79,7 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
 
     keeper->outbox = json_array();
     db_begin(keeper->db);
+    accounts_reset_due(keeper->db);
     for (size_t kind = 0; kind < COUNT(handlers); kind++)
         for (size_t i = from; i < to; i++)
             if (text_is(json_str(json_array_get(messages, i), "type"), handlers[kind].type))

@@ -88,7 +88,7 @@ void scope_close(struct arena *arena)
     arena_free(arena);
 }
 
-static void *scope_alloc_raw(size_t size)
+void *scope_alloc_raw(size_t size)
 {
     if (!innermost)
         fatal("allocation outside any scope");

@@ -33,7 +33,8 @@ void scope_leave(struct arena *arena);
 /* Leaves and frees. */
 void scope_close(struct arena *arena);
 
-/* Zeroed memory in the innermost scope. */
+/* Memory in the innermost scope: uninitialised, and zeroed. */
+void *scope_alloc_raw(size_t size) __attribute__((returns_nonnull));
 void *scope_alloc(size_t size) __attribute__((returns_nonnull));
 
 /* Opens a scope that closes at the end of the enclosing block. */

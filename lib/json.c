@@ -4,10 +4,8 @@
 
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/json_fast.h"
 #include "lib/text.h"
-
-/* Fifteen digits write 0.7 as 0.7, and every micro-dollar amount exactly. */
-#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
 json_t *json_parse(const char *bytes, size_t len, struct error *err)
 {
@@ -17,8 +15,8 @@ json_t *json_parse(const char *bytes, size_t len, struct error *err)
         bytes += 3;
         len -= 3;
     }
-    json_t *value = json_loadb(bytes, len, JSON_DECODE_ANY, &problem);
-    if (value)
+    json_t *value = json_fast_read(bytes, len);
+    if (value || (value = json_loadb(bytes, len, JSON_DECODE_ANY, &problem)))
         return value;
 
     enum json_error_code code = json_error_code(&problem);
@@ -32,17 +30,19 @@ json_t *json_parse(const char *bytes, size_t len, struct error *err)
 
 json_t *json_read(const char *text)
 {
-    return text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+    json_t *value = text ? json_fast_read(text, strlen(text)) : NULL;
+
+    return value || !text ? value : json_loads(text, JSON_DECODE_ANY, NULL);
 }
 
 char *json_text(const json_t *value)
 {
-    return must(json_dumps(json_from_json(value), DUMP_FLAGS | JSON_COMPACT));
+    return json_fast_text(json_from_json(value));
 }
 
 char *json_pretty(const json_t *value)
 {
-    return must(json_dumps(json_from_json(value), DUMP_FLAGS | JSON_INDENT(2)));
+    return must(json_dumps(json_from_json(value), JSON_DUMP_FLAGS | JSON_INDENT(2)));
 }
 
 json_t *json_get(const json_t *object, const char *key)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/arena.h"
+#include "lib/sha256.h"
 #include "lib/text.h"
 
 #define HEX_SIZE (sizeof(struct hash) * 2 + 1)
@@ -11,13 +12,9 @@
 /* The first byte keeps a leaf from ever passing for a node. */
 static struct hash tagged(unsigned char tag, const void *bytes, size_t len)
 {
-    crypto_hash_sha256_state state;
     struct hash hash;
 
-    (void)crypto_hash_sha256_init(&state);
-    (void)crypto_hash_sha256_update(&state, &tag, 1);
-    (void)crypto_hash_sha256_update(&state, bytes, len);
-    (void)crypto_hash_sha256_final(&state, hash.bytes);
+    sha256(hash.bytes, &tag, 1, bytes, len);
     return hash;
 }
 
@@ -35,7 +32,7 @@ struct hash merkle_node(struct hash left, struct hash right)
 
 char *hash_text(struct hash hash)
 {
-    return sodium_bin2hex(scope_alloc(HEX_SIZE), HEX_SIZE, hash.bytes, sizeof hash.bytes);
+    return sha256_text(hash.bytes);
 }
 
 struct hash hash_read(const char *text)
@@ -69,7 +66,7 @@ struct hash frontier_root(const struct frontier *frontier)
     struct hash root;
     bool any = false;
 
-    (void)crypto_hash_sha256(root.bytes, (const unsigned char *)"", 0);
+    sha256(root.bytes, "", 0, "", 0);
     for (int height = 0; frontier->size >> height; height++) {
         if (frontier->size >> height & 1) {
             root = any ? merkle_node(frontier->peaks[height], root) : frontier->peaks[height];

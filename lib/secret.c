@@ -7,6 +7,7 @@
 #include "lib/arena.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/sha256.h"
 #include "lib/text.h"
 
 static unsigned char public_half[crypto_box_PUBLICKEYBYTES];
@@ -52,17 +53,20 @@ uint32_t secret_random_below(uint32_t limit)
 
 char *secret_hash(const void *bytes, size_t len)
 {
-    unsigned char hash[crypto_hash_sha256_BYTES];
+    unsigned char hash[SHA256_BYTES];
 
-    (void)crypto_hash_sha256(hash, bytes, len);
-    return to_hex(hash, sizeof hash);
+    sha256(hash, bytes, len, "", 0);
+    return sha256_text(hash);
 }
 
 bool secret_equal(const char *given, const char *expected)
 {
+    unsigned char hashes[2][SHA256_BYTES];
+
     /* Comparing hashes hides the length too. */
-    return sodium_memcmp(secret_hash(given, strlen(given)), secret_hash(expected, strlen(expected)),
-                         (size_t)crypto_hash_sha256_BYTES * 2) == 0;
+    sha256(hashes[0], given, strlen(given), "", 0);
+    sha256(hashes[1], expected, strlen(expected), "", 0);
+    return sodium_memcmp(hashes[0], hashes[1], SHA256_BYTES) == 0;
 }
 
 char *secret_load_seed(const char *path, bool create, struct error *err)

@@ -15,13 +15,16 @@
 
 char *strf(const char *format, ...)
 {
+    char usual[256];
     va_list args;
 
     va_start(args, format);
-    int len = vsnprintf(NULL, 0, format, args);
+    int len = vsnprintf(usual, sizeof usual, format, args);
     va_end(args);
     if (len < 0)
         fatal("cannot format \"%s\"", format);
+    if ((size_t)len < sizeof usual)
+        return text_copy(usual, (size_t)len);
 
     char *text = scope_alloc((size_t)len + 1);
     va_start(args, format);
@@ -32,7 +35,9 @@ char *strf(const char *format, ...)
 
 char *text_copy(const char *bytes, size_t len)
 {
-    char *copy = scope_alloc(len + 1);
+    char *copy = scope_alloc_raw(len + 1);
+
+    copy[len] = '\0';
     return len ? memcpy(copy, bytes, len) : copy;
 }
 
@@ -103,12 +108,22 @@ static size_t character_length(const unsigned char *s, size_t left)
     return overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : len;
 }
 
+/* Whether eight bytes are all ASCII, and none is NUL. */
+static bool are_plain(const unsigned char *s)
+{
+    uint64_t word;
+
+    memcpy(&word, s, sizeof word);
+    return ((word | (word - 0x0101010101010101U)) & 0x8080808080808080U) == 0;
+}
+
 size_t text_valid_prefix(const char *bytes, size_t len)
 {
     size_t at = 0;
 
     while (at < len) {
-        size_t step = character_length((const unsigned char *)bytes + at, len - at);
+        const unsigned char *s = (const unsigned char *)bytes + at;
+        size_t step = len - at >= 8 && are_plain(s) ? 8 : character_length(s, len - at);
         if (step == 0)
             break;
         at += step;

@@ -12,18 +12,33 @@
 #include "lib/money.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/memo.h"
 
 #define BUSY_TIMEOUT_MS 5000
+
+enum form { FORM_PLAIN, FORM_JSON, FORM_BOOL, FORM_TIME, FORM_USD };
+
+struct column {
+    const char *name;
+    enum form form;
+};
 
 struct statement {
     const char *sql;
     sqlite3_stmt *prepared;
+    struct column *columns;
+    int column_count;
+    bool changes_setup;
     UT_hash_handle hh;
 };
 
 struct db {
     sqlite3 *sqlite;
     struct statement *statements;
+    struct arena memory; /* holds them */
+    bool *preparing;     /* the changes_setup of the one being prepared */
+    struct memo *memo;
+    int64_t data_version;
     int write_lock;
     bool locked, failed, worker_alert;
     struct error error;
@@ -47,8 +62,29 @@ static void note_failure(struct db *db)
 
 void db_script(struct db *db, const char *sql)
 {
+    memo_forget(db->memo);
     if (!db->failed && sqlite3_exec(db->sqlite, sql, NULL, NULL, NULL) != SQLITE_OK)
         note_failure(db);
+}
+
+/* SQLite names every table that a statement can change, cascades included, as it prepares it. */
+static int note_table(void *context, int action, const char *table, UNUSED const char *column,
+                      UNUSED const char *database, UNUSED const char *trigger)
+{
+    struct db *db = context;
+
+    if (db->preparing &&
+        (action == SQLITE_INSERT || action == SQLITE_UPDATE || action == SQLITE_DELETE))
+        *db->preparing = *db->preparing || memo_depends_on(table);
+    return SQLITE_OK;
+}
+
+/* Before SQLite's first use. Counting its memory takes a lock at every allocation, and each of its
+ * short-lived tables would start by allocating twenty pages. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    (void)sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
 }
 
 struct db *db_open(bool create, struct error *err)
@@ -58,8 +94,12 @@ struct db *db_open(bool create, struct error *err)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
 
     db->write_lock = -1;
+    db->memo = memo_new();
     if (sqlite3_open_v2(path, &db->sqlite, flags, NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK)
+        sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+        sqlite3_set_authorizer(db->sqlite, note_table, db) != SQLITE_OK ||
+        /* Otherwise some statements are planned afresh for each value bound. */
+        sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL) != SQLITE_OK)
         note_failure(db);
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216;");
@@ -72,16 +112,12 @@ struct db *db_open(bool create, struct error *err)
 
 void db_close(struct db *db)
 {
-    struct statement *statement = db->statements;
-
     db_rollback(db);
+    for (const struct statement *each = db->statements; each; each = each->hh.next)
+        (void)sqlite3_finalize(each->prepared);
     HASH_CLEAR(hh, db->statements);
-    while (statement) {
-        struct statement *next = statement->hh.next;
-        (void)sqlite3_finalize(statement->prepared);
-        free(statement);
-        statement = next;
-    }
+    arena_free(&db->memory);
+    memo_free(db->memo);
     (void)sqlite3_close(db->sqlite);
     if (db->write_lock >= 0)
         (void)close(db->write_lock);
@@ -102,6 +138,22 @@ bool db_check(struct db *db, struct error *err)
     return false;
 }
 
+/* The version changes whenever another connection has committed. */
+static void open_memo(struct db *db)
+{
+    int64_t version = db_int(db, "PRAGMA data_version");
+
+    if (version != db->data_version)
+        memo_forget(db->memo);
+    db->data_version = version;
+    memo_open(db->memo);
+}
+
+struct memo *db_memo(struct db *db)
+{
+    return db->memo;
+}
+
 /* SQLite's own busy handler polls, and so can starve a writer for seconds. */
 void db_begin(struct db *db)
 {
@@ -111,18 +163,27 @@ void db_begin(struct db *db)
     if (!db->locked && !db->failed)
         db->failed = !fail_errno(&db->error, "Cannot lock " LAYOUT_WRITE_LOCK);
     db_exec(db, "BEGIN IMMEDIATE");
+    open_memo(db);
 }
 
 void db_begin_read(struct db *db)
 {
     db_exec(db, "BEGIN");
+    open_memo(db);
 }
 
 void db_rollback(struct db *db)
 {
-    if (db->sqlite && !sqlite3_get_autocommit(db->sqlite) &&
+    bool is_open = db->sqlite && !sqlite3_get_autocommit(db->sqlite);
+
+    if (is_open && !db->locked)
+        db_exec(db, "ROLLBACK"); /* every read ends here, so it is worth having prepared */
+    if (is_open && !sqlite3_get_autocommit(db->sqlite) &&
         sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
         note_failure(db);
+    if (db->failed || (is_open && db->locked))
+        memo_forget(db->memo);
+    memo_close(db->memo);
     if (db->locked)
         (void)flock(db->write_lock, LOCK_UN);
     db->locked = false;
@@ -163,24 +224,46 @@ struct db_arg db_arg_int(int64_t number)
     return db_int_if(true, number);
 }
 
-static sqlite3_stmt *prepare(struct db *db, const char *sql)
+static struct column describe(struct db *db, const char *title)
 {
+    static const char *const forms[] = {
+        [FORM_JSON] = "json", [FORM_BOOL] = "bool", [FORM_TIME] = "time", [FORM_USD] = "usd"};
+    char *name = arena_strdup(&db->memory, must((void *)title));
+    char *colon = strrchr(name, ':');
+
+    for (enum form form = 0; colon && form < COUNT(forms); form++) {
+        if (text_is(colon + 1, forms[form])) {
+            *colon = '\0';
+            return (struct column){name, form};
+        }
+    }
+    return (struct column){name, FORM_PLAIN};
+}
+
+static struct statement *prepare(struct db *db, const char *sql)
+{
+    struct statement made = {sql};
     struct statement *statement;
-    sqlite3_stmt *prepared = NULL;
 
     HASH_FIND_PTR(db->statements, &sql, statement);
     if (statement)
-        return statement->prepared;
-    if (sqlite3_prepare_v3(db->sqlite, sql, -1, SQLITE_PREPARE_PERSISTENT, &prepared, NULL) !=
-        SQLITE_OK) {
+        return statement;
+
+    db->preparing = &made.changes_setup;
+    int status =
+        sqlite3_prepare_v3(db->sqlite, sql, -1, SQLITE_PREPARE_PERSISTENT, &made.prepared, NULL);
+    db->preparing = NULL;
+    if (status != SQLITE_OK) {
         note_failure(db);
         return NULL;
     }
-    statement = xalloc(sizeof *statement);
-    statement->sql = sql;
-    statement->prepared = prepared;
+    made.column_count = sqlite3_column_count(made.prepared);
+    made.columns = arena_alloc(&db->memory, (size_t)made.column_count * sizeof *made.columns);
+    for (int i = 0; i < made.column_count; i++)
+        made.columns[i] = describe(db, sqlite3_column_name(made.prepared, i));
+    statement = memcpy(arena_alloc(&db->memory, sizeof made), &made, sizeof made);
     HASH_ADD_PTR(db->statements, sql, statement);
-    return prepared;
+    return statement;
 }
 
 static bool bind_all(sqlite3_stmt *prepared, const struct db_arg *query, int count)
@@ -198,8 +281,8 @@ static bool bind_all(sqlite3_stmt *prepared, const struct db_arg *query, int cou
     return true;
 }
 
-/* `form` is what follows the colon in the column's name, or NULL. Adds to *bytes. */
-static json_t *read_column(sqlite3_stmt *row, int column, const char *form, size_t *bytes)
+/* Adds to *bytes. */
+static json_t *read_column(sqlite3_stmt *row, int column, enum form form, size_t *bytes)
 {
     int type = sqlite3_column_type(row, column);
 
@@ -209,10 +292,10 @@ static json_t *read_column(sqlite3_stmt *row, int column, const char *form, size
         return json_real(sqlite3_column_double(row, column));
     if (type == SQLITE_INTEGER) {
         int64_t number = sqlite3_column_int64(row, column);
-        return !form                   ? json_integer(number)
-               : text_is(form, "bool") ? json_boolean(number)
-               : text_is(form, "time") ? json_time(number)
-                                       : json_real(money_to_usd(number));
+        return !form               ? json_integer(number)
+               : form == FORM_BOOL ? json_boolean(number)
+               : form == FORM_TIME ? json_time(number)
+                                   : json_real(money_to_usd(number));
     }
     const char *text = must((void *)sqlite3_column_text(row, column));
     size_t len = (size_t)sqlite3_column_bytes(row, column);
@@ -220,52 +303,102 @@ static json_t *read_column(sqlite3_stmt *row, int column, const char *form, size
     return form ? json_read(text) : json_from_bytes(text, len);
 }
 
-static json_t *read_row(sqlite3_stmt *row, bool bare, size_t *bytes)
+static json_t *read_row(const struct statement *row, bool bare, size_t *bytes)
 {
     json_t *object = bare ? NULL : json_object();
 
-    for (int column = 0; column < sqlite3_column_count(row); column++) {
-        const char *name = must((void *)sqlite3_column_name(row, column));
-        const char *colon = strrchr(name, ':');
-        json_t *value = read_column(row, column, colon ? colon + 1 : NULL, bytes);
+    for (int column = 0; column < row->column_count; column++) {
+        json_t *value = read_column(row->prepared, column, row->columns[column].form, bytes);
 
         if (bare)
             return value;
-        PUT(object, colon ? text_copy(name, (size_t)(colon - name)) : name, value);
+        PUT(object, row->columns[column].name, value);
     }
     return object;
+}
+
+/* Takes the first step, and sets *status. NULL if the statement could not be run. */
+static const struct statement *start(struct db *db, const struct db_arg *query, int count,
+                                     int *status)
+{
+    const struct statement *statement = db->failed ? NULL : prepare(db, query[0].text);
+
+    if (!statement)
+        return NULL;
+    *status = bind_all(statement->prepared, query, count) ? sqlite3_step(statement->prepared)
+                                                          : SQLITE_ERROR;
+    if (statement->changes_setup)
+        memo_forget_setup(db->memo);
+    return statement;
+}
+
+static bool finish(struct db *db, const struct statement *statement, int status)
+{
+    if (statement && status != SQLITE_DONE && status != SQLITE_ROW)
+        note_failure(db);
+    if (statement && sqlite3_reset(statement->prepared) != SQLITE_OK)
+        note_failure(db);
+    return !db->failed;
 }
 
 json_t *db_run_rows(struct db *db, bool bare, size_t bytes, const struct db_arg *query, int count)
 {
     json_t *rows = json_array();
-    sqlite3_stmt *prepared = db->failed ? NULL : prepare(db, query[0].text);
-    if (!prepared)
-        return rows;
-
     size_t read = 0;
-    int status = bind_all(prepared, query, count) ? sqlite3_step(prepared) : SQLITE_ERROR;
+    int status = SQLITE_DONE;
+    const struct statement *statement = start(db, query, count, &status);
+
     while (status == SQLITE_ROW) {
-        PUSH(rows, read_row(prepared, bare, &read));
-        status = read >= bytes ? SQLITE_DONE : sqlite3_step(prepared);
+        PUSH(rows, read_row(statement, bare, &read));
+        status = read >= bytes ? SQLITE_DONE : sqlite3_step(statement->prepared);
     }
-    if (status != SQLITE_DONE)
-        note_failure(db);
-    if (sqlite3_reset(prepared) != SQLITE_OK)
-        note_failure(db);
-    return db->failed ? json_array() : rows;
+    return finish(db, statement, status) ? rows : json_array();
+}
+
+bool db_run_each(struct db *db, db_each_fn *fn, void *context, const struct db_arg *query,
+                 int count)
+{
+    int status = SQLITE_DONE;
+    const struct statement *statement = start(db, query, count, &status);
+    bool any = status == SQLITE_ROW;
+
+    while (status == SQLITE_ROW) {
+        fn(context, (struct db_cells *)statement->prepared);
+        status = sqlite3_step(statement->prepared);
+    }
+    return finish(db, statement, status) && any;
+}
+
+int64_t db_cell_int(struct db_cells *cells, int column)
+{
+    return sqlite3_column_int64((sqlite3_stmt *)cells, column);
+}
+
+const char *db_cell_text(struct db_cells *cells, int column)
+{
+    const char *text = (const char *)sqlite3_column_text((sqlite3_stmt *)cells, column);
+
+    return text ? text_copy(text, strlen(text)) : NULL;
 }
 
 json_t *db_run_value(struct db *db, const struct db_arg *query, int count)
 {
-    json_t *value = json_array_get(db_run_rows(db, true, 0, query, count), 0);
-    return json_is_null(value) ? NULL : value;
+    size_t read = 0;
+    int status = SQLITE_DONE;
+    const struct statement *statement = start(db, query, count, &status);
+    json_t *value = status == SQLITE_ROW ? read_row(statement, true, &read) : NULL;
+
+    return finish(db, statement, status) && !json_is_null(value) ? value : NULL;
 }
 
 int64_t db_run_exec(struct db *db, const struct db_arg *query, int count)
 {
-    (void)db_run_rows(db, true, SIZE_MAX, query, count);
-    return db->failed ? 0 : sqlite3_changes(db->sqlite);
+    int status = SQLITE_DONE;
+    const struct statement *statement = start(db, query, count, &status);
+
+    while (status == SQLITE_ROW)
+        status = sqlite3_step(statement->prepared);
+    return finish(db, statement, status) ? sqlite3_changes(db->sqlite) : 0;
 }
 
 int64_t db_run_insert(struct db *db, const struct db_arg *query, int count)

@@ -94,18 +94,34 @@ static inline struct db_arg db_int_if(bool condition, int64_t number)
 /* All rows; the first column of each. Never NULL. */
 #define db_rows(db, ...) db_run_rows(db, false, SIZE_MAX, DB_QUERY(__VA_ARGS__))
 #define db_column(db, ...) db_run_rows(db, true, SIZE_MAX, DB_QUERY(__VA_ARGS__))
-/* As db_rows, but stopping at the row that brings the text read past `bytes`. */
+/* As those, but stopping at the row that brings the text read past `bytes`. */
 #define db_page(db, bytes, ...) db_run_rows(db, false, bytes, DB_QUERY(__VA_ARGS__))
+#define db_column_page(db, bytes, ...) db_run_rows(db, true, bytes, DB_QUERY(__VA_ARGS__))
 /* The first row, or NULL; its first column, or NULL or 0. */
 #define db_row(db, ...) json_array_get(db_run_rows(db, false, 0, DB_QUERY(__VA_ARGS__)), 0)
 #define db_value(db, ...) db_run_value(db, DB_QUERY(__VA_ARGS__))
 #define db_int(db, ...) ((int64_t)json_integer_value(db_value(db, __VA_ARGS__)))
 #define db_text(db, ...) json_string_value(db_value(db, __VA_ARGS__))
 
+/* For the hottest queries, which cannot afford an object for each row: calls fn, which must not use
+ * the connection, with each row's cells. Returns whether there were any. Text is in scope, or NULL.
+ */
+#define db_each(db, fn, context, ...) db_run_each(db, fn, context, DB_QUERY(__VA_ARGS__))
+
+struct db_cells;
+typedef void db_each_fn(void *context, struct db_cells *cells);
+int64_t db_cell_int(struct db_cells *cells, int column);
+const char *db_cell_text(struct db_cells *cells, int column);
+
+bool db_run_each(struct db *db, db_each_fn *fn, void *context, const struct db_arg *query,
+                 int count);
 int64_t db_run_exec(struct db *db, const struct db_arg *query, int count);
 int64_t db_run_insert(struct db *db, const struct db_arg *query, int count);
 json_t *db_run_rows(struct db *db, bool bare, size_t bytes, const struct db_arg *query, int count);
 json_t *db_run_value(struct db *db, const struct db_arg *query, int count);
+
+/* See memo.h. */
+struct memo *db_memo(struct db *db);
 
 /* Several statements, uncached. */
 void db_script(struct db *db, const char *sql);

@@ -71,6 +71,8 @@ json_t *accounts_of_clusters(struct db *db)
 
 void accounts_reset_due(struct db *db)
 {
+    if (!db_int(db, "SELECT 1 FROM accounts WHERE next_reset_at <= ?", clock_now()))
+        return;
     db_exec(db,
             "UPDATE accounts SET spent = 0, tokens_spent = 0, last_reset_at = ?1,"
             " next_reset_at = " NEXT_RESET("period") " WHERE next_reset_at <= ?1",

@@ -5,6 +5,12 @@
 
 void activity_note(struct db *db, struct activity activity)
 {
+    /* Counting the runs is the dear part, and a call's cost does not change their number. */
+    if (activity.tokens > 0 &&
+        db_exec(db, "UPDATE activity SET cost = cost + ?, tokens = tokens + ? WHERE minute = ?",
+                activity.cost, activity.tokens, clock_now() / MINUTE))
+        return;
+
     int64_t live = db_int(db, "SELECT count(*) FROM live");
 
     db_exec(db,

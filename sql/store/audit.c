@@ -1,25 +1,44 @@
 #include "sql/store/audit.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "lib/clock.h"
-#include "lib/fields.h"
+
 #include "lib/records.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/memo.h"
 
 #define MOST_SUBJECT_BYTES 200
 #define MOST_AT_ONCE 4096
 
-struct hash audit_leaf(const json_t *row)
+struct leaf {
+    int64_t seq, at;
+    const char *kind, *actor, *subject;
+    int64_t journal;
+    const char *content_hash;
+};
+
+static struct hash hash_of(const struct leaf *leaf)
 {
     json_t *parts = json_array();
 
-    for (const char *const *name =
-             CHOICES("seq", "at", "kind", "actor", "subject", "journal", "content_hash");
-         *name; name++)
-        PUSH(parts, json_get(row, *name));
+    PUSH(parts, leaf->seq);
+    PUSH(parts, leaf->at);
+    PUSH(parts, leaf->kind);
+    PUSH(parts, leaf->actor);
+    PUSH(parts, leaf->subject);
+    PUSH(parts, leaf->journal);
+    PUSH(parts, leaf->content_hash);
     return merkle_leaf(json_text(parts));
+}
+
+struct hash audit_leaf(const json_t *row)
+{
+    return hash_of(&(struct leaf){json_int(row, "seq"), json_int(row, "at"), json_str(row, "kind"),
+                                  json_str(row, "actor"), json_str(row, "subject"),
+                                  json_int(row, "journal"), json_str(row, "content_hash")});
 }
 
 int64_t audit_size(struct db *db)
@@ -40,21 +59,45 @@ void audit_frontier(struct db *db, int64_t size, struct frontier *frontier)
             frontier->peaks[height] = peak_at(db, size >> height << height);
 }
 
+/* The tree so far, with those of its peaks that the next leaf will be joined to. */
+static struct log_ends *tree_for_next(struct db *db)
+{
+    struct log_ends *ends = memo_ends(db_memo(db));
+
+    if (!ends->audit_known) {
+        ends->audit.size = audit_size(db);
+        ends->peaks_known = 0;
+        ends->audit_known = true;
+    }
+    int64_t size = ends->audit.size;
+    for (int height = 0; size >> height & 1; height++)
+        if (!(ends->peaks_known >> height & 1))
+            ends->audit.peaks[height] = peak_at(db, size >> height << height);
+    ends->peaks_known |= (uint64_t)(size ^ (size + 1));
+    return ends;
+}
+
+static const char *as_text(const char *text)
+{
+    return json_string_value(JSON(text));
+}
+
 static void add(struct db *db, const char *kind, const char *actor, const char *subject,
                 int64_t journal_id, const char *content)
 {
-    int64_t seq = audit_size(db) + 1;
-    json_t *row = OBJECT(
-        KV("seq", seq), KV("at", clock_now()), KV("kind", kind), KV("actor", actor),
-        KV("subject", text_clip(text_or(subject, ""), MOST_SUBJECT_BYTES)),
-        KV("journal", journal_id), KV("content_hash", secret_hash(content, strlen(content))));
-    struct hash peak = audit_leaf(row);
+    struct frontier *tree = &tree_for_next(db)->audit;
+    struct leaf leaf = {tree->size + 1,
+                        clock_now(),
+                        kind,
+                        as_text(actor),
+                        as_text(text_clip(text_or(subject, ""), MOST_SUBJECT_BYTES)),
+                        journal_id,
+                        secret_hash(content, strlen(content))};
+    struct hash peak = frontier_add(tree, hash_of(&leaf));
 
-    for (int64_t width = 1; (seq & width) == 0; width *= 2)
-        peak = merkle_node(peak_at(db, seq - width), peak);
-    db_exec(db, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", seq, json_int(row, "at"),
-            kind, json_str(row, "actor"), json_str(row, "subject"), journal_id,
-            json_str(row, "content_hash"), hash_text(peak), journal_id ? NULL : content);
+    db_exec(db, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", leaf.seq, leaf.at, kind,
+            leaf.actor, leaf.subject, journal_id, leaf.content_hash, hash_text(peak),
+            journal_id ? NULL : content);
 }
 
 void audit_add(struct db *db, const char *kind, const char *actor, const char *subject,
@@ -93,11 +136,12 @@ void audit_change(struct db *db, const char *subject, const json_t *content)
     audit_add(db, AUDIT_CHANGE, ACTOR_OPERATOR, subject, without_secrets(content));
 }
 
-void audit_record(struct db *db, int64_t journal_id, const char *actor, const json_t *record)
+void audit_record(struct db *db, const struct journal_row *row, const char *actor,
+                  const json_t *record)
 {
     enum record_kind kind = record_kind(record);
-    const char *content =
-        db_text(db, "SELECT " AUDIT_JOURNAL_CONTENT " FROM journal j WHERE id = ?", journal_id);
+    const char *content = strf("%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64 "\n%s", row->mission,
+                               row->run, row->seq, row->at, row->text);
     const char *class = AUDIT_RUN;
     const char *subject = json_str(record, "kind");
 
@@ -108,17 +152,23 @@ void audit_record(struct db *db, int64_t journal_id, const char *actor, const js
         class = kind == RECORD_MODEL_CALL ? AUDIT_EGRESS : AUDIT_BLOCKED;
         subject = json_str(record, "host");
     }
-    if (content)
-        add(db, class, actor, subject, journal_id, content);
+    add(db, class, actor, subject, row->id, content);
+}
+
+static void add_stored(void *frontier, struct db_cells *row)
+{
+    (void)frontier_add(frontier, hash_of(&(struct leaf){db_cell_int(row, 0), db_cell_int(row, 1),
+                                                        db_cell_text(row, 2), db_cell_text(row, 3),
+                                                        db_cell_text(row, 4), db_cell_int(row, 5),
+                                                        db_cell_text(row, 6)}));
 }
 
 int64_t audit_extend(struct db *db, struct frontier *frontier)
 {
-    json_t *rows =
-        db_rows(db, "SELECT " AUDIT_LEAF_COLUMNS " FROM audit a WHERE seq > ? ORDER BY seq LIMIT ?",
-                frontier->size, MOST_AT_ONCE);
+    int64_t before = frontier->size;
 
-    EACH (row, rows)
-        (void)frontier_add(frontier, audit_leaf(row));
-    return (int64_t)json_array_size(rows);
+    (void)db_each(db, add_stored, frontier,
+                  "SELECT " AUDIT_LEAF_COLUMNS " FROM audit a WHERE seq > ? ORDER BY seq LIMIT ?",
+                  before, MOST_AT_ONCE);
+    return frontier->size - before;
 }

@@ -30,8 +30,13 @@ void audit_add(struct db *db, const char *kind, const char *actor, const char *s
 /* A change that the operator made. Keys, headers and passwords are left out of `content`. */
 void audit_change(struct db *db, const char *subject, const json_t *content);
 
-/* For journal.c: the entry for the record just stored under this id. */
-void audit_record(struct db *db, int64_t journal_id, const char *actor, const json_t *record);
+/* For journal.c: the entry for the record just stored as this row. */
+struct journal_row {
+    int64_t id, mission, run, seq, at;
+    const char *text;
+};
+void audit_record(struct db *db, const struct journal_row *row, const char *actor,
+                  const json_t *record);
 
 int64_t audit_size(struct db *db);
 

@@ -4,7 +4,7 @@
 
 #include "lib/clock.h"
 #include "lib/text.h"
-#include "sql/store/accounts.h"
+
 #include "sql/store/activity.h"
 #include "sql/store/leases.h"
 #include "sql/store/rates.h"
@@ -12,36 +12,65 @@
 /* A reply cut shorter than this is not worth paying for. */
 #define OUTPUT_FLOOR 256
 
-#define OF_THE_RUN " WHERE id IN (?, ?, ?, ?)"
-#define ITS_ACCOUNTS(run)                                                                          \
-    run->account, run->mission_account, run->payer_account, run->cluster_account
+#define ACCOUNTS 3
 
-static const char *owner_of(const struct run *run, const json_t *account)
+/* A cap is INT64_MAX where there is none. */
+struct account {
+    int64_t id, cap, spent, held, token_cap, tokens_spent, tokens_held;
+};
+
+/* Those above a run that have a cap, the narrowest first. */
+struct capped {
+    struct account accounts[ACCOUNTS];
+    size_t count;
+};
+
+static void read_account(void *context, struct db_cells *row)
 {
-    int64_t id = json_int(account, "id");
+    struct capped *capped = context;
 
-    return id == run->mission_account ? "The mission"
-           : id == run->payer_account ? strf("Agent %s", run->payer_id)
-                                      : strf("Cluster %s", run->cluster_id);
+    capped->accounts[capped->count++] = (struct account){
+        db_cell_int(row, 0), db_cell_int(row, 1), db_cell_int(row, 2), db_cell_int(row, 3),
+        db_cell_int(row, 4), db_cell_int(row, 5), db_cell_int(row, 6)};
 }
 
-/* What is left under a cap; INT64_MAX if there is none. */
-static int64_t left(const json_t *account, const char *cap, const char *spent)
+/* Here and below, a statement for each account is several times quicker than one with IN. */
+static struct capped capped_above(struct db *db, const struct run *run)
 {
-    return json_get(account, cap) ? max64(0, json_int(account, cap) - json_int(account, spent))
-                                  : INT64_MAX;
+    const int64_t ids[] = {run->mission_account, run->payer_account, run->cluster_account};
+    struct capped capped = {0};
+
+    for (size_t i = 0; i < COUNT(ids); i++)
+        (void)db_each(db, read_account, &capped,
+                      "SELECT id, coalesce(cap, ?2), spent, held, coalesce(token_cap, ?2), "
+                      "tokens_spent, tokens_held"
+                      " FROM accounts WHERE id = ?1 AND (cap IS NOT NULL OR token_cap IS NOT NULL)",
+                      ids[i], INT64_MAX);
+    return capped;
+}
+
+static const char *owner_of(const struct run *run, const struct account *account)
+{
+    return account->id == run->mission_account ? "The mission"
+           : account->id == run->payer_account ? strf("Agent %s", run->payer_id)
+                                               : strf("Cluster %s", run->cluster_id);
+}
+
+static int64_t left(int64_t cap, int64_t spent)
+{
+    return cap == INT64_MAX ? cap : max64(0, cap - spent);
 }
 
 /* Lowers *output until the call fits what this account has left, holds aside. */
-static bool fit_output(const struct run *run, const json_t *account, struct call_size call,
+static bool fit_output(const struct run *run, const struct account *account, struct call_size call,
                        int64_t *output, struct error *err)
 {
     struct price price = money_price(call.price);
     int64_t floor = min64(call.wanted_output, OUTPUT_FLOOR);
-    micro_usd money = left(account, "cap", "spent");
-    int64_t tokens = left(account, "token_cap", "tokens_spent");
+    micro_usd money = left(account->cap, account->spent);
+    int64_t tokens = left(account->token_cap, account->tokens_spent);
 
-    if (json_get(account, "cap") && !call.price)
+    if (account->cap != INT64_MAX && !call.price)
         return fail(err, ERR_INVALID, "%s has a dollar budget", owner_of(run, account));
 
     *output = money_affordable(price, call.input_bound, *output + call.extra_output, money) -
@@ -49,7 +78,7 @@ static bool fit_output(const struct run *run, const json_t *account, struct call
     if (*output < floor)
         return fail(err, ERR_BUDGET,
                     "%s has %s left of its %s budget, and the next model call needs up to %s.",
-                    owner_of(run, account), money_text(money), money_text(json_int(account, "cap")),
+                    owner_of(run, account), money_text(money), money_text(account->cap),
                     money_text(money_cost(price, call.input_bound, floor + call.extra_output)));
 
     *output = min64(*output, tokens - call.input_bound - call.extra_output);
@@ -57,24 +86,23 @@ static bool fit_output(const struct run *run, const json_t *account, struct call
         return fail(err, ERR_BUDGET,
                     "%s has %" PRId64 " left of its budget of %" PRId64
                     " tokens, and the next model call needs up to %" PRId64 ".",
-                    owner_of(run, account), tokens, json_int(account, "token_cap"),
+                    owner_of(run, account), tokens, account->token_cap,
                     call.input_bound + floor + call.extra_output);
     return true;
 }
 
 /* Whether a call must wait at this account: for other calls' holds, or behind calls that already
  * wait there, which smaller ones would otherwise overtake for ever. */
-static bool must_wait(struct db *db, const json_t *account, micro_usd amount, int64_t tokens,
-                      int64_t place)
+static bool must_wait(struct db *db, const struct account *account, micro_usd amount,
+                      int64_t tokens, int64_t place)
 {
-    bool needs_money = amount > 0 && json_get(account, "cap");
+    bool needs_money = amount > 0 && account->cap != INT64_MAX;
 
-    if (!needs_money && !json_get(account, "token_cap"))
+    if (!needs_money && account->token_cap == INT64_MAX)
         return false;
-    return (needs_money && amount > left(account, "cap", "spent") - json_int(account, "held")) ||
-           tokens > left(account, "token_cap", "tokens_spent") - json_int(account, "tokens_held") ||
-           db_int(db, "SELECT 1 FROM holds WHERE blocker = ? AND id < ?", json_int(account, "id"),
-                  place);
+    return (needs_money && amount > left(account->cap, account->spent) - account->held) ||
+           tokens > left(account->token_cap, account->tokens_spent) - account->tokens_held ||
+           db_int(db, "SELECT 1 FROM holds WHERE blocker = ? AND id < ?", account->id, place);
 }
 
 struct ruling {
@@ -87,22 +115,19 @@ struct ruling {
 static struct ruling judge(struct db *db, const struct run *run, struct call_size call,
                            int64_t place, struct error *err)
 {
-    json_t *capped = db_rows(
-        db,
-        "SELECT id, cap, spent, held, token_cap, tokens_spent, tokens_held FROM accounts" OF_THE_RUN
-        " AND (cap IS NOT NULL OR token_cap IS NOT NULL) ORDER BY id DESC",
-        ITS_ACCOUNTS(run));
+    struct capped capped = capped_above(db, run);
+    const struct account *end = capped.accounts + capped.count;
     int64_t output = call.wanted_output;
 
-    EACH (account, capped)
+    for (const struct account *account = capped.accounts; account < end; account++)
         if (!fit_output(run, account, call, &output, err))
             return (struct ruling){HOLD_REFUSED};
 
     int64_t most = output + call.extra_output;
     micro_usd amount = money_cost(money_price(call.price), call.input_bound, most);
-    EACH (account, capped)
+    for (const struct account *account = capped.accounts; account < end; account++)
         if (must_wait(db, account, amount, call.input_bound + most, place))
-            return (struct ruling){HOLD_WAITS, .blocker = json_int(account, "id")};
+            return (struct ruling){HOLD_WAITS, .blocker = account->id};
     return (struct ruling){HOLD_GRANTED, output};
 }
 
@@ -116,29 +141,34 @@ static void write_hold(struct db *db, const struct run *run, const char *state,
     int64_t tokens = granted ? call.input_bound + most : 0;
 
     db_exec(db,
-            "INSERT OR REPLACE INTO holds (run, state, price, input_bound, wanted_output, amount,"
+            "INSERT INTO holds (run, state, price, input_bound, wanted_output, amount,"
             " tokens, cloud, blocker, extra_output)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
             run->id, state, call.price, call.input_bound, call.wanted_output, amount, tokens,
             call.cloud && granted, ruling.blocker, call.extra_output);
-    db_exec(db, "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ?" OF_THE_RUN,
-            amount, tokens, ITS_ACCOUNTS(run));
+
+    /* A run has no cap of its own, so nothing is held on its account. */
+    const int64_t ids[] = {run->mission_account, run->payer_account, run->cluster_account};
+    for (size_t i = 0; granted && i < COUNT(ids); i++)
+        db_exec(db,
+                "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ? WHERE id = ?",
+                amount, tokens, ids[i]);
 }
 
 const char *budget_dollar_cap(struct db *db, const struct run *run)
 {
-    const json_t *account =
-        db_row(db, "SELECT id FROM accounts" OF_THE_RUN " AND cap IS NOT NULL ORDER BY id DESC",
-               ITS_ACCOUNTS(run));
+    struct capped capped = capped_above(db, run);
 
-    return account ? owner_of(run, account) : NULL;
+    for (size_t i = 0; i < capped.count; i++)
+        if (capped.accounts[i].cap != INT64_MAX)
+            return owner_of(run, &capped.accounts[i]);
+    return NULL;
 }
 
 bool budget_refuses(struct db *db, const struct run *run, struct call_size call)
 {
     struct error ignored;
 
-    accounts_reset_due(db);
     return judge(db, run, call, 0, &ignored).verdict == HOLD_REFUSED;
 }
 
@@ -149,7 +179,6 @@ enum hold_verdict budget_hold(struct db *db, const struct run *run, struct call_
     bool woken = db_int(db, "SELECT 1 FROM holds WHERE run = ?", run->id);
     if (woken)
         (void)budget_settle(db, run, NULL);
-    accounts_reset_due(db);
 
     struct ruling ruling = judge(db, run, call, woken ? 0 : INT64_MAX, err);
     if (ruling.verdict != HOLD_REFUSED)
@@ -172,7 +201,8 @@ micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usag
     if (text_is(json_str(hold, "state"), "spending")) {
         input = usage ? json_int(usage, "input") : json_int(hold, "input_bound");
         output = usage ? json_int(usage, "output") : json_int(hold, "tokens") - input;
-        rates_settle(db, run->id, -1, clock_now());
+        if (run->at_gates)
+            rates_settle(db, run->id, -1, clock_now());
     }
     struct price price = money_price(json_get(hold, "price"));
     micro_usd cost =
@@ -182,12 +212,18 @@ micro_usd budget_settle(struct db *db, const struct run *run, const json_t *usag
                                                  json_int(usage, "cache_write"), output});
 
     db_exec(db, "DELETE FROM holds WHERE run = ?", run->id);
-    db_exec(db,
+    const int64_t ids[] = {run->mission_account, run->payer_account, run->cluster_account,
+                           run->account};
+    for (size_t i = 0; i < COUNT(ids); i++) {
+        bool held = ids[i] != run->account;
+        db_exec(
+            db,
             "UPDATE accounts SET held = held - ?1, tokens_held = tokens_held - ?2,"
             " spent = spent + ?3, cost = cost + ?3, tokens_spent = tokens_spent + ?4 + ?5,"
-            " input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5" OF_THE_RUN,
-            json_int(hold, "amount"), json_int(hold, "tokens"), cost, input, output,
-            ITS_ACCOUNTS(run));
+            " input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5 WHERE id = ?6",
+            held ? json_int(hold, "amount") : 0, held ? json_int(hold, "tokens") : 0, cost, input,
+            output, ids[i]);
+    }
     activity_note(db, (struct activity){.cost = cost, .tokens = input + output});
     return cost;
 }
@@ -212,6 +248,7 @@ void budget_wake(struct db *db)
          * call is woken to ask again, and ends its run then. */
         struct ruling ruling = judge(db, &run, call, json_int(hold, "id"), &refusal);
         if (ruling.verdict != HOLD_WAITS) {
+            db_exec(db, "DELETE FROM holds WHERE run = ?", run.id);
             write_hold(db, &run, "reserved", call, ruling);
             lease_wake(db, run.id);
         } else if (ruling.blocker != json_int(hold, "blocker")) {

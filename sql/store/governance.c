@@ -1,6 +1,7 @@
 #include "sql/store/governance.h"
 
 #include "lib/text.h"
+#include "sql/memo.h"
 #include "sql/store/privacy.h"
 
 static const char *const modes[] = {
@@ -12,8 +13,9 @@ static const char *const modes[] = {
 
 int64_t governed(struct db *db, enum setting_id id)
 {
-    const json_t *value =
-        db_value(db, "SELECT value FROM overrides WHERE name = ?", settings[id].name);
+    const json_t *value = json_get(
+        memo_query(db, "SELECT json_group_object(name, value) AS \"values:json\" FROM overrides"),
+        settings[id].name);
 
     return value ? json_integer_value(value) : setting_int(id);
 }
@@ -41,7 +43,9 @@ void governance_refresh(struct db *db)
 
 static enum policy stored_policy(struct db *db, const char *name)
 {
-    const char *mode = db_text(db, "SELECT mode FROM policies WHERE tool = ?", name);
+    const char *mode = json_str(
+        memo_query(db, "SELECT json_group_object(tool, mode) AS \"modes:json\" FROM policies"),
+        name);
 
     for (enum policy policy = 0; policy < COUNT(modes); policy++)
         if (text_is(mode, modes[policy]))

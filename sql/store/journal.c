@@ -1,6 +1,7 @@
 #include "sql/store/journal.h"
 
 #include "lib/clock.h"
+#include "sql/memo.h"
 #include "sql/store/audit.h"
 
 #define PAGE_BYTES (256 * KIB)
@@ -12,28 +13,36 @@
 
 void journal_append(struct db *db, const struct run *run, const json_t *record)
 {
-    int64_t id =
-        db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
-                  run->mission, run->id, journal_length(db, run->id), clock_now(), record);
+    struct journal_row row = {.mission = run->mission,
+                              .run = run->id,
+                              .seq = journal_length(db, run->id),
+                              .at = clock_now(),
+                              .text = json_text(record)};
 
-    audit_record(db, id, run->agent_id, record);
+    row.id =
+        db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
+                  row.mission, row.run, row.seq, row.at, row.text);
+    memo_ends(db_memo(db))->journal_length++;
+    audit_record(db, &row, run->agent_id, record);
 }
 
 int64_t journal_length(struct db *db, int64_t run)
 {
-    return db_int(db, "SELECT max(seq) + 1 FROM journal WHERE run = ?", run);
+    struct log_ends *ends = memo_ends(db_memo(db));
+
+    if (ends->run != run || !run) {
+        ends->journal_length = db_int(db, "SELECT max(seq) + 1 FROM journal WHERE run = ?", run);
+        ends->run = run;
+    }
+    return ends->journal_length;
 }
 
 json_t *journal_page(struct db *db, int64_t run, int64_t from)
 {
-    json_t *records = json_array();
-
-    EACH (row, db_page(db, PAGE_BYTES,
-                       "SELECT record AS \"record:json\" FROM journal WHERE run = ? AND seq >= ?"
-                       " ORDER BY seq",
-                       run, from))
-        PUSH(records, json_get(row, "record"));
-    return records;
+    return db_column_page(
+        db, PAGE_BYTES,
+        "SELECT record AS \"record:json\" FROM journal WHERE run = ? AND seq >= ? ORDER BY seq",
+        run, from);
 }
 
 static json_t *flatten(json_t *rows)

@@ -1,5 +1,6 @@
 #include "sql/store/privacy.h"
 
+#include "sql/memo.h"
 #include "sql/store/errands.h"
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
@@ -8,7 +9,10 @@
 bool privacy_applies(struct db *db, const char *cluster_id)
 {
     return governed(db, SET_PRIVACY_MODE) ||
-           db_int(db, "SELECT private FROM clusters WHERE id = ?", cluster_id);
+           json_holds(
+               memo_query(
+                   db, "SELECT json_group_array(id) AS \"ids:json\" FROM clusters WHERE private"),
+               cluster_id);
 }
 
 void privacy_enforce(struct db *db)

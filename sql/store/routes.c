@@ -6,6 +6,7 @@
 #include "lib/money.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/memo.h"
 #include "sql/store/catalog.h"
 #include "sql/store/models.h"
 #include "sql/store/privacy.h"
@@ -221,15 +222,8 @@ static json_t *keep_private(json_t *route, struct error *err)
     return NULL;
 }
 
-json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
+static json_t *work_out(struct db *db, bool private, const json_t *slot, struct error *err)
 {
-    return route_resolve_in(db, NULL, slot, err);
-}
-
-json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
-                         struct error *err)
-{
-    bool private = privacy_applies(db, cluster_id);
     const char *word = text_or(json_str(slot, "provider"), NULL);
     const char *model = text_or(json_str(slot, "model_id"), NULL);
 
@@ -273,4 +267,27 @@ json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *sl
     }
     json_t *route = route_or_successor(db, provider, model, slot);
     return private ? keep_private(route, err) : route;
+}
+
+/* Runs by the hundred ask for the same route, so it is remembered by all that it depends on. */
+const json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
+                               struct error *err)
+{
+    static const char *const unused[] = {"system_prompt", "pinned", "latest"};
+    bool private = privacy_applies(db, cluster_id);
+    json_t *asked = json_merge(OBJECT(KV("in private", private)), slot);
+
+    for (size_t i = 0; i < COUNT(unused); i++)
+        (void)json_object_del(asked, unused[i]);
+
+    const char *key = json_text(asked);
+    const json_t *route = memo_get(db_memo(db), key);
+    if (!route && (route = work_out(db, private, asked, err)))
+        memo_put(db_memo(db), key, route);
+    return route;
+}
+
+const json_t *route_resolve(struct db *db, const json_t *slot, struct error *err)
+{
+    return route_resolve_in(db, NULL, slot, err);
 }

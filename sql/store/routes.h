@@ -14,12 +14,12 @@
 
 /* slot may be NULL or name no provider: the engine's default model is then used.
  * On failure: NULL, and err says what is missing and how to supply it. */
-json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
+const json_t *route_resolve(struct db *db, const json_t *slot, struct error *err);
 
 /* The same for work in a cluster, which may be private. If privacy forbids the call, err is
  * ERR_FORBIDDEN and its `field` is the host that was kept from. */
-json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
-                         struct error *err);
+const json_t *route_resolve_in(struct db *db, const char *cluster_id, const json_t *slot,
+                               struct error *err);
 
 /* The part of a route that reaches a provider (see providers.h), for calls about no one model. */
 json_t *route_to_provider(struct db *db, const json_t *provider);

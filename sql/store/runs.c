@@ -18,40 +18,41 @@
 #define MOST_REPORT_BYTES (64 * KIB)
 #define MOST_NOTICES 50
 
+static void read_run(void *context, struct db_cells *row)
+{
+    struct run *run = context;
+    int64_t *const numbers[] = {&run->mission,       &run->parent,          &run->parent_call,
+                                &run->depth,         &run->account,         &run->mission_account,
+                                &run->payer_account, &run->cluster_account, &run->fence,
+                                &run->append_no,     &run->answer_from,     &run->not_before,
+                                &run->strikes};
+    const char **const texts[] = {&run->mission_id, &run->cluster_id, &run->agent_id,
+                                  &run->payer_id, &run->worker};
+    bool *const flags[] = {&run->ephemeral, &run->has_mail, &run->at_gates};
+    int column = 0;
+
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        *numbers[i] = db_cell_int(row, column++);
+    for (size_t i = 0; i < COUNT(texts); i++)
+        *texts[i] = db_cell_text(row, column++);
+    for (size_t i = 0; i < COUNT(flags); i++)
+        *flags[i] = db_cell_int(row, column++);
+}
+
 bool run_load(struct db *db, int64_t id, struct run *run)
 {
-    json_t *row = db_row(
-        db,
-        "SELECT r.mission, r.parent, parent_call, depth, m.id AS mission_id, cluster_id,"
-        " r.agent_id, r.payer_id, ephemeral, r.account, m.account AS mission_account,"
-        " payer_account, cluster_account, worker, fence, append_no, answer_from, not_before,"
-        " strikes FROM live l JOIN runs r ON r.id = l.run JOIN missions m ON m.number = r.mission"
-        " WHERE l.run = ?",
+    *run = (struct run){.id = id};
+    return db_each(
+        db, read_run, run,
+        "SELECT r.mission, r.parent, parent_call, depth, r.account, m.account, payer_account,"
+        " cluster_account, fence, append_no, answer_from, not_before, strikes,"
+        " m.id, cluster_id, r.agent_id, r.payer_id, worker,"
+        " ephemeral, EXISTS (SELECT 1 FROM mail WHERE run = ?1),"
+        " EXISTS (SELECT 1 FROM rate_taken WHERE run = ?1) OR EXISTS (SELECT 1 FROM rate_queue "
+        "WHERE run = ?1)"
+        " FROM live l JOIN runs r ON r.id = l.run JOIN missions m ON m.number = r.mission"
+        " WHERE l.run = ?1",
         id);
-
-    *run = (struct run){
-        .id = id,
-        .mission = json_int(row, "mission"),
-        .parent = json_int(row, "parent"),
-        .parent_call = json_int(row, "parent_call"),
-        .depth = json_int(row, "depth"),
-        .mission_id = json_str(row, "mission_id"),
-        .cluster_id = json_str(row, "cluster_id"),
-        .agent_id = json_str(row, "agent_id"),
-        .payer_id = json_str(row, "payer_id"),
-        .ephemeral = json_int(row, "ephemeral"),
-        .account = json_int(row, "account"),
-        .mission_account = json_int(row, "mission_account"),
-        .payer_account = json_int(row, "payer_account"),
-        .cluster_account = json_int(row, "cluster_account"),
-        .worker = json_str(row, "worker"),
-        .fence = json_int(row, "fence"),
-        .append_no = json_int(row, "append_no"),
-        .answer_from = json_int(row, "answer_from"),
-        .not_before = json_int(row, "not_before"),
-        .strikes = json_int(row, "strikes"),
-    };
-    return row != NULL;
 }
 
 int64_t run_create(struct db *db, const struct new_run *run)

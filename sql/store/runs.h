@@ -22,6 +22,8 @@ struct run {
     int64_t account, mission_account, payer_account, cluster_account;
     const char *worker; /* NULL unless running */
     int64_t fence, append_no, answer_from, not_before, strikes;
+    bool has_mail; /* when it was loaded, as is the next */
+    bool at_gates; /* it has a place under a rate limit, or stands in line for one */
 };
 
 /* False if there is no such run, or it has ended. */

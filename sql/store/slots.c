@@ -26,12 +26,13 @@ static const char *key_of(int64_t number)
     return strf("%" PRId64, number);
 }
 
-static void add(json_t *slots, json_t *slot, int64_t number, const json_t *pins)
+static void add(json_t *slots, json_t *slot, int64_t number, const json_t *run)
 {
-    const json_t *pin = json_get(pins, key_of(number));
+    const json_t *pin = json_get(json_get(run, "pins"), key_of(number));
 
     PUT(slot, "number", number);
     PUT(slot, "pinned", json_boolean(pin));
+    PUT(slot, "latest", json_boolean(pin && number == json_int(run, "slot")));
     PUSH(slots, json_merge(slot, pin));
 }
 
@@ -45,17 +46,19 @@ static void cap_replies(json_t *slots, int64_t cap)
 
 json_t *slots_of_run(struct db *db, int64_t run)
 {
-    json_t *row = db_row(db,
-                         "SELECT profile AS \"profile:json\", pins AS \"pins:json\""
-                         " FROM live JOIN runs ON id = run WHERE run = ?",
-                         run);
+    json_t *row =
+        db_row(db,
+               "SELECT profile AS \"profile:json\", pins AS \"pins:json\", slot,"
+               " (SELECT value FROM meta WHERE key = '" META_FALLBACKS "') AS \"fallbacks:json\""
+               " FROM live JOIN runs ON id = run WHERE run = ?",
+               run);
     json_t *slots = json_array();
 
     EACH (slot, json_get(json_get(row, "profile"), "slots"))
         if (json_is_object(slot))
-            add(slots, slot, (int64_t)slot_index + 1, json_get(row, "pins"));
-    EACH (fallback, fallbacks_get(db))
-        add(slots, fallback, AGENT_SLOTS + (int64_t)fallback_index + 1, json_get(row, "pins"));
+            add(slots, slot, (int64_t)slot_index + 1, row);
+    EACH (fallback, json_get(row, "fallbacks"))
+        add(slots, fallback, AGENT_SLOTS + (int64_t)fallback_index + 1, row);
     cap_replies(slots, json_int(json_get(row, "profile"), "reply_cap"));
     return slots;
 }
@@ -78,13 +81,14 @@ void slot_note_call(struct db *db, int64_t run, const json_t *slot, const json_t
 {
     int64_t number = json_int(slot, "number");
 
+    if (json_bool(slot, "latest"))
+        return;
     if (!json_bool(slot, "pinned"))
         patch_pin(db, run, number,
                   OBJECT(KV("provider", json_get(route, "provider")),
                          KV("model_id", json_get(route, "asked"))));
-    db_exec(db,
-            "UPDATE runs SET slot = ?1, provider = ?2, model = ?3 WHERE id = ?4 AND slot IS NOT ?1",
-            number, json_str(route, "provider"), json_str(route, "model"), run);
+    db_exec(db, "UPDATE runs SET slot = ?1, provider = ?2, model = ?3 WHERE id = ?4", number,
+            json_str(route, "provider"), json_str(route, "model"), run);
 }
 
 void slot_learn(struct db *db, int64_t run, const json_t *learned)

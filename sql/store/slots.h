@@ -11,7 +11,7 @@
 
 #define MOST_FALLBACKS 16
 
-/* The run's slots, in order. Each is as in agents.h, with {number, pinned, learned}.
+/* The run's slots, in order. Each is as in agents.h, with {number, pinned, latest, learned}.
  */
 json_t *slots_of_run(struct db *db, int64_t run);
 

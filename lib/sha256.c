@@ -1,0 +1,28 @@
+#include "lib/sha256.h"
+
+/* The newer interface would load and keep all of libcrypto's providers, in every program. */
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/sha.h>
+
+#include "lib/arena.h"
+
+void sha256(unsigned char out[SHA256_BYTES], const void *first, size_t first_len,
+            const void *second, size_t second_len)
+{
+    SHA256_CTX state;
+
+    if (!SHA256_Init(&state) || !SHA256_Update(&state, first, first_len) ||
+        !SHA256_Update(&state, second, second_len) || !SHA256_Final(out, &state))
+        fatal("cannot compute a hash");
+}
+
+char *sha256_text(const unsigned char hash[SHA256_BYTES])
+{
+    char *text = scope_alloc((size_t)2 * SHA256_BYTES + 1);
+
+    for (size_t i = 0; i < SHA256_BYTES; i++) {
+        text[2 * i] = "0123456789abcdef"[hash[i] >> 4];
+        text[2 * i + 1] = "0123456789abcdef"[hash[i] & 15];
+    }
+    return text;
+}
