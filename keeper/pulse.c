@@ -2,14 +2,13 @@
 
 #include <stdlib.h>
 #include <sys/sysinfo.h>
-#include <utlist.h>
 
 #include "keeper/discovery.h"
 #include "keeper/events.h"
 #include "keeper/spans.h"
-#include "keeper/workers.h"
+
+#include "keeper/pulse_frame.h"
 #include "lib/loop.h"
-#include "lib/pack.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/topics.h"
@@ -20,11 +19,10 @@
 #define PULSE_TAG "\x02"
 #define GIB (1024.0 * MIB)
 
-enum node_status { NODE_IDLE, NODE_BUSY, NODE_ERROR, NODE_DEGRADED, NODE_MISSION };
-
 static struct timer *pulse_timer, *health_timer;
 static bool pulse_on, health_on;
 static bool degraded;
+static int64_t pulse_micros; /* how long the last one took to build */
 
 static struct {
     int64_t second, tokens;
@@ -49,63 +47,6 @@ static int64_t tokens_a_minute(void)
     return total;
 }
 
-static json_t *node(const char *id, enum node_status status, int64_t battery)
-{
-    return OBJECT(KV("id", id), KV("x", 0.0), KV("y", 0.0), KV("status", (int)status),
-                  KV("battery", battery), KV("signal", 100), KV("progress", 0.0));
-}
-
-/* 100 while a worker's heartbeats are on time, falling to 10 as its leases run out. */
-static int64_t signal_of(const struct keeper *keeper, const char *id)
-{
-    const struct worker *worker;
-
-    LL_FOREACH (keeper->workers, worker)
-        if (text_is(worker->id, id))
-            return max64(
-                10,
-                min64(100, 100 - 100 * (clock_steady() - worker->silent_since - heartbeat_ms()) /
-                                     lease_ms()));
-    return 10;
-}
-
-static enum node_status status_of(const json_t *agent)
-{
-    const char *status = json_str(agent, "status");
-
-    if (text_is(status, "suspended"))
-        return NODE_DEGRADED;
-    if (!text_is(status, "idle"))
-        return NODE_BUSY;
-    return json_int(agent, "failure_count") > 0 ? NODE_ERROR : degraded ? NODE_DEGRADED : NODE_IDLE;
-}
-
-static json_t *graph(struct keeper *keeper)
-{
-    json_t *nodes = json_object();
-    json_t *edges = json_object();
-
-    EACH (agent, swarm_agents(keeper->db))
-        PUT(nodes, json_str(agent, "id"),
-            node(json_str(agent, "id"), status_of(agent), json_int(agent, "battery")));
-    EACH (run, swarm_runs(keeper->db)) {
-        const char *id = json_str(run, "node");
-        const char *above = json_str(run, "parent_node");
-
-        if (text_is(above, json_str(run, "mission_id")))
-            PUT(nodes, above, node(above, NODE_MISSION, json_int(run, "battery")));
-        if (!json_get(nodes, id))
-            PUT(nodes, id,
-                node(id, NODE_BUSY,
-                     json_int(json_get(nodes, json_str(run, "payer_id")), "battery")));
-        if (json_get(run, "worker"))
-            PUT(json_get(nodes, id), "signal", signal_of(keeper, json_str(run, "worker")));
-        PUT(edges, strf("%s\n%s", above, id), OBJECT(KV("source", above), KV("target", id)));
-    }
-    return OBJECT(KV("timestamp", clock_now()), KV("nodes", json_values(nodes)),
-                  KV("edges", json_values(edges)));
-}
-
 static void send_pulse(void *context)
 {
     struct keeper *keeper = context;
@@ -117,10 +58,13 @@ static void send_pulse(void *context)
         timer_cancel(pulse_timer);
         return;
     }
+    int64_t began = clock_steady_micros();
     db_begin_read(keeper->db);
     buf_puts(&frame, PULSE_TAG);
-    pack_json(&frame, graph(keeper));
-    if (db_commit(keeper->db, &err) && !frame.full)
+    pulse_frame(keeper, degraded, &frame);
+    bool built = db_commit(keeper->db, &err) && !frame.full;
+    pulse_micros = clock_steady_micros() - began;
+    if (built)
         topic_publish(keeper->bus, TOPIC_PULSE, FRAME_BINARY, frame.data, frame.len);
     buf_free(&frame);
 }
@@ -153,7 +97,8 @@ static void send_health(void *context)
                       KV("cpu", load < 1 ? load * 100 : 100.0),
                       KV("memory", (double)(machine.totalram - machine.freeram) * unit),
                       KV("maxMemory", (double)machine.totalram * unit),
-                      KV("latency", keeper->turn_ms), KV("timestamp", json_time(clock_now())),
+                      KV("latency", keeper->turn_ms), KV("pulse_ms", (double)pulse_micros / 1000),
+                      KV("timestamp", json_time(clock_now())),
                       KV("initialization", discovery_has_settled() ? "ready" : "starting"),
                       KV("degraded", degraded)));
     event_send(keeper, "telemetry:metrics", OBJECT(KV("metrics", spans_tool_latency())));

@@ -33,3 +33,11 @@ char *clock_stamp(int64_t at, char out[CLOCK_STAMP_SIZE])
     (void)snprintf(out + len, CLOCK_STAMP_SIZE - len, ".%03dZ", (int)(at % SECOND));
     return out;
 }
+
+int64_t clock_steady_micros(void)
+{
+    struct timespec now;
+
+    (void)clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}

@@ -14,6 +14,7 @@ int64_t clock_now(void);
 
 /* Since boot, sleep included; never steps back. For leases and time-outs. */
 int64_t clock_steady(void);
+int64_t clock_steady_micros(void); /* the one exception, for measuring */
 
 /* Writes an RFC 3339 time in UTC and returns out. */
 char *clock_stamp(int64_t at, char out[CLOCK_STAMP_SIZE]);

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Install the system packages that are missing. Says nothing when none is.
 #
-# Usage: dependencies.sh run|test
+# Usage: dependencies.sh run|test|bench
 set -euo pipefail
 
 # One need a line. The first word is the package to install; any word on the line meets the need,
@@ -23,6 +23,7 @@ RUN_NEEDS='
     libhttp-parser-dev
     libssl-dev
     libpcre2-dev
+    zlib1g-dev
     uthash-dev
     nodejs /node
     npm /npm
@@ -39,6 +40,8 @@ TEST_NEEDS='
     fonts-dejavu-core fonts-liberation
     python3
     python3-venv'
+BENCH_NEEDS='
+    wrk /wrk'
 
 POLICY=/usr/sbin/policy-rc.d
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
@@ -134,8 +137,9 @@ install_missing() {
 case "$#:${1:-}" in
     1:run) needs=$RUN_NEEDS ;;
     1:test) needs=$RUN_NEEDS$TEST_NEEDS ;;
+    1:bench) needs=$RUN_NEEDS$TEST_NEEDS$BENCH_NEEDS ;;
     *)
-        say "Usage: dependencies.sh run|test"
+        say "Usage: dependencies.sh run|test|bench"
         exit 64
         ;;
 esac

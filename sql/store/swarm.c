@@ -38,3 +38,46 @@ json_t *swarm_figures(struct db *db)
                                " coalesce(max(depth), 0) AS max_depth, count(r.parent) AS recruits"
                                " FROM live JOIN runs r ON r.id = run");
 }
+
+static void read_agent(void *context, struct db_cells *row)
+{
+    struct swarm *swarm = context;
+
+    swarm->agents[swarm->agent_count++] = (struct swarm_agent){
+        db_cell_text(row, 0), db_cell_int(row, 1), db_cell_int(row, 2), db_cell_int(row, 3)};
+}
+
+static void read_run(void *context, struct db_cells *row)
+{
+    struct swarm *swarm = context;
+    struct swarm_run *run = &swarm->runs[swarm->run_count++];
+
+    *run = (struct swarm_run){db_cell_int(row, 0), db_cell_int(row, 1), db_cell_text(row, 2),
+                              db_cell_text(row, 3), db_cell_text(row, 4)};
+    run->ephemeral = run->node != NULL;
+    if (!run->ephemeral)
+        run->node = run->payer_id;
+    if (!run->parent) {
+        run->mission_id = db_cell_text(row, 5);
+        run->battery = db_cell_int(row, 6);
+    }
+}
+
+struct swarm swarm_read(struct db *db)
+{
+    struct swarm swarm = {
+        scope_alloc((size_t)db_int(db, "SELECT count(*) FROM agents") * sizeof *swarm.agents),
+        scope_alloc((size_t)db_int(db, "SELECT count(*) FROM live") * sizeof *swarm.runs)};
+
+    (void)db_each(db, read_agent, &swarm,
+                  "SELECT a.id, suspended, failure_count > 0, " BATTERY
+                  " FROM agents a JOIN accounts ON accounts.id = account ORDER BY a.rowid");
+    (void)db_each(
+        db, read_run, &swarm,
+        "SELECT run, l.parent, iif(ephemeral, agent_id || '#' || run, NULL), l.payer_id, worker,"
+        " iif(l.parent, NULL, (SELECT id FROM missions WHERE number = l.mission)),"
+        " iif(l.parent, NULL, (SELECT " BATTERY
+        " FROM missions m JOIN accounts a ON a.id = m.account WHERE number = l.mission))"
+        " FROM live l JOIN runs r ON r.id = run ORDER BY run");
+    return swarm;
+}

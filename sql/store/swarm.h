@@ -19,4 +19,28 @@ json_t *swarm_run_counts(struct db *db);
 /* {agents, active_agents, max_depth, recruits} */
 json_t *swarm_figures(struct db *db);
 
+/* The little that the pulse needs of both, without the cost of JSON. In scope. */
+struct swarm_agent {
+    const char *id;
+    bool suspended, failing;
+    int64_t battery;
+};
+
+struct swarm_run {
+    int64_t id, parent;
+    const char *node, *payer_id, *worker;
+    bool ephemeral;
+    const char *mission_id; /* only if it is its mission's first run, as is the next */
+    int64_t battery;
+};
+
+struct swarm {
+    struct swarm_agent *agents;
+    struct swarm_run *runs; /* in order of id */
+    size_t agent_count, run_count;
+};
+
+/* Call inside a transaction. */
+struct swarm swarm_read(struct db *db);
+
 #endif

@@ -7,12 +7,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import dashboard, failover, fan_out, gateway
+from . import crowd, dashboard, delay, failover, fan_out, gateway, growth, idle, pulse, rest, turns
 from .figure import Figure
 
 # Each has a TITLE and measure(folder). That returns Figures, or, if the benchmark has a TARGET in
 # seconds, several timings.
-BENCHMARKS = [fan_out, failover.Killed, failover.Frozen, gateway, dashboard]
+BENCHMARKS = {
+    "turns": turns,
+    "delay": delay,
+    "idle": idle,
+    "crowd": crowd,
+    "fan-out": fan_out,
+    "rest": rest,
+    "pulse": pulse,
+    "growth": growth,
+    "killed": failover.Killed,
+    "frozen": failover.Frozen,
+    "gateway": gateway,
+    "dashboard": dashboard,
+}
 
 
 def hardware():
@@ -36,6 +49,9 @@ def report(benchmark):
 
 
 if __name__ == "__main__":
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {' '.join(BENCHMARKS)}")
     print(hardware())
-    results = [report(benchmark) for benchmark in BENCHMARKS]
+    results = [report(BENCHMARKS[name]) for name in names]
     sys.exit(0 if all(results) else 1)

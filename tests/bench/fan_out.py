@@ -1,35 +1,21 @@
 """What the engine adds to a wide delegation, from the task's POST to the finished mission."""
 
-import threading
 import time
 
-from tests.harness import PATIENCE, RELEASE_BIN, Engine, Provider, call, calls, say, steps, team
+from . import rig
 
 SPECIALISTS = 100
 RUNS = 7
 TITLE = f"{SPECIALISTS} specialists whose model takes 1 s each, on one worker"
-TARGET = 1.5
-SETTINGS = {"TADPOLE_WORKERS": 1, "MAX_AGENTS": 1000, "MAX_MISSION_RUNS": 1000}
+TARGET = 1.15
+SETTINGS = {"MAX_AGENTS": 1000, "MAX_MISSION_RUNS": 1000}
 
 
-def time_one(engine):
-    last_turn = threading.Event()
-
-    def conclude(request):
-        last_turn.set()
-        return say("All reported.")
-
-    start = (
-        call("spawn_subagent", agent_id=f"specialist-{number}", message="Study your part.")
-        for number in range(SPECIALISTS)
-    )
-    engine.provider.script = team(
-        {"2": steps(calls(*start), conclude)}, others=say("Studied.").but(delay=1)
-    )
-
+def time_one(engine, model):
+    model.take_stats()
     began = time.perf_counter()
-    mission_id = engine.send("2")
-    last_turn.wait(PATIENCE)  # polling any sooner would take time from the provider's thread
+    mission_id = engine.send(rig.AGENT)
+    model.wait_for("answers", SPECIALISTS + 1, every=0.005)
     mission = engine.wait(mission_id, ["completed"])
     took = time.perf_counter() - began
 
@@ -38,7 +24,6 @@ def time_one(engine):
 
 
 def measure(folder):
-    with Provider() as provider, Engine(folder, SETTINGS, programs=RELEASE_BIN) as engine:
-        engine.start().connect(provider)
-        engine.put("/v1/agents/2", {"budget_usd": 1000})
-        return [time_one(engine) for _ in range(RUNS)]
+    with rig.rig(folder, f"fan-{SPECIALISTS}", **SETTINGS) as (engine, model):
+        engine.put(f"/v1/agents/{rig.AGENT}", {"skills": ["spawn_subagent"]})
+        return [time_one(engine, model) for _ in range(RUNS)]

@@ -4,12 +4,13 @@
  *
  *   calls-N    N turns with one read_file call each, then an answer
  *   fan-N      N spawn_subagent calls at once, then an answer; a helper takes a second to answer
- *   held       starts its answer, and ends it only at POST /release
+ *   held       starts its answer, and ends it only at POST /release; so do the helpers of
+ * fan-N-held
  *
  * GET /stats gives {requests, answers, held, first_at, gaps: [[microseconds, bytes]]} and starts
- * them afresh. A gap is from the end of one reply to the end of the next request in the same run, so
- * gaps mean something only while a single run is going. first_at is by CLOCK_MONOTONIC. GET /peek
- * gives the counts and leaves them. */
+ * them afresh. A gap is from the end of one reply to the end of the next request in the same run,
+ * so gaps mean something only while a single run is going. first_at is by CLOCK_MONOTONIC. GET
+ * /peek gives the counts and leaves them. */
 #include <arpa/inet.h>
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -77,8 +78,8 @@ static void send_delta(struct peer *peer, const char *members, const char *finis
     char data[1024];
 
     (void)snprintf(data, sizeof data,
-                   CHUNK "\"choices\":[{\"index\":0,\"delta\":{%s},\"finish_reason\":%s}]}", members,
-                   finish);
+                   CHUNK "\"choices\":[{\"index\":0,\"delta\":{%s},\"finish_reason\":%s}]}",
+                   members, finish);
     send_event(peer, data);
 }
 
@@ -93,7 +94,8 @@ static void end(struct peer *peer, const char *finish)
     char data[512];
 
     send_delta(peer, "", finish);
-    (void)snprintf(data, sizeof data, CHUNK "\"choices\":[]," USAGE, peer->tokens, peer->tokens + 12);
+    (void)snprintf(data, sizeof data, CHUNK "\"choices\":[]," USAGE, peer->tokens,
+                   peer->tokens + 12);
     send_event(peer, data);
     send_event(peer, "[DONE]");
     (void)evbuffer_add(peer->out, "0\r\n\r\n", 5);
@@ -146,7 +148,8 @@ static void fan_out(struct peer *peer, long helpers)
 
     for (long i = 0; i < helpers; i++) {
         (void)snprintf(arguments, sizeof arguments,
-                       "{\\\"agent_id\\\":\\\"specialist-%ld\\\",\\\"message\\\":\\\"Study.\\\"}", i);
+                       "{\\\"agent_id\\\":\\\"specialist-%ld\\\",\\\"message\\\":\\\"Study.\\\"}",
+                       i);
         send_call(peer, 0, i, "spawn_subagent", arguments);
     }
     end(peer, "\"tool_calls\"");
@@ -161,21 +164,24 @@ static void chat(struct peer *peer, const char *body, size_t len)
     if (stats.requests++ == 0)
         stats.first_at = now;
     if (results > 0)
-        buf_printf(&stats.gaps, "%s[%lld,%zu]", stats.gaps.len ? "," : "", now - stats.replied_at, len);
+        buf_printf(&stats.gaps, "%s[%lld,%zu]", stats.gaps.len ? "," : "", now - stats.replied_at,
+                   len);
     peer->tokens = len / 4;
     begin(peer);
-    if (strstr(body, "\"held\"")) {
+    bool is_helper = helpers && strstr(body, "You were recruited");
+    if (strstr(body, "held\"") && (is_helper || !helpers)) {
         send_delta(peer, "\"content\":\"Thinking it over. \"", "null");
         flush(-1, 0, peer);
         peer->held = true;
         stats.held++;
-    } else if (helpers && strstr(body, "You were recruited")) {
+    } else if (is_helper) {
         (void)event_add(peer->later, &(struct timeval){.tv_sec = 1});
     } else if (helpers && !results) {
         fan_out(peer, helpers);
     } else if (results < number_after(body, "\"calls-")) {
         char arguments[64];
-        (void)snprintf(arguments, sizeof arguments, "{\\\"filename\\\":\\\"note-%ld.txt\\\"}", results % 10);
+        (void)snprintf(arguments, sizeof arguments, "{\\\"filename\\\":\\\"note-%ld.txt\\\"}",
+                       results % 10);
         send_call(peer, results, 0, "read_file", arguments);
         end(peer, "\"tool_calls\"");
     } else {
@@ -197,9 +203,12 @@ static void report(struct peer *peer, bool afresh)
 {
     struct buf body = BUF(MOST_BYTES);
 
-    buf_printf(&body, "{\"requests\":%ld,\"answers\":%ld,\"held\":%ld,\"first_at\":%lld,\"gaps\":[%s]}",
-               stats.requests, stats.answers, stats.held, stats.first_at, afresh ? buf_text(&stats.gaps) : "");
-    (void)evbuffer_add_printf(peer->out, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s", body.len, body.data);
+    buf_printf(&body,
+               "{\"requests\":%ld,\"answers\":%ld,\"held\":%ld,\"first_at\":%lld,\"gaps\":[%s]}",
+               stats.requests, stats.answers, stats.held, stats.first_at,
+               afresh ? buf_text(&stats.gaps) : "");
+    (void)evbuffer_add_printf(peer->out, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s",
+                              body.len, body.data);
     (void)evbuffer_write(peer->out, peer->fd);
     (void)event_add(peer->writable, NULL);
     buf_free(&body);
@@ -255,9 +264,12 @@ static void on_accept(UNUSED struct evconnlistener *listener, evutil_socket_t fd
     struct peer *peer = xalloc(sizeof *peer);
 
     (void)setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    *peer = (struct peer){fd, must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, peer)),
+    *peer = (struct peer){fd,
+                          must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, peer)),
                           must(event_new(base, fd, EV_WRITE, flush, peer)),
-                          must(evtimer_new(base, answer, peer)), BUF(MOST_BYTES), must(evbuffer_new())};
+                          must(evtimer_new(base, answer, peer)),
+                          BUF(MOST_BYTES),
+                          must(evbuffer_new())};
     DL_APPEND(peers, peer);
     (void)event_add(peer->readable, NULL);
 }

@@ -74,6 +74,11 @@ def measure(folder):
         Figure(f"  {name}", [statistics.median(one[name] for one in rounds)], "ms", digits=3)
         for name in rounds[0]
     ]
-    peers = [Figure(title, peer(name, Path(folder) / name), "ms", digits=2) for name, title in PEERS.items()]
-    ratio = Figure("less than LangGraph", [peers[0].median / whole.median], "times", at_least=50, digits=1)
+    peers = [
+        Figure(title, peer(name, Path(folder) / name), "ms", digits=2)
+        for name, title in PEERS.items()
+    ]
+    ratio = Figure(
+        "less than LangGraph", [peers[0].median / whole.median], "times", at_least=50, digits=1
+    )
     return [whole, *parts, *peers, ratio]
