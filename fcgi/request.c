@@ -68,10 +68,12 @@ static void identify(struct request *req)
     const char *id = request_header(req, "X-Request-Id");
     const char *traceparent = request_header(req, "traceparent");
 
-    if (!request_trace_id(traceparent))
-        traceparent = strf("00-%s-%s-01", secret_random_hex(16), secret_random_hex(8));
-    req->id = is_request_id(id) ? id : secret_uuid();
     req->trace_id = request_trace_id(traceparent);
+    if (!req->trace_id) {
+        req->trace_id = secret_random_hex(16);
+        traceparent = strf("00-%s-%s-01", req->trace_id, secret_random_hex(8));
+    }
+    req->id = is_request_id(id) ? id : secret_uuid();
     reply_header(req, "X-Request-Id", req->id);
     reply_header(req, "traceparent", traceparent);
 }

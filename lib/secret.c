@@ -10,6 +10,8 @@
 #include "lib/sha256.h"
 #include "lib/text.h"
 
+#define MOST_ID_BYTES 16
+
 static unsigned char public_half[crypto_box_PUBLICKEYBYTES];
 static unsigned char secret_half[crypto_box_SECRETKEYBYTES];
 
@@ -30,20 +32,43 @@ static bool from_hex(const char *hex, unsigned char *out, size_t len)
            sodium_hex2bin(out, len, hex, len * 2, NULL, NULL, NULL) == 0;
 }
 
+/* Every request makes three ids, which would be as many system calls. Nothing forks without exec,
+ * so no two processes can share what is left in the pool. */
+static void draw(unsigned char *out, size_t len)
+{
+    static _Thread_local unsigned char pool[256];
+    static _Thread_local size_t left;
+
+    if (len > MOST_ID_BYTES) {
+        randombytes_buf(out, len);
+        return;
+    }
+    if (left < len) {
+        randombytes_buf(pool, sizeof pool);
+        left = sizeof pool;
+    }
+    left -= len;
+    memcpy(out, pool + left, len);
+    sodium_memzero(pool + left, len);
+}
+
 char *secret_random_hex(size_t bytes)
 {
     unsigned char *random = scope_alloc(bytes);
 
-    randombytes_buf(random, bytes);
+    draw(random, bytes);
     return to_hex(random, bytes);
 }
 
 char *secret_uuid(void)
 {
     const char *hex = secret_random_hex(16);
+    unsigned char variant;
 
-    return strf("%.8s-%.4s-4%.3s-%c%.3s-%.12s", hex, hex + 8, hex + 13,
-                "89ab"[secret_random_below(4)], hex + 17, hex + 20);
+    draw(&variant, 1);
+
+    return strf("%.8s-%.4s-4%.3s-%c%.3s-%.12s", hex, hex + 8, hex + 13, "89ab"[variant % 4],
+                hex + 17, hex + 20);
 }
 
 uint32_t secret_random_below(uint32_t limit)

@@ -77,7 +77,7 @@ void audience_leave(struct seat *seats)
     }
 }
 
-void audience_deliver(const struct frame *frame)
+void audience_deliver(struct frame *frame)
 {
     const struct topic *topic = find_topic(frame->topic);
 

@@ -13,16 +13,18 @@ struct frame {
     enum frame_kind kind;
     const char *bytes;
     size_t len;
+    char *deflated; /* in scope, once a listener has wanted it; see deflate.h */
+    size_t deflated_len;
 };
 
 /* Borrows the frame. Must neither join nor leave. */
-typedef void audience_fn(void *listener, const struct frame *frame);
+typedef void audience_fn(void *listener, struct frame *frame);
 
 /* Seats a listener in an array of topics, until audience_leave, which accepts NULL. */
 struct seat *audience_join(const json_t *names, audience_fn *fn, void *listener);
 void audience_leave(struct seat *seats);
 
-void audience_deliver(const struct frame *frame);
+void audience_deliver(struct frame *frame);
 
 bool audience_has(const char *topic);
 

@@ -44,20 +44,20 @@ static void announce(const json_t *topics)
 
 /* A client that lags loses what is transient. A WebSocket's text is not: no replay would bring it
  * back, so that client gets all of it or is closed. */
-static void on_frame(void *context, const struct frame *frame)
+static void on_frame(void *context, struct frame *frame)
 {
     struct client *client = context;
 
     switch (frame->kind) {
     case FRAME_TEXT:
         if (client->websocket)
-            websocket_send(client->websocket, false, frame->bytes, frame->len);
+            websocket_send(client->websocket, frame);
         else if (client->mode == MODE_EVENTS && wire_has_room(client->wire))
             wire_write(client->wire, frame->bytes, frame->len);
         break;
     case FRAME_BINARY:
         if (client->websocket && wire_has_room(client->wire))
-            websocket_send(client->websocket, true, frame->bytes, frame->len);
+            websocket_send(client->websocket, frame);
         break;
     case FRAME_STORED:
         if (client->replay)

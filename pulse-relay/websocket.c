@@ -8,6 +8,7 @@
 #include <wslay/wslay.h>
 
 #include "lib/text.h"
+#include "pulse-relay/deflate.h"
 
 #define HANDSHAKE_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
@@ -17,6 +18,7 @@
 struct websocket {
     struct wire *wire;
     wslay_event_context_ptr framing;
+    bool deflates;
 };
 
 static bool is_key(const char *key)
@@ -80,6 +82,7 @@ struct websocket *websocket_open(struct wire *wire, const struct head *head)
 {
     static const struct wslay_event_callbacks callbacks = {.recv_callback = take_input,
                                                            .send_callback = give_output};
+    const char *extension = deflate_answer(head_get(head, "sec-websocket-extensions"));
     struct websocket *websocket = xalloc(sizeof *websocket);
 
     websocket->wire = wire;
@@ -92,6 +95,12 @@ struct websocket *websocket_open(struct wire *wire, const struct head *head)
                          "Connection: Upgrade\r\n"
                          "Sec-WebSocket-Accept: %s\r\n",
                          proof_of(head_get(head, "sec-websocket-key"))));
+    if (extension) {
+        /* A client's messages are ignored, so they need no inflating. */
+        websocket->deflates = true;
+        wslay_event_config_set_allowed_rsv_bits(websocket->framing, WSLAY_RSV1_BIT);
+        wire_puts(wire, strf("Sec-WebSocket-Extensions: %s\r\n", extension));
+    }
     if (head->protocol)
         wire_puts(wire, strf("Sec-WebSocket-Protocol: %s\r\n", head->protocol));
     wire_puts(wire, "\r\n");
@@ -119,21 +128,23 @@ void websocket_read(struct websocket *websocket)
     flush(websocket, wslay_event_recv(websocket->framing));
 }
 
-static void send_frame(struct websocket *websocket, uint8_t opcode, const char *bytes, size_t len)
+void websocket_send(struct websocket *websocket, struct frame *frame)
 {
-    struct wslay_event_msg message = {opcode, (const uint8_t *)bytes, len};
+    bool binary = frame->kind == FRAME_BINARY;
+    bool deflated = binary && websocket->deflates && deflate_frame(frame);
+    struct wslay_event_msg message = {binary ? WSLAY_BINARY_FRAME : WSLAY_TEXT_FRAME,
+                                      (const uint8_t *)(deflated ? frame->deflated : frame->bytes),
+                                      deflated ? frame->deflated_len : frame->len};
 
-    flush(websocket, wslay_event_queue_msg(websocket->framing, &message));
-}
-
-void websocket_send(struct websocket *websocket, bool binary, const char *bytes, size_t len)
-{
-    send_frame(websocket, binary ? WSLAY_BINARY_FRAME : WSLAY_TEXT_FRAME, bytes, len);
+    flush(websocket, wslay_event_queue_msg_ex(websocket->framing, &message,
+                                              deflated ? WSLAY_RSV1_BIT : WSLAY_RSV_NONE));
 }
 
 void websocket_ping(struct websocket *websocket)
 {
-    send_frame(websocket, WSLAY_PING, "", 0);
+    struct wslay_event_msg message = {WSLAY_PING, (const uint8_t *)"", 0};
+
+    flush(websocket, wslay_event_queue_msg(websocket->framing, &message));
 }
 
 void websocket_leave(struct websocket *websocket)

@@ -3,6 +3,7 @@
 #ifndef TP_WEBSOCKET_H
 #define TP_WEBSOCKET_H
 
+#include "pulse-relay/audience.h"
 #include "pulse-relay/head.h"
 
 struct websocket;
@@ -17,7 +18,7 @@ void websocket_free(struct websocket *websocket);
 /* Consumes the wire's input. Finishes the wire if the client closes or breaks the protocol. */
 void websocket_read(struct websocket *websocket);
 
-void websocket_send(struct websocket *websocket, bool binary, const char *bytes, size_t len);
+void websocket_send(struct websocket *websocket, struct frame *frame);
 void websocket_ping(struct websocket *websocket);
 
 /* Tells the client that the server is going away, and finishes the wire. */

@@ -12,6 +12,7 @@
 
 #define MOST_SUBJECT_BYTES 200
 #define MOST_AT_ONCE 4096
+#define COUNTED_TOGETHER 1024
 
 struct leaf {
     int64_t seq, at;
@@ -98,6 +99,11 @@ static void add(struct db *db, const char *kind, const char *actor, const char *
     db_exec(db, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", leaf.seq, leaf.at, kind,
             leaf.actor, leaf.subject, journal_id, leaf.content_hash, hash_text(peak),
             journal_id ? NULL : content);
+    if (leaf.seq % COUNTED_TOGETHER == 0)
+        db_exec(
+            db,
+            "INSERT INTO audit_counts SELECT kind, count(*) FROM audit WHERE seq > " AUDIT_COUNTED
+            " GROUP BY kind ON CONFLICT DO UPDATE SET entries = entries + excluded.entries");
 }
 
 void audit_add(struct db *db, const char *kind, const char *actor, const char *subject,

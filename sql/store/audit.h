@@ -49,6 +49,7 @@ int64_t audit_extend(struct db *db, struct frontier *frontier);
 /* The rest is for audit_check.c. A stored row's leaf, and SQL for a journal row's content. */
 struct hash audit_leaf(const json_t *row);
 
+#define AUDIT_COUNTED "(SELECT coalesce(sum(entries), 0) FROM audit_counts)"
 #define AUDIT_LEAF_COLUMNS "a.seq, a.at, a.kind, actor, subject, journal, content_hash"
 #define AUDIT_JOURNAL_CONTENT                                                                      \
     "j.mission || '/' || j.run || '/' || j.seq || '/' || j.at || char(10) || j.record"

@@ -21,7 +21,10 @@
     " m.id AS mission_id FROM audit a LEFT JOIN journal j ON j.id = journal"                       \
     " LEFT JOIN runs r ON r.id = j.run"                                                            \
     " LEFT JOIN missions m ON m.number = j.mission"
-#define OF_KINDS " WHERE ?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1))"
+#define OF_KINDS " WHERE (?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1)))"
+#define RARE                                                                                       \
+    " AND a.kind <> 'run' AND a.kind <> 'tool' AND a.kind <> 'egress'" /* as in its index */
+#define PAGE " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3"
 
 /* Its sentences live in its own arena, since each page of entries has a scope of its own. */
 struct check {
@@ -237,8 +240,10 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
     int64_t signed_size = trusted ? json_int(head, "size") : 0;
     json_t *entries = json_array();
 
-    EACH (row, db_rows(db, WITH_CONTENT OF_KINDS " ORDER BY a.seq DESC LIMIT ?2 OFFSET ?3", kinds,
-                       most, offset)) {
+    bool rare = kinds && !json_holds(kinds, AUDIT_RUN) && !json_holds(kinds, AUDIT_TOOL) &&
+                !json_holds(kinds, AUDIT_EGRESS);
+    const char *query = rare ? WITH_CONTENT OF_KINDS RARE PAGE : WITH_CONTENT OF_KINDS PAGE;
+    EACH (row, db_rows(db, query, kinds, most, offset)) {
         const json_t *content = content_json(row);
         bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
@@ -262,5 +267,10 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
 
 int64_t audit_count(struct db *db, const json_t *kinds)
 {
-    return kinds ? db_int(db, "SELECT count(*) FROM audit a" OF_KINDS, kinds) : audit_size(db);
+    if (!kinds)
+        return audit_size(db);
+    return db_int(db,
+                  "SELECT (SELECT coalesce(sum(entries), 0) FROM audit_counts a" OF_KINDS
+                  ") + count(*) FROM audit a" OF_KINDS " AND seq > " AUDIT_COUNTED,
+                  kinds);
 }

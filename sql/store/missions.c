@@ -124,9 +124,14 @@ int64_t mission_number(struct db *db, const char *id)
     return db_int(db, "SELECT number FROM missions WHERE id = ?", id);
 }
 
+static json_t *mission_row(struct db *db, int64_t number)
+{
+    return db_row(db, MISSION " WHERE m.number = ?", number);
+}
+
 json_t *mission_get(struct db *db, int64_t number)
 {
-    json_t *mission = db_row(db, MISSION " WHERE m.number = ?", number);
+    json_t *mission = mission_row(db, number);
 
     if (mission)
         PUT(mission, "runs",
@@ -150,15 +155,53 @@ bool mission_has_ended(struct db *db, int64_t number)
     return db_int(db, "SELECT outcome IS NOT NULL FROM missions WHERE number = ?", number);
 }
 
+/* MATCHING alone decides what matches, but can use no index. So each query repeats the one of its
+ * conditions that narrows the search most. */
+#define NUMBERS(index, narrowing)                                                                  \
+    "SELECT m.number FROM missions m" index " JOIN mission_status USING (number)" MATCHING narrowing
+#define IN_CONVERSATION NUMBERS("", " AND (m.id = ?4 OR conversation = ?4)")
+#define UNFINISHED NUMBERS(" INDEXED BY missions_by_outcome", " AND m.outcome IS NULL")
+#define PAGE " ORDER BY m.number DESC LIMIT ?6 OFFSET ?7"
+
+static bool is_unfinished(const char *status)
+{
+    return text_is(status, "queued") || text_is(status, "running") || text_is(status, "waiting");
+}
+
+static const char *page_query(const json_t *filter)
+{
+    const char *status = json_str(filter, "status");
+
+    return json_get(filter, "conversation_id") ? IN_CONVERSATION PAGE
+           : is_unfinished(status)             ? UNFINISHED PAGE
+           : status && !text_is(status, OUTCOME_COMPLETED)
+               ? NUMBERS(" INDEXED BY missions_by_outcome", " AND m.outcome = ?1") PAGE
+           : json_get(filter, "agent_id")
+               ? NUMBERS(" INDEXED BY missions_by_agent", " AND m.agent_id = ?2") PAGE
+           : json_get(filter, "cluster_id")
+               ? NUMBERS(" INDEXED BY missions_by_cluster", " AND cluster_id = ?3") PAGE
+               : NUMBERS("", "") PAGE;
+}
+
 json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most)
 {
-    return db_rows(db, MISSION MATCHING " ORDER BY m.number DESC LIMIT ?6 OFFSET ?7",
-                   FILTER(filter), most, offset);
+    json_t *missions = json_array();
+
+    EACH (number, db_column(db, page_query(filter), FILTER(filter), most, offset))
+        PUSH(missions, mission_row(db, json_integer_value(number)));
+    return missions;
 }
 
 int64_t missions_count(struct db *db, const json_t *filter)
 {
-    return db_int(db, "SELECT count(*) FROM missions m JOIN mission_status USING (number)" MATCHING,
+    if (json_get(filter, "conversation_id"))
+        return db_int(db, "SELECT count(*) FROM (" IN_CONVERSATION ")", FILTER(filter));
+    if (text_or(json_str(filter, "q"), NULL))
+        return db_int(db, "SELECT count(*) FROM (" NUMBERS("", "") ")", FILTER(filter));
+    return db_int(db,
+                  "SELECT (SELECT count(*) FROM (" UNFINISHED ")) + coalesce(sum(missions), 0)"
+                  " FROM mission_counts WHERE coalesce(outcome = ?1, 1)"
+                  " AND coalesce(agent_id = ?2, 1) AND coalesce(cluster_id = ?3, 1)",
                   FILTER(filter));
 }
 
