@@ -10,6 +10,7 @@
 #include "engine-worker/run/prompt.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
+#include "lib/pack.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/topics.h"
@@ -23,9 +24,9 @@ struct job {
     int64_t run, fence;
     const char *topic, *agent, *cluster; /* in the state's arena */
     struct run_state state;
-    int64_t total; /* the journal's length, as far as is known */
-    char *route;   /* JSON, for a recorded model call that is yet to be made */
-    char *request; /* JSON, while unanswered */
+    int64_t total;      /* the journal's length, as far as is known */
+    char *route;        /* JSON, for a recorded model call that is yet to be made */
+    struct buf request; /* packed, while unanswered */
     int64_t appends, sent_at;
     struct fact *unsent;
     bool has_mail, held_back;
@@ -35,7 +36,7 @@ struct job {
 
 static struct job *jobs;
 
-static void advance(struct job *job);
+static void advance(struct job *job, const json_t *fact, const json_t *route);
 
 static struct job *find(int64_t run)
 {
@@ -43,6 +44,11 @@ static struct job *find(int64_t run)
 
     HASH_FIND(hh, jobs, &run, sizeof run, job);
     return job;
+}
+
+static bool is_asking(const struct job *job)
+{
+    return job->request.len > 0;
 }
 
 static void replace_text(char **held, const json_t *value)
@@ -83,7 +89,7 @@ static void drop(struct job *job)
     (void)take_unsent(job);
     run_state_free(&job->state);
     free(job->route);
-    free(job->request);
+    buf_free(&job->request);
     free(job);
     worker_note_drop();
 }
@@ -111,29 +117,27 @@ static void on_model_record(void *context, json_t *record)
     PUT(record, "slot", job->state.steering.slot);
     if (job->state.steering.adjustments > 0)
         PUT(record, "adjusted", json_true());
-    note_fact(job, record);
-    advance(job);
+    advance(job, record, NULL);
 }
 
 void job_tool_done(void *owner, int64_t call, json_t *record)
 {
     struct job *job = owner;
 
-    if (record)
-        note_fact(job, record);
-    else
+    if (!record)
         job->state.last->calls[call].launched = false;
-    advance(job);
+    advance(job, record, NULL);
 }
 
-static void launch_model_call(struct job *job)
+static void launch_model_call(struct job *job, const json_t *route)
 {
     struct model_listener listener = {on_text, on_model_record, job, worker_may_act};
     struct ask ask = run_ask(&job->state);
     json_t *failed = NULL;
 
     job->state.launched = true;
-    job->model_call = model_call_start(&ask, json_read(job->route), listener, &failed);
+    job->model_call =
+        model_call_start(&ask, route ? route : json_read(job->route), listener, &failed);
     replace_text(&job->route, NULL);
     if (failed)
         note_fact(job, failed);
@@ -157,36 +161,47 @@ static void launch_tool(struct job *job, int64_t index)
 }
 
 /* Acts on the intents that the keeper has recorded. */
-static void launch(struct job *job)
+static void launch(struct job *job, const json_t *route)
 {
     const struct turn *turn = job->state.last;
 
     job->held_back = !worker_may_act();
+    if (job->held_back && route)
+        replace_text(&job->route, route);
     if (job->held_back)
         return;
     if (job->state.calling && !job->state.launched)
-        launch_model_call(job);
+        launch_model_call(job, route);
     for (size_t i = 0; turn && i < turn->call_count; i++)
         if (turn->calls[i].state == CALL_RUNNING && !turn->calls[i].launched)
             launch_tool(job, (int64_t)i);
 }
 
-static void send_request(struct job *job, const char *type, const json_t *members)
+static void send_again(struct job *job)
 {
-    json_t *request =
-        json_merge(OBJECT(KV("type", type), KV("run", job->run), KV("fence", job->fence)), members);
-
-    replace_text(&job->request, request);
     job->sent_at = clock_steady();
-    worker_send(request);
+    bus_send_packed(worker_bus(), CHANNEL_KEEPER, &job->request);
+}
+
+static void send_request(struct job *job, const char *type, json_t *request)
+{
+    PUT(request, "type", type);
+    PUT(request, "worker", worker_id());
+    PUT(request, "run", job->run);
+    PUT(request, "fence", job->fence);
+    job->request = BUF(MOST_MESSAGE_BYTES);
+    pack_json(&job->request, request);
+    send_again(job);
 }
 
 /* Applies the unsent facts and those that follow from them, and returns them all in the step. */
-static struct step next_step(struct job *job)
+static struct step next_step(struct job *job, const json_t *newest)
 {
     struct step step = {take_unsent(job)};
     json_t *facts = json_array();
 
+    if (newest)
+        PUSH(step.facts, newest);
     do {
         EACH (fact, step.facts) {
             run_apply(&job->state, fact);
@@ -198,17 +213,21 @@ static struct step next_step(struct job *job)
     return step;
 }
 
-static void advance(struct job *job)
+/* Takes in a new fact, or the route that came with the journal's last page; both may be NULL. Each
+ * is kept only if it cannot be used at once. */
+static void advance(struct job *job, const json_t *fact, const json_t *route)
 {
-    if (job->request)
+    if (fact && (is_asking(job) || job->state.length < job->total))
+        note_fact(job, fact);
+    if (is_asking(job))
         return;
     if (job->state.length < job->total) {
         send_request(job, "read", OBJECT(KV("from", job->state.length)));
         return;
     }
-    launch(job);
+    launch(job, route);
 
-    struct step step = next_step(job);
+    struct step step = next_step(job, fact);
     bool release = false;
     if (worker_is_draining() && !step.park &&
         record_kind(json_array_get(step.intents, 0)) != RECORD_FINISHED) {
@@ -231,8 +250,6 @@ static void take_page(struct job *job, const json_t *page)
     EACH (record, json_get(page, "records"))
         run_apply(&job->state, record);
     job->total = json_int(page, "total");
-    if (json_get(page, "route"))
-        replace_text(&job->route, json_get(page, "route"));
 }
 
 void job_start(const json_t *grant)
@@ -251,9 +268,8 @@ void job_start(const json_t *grant)
     HASH_ADD(hh, jobs, run, sizeof job->run, job);
 
     take_page(job, grant);
-    if (json_get(grant, "brief"))
-        note_fact(job, prompt_start(json_get(grant, "brief")));
-    advance(job);
+    advance(job, json_get(grant, "brief") ? prompt_start(json_get(grant, "brief")) : NULL,
+            json_get(grant, "route"));
 }
 
 void job_answer(const json_t *message)
@@ -262,15 +278,15 @@ void job_answer(const json_t *message)
 
     /* A request that was sent twice is answered twice. A page says by its position whether it is
      * the one awaited; an answer, which may be empty, also by its number. */
-    if (!job || !job->request || job->fence != json_int(message, "fence") ||
+    if (!job || !is_asking(job) || job->fence != json_int(message, "fence") ||
         job->state.length != json_int(message, "from"))
         return;
     if (job->state.length < job->total ? json_get(message, "n") != NULL
                                        : json_int(message, "n") != job->appends)
         return;
-    replace_text(&job->request, NULL);
+    buf_free(&job->request);
     take_page(job, message);
-    advance(job);
+    advance(job, NULL, json_get(message, "route"));
 }
 
 void job_drop(int64_t run, int64_t fence)
@@ -311,10 +327,8 @@ void jobs_resend(void)
     int64_t patience = heartbeat_ms() / 2;
 
     for (struct job *job = jobs; job; job = job->hh.next) {
-        if (job->request && now - job->sent_at >= patience) {
-            job->sent_at = now;
-            worker_send(json_read(job->request));
-        }
+        if (is_asking(job) && now - job->sent_at >= patience)
+            send_again(job);
     }
 }
 
@@ -327,5 +341,5 @@ void jobs_resume(const json_t *with_mail)
     }
     for (struct job *job = jobs; job; job = job->hh.next)
         if (job->has_mail || job->held_back)
-            advance(job);
+            advance(job, NULL, NULL);
 }

@@ -34,6 +34,11 @@ struct bus *worker_bus(void)
     return self.bus;
 }
 
+const char *worker_id(void)
+{
+    return self.id;
+}
+
 void worker_send(json_t *message)
 {
     PUT(message, "worker", self.id);

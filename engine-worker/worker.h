@@ -21,6 +21,7 @@ bool worker_may_act(void);
 /* For the driver. */
 bool worker_is_draining(void);
 struct bus *worker_bus(void);
+const char *worker_id(void);
 void worker_send(json_t *message);
 void worker_note_drop(void);
 

@@ -21,6 +21,9 @@
 #include "sql/store/rates.h"
 
 #define MOST_BATCH 256
+
+/* In a burst of requests, each would otherwise cost a commit of its own here too. */
+#define NUDGE_REST_MS 10
 #define COMPLAIN_EVERY_MS (10 * SECOND)
 
 typedef void handler_fn(struct keeper *keeper, const json_t *message);
@@ -40,6 +43,8 @@ static const struct {
 static struct arena inbox_memory;
 static json_t *inbox;
 static struct timer *next_turn, *due_turn;
+static bool urgent; /* a turn has been asked for that must not wait */
+static int64_t turned_at;
 
 void turn_tell(struct keeper *keeper, const char *worker, const json_t *message)
 {
@@ -104,6 +109,10 @@ static void take_turn(void *context)
     struct keeper *keeper = context;
     size_t count = json_array_size(inbox);
     int64_t began = clock_steady();
+
+    urgent = false;
+    turned_at = began;
+    timer_cancel(next_turn);
     bool committed = transact(keeper, inbox, 0, count, true);
 
     /* One message that cannot be stored must not hold up the others; its sender will try again. */
@@ -133,6 +142,7 @@ static void take_turn(void *context)
 
 void turn_soon(void)
 {
+    urgent = true;
     timer_after(next_turn, 0);
 }
 
@@ -150,8 +160,11 @@ static void on_messages(void *context, UNUSED const char *channel, const char *b
         log_warn("ignored a broken message");
     if (json_array_size(inbox) >= MOST_BATCH)
         take_turn(context);
-    else
+    else if (urgent || json_array_size(messages) > 1 ||
+             !text_is(json_str(json_array_get(messages, 0), "type"), "nudge"))
         turn_soon();
+    else
+        timer_after(next_turn, turned_at + NUDGE_REST_MS - clock_steady());
 }
 
 void turns_start(struct keeper *keeper)

@@ -15,7 +15,7 @@ static char *extend(struct buf *buf, size_t len)
         return NULL;
     }
     if (buf->len + len >= buf->room) {
-        size_t doubled = buf->room ? buf->room * 2 : 128;
+        size_t doubled = buf->room ? buf->room * 2 : 256;
         buf->room = doubled > buf->len + len ? doubled : buf->len + len + 1;
         buf->data = must(realloc(buf->data, buf->room));
     }

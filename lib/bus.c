@@ -19,7 +19,6 @@
 #define FIRST_RETRY_MS 5
 #define LAST_RETRY_MS 200
 #define BATCH_BYTES MIB
-#define MOST_MESSAGE_BYTES (64 * MIB)
 
 struct subscription {
     struct bus *bus;
@@ -233,7 +232,7 @@ static void publish_batch(struct bus *bus, struct batch *batch)
     free(batch);
 }
 
-void bus_send(struct bus *bus, const char *channel, const json_t *message)
+static struct batch *batch_for(struct bus *bus, const char *channel)
 {
     struct batch *batch = bus->batches;
 
@@ -246,9 +245,30 @@ void bus_send(struct bus *bus, const char *channel, const json_t *message)
         DL_APPEND(bus->batches, batch);
         timer_soon(bus->flush);
     }
-    pack_json(&batch->bytes, message);
+    return batch;
+}
+
+static void publish_if_full(struct bus *bus, struct batch *batch)
+{
     if (batch->bytes.len >= BATCH_BYTES || batch->bytes.full)
         publish_batch(bus, batch);
+}
+
+void bus_send(struct bus *bus, const char *channel, const json_t *message)
+{
+    struct batch *batch = batch_for(bus, channel);
+
+    pack_json(&batch->bytes, message);
+    publish_if_full(bus, batch);
+}
+
+void bus_send_packed(struct bus *bus, const char *channel, const struct buf *message)
+{
+    struct batch *batch = batch_for(bus, channel);
+
+    buf_add(&batch->bytes, message->data, message->len);
+    batch->bytes.full = batch->bytes.full || message->full;
+    publish_if_full(bus, batch);
 }
 
 void bus_flush(struct bus *bus)

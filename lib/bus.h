@@ -3,6 +3,7 @@
 #ifndef TP_BUS_H
 #define TP_BUS_H
 
+#include "lib/buf.h"
 #include "lib/json.h"
 #include "lib/messages.h"
 
@@ -22,6 +23,10 @@ void bus_listen_prefix(struct bus *bus, const char *prefix, bus_bytes_fn *fn);
 
 /* Queues a message. All that is queued for a channel in one pass of the loop goes out together. */
 void bus_send(struct bus *bus, const char *channel, const json_t *message);
+
+/* The same for one that pack_json has written, for a sender that keeps it to send again. */
+#define MOST_MESSAGE_BYTES (64 * MIB)
+void bus_send_packed(struct bus *bus, const char *channel, const struct buf *message);
 
 /* Publishes bytes as they are, ahead of queued messages. */
 void bus_publish(struct bus *bus, const char *channel, const void *bytes, size_t len);

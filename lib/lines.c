@@ -72,21 +72,35 @@ static bool healthy(const struct lines *lines)
     return !lines->line.full && !lines->data.full;
 }
 
+/* Looks a stretch at a time, so that a stream with only one kind of line end is not searched to its
+ * end for the other at every line. */
+static size_t next_line_end(const char *bytes, size_t from, size_t len)
+{
+    for (size_t span; from < len; from += span) {
+        span = (size_t)min64((int64_t)(len - from), KIB);
+
+        const char *lf = memchr(bytes + from, '\n', span);
+        const char *cr = memchr(bytes + from, '\r', lf ? (size_t)(lf - bytes) - from : span);
+        if (cr || lf)
+            return (size_t)((cr ? cr : lf) - bytes);
+    }
+    return len;
+}
+
 bool lines_feed(struct lines *lines, const char *bytes, size_t len)
 {
     size_t start = 0;
 
-    for (size_t at = 0; at < len && healthy(lines); at++) {
-        bool ends_crlf = lines->after_cr && bytes[at] == '\n';
+    for (size_t at; healthy(lines) && (at = next_line_end(bytes, start, len)) < len;) {
+        bool ends_crlf = lines->after_cr && at == start && bytes[at] == '\n';
 
         lines->after_cr = bytes[at] == '\r';
-        if (bytes[at] != '\n' && bytes[at] != '\r')
-            continue;
         buf_add(&lines->line, bytes + start, at - start);
         start = at + 1;
         if (!ends_crlf && healthy(lines))
             end_line(lines);
     }
+    lines->after_cr = lines->after_cr && start == len;
     buf_add(&lines->line, bytes + start, len - start);
     return healthy(lines);
 }

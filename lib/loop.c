@@ -20,8 +20,16 @@ static struct timer *signal_handlers;
 
 struct event_base *loop_base(void)
 {
-    if (!base)
-        base = must(event_base_new());
+    if (base)
+        return base;
+
+    /* A write that succeeds at once then costs no calls to epoll. No watched descriptor is a dup.
+     */
+    struct event_config *config = must(event_config_new());
+    (void)event_config_set_flag(config,
+                                EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST | EVENT_BASE_FLAG_NOLOCK);
+    base = must(event_base_new_with_config(config));
+    event_config_free(config);
     return base;
 }
 

@@ -11,6 +11,8 @@
 #include "lib/text.h"
 
 #define MOST_ID_BYTES 16
+#define KEPT 8
+#define MOST_KEPT_BYTES KIB
 
 static unsigned char public_half[crypto_box_PUBLICKEYBYTES];
 static unsigned char secret_half[crypto_box_SECRETKEYBYTES];
@@ -133,7 +135,7 @@ char *secret_seal(const char *public_key, const char *plain)
     return to_hex(sealed, len + crypto_box_SEALBYTES);
 }
 
-char *secret_open(const char *sealed)
+static char *unseal(const char *sealed)
 {
     size_t len = strlen(sealed) / 2;
     unsigned char *box = scope_alloc(len);
@@ -143,4 +145,26 @@ char *secret_open(const char *sealed)
         crypto_box_seal_open(plain, box, len, public_half, secret_half) != 0)
         return NULL;
     return (char *)plain;
+}
+
+/* Opening costs as much as the rest of a model call. Whoever can read these can read the key that
+ * opens them, so keeping the last few gives nothing away. */
+char *secret_open(const char *sealed)
+{
+    static struct {
+        char sealed[MOST_KEPT_BYTES], plain[MOST_KEPT_BYTES / 2];
+    } kept[KEPT];
+    static size_t next;
+
+    for (size_t i = 0; *sealed && i < KEPT; i++)
+        if (text_is(kept[i].sealed, sealed))
+            return strf("%s", kept[i].plain);
+
+    char *plain = unseal(sealed);
+    if (plain && strlen(sealed) < MOST_KEPT_BYTES) {
+        next = (next + 1) % KEPT;
+        memcpy(kept[next].sealed, sealed, strlen(sealed) + 1);
+        memcpy(kept[next].plain, plain, strlen(plain) + 1);
+    }
+    return plain;
 }

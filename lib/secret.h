@@ -26,7 +26,7 @@ char *secret_load_key(bool create, struct error *err);
 /* NULL if public_key is not one. */
 char *secret_seal(const char *public_key, const char *plain);
 
-/* Needs secret_load_key. NULL if the secret was sealed to another key. */
+/* Needs secret_load_key, and one thread only. NULL if the secret was sealed to another key. */
 char *secret_open(const char *sealed);
 
 #endif

@@ -102,7 +102,8 @@ struct db *db_open(bool create, struct error *err)
         sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL) != SQLITE_OK)
         note_failure(db);
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                  "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216;");
+                  "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216;"
+                  "PRAGMA wal_autocheckpoint = 4000;");
     if (db_check(db, err))
         return db;
     fail(err, err->kind, "Cannot open %s. %s", path, err->detail);

@@ -15,6 +15,10 @@
 #define THREADS 4
 #define THREADS_FOR_ONE_OWNER 2
 
+/* Most actions take less time than waking a thread does. So one thread works through all that are
+ * waiting and reports once, and others are woken only if there are still some after this long. */
+#define PATIENCE_MS 2
+
 struct task {
     void *owner; /* NULL once disowned */
     int64_t call;
@@ -35,6 +39,7 @@ static struct {
     pthread_t threads[THREADS];
     int wake_fd;
     struct event *woken;
+    struct timer *kick;
     bool (*may_act)(void);
     pool_done_fn *on_done;
 } pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
@@ -114,7 +119,9 @@ static void *work(UNUSED void *context)
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's links */
         DL_DELETE(pool.running, task);
         DL_APPEND(pool.done, task);
-        (void)eventfd_write(pool.wake_fd, 1); /* fails only if the loop is already due to wake */
+        if (!next_task())
+            (void)eventfd_write(pool.wake_fd,
+                                1); /* fails only if the loop is already due to wake */
     }
     unlock();
     return NULL;
@@ -141,17 +148,36 @@ static json_t *record_of(const struct task *task)
     return record;
 }
 
-static void hand_back(evutil_socket_t fd, UNUSED short what, UNUSED void *context)
+static void hand_back(void)
 {
-    eventfd_t count = 0;
-
-    (void)eventfd_read(fd, &count);
     for (struct task *task; (task = take(&pool.done));) {
         SCOPE;
         if (task->owner)
             pool.on_done(task->owner, task->call, task->result ? record_of(task) : NULL);
         task_free(task);
     }
+}
+
+static void on_woken(evutil_socket_t fd, UNUSED short what, UNUSED void *context)
+{
+    eventfd_t count = 0;
+
+    (void)eventfd_read(fd, &count);
+    hand_back();
+}
+
+/* Goes on while any task waits, so a result is never held up by a slow action after it. */
+static void kick(UNUSED void *context)
+{
+    lock();
+    bool any_waits = pool.waiting != NULL;
+    unlock();
+
+    if (any_waits) {
+        (void)pthread_cond_signal(&pool.more);
+        timer_after(pool.kick, PATIENCE_MS);
+    }
+    hand_back();
 }
 
 bool pool_init(bool (*may_act)(void), pool_done_fn *on_done, struct error *err)
@@ -162,7 +188,8 @@ bool pool_init(bool (*may_act)(void), pool_done_fn *on_done, struct error *err)
     pool.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (pool.wake_fd < 0)
         return fail_errno(err, "Cannot start the tool threads");
-    pool.woken = must(event_new(loop_base(), pool.wake_fd, EV_READ | EV_PERSIST, hand_back, NULL));
+    pool.woken = must(event_new(loop_base(), pool.wake_fd, EV_READ | EV_PERSIST, on_woken, NULL));
+    pool.kick = timer_new(kick, NULL);
 
     bool ok = event_add(pool.woken, NULL) == 0;
     for (size_t i = 0; ok && i < THREADS; i++)
@@ -182,6 +209,7 @@ void pool_free(void)
         task_free(task);
     cache_free();
     event_free(pool.woken);
+    timer_free(pool.kick);
     (void)close(pool.wake_fd);
 }
 
@@ -193,8 +221,8 @@ void pool_submit(void *owner, int64_t call, const struct tool *tool, const char 
     *task = (struct task){owner, call, tool, xstrdup(cluster), xstrdup(json_text(arguments))};
     lock();
     DL_APPEND(pool.waiting, task);
-    (void)pthread_cond_signal(&pool.more);
     unlock();
+    timer_soon(pool.kick);
 }
 
 void pool_disown(const void *owner)

@@ -62,6 +62,8 @@ def rig(folder, *scripts, **settings):
     """An engine with default durability, and an agent with a dollar cap, so that calls are held."""
     with Model() as model, Engine(folder, settings, programs=RELEASE_BIN) as engine:
         engine.start().connect(model)
+        entry = {"name": "Scripted", "protocol": "openai", "base_url": model.address("openai")}
+        engine.put("/v1/infra/providers/scripted", {**entry, "api_key": "sk-for-benchmarks"})
         for script in scripts:
             engine.add_model(script)
         engine.create_agent(AGENT, skills=["read_file"], budget_usd=10**6, model_id=scripts[0])
