@@ -118,6 +118,8 @@ static void on_message(UNUSED void *context, json_t *message)
         probe_start(message);
     else if (text_is(type, "errand"))
         errand_take(message);
+    else if (text_is(type, "errand_answer"))
+        errand_answer(message);
     else if (text_is(type, "errand_stop"))
         errand_stop(message);
 }

@@ -73,7 +73,8 @@ static json_t *success_of(const struct route *route)
         PUT(success, "content", content("application/octet-stream", NULL));
     else if (route->gives == GIVES_EVENTS)
         PUT(success, "content", content("text/event-stream", NULL));
-    else if (route->gives != GIVES_SOCKET && route->status != HTTP_NO_CONTENT)
+    else if (route->gives != GIVES_SOCKET && route->status != HTTP_NO_CONTENT &&
+             (route->reply || route->status != HTTP_CREATED))
         PUT(success, "content", content("application/json", reply_schema(route)));
     if (route->gives == GIVES_OBJECT_OR_EVENTS)
         json_merge(json_get(success, "content"), content("text/event-stream", NULL));

@@ -30,6 +30,8 @@ const struct resource resources[] = {
     {"Engine", monitor_routes},
     {"Sessions", session_routes},
     {"Agents", blueprint_routes},
+    /* Within these, the fixed paths come before /v1/benchmarks/{id}. */
+    {"Benchmarks", benchmark_routes},
     {NULL},
 };
 

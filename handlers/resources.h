@@ -11,7 +11,8 @@ extern const struct route agent_routes[], cluster_routes[], engine_routes[], fil
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 
-extern const struct route blueprint_routes[], monitor_routes[], session_routes[];
+extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],
+    session_routes[];
 
 extern const struct route fallback_routes[], gateway_routes[], checkup_routes[], store_routes[];
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <utlist.h>
 
+#include "keeper/benchmarks.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
@@ -16,10 +17,7 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,
-    &sync_rules,
-    &pull_rules,
-    &search_rules,
+    &trace_rules, &sync_rules, &pull_rules, &search_rules, &benchmark_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -109,6 +107,8 @@ void errands_report(struct keeper *keeper, const json_t *message)
         errand_set_progress(keeper->db, json_str(errand, "id"), json_get(message, "progress"));
         notify(keeper, errand);
     }
+    if (json_get(message, "step") && rules_of(errand) && rules_of(errand)->step)
+        rules_of(errand)->step(keeper, errand, json_int(message, "step"));
     if (json_is_object(json_get(message, "outcome")))
         take_outcome(keeper, errand, json_deep_copy(json_get(message, "outcome")));
 }
@@ -152,7 +152,8 @@ static void grant(struct keeper *keeper, const char *id, const char *worker)
         return;
     }
     PUT(route, "private", private);
-    audit(keeper->db, AUDIT_EGRESS, errand, route);
+    if (!rules->stays_in)
+        audit(keeper->db, AUDIT_EGRESS, errand, route);
     turn_tell(keeper, worker,
               OBJECT(KV("type", "errand"), KV("errand", id), KV("kind", rules->kind),
                      KV("fence", errand_lease(keeper->db, id, worker, private)),

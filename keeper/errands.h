@@ -27,9 +27,13 @@ struct errand_rules {
     int64_t keep_ms; /* from its end */
     bool goes_out;   /* past a local address too, so privacy mode always forbids it */
     bool patient;    /* it waits for a worker for as long as it may take */
+    bool stays_in;   /* it sends nothing out, so it has no entry in the egress log */
 
     /* Returns the route, and may add to the row's input for the worker. Or returns a failure. */
     json_t *(*prepare)(struct db *db, json_t *errand);
+
+    /* Takes a numbered step for the worker, and sees that it gets an "errand_answer". Optional. */
+    void (*step)(struct keeper *keeper, const json_t *errand, int64_t number);
 
     /* Acts on a worker's success. Returns the outcome to store, which may be a failure. */
     json_t *(*settle)(struct db *db, const json_t *errand, json_t *outcome);

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "keeper/benchmarks.h"
 #include "keeper/discovery.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
     signer_stop();
     pulse_stop();
     turns_stop();
+    benchmarks_free();
     events_free();
     workers_free(&keeper);
     topics_free();

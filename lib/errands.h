@@ -15,6 +15,7 @@
 #define ERRAND_SYNC "sync"
 #define ERRAND_PULL "pull"
 #define ERRAND_SEARCH "search"
+#define ERRAND_BENCHMARK "benchmark"
 
 /* Followed by an errand's id: where whoever waits for it hears. */
 #define TOPIC_ERRAND "errand."

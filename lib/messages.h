@@ -12,7 +12,7 @@
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error, blocked}  the result of a probe
- *   errand_report  {worker, errand, fence, progress?, outcome?}      see errands.h
+ *   errand_report  {worker, errand, fence, progress?, step?, outcome?}   see errands.h
  *   replay     {relay, client, topic, after}       a topic's stored frames
  *   deserted   {topic}                             nobody waits for this slow reply any more
  *
@@ -24,6 +24,7 @@
  *   lost       {run, fence}                        the run has ended, parked or moved
  *   probe      {provider, route}                   list this provider's models
  *   errand     {errand, fence, kind, tries, input, route}             a lease on an errand
+ *   errand_answer  {errand, fence, step, ...}      answers a report with a step
  *   errand_stop  {errand, fence}                   it has ended or moved
  *
  * To every worker

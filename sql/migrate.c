@@ -5,7 +5,8 @@
 
 #define MIGRATIONS(X)                                                                              \
     X(001_engine)                                                                                  \
-    X(002_oversight) X(003_dashboard) X(004_slots) X(005_gateway) X(006_errands) X(007_growth)
+    X(002_oversight)                                                                               \
+    X(003_dashboard) X(004_slots) X(005_gateway) X(006_errands) X(007_growth) X(008_benchmarks)
 
 /* The files are built into the program, so that it and its schema cannot be separated. */
 #define X(name)                                                                                    \

@@ -13,10 +13,7 @@
 #define REPORT_EVERY_MS 500
 
 static const struct errand_kind *const kinds[] = {
-    &trace_errand,
-    &sync_errand,
-    &pull_errand,
-    &search_errand,
+    &trace_errand, &sync_errand, &pull_errand, &search_errand, &benchmark_errand,
 };
 
 static struct errand *held;
@@ -45,6 +42,22 @@ void errand_progress(struct errand *errand, const json_t *progress)
         timer_after(errand->report, wait);
     else
         report(errand);
+}
+
+void errand_step(struct errand *errand, int64_t number)
+{
+    worker_send(OBJECT(KV("type", "errand_report"), KV("errand", errand->id),
+                       KV("fence", errand->fence), KV("step", number)));
+}
+
+void errand_answer(const json_t *message)
+{
+    struct errand *errand;
+
+    LL_FOREACH (held, errand)
+        if (text_is(errand->id, json_str(message, "errand")) &&
+            errand->fence == json_int(message, "fence") && errand->begun && errand->kind->answer)
+            errand->kind->answer(errand, message);
 }
 
 void errand_end(struct errand *errand, json_t *outcome)

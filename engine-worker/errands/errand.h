@@ -10,8 +10,9 @@
 #include "engine-worker/errands/listing.h"
 #include "engine-worker/providers/call.h"
 
-/* The keeper's "errand" and "errand_stop". */
+/* The keeper's "errand", "errand_answer" and "errand_stop". */
 void errand_take(const json_t *grant);
+void errand_answer(const json_t *message);
 void errand_stop(const json_t *message);
 
 /* [{errand, fence}] */
@@ -51,9 +52,11 @@ struct errand_kind {
     size_t state_size;
     void (*begin)(struct errand *errand);
     void (*release)(struct errand *errand); /* frees what a begun one's state holds; may be NULL */
+    void (*answer)(struct errand *errand, const json_t *message); /* to errand_step; likewise */
 };
 
-extern const struct errand_kind trace_errand, sync_errand, pull_errand, search_errand;
+extern const struct errand_kind trace_errand, sync_errand, pull_errand, search_errand,
+    benchmark_errand;
 
 /* Sends a request along the errand's route, with the errand as its context. If it cannot start, the
  * errand ends. */
@@ -64,6 +67,9 @@ void errand_list(struct errand *errand, listing_fn *on_done);
 
 /* Call as often as you like: the keeper is sent only the latest, a few times a second. */
 void errand_progress(struct errand *errand, const json_t *progress);
+
+/* Asks the keeper, at once and only once, to take a step. Either message may be lost. */
+void errand_step(struct errand *errand, int64_t number);
 
 /* With nothing in flight. The errand itself is freed later. */
 void errand_end(struct errand *errand, json_t *outcome);
