@@ -10,7 +10,7 @@
 
 /* No real row has a negative id. */
 #define STAND_IN (-1)
-#define CALL_TOKENS 1000
+#define CALL_TOKENS ((int64_t)1000)
 
 static json_t *flatten(json_t *row)
 {

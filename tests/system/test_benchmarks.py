@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import socket
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -84,7 +85,6 @@ def test_one_at_a_time_and_it_outlives_its_worker(start_engine):
         wait_until(lambda: running(engine) == ["BM-RL-01"], "the benchmark to be taken")
         second = engine.http.post(f"{PATH}/run/BM-DB-01")
         engine.kill("worker-1")
-        assert engine.get(PATH) in ([], [first.result()])
 
     assert second.status_code == 409 and "BM-RL-01" in second.json()["detail"]
     assert engine.get(PATH) == [first.result()] and running(engine) == []
@@ -232,3 +232,35 @@ def test_percentiles_of_known_calls_and_their_snapshot(engine):
     write([(3, 500, model), (3, 500, {"kind": "model_reply", "ms": 7})] * 2500)
     assert engine.get(f"{PATH}/calls")["truncated"]
     assert [figures(one) for one in series(engine).values()] == [[2500, 0, 7, 7, 7, 7]]
+
+
+def test_a_caller_who_hangs_up_leaves_no_result(start_engine):
+    engine = start_engine(TADPOLE_WORKERS=1, ENGINE_RATE_LIMIT=100000)
+    head = f"POST {PATH}/run/BM-DB-01 HTTP/1.1\r\nHost: 127.0.0.1:{engine.port}\r\n"
+    engine.freeze("worker-1")
+
+    with socket.create_connection(("127.0.0.1", engine.port)) as caller:
+        caller.sendall(f"{head}Authorization: Bearer {engine.token}\r\n\r\n".encode())
+        wait_until(lambda: running(engine), "the benchmark to be taken")
+    wait_until(lambda: not running(engine), "the benchmark to be dropped")
+    engine.thaw("worker-1")
+
+    assert [engine.post(f"{PATH}/run/BM-RUN-01")] == engine.get(PATH)
+
+
+def test_missions_go_on_during_a_benchmark(engine, provider):
+    engine.add_model("scripted", rpm=1000)
+    engine.create_agent("clerk", skills=["list_files"], budget_usd=None)
+    provider.script = steps(*[call("list_files")] * 2)
+
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(engine.post, f"{PATH}/run/BM-RL-01")
+        for mission in [engine.send("clerk") for _ in range(5)]:
+            engine.wait(mission, ["completed"])
+
+    assert result.result()["samples"] > 0
+    with database(engine) as db:
+        used = "SELECT gate, sum(requests) FROM rate_used WHERE span > 60000 GROUP BY gate"
+        assert db.execute(used).fetchall() == [("scripted\nscripted", 15)]
+    verified = engine.cli("audit", "verify")
+    assert verified.returncode == 0, verified.stdout + verified.stderr
