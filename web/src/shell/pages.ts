@@ -26,6 +26,7 @@ export const pages: PageRow[] = [
   { name: "oversight", title: "Oversight", icon: "stamp", group: "Control", load: () => import("../pages/oversight") },
   { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
   { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },
+  { name: "benchmarks", title: "Benchmarks", icon: "activity", group: "System", load: () => import("../pages/benchmarks") },
   { name: "providers", title: "Providers", icon: "plug", group: "System", load: () => import("../pages/providers") },
   { name: "store", title: "Model store", icon: "box", group: "System", load: () => import("../pages/store") },
   { name: "settings", title: "Settings", icon: "settings", group: "System", load: () => import("../pages/settings") },
