@@ -49,6 +49,7 @@ static struct seat *roomiest(struct seat *seats)
 static void grant(struct keeper *keeper, int64_t id, const char *worker, int64_t fence)
 {
     struct run run;
+    SCOPE;
 
     lease_grant(keeper->db, id, worker, fence);
     if (!run_load(keeper->db, id, &run))

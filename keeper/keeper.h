@@ -13,7 +13,7 @@ struct keeper {
     struct db *db;
     struct bus *bus;
     struct worker *workers; /* see workers.h */
-    json_t *outbox;         /* during a turn: [{to, message}], to send once it commits */
+    struct letter *outbox;  /* during a turn: what to send once it commits */
     int64_t started_at;     /* by clock_steady */
     int64_t turn_ms;        /* how long the last turn took */
 };

@@ -1,3 +1,6 @@
+#include <stdlib.h>
+#include <utlist.h>
+
 #include "keeper/append.h"
 #include "keeper/callers.h"
 #include "keeper/discovery.h"
@@ -46,9 +49,42 @@ static struct timer *next_turn, *due_turn;
 static bool urgent; /* a turn has been asked for that must not wait */
 static int64_t turned_at;
 
+/* Packed at once, so that whatever made it can be freed. */
+struct letter {
+    char *channel;
+    struct buf message;
+    struct letter *prev, *next;
+};
+
 void turn_tell(struct keeper *keeper, const char *worker, const json_t *message)
 {
-    PUSH(keeper->outbox, OBJECT(KV("to", worker), KV("message", message)));
+    struct letter *letter = xalloc(sizeof *letter);
+
+    *letter = (struct letter){xstrdup(strf(CHANNEL_WORKER, worker)), BUF(MOST_MESSAGE_BYTES)};
+    pack_json(&letter->message, message);
+    DL_APPEND(keeper->outbox, letter);
+}
+
+static void empty_outbox(struct keeper *keeper, bool send)
+{
+    while (keeper->outbox) {
+        struct letter *letter = keeper->outbox;
+
+        keeper->outbox = letter->next;
+        if (send)
+            bus_send_packed(keeper->bus, letter->channel, &letter->message);
+        buf_free(&letter->message);
+        free(letter->channel);
+        free(letter);
+    }
+}
+
+/* A scope for each message keeps using the same few pages, which stay in the processor's cache. */
+static void handle(struct keeper *keeper, size_t kind, const json_t *message)
+{
+    SCOPE;
+
+    handlers[kind].handle(keeper, message);
 }
 
 static void start_what_is_due(struct keeper *keeper)
@@ -57,7 +93,6 @@ static void start_what_is_due(struct keeper *keeper)
     leases_act_on_due(keeper->db);
     missions_end_overdue(keeper->db);
     approvals_expire_due(keeper->db);
-
     rates_wake(keeper->db);
     budget_wake(keeper->db);
     errands_step(keeper);
@@ -82,23 +117,19 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     struct error err;
     SCOPE;
 
-    keeper->outbox = json_array();
     db_begin(keeper->db);
     accounts_reset_due(keeper->db);
     for (size_t kind = 0; kind < COUNT(handlers); kind++)
         for (size_t i = from; i < to; i++)
             if (text_is(json_str(json_array_get(messages, i), "type"), handlers[kind].type))
-                handlers[kind].handle(keeper, json_array_get(messages, i));
+                handle(keeper, kind, json_array_get(messages, i));
     if (due)
         start_what_is_due(keeper);
 
     bool committed = db_commit(keeper->db, &err);
     if (!committed)
         complain(&err);
-    EACH (item, committed ? keeper->outbox : NULL)
-        bus_send(keeper->bus, strf(CHANNEL_WORKER, json_str(item, "to")),
-                 json_get(item, "message"));
-    keeper->outbox = NULL;
+    empty_outbox(keeper, committed);
     if (db_take_worker_alert(keeper->db) && committed)
         workers_poll(keeper);
     return committed;

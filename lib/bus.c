@@ -102,8 +102,10 @@ static void deliver(const struct subscription *to, const char *channel, const re
     json_t *messages = unpack_json(payload->str, payload->len);
     if (!messages)
         log_warn("ignored a broken message on %s", channel);
-    EACH (message, messages)
+    EACH (message, messages) {
+        SCOPE;
         to->on_message(to->bus->context, message);
+    }
 }
 
 /* Replies are [subscribe, name, count], [message, channel, payload] or

@@ -163,6 +163,7 @@ void audit_record(struct db *db, const struct journal_row *row, const char *acto
 
 static void add_stored(void *frontier, struct db_cells *row)
 {
+    SCOPE;
     (void)frontier_add(frontier, hash_of(&(struct leaf){db_cell_int(row, 0), db_cell_int(row, 1),
                                                         db_cell_text(row, 2), db_cell_text(row, 3),
                                                         db_cell_text(row, 4), db_cell_int(row, 5),
