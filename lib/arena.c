@@ -14,6 +14,8 @@
 #define LARGEST_BLOCK (32 * KIB)
 #endif
 
+#define SIZES 5
+
 struct arena_block {
     struct arena_block *next;
     size_t used, size;
@@ -22,13 +24,28 @@ struct arena_block {
 
 static _Thread_local struct arena *innermost;
 
-static struct arena_block *add_block(struct arena *arena, size_t need)
+/* Scopes open and close all the time, so each thread keeps the last block of each usual size. */
+static _Thread_local struct arena_block *spare[SIZES];
+
+static struct arena_block **spare_of_size(size_t size)
+{
+    for (size_t i = 0; i < SIZES; i++)
+        if (FIRST_BLOCK > 0 && size == (size_t)FIRST_BLOCK << i)
+            return &spare[i];
+    return NULL;
+}
+
+__attribute__((noinline)) static struct arena_block *add_block(struct arena *arena, size_t need)
 {
     struct arena_block *head = arena->blocks;
     size_t usual = (size_t)min64(head ? (int64_t)head->size * 2 : (int64_t)FIRST_BLOCK,
                                  (int64_t)LARGEST_BLOCK);
     size_t size = need > usual ? need : usual;
-    struct arena_block *block = must(malloc(sizeof *block + size));
+    struct arena_block **kept = spare_of_size(size);
+    struct arena_block *block = kept && *kept ? *kept : must(malloc(sizeof *block + size));
+
+    if (kept)
+        *kept = NULL;
 
     /* An outsized block goes second, so that the room left in the first is not wasted. */
     struct arena_block **at = head && need > usual ? &head->next : &arena->blocks;
@@ -64,8 +81,13 @@ void arena_free(struct arena *arena)
 {
     while (arena->blocks) {
         struct arena_block *block = arena->blocks;
+        struct arena_block **kept = spare_of_size(block->size);
+
         arena->blocks = block->next;
-        free(block);
+        if (kept && !*kept)
+            *kept = block;
+        else
+            free(block);
     }
 }
 

@@ -13,7 +13,7 @@ from . import rig
 from .figure import Figure
 
 AT_ONCE = 100
-ROUNDS = 9
+ROUNDS = 7
 PEER_ROUNDS = 3
 SCRIPT = f"calls-{rig.CALLS}"
 TITLE = f"CPU for each turn: {AT_ONCE} runs at once, each of {rig.CALLS} tool calls and an answer"
@@ -68,17 +68,23 @@ def peer(name, folder):
 
 
 def measure(folder):
-    rounds = ours(Path(folder) / "ours")
+    """Ours is measured before and after LangGraph, since a shared machine's speed drifts."""
+    rounds = ours(Path(folder) / "before")
+    peers = []
+    for name, title in PEERS.items():
+        peers.append(Figure(title, peer(name, Path(folder) / name), "ms", digits=1))
+        if name == "langgraph":
+            rounds += ours(Path(folder) / "after")
+
     whole = Figure("Tadpole OS", [sum(one.values()) for one in rounds], "ms", digits=3)
     parts = [
         Figure(f"  {name}", [statistics.median(one[name] for one in rounds)], "ms", digits=3)
         for name in rounds[0]
     ]
-    peers = [
-        Figure(title, peer(name, Path(folder) / name), "ms", digits=2)
-        for name, title in PEERS.items()
+    times = peers[0].median / whole.median
+    return [
+        whole,
+        *parts,
+        *peers,
+        Figure("less than LangGraph", [times], "times", at_least=50, digits=1),
     ]
-    ratio = Figure(
-        "less than LangGraph", [peers[0].median / whole.median], "times", at_least=50, digits=1
-    )
-    return [whole, *parts, *peers, ratio]
