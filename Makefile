@@ -7,9 +7,11 @@ JOBS ?= $(shell nproc)
 
 # Expanded only when used, since "make run" may have yet to install pkg-config.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-COMMON = jansson libsodium libcrypto $(MSGPACK) hiredis libevent_core
+COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
 libs = $(shell pkg-config --libs $(1))
-INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) sqlite3 libcurl fcgi))
+# Loading all of libcrypto for two hash functions would cost each server half a megabyte.
+HASHES = $(or $(wildcard $(shell pkg-config --variable=libdir libcrypto)/libcrypto.a),$(call libs,libcrypto))
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto sqlite3 libcurl fcgi))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
 # Warnings are errors in the checks, but a newer compiler's must not stop a user's build.
@@ -120,17 +122,17 @@ $(LIB) $(STORE) $(WORKER):
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3 fcgi)
+	$(LINK) $(call libs,sqlite3 fcgi) $(HASHES)
 $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3)
+	$(LINK) $(call libs,sqlite3) $(HASHES)
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,libcurl libpcre2-8)
+	$(LINK) $(call libs,libcurl libcrypto libpcre2-8)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser
+	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3 libcurl)
+	$(LINK) $(call libs,sqlite3 libcurl libcrypto)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
-	$(LINK) $(call libs,cmocka sqlite3 libcurl libpcre2-8)
+	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8)
 
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(LIB) | $(BUILD)/bench
 	$(LINK)

@@ -20,7 +20,8 @@
 #define PAGES_LINK LAYOUT_RUN "/web"
 
 /* A socket through the relay takes two. Each costs 400 bytes from the start, used or not. */
-#define MOST_CONNECTIONS 12288
+#define OTHER_CONNECTIONS 1024
+#define MOST_CONNECTIONS (2 * setting_int(SET_MAX_SOCKETS) + OTHER_CONNECTIONS)
 
 /* nginx takes 4 KiB in one word of its configuration, and each origin is written twice. */
 #define MOST_ORIGIN_BYTES 1600

@@ -26,6 +26,7 @@ const struct service services[SERVICE_COUNT] = {
                      "600", "--save", "", "--appendonly", "no", "--loglevel", "warning",
                      "--databases", "1", "--maxclients", "1024", "--hz", "2",
                      "--client-output-buffer-limit", "pubsub", "256mb", "0", "0"),
+
             .log = LAYOUT_RUN "/redis.log",
             .ready_file = LAYOUT_REDIS_SOCKET,
             .starts = START_FOUNDATIONS,
@@ -70,6 +71,7 @@ const struct service services[SERVICE_COUNT] = {
         {
             .name = "worker",
             .program = "tadpole-worker",
+            .extra = LIST("GNUTLS_NO_IMPLICIT_INIT=1"), /* libcurl starts it, if it uses it */
             .starts = START_SERVERS,
             .stops = STOP_WORKERS,
         },

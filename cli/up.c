@@ -1,5 +1,6 @@
 /* up.c - tadpole up: checks what can be checked, prepares the data folder, and runs the engine. */
 #include <errno.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -158,6 +159,7 @@ static int up(const struct args *args)
     enum start_result result = supervisor_start(is_ready, &err);
     if (result == START_READY) {
         announce(token_source, !json_get(args->flags, "data"));
+        (void)malloc_trim(0); /* the rest of its life needs almost nothing */
         supervisor_run();
     }
     supervisor_stop();

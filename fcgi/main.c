@@ -19,7 +19,7 @@
 #include "sql/db.h"
 
 /* More than there are cores, since writers queue for the disk while readers carry on. */
-#define THREADS 8
+#define THREADS 6
 #define ACCEPT_PAUSE_US 100000
 
 struct thread {

@@ -22,6 +22,7 @@
 static struct timer *pulse_timer, *health_timer;
 static bool pulse_on, health_on;
 static bool degraded;
+static struct swarm drawn;
 static int64_t pulse_micros; /* how long the last one took to build */
 
 static struct {
@@ -56,12 +57,14 @@ static void send_pulse(void *context)
     pulse_on = topic_watched(TOPIC_PULSE);
     if (!pulse_on) {
         timer_cancel(pulse_timer);
+        swarm_free(&drawn);
         return;
     }
     int64_t began = clock_steady_micros();
     db_begin_read(keeper->db);
     buf_puts(&frame, PULSE_TAG);
-    pulse_frame(keeper, degraded, &frame);
+    swarm_refresh(keeper->db, &drawn);
+    pulse_frame(keeper, &drawn, degraded, &frame);
     bool built = db_commit(keeper->db, &err) && !frame.full;
     pulse_micros = clock_steady_micros() - began;
     if (built)
@@ -122,6 +125,7 @@ void pulse_start(struct keeper *keeper)
 
 void pulse_stop(void)
 {
+    swarm_free(&drawn);
     timer_free(pulse_timer);
     timer_free(health_timer);
 }

@@ -10,9 +10,10 @@
 #include "lib/clock.h"
 #include "lib/settings.h"
 #include "lib/text.h"
-#include "sql/store/swarm.h"
+#include "sql/store/leases.h"
 
 #define FULL 100
+#define MOST_LOSS 90
 
 enum node_status { NODE_IDLE, NODE_BUSY, NODE_ERROR, NODE_DEGRADED, NODE_MISSION };
 
@@ -47,50 +48,50 @@ static void pack_text(msgpack_packer *packer, const char *text)
     (void)msgpack_pack_str_body(packer, text, strlen(text));
 }
 
-/* The keys and the zeroes never change, so they are written ready packed. */
-#define PACKED(buf, literal) buf_add(buf, literal, sizeof(literal) - 1)
+/* Keys and zeroes never change, so they are written ready packed. A number below 128 is its own
+ * byte. */
+#define PACKED(at, literal) mempcpy(at, literal, sizeof(literal) - 1)
 #define ZERO "\xca\0\0\0\0"
+#define MOST_ID_BYTES 255
+#define MOST_ITEM_BYTES (2 * MOST_ID_BYTES + 100)
+
+static char *put_id(char *at, const char *id)
+{
+    size_t len = strnlen(id, MOST_ID_BYTES); /* none is half as long */
+
+    *at++ = '\xd9';
+    *at++ = (char)len;
+    return mempcpy(at, id, len);
+}
+
+static char *put_percent(char *at, int64_t number)
+{
+    *at = (char)max64(0, min64(number, FULL));
+    return at + 1;
+}
 
 static void add_node(struct items *nodes, const char *id, enum node_status status, int64_t battery,
                      int64_t signal)
 {
-    msgpack_packer packer = {&nodes->bytes, write_to_buf};
+    char item[MOST_ITEM_BYTES];
+    char *at = put_id(PACKED(item, "\x87\xa2id"), id);
 
-    PACKED(&nodes->bytes, "\x87\xa2id");
-    pack_text(&packer, id);
-    PACKED(&nodes->bytes, "\xa1x" ZERO "\xa1y" ZERO "\xa6status");
-    (void)msgpack_pack_int(&packer, (int)status);
-    PACKED(&nodes->bytes, "\xa7"
-                          "battery");
-    (void)msgpack_pack_int64(&packer, battery);
-    PACKED(&nodes->bytes, "\xa6signal");
-    (void)msgpack_pack_int64(&packer, signal);
-    PACKED(&nodes->bytes, "\xa8progress" ZERO);
+    at = put_percent(PACKED(at, "\xa1x" ZERO "\xa1y" ZERO "\xa6status"), status);
+    at = put_percent(PACKED(at, "\247battery"), battery);
+    at = put_percent(PACKED(at, "\xa6signal"), signal);
+    at = PACKED(at, "\xa8progress" ZERO);
+    buf_add(&nodes->bytes, item, (size_t)(at - item));
     nodes->count++;
 }
 
 static void add_edge(struct items *edges, const char *source, const char *target)
 {
-    msgpack_packer packer = {&edges->bytes, write_to_buf};
+    char item[MOST_ITEM_BYTES];
+    char *at = put_id(PACKED(item, "\x82\xa6source"), source);
 
-    PACKED(&edges->bytes, "\x82\xa6source");
-    pack_text(&packer, source);
-    PACKED(&edges->bytes, "\xa6target");
-    pack_text(&packer, target);
+    at = put_id(PACKED(at, "\xa6target"), target);
+    buf_add(&edges->bytes, item, (size_t)(at - item));
     edges->count++;
-}
-
-/* 100 while a worker's heartbeats are on time, falling to 10 as its leases run out. */
-static json_t *worker_signals(const struct keeper *keeper)
-{
-    json_t *signals = json_object();
-    const struct worker *worker;
-
-    LL_FOREACH (keeper->workers, worker) {
-        int64_t late = clock_steady() - worker->silent_since - heartbeat_ms();
-        PUT(signals, worker->id, min64(FULL, FULL - FULL * late / lease_ms()));
-    }
-    return signals;
 }
 
 static int by_id(const void *id, const void *run)
@@ -101,11 +102,35 @@ static int by_id(const void *id, const void *run)
     return (a > b) - (a < b);
 }
 
+static const struct swarm_run *find_run(const struct swarm *swarm, int64_t id)
+{
+    return swarm->runs ? bsearch(&id, swarm->runs, swarm->run_count, sizeof *swarm->runs, by_id)
+                       : NULL;
+}
+
+/* By each run's place: 0 while its worker's heartbeats are on time, rising to 90 as its lease runs
+ * out. */
+static int64_t *signal_losses(const struct keeper *keeper, const struct swarm *swarm)
+{
+    int64_t *losses = scope_alloc(swarm->run_count * sizeof *losses);
+    const struct worker *worker;
+
+    LL_FOREACH (keeper->workers, worker) {
+        int64_t loss = FULL * (clock_steady() - worker->silent_since - heartbeat_ms()) / lease_ms();
+
+        EACH (lease, loss > 0 ? leases_of(keeper->db, worker->id) : NULL) {
+            const struct swarm_run *run = find_run(swarm, json_int(lease, "run"));
+            if (run)
+                losses[run - swarm->runs] = min64(loss, MOST_LOSS);
+        }
+    }
+    return losses;
+}
+
 static void add_run(struct frame *frame, const struct swarm *swarm, const struct swarm_run *run,
                     int64_t signal)
 {
-    const struct swarm_run *parent =
-        bsearch(&run->parent, swarm->runs, swarm->run_count, sizeof *run, by_id);
+    const struct swarm_run *parent = find_run(swarm, run->parent);
     struct agent *payer;
 
     HASH_FIND_STR(frame->agents, run->payer_id, payer);
@@ -147,24 +172,23 @@ static void pack_items(msgpack_packer *packer, struct items *first, struct items
     buf_free(&second->bytes);
 }
 
-void pulse_frame(const struct keeper *keeper, bool degraded, struct buf *out)
+void pulse_frame(const struct keeper *keeper, const struct swarm *swarm, bool degraded,
+                 struct buf *out)
 {
-    struct swarm swarm = swarm_read(keeper->db);
-    struct agent *agents = scope_alloc(swarm.agent_count * sizeof *agents);
+    struct agent *agents = scope_alloc(swarm->agent_count * sizeof *agents);
     struct frame frame = {NULL, {BUF(out->ceiling)}, {BUF(out->ceiling)}, json_object()};
     struct items registered = {BUF(out->ceiling)};
-    const json_t *signals = worker_signals(keeper);
+    const int64_t *losses = signal_losses(keeper, swarm);
     msgpack_packer packer = {out, write_to_buf};
 
-    for (size_t i = 0; i < swarm.agent_count; i++) {
-        agents[i] = (struct agent){&swarm.agents[i], .signal = FULL};
-        HASH_ADD_KEYPTR(hh, frame.agents, swarm.agents[i].id, strlen(swarm.agents[i].id),
+    for (size_t i = 0; i < swarm->agent_count; i++) {
+        agents[i] = (struct agent){&swarm->agents[i], .signal = FULL};
+        HASH_ADD_KEYPTR(hh, frame.agents, swarm->agents[i].id, strlen(swarm->agents[i].id),
                         &agents[i]);
     }
-    for (const struct swarm_run *run = swarm.runs; run < swarm.runs + swarm.run_count; run++)
-        add_run(&frame, &swarm, run,
-                run->worker ? max64(json_int(signals, run->worker), 10) : FULL);
-    for (const struct agent *agent = agents; agent < agents + swarm.agent_count; agent++)
+    for (size_t i = 0; i < swarm->run_count; i++)
+        add_run(&frame, swarm, &swarm->runs[i], FULL - losses[i]);
+    for (const struct agent *agent = agents; agent < agents + swarm->agent_count; agent++)
         add_node(&registered, agent->row->id, status_of(agent, degraded), agent->row->battery,
                  agent->signal);
     HASH_CLEAR(hh, frame.agents);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "lib/arena.h"
-#include "lib/sha256.h"
+#include "lib/sha.h"
 #include "lib/text.h"
 
 #define HEX_SIZE (sizeof(struct hash) * 2 + 1)

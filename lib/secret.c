@@ -7,7 +7,7 @@
 #include "lib/arena.h"
 #include "lib/file.h"
 #include "lib/layout.h"
-#include "lib/sha256.h"
+#include "lib/sha.h"
 #include "lib/text.h"
 
 #define MOST_ID_BYTES 16

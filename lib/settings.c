@@ -31,6 +31,10 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_ENGINE_RATE_LIMIT] = {"ENGINE_RATE_LIMIT", SETTING_INT, "2000",
                                "Requests a minute from each client on another machine.", .min = 1,
                                .max = 100000000},
+    [SET_MAX_SOCKETS] = {"MAX_SOCKETS", SETTING_INT, "1024",
+                         "WebSockets, event streams and gateway calls open at once. Each costs a "
+                         "kilobyte, used or not.",
+                         .min = 1, .max = 100000},
     [SET_VAULT_LOCK_SECS] =
         {"VAULT_LOCK_SECS", SETTING_INT, "1800",
          "With a master password: how long the vault stays unlocked after the last edit of a key.",

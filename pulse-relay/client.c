@@ -95,7 +95,7 @@ static void turn_away(struct client *client, const struct head *head)
         wire_finish(client->wire);
     else
         head_refuse(client->wire, HTTP_STATUS_SERVICE_UNAVAILABLE, "Retry-After: 5\r\n",
-                    "Too many clients are listening. Try again shortly.");
+                    "Too many clients are listening. Try again shortly, or raise MAX_SOCKETS.");
 }
 
 /* Even a full relay waits for the head: closing while nginx writes it would show as a 502. */

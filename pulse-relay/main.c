@@ -10,12 +10,12 @@
 
 #include "lib/layout.h"
 #include "lib/server.h"
+#include "lib/settings.h"
 #include "pulse-relay/audience.h"
 #include "pulse-relay/client.h"
 #include "pulse-relay/listener.h"
 #include "pulse-relay/replay.h"
 
-#define MOST_CLIENTS 4096
 #define SPARE_DESCRIPTORS 64 /* for Redis, the loop, and clients on their way to a 503 */
 #define REDIS_WAIT_MS (2 * SECOND)
 #define GOODBYE_MS SECOND
@@ -26,11 +26,12 @@ static struct timer *goodbye;
 /* Raises the limit on descriptors if it can, and returns how many clients fit under it. */
 static size_t room_for_clients(void)
 {
-    const rlim_t wanted = MOST_CLIENTS + SPARE_DESCRIPTORS;
+    const size_t most = (size_t)setting_int(SET_MAX_SOCKETS);
+    const rlim_t wanted = most + SPARE_DESCRIPTORS;
     struct rlimit limit;
 
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= wanted)
-        return MOST_CLIENTS;
+        return most;
 
     struct rlimit raised = {limit.rlim_max < wanted ? limit.rlim_max : wanted, limit.rlim_max};
     int64_t have = (int64_t)(setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised : limit).rlim_cur;

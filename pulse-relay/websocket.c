@@ -1,12 +1,12 @@
 #include "pulse-relay/websocket.h"
 
 #include <event2/buffer.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wslay/wslay.h>
 
+#include "lib/sha.h"
 #include "lib/text.h"
 #include "pulse-relay/deflate.h"
 
@@ -47,13 +47,11 @@ bool websocket_check(struct wire *wire, const struct head *head)
 static char *proof_of(const char *key)
 {
     const char *salted = strf("%s" HANDSHAKE_GUID, key);
-    unsigned char digest[SHA_DIGEST_LENGTH];
-    char *proof = scope_alloc(2 * sizeof digest);
+    unsigned char digest[SHA1_BYTES];
 
-    if (!EVP_Digest(salted, strlen(salted), digest, NULL, EVP_sha1(), NULL))
-        fatal("libcrypto cannot compute SHA-1");
-    (void)EVP_EncodeBlock((unsigned char *)proof, digest, sizeof digest);
-    return proof;
+    sha1(digest, salted, strlen(salted));
+    return sodium_bin2base64(scope_alloc(2 * sizeof digest), 2 * sizeof digest, digest,
+                             sizeof digest, sodium_base64_VARIANT_ORIGINAL);
 }
 
 static ssize_t take_input(wslay_event_context_ptr framing, uint8_t *out, size_t most,

@@ -1,5 +1,7 @@
 #include "sql/store/swarm.h"
 
+#include <stdlib.h>
+
 #define BATTERY "iif(cap > 0, max(0, 100 * (cap - spent) / cap), 100) AS battery"
 #define NODE(r) "iif(" r ".ephemeral, " r ".agent_id || '#' || " r ".id, " r ".agent_id)"
 
@@ -49,35 +51,84 @@ static void read_agent(void *context, struct db_cells *row)
 
 static void read_run(void *context, struct db_cells *row)
 {
-    struct swarm *swarm = context;
-    struct swarm_run *run = &swarm->runs[swarm->run_count++];
+    struct swarm_run *run = context;
 
-    *run = (struct swarm_run){db_cell_int(row, 0), db_cell_int(row, 1), db_cell_text(row, 2),
-                              db_cell_text(row, 3), db_cell_text(row, 4)};
-    run->ephemeral = run->node != NULL;
-    if (!run->ephemeral)
-        run->node = run->payer_id;
-    if (!run->parent) {
-        run->mission_id = db_cell_text(row, 5);
-        run->battery = db_cell_int(row, 6);
+    run->parent = db_cell_int(row, 0);
+    run->node = xstrdup(db_cell_text(row, 1));
+    run->payer_id = xstrdup(db_cell_text(row, 2));
+    run->ephemeral = db_cell_int(row, 3);
+    run->mission_id = run->parent ? NULL : xstrdup(db_cell_text(row, 4));
+    run->account = db_cell_int(row, 5);
+}
+
+static void free_run(struct swarm_run *run)
+{
+    free(run->node);
+    free(run->payer_id);
+    free(run->mission_id);
+}
+
+/* Walks the runs that were known beside those that are live now. */
+struct merge {
+    struct swarm *swarm;
+    struct swarm_run *known, *known_end;
+};
+
+static void note_live(void *context, struct db_cells *row)
+{
+    struct merge *merge = context;
+    int64_t id = db_cell_int(row, 0);
+
+    for (; merge->known < merge->known_end && merge->known->id < id; merge->known++)
+        free_run(merge->known);
+    merge->swarm->runs[merge->swarm->run_count++] =
+        merge->known < merge->known_end && merge->known->id == id ? *merge->known++
+                                                                  : (struct swarm_run){id};
+}
+
+static void refresh_runs(struct db *db, struct swarm *swarm)
+{
+    struct swarm_run *before = swarm->runs;
+    struct merge merge = {swarm, before, before ? before + swarm->run_count : NULL};
+
+    swarm->runs = xalloc((size_t)(db_int(db, "SELECT count(*) FROM live") + 1) * sizeof *before);
+    swarm->run_count = 0;
+    (void)db_each(db, note_live, &merge, "SELECT run FROM live ORDER BY run");
+    for (; merge.known < merge.known_end; merge.known++)
+        free_run(merge.known);
+    free(before);
+
+    for (struct swarm_run *run = swarm->runs; run < swarm->runs + swarm->run_count; run++) {
+        if (!run->node)
+            (void)db_each(
+                db, read_run, run,
+                "SELECT parent, " NODE(
+                    "r") ", payer_id, ephemeral, m.id, m.account"
+                         " FROM runs r JOIN missions m ON number = mission WHERE r.id = ?",
+                run->id);
+        if (run->mission_id)
+            run->battery =
+                db_int(db, "SELECT " BATTERY " FROM accounts WHERE id = ?", run->account);
     }
 }
 
-struct swarm swarm_read(struct db *db)
+void swarm_refresh(struct db *db, struct swarm *swarm)
 {
-    struct swarm swarm = {
-        scope_alloc((size_t)db_int(db, "SELECT count(*) FROM agents") * sizeof *swarm.agents),
-        scope_alloc((size_t)db_int(db, "SELECT count(*) FROM live") * sizeof *swarm.runs)};
-
-    (void)db_each(db, read_agent, &swarm,
+    swarm->agents =
+        scope_alloc((size_t)db_int(db, "SELECT count(*) FROM agents") * sizeof *swarm->agents);
+    swarm->agent_count = 0;
+    (void)db_each(db, read_agent, swarm,
                   "SELECT a.id, suspended, failure_count > 0, " BATTERY
                   " FROM agents a JOIN accounts ON accounts.id = account ORDER BY a.rowid");
-    (void)db_each(
-        db, read_run, &swarm,
-        "SELECT run, l.parent, iif(ephemeral, agent_id || '#' || run, NULL), l.payer_id, worker,"
-        " iif(l.parent, NULL, (SELECT id FROM missions WHERE number = l.mission)),"
-        " iif(l.parent, NULL, (SELECT " BATTERY
-        " FROM missions m JOIN accounts a ON a.id = m.account WHERE number = l.mission))"
-        " FROM live l JOIN runs r ON r.id = run ORDER BY run");
-    return swarm;
+    refresh_runs(db, swarm);
+    if (!db_is_sound(db))
+        swarm_free(swarm);
+}
+
+void swarm_free(struct swarm *swarm)
+{
+    for (size_t i = 0; i < swarm->run_count; i++)
+        free_run(&swarm->runs[i]);
+    free(swarm->runs);
+    *swarm = (struct swarm){0};
 }

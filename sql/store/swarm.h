@@ -19,21 +19,24 @@ json_t *swarm_run_counts(struct db *db);
 /* {agents, active_agents, max_depth, recruits} */
 json_t *swarm_figures(struct db *db);
 
-/* The little that the pulse needs of both, without the cost of JSON. In scope. */
+/* The little that the pulse needs of both, without the cost of JSON. */
 struct swarm_agent {
     const char *id;
     bool suspended, failing;
     int64_t battery;
 };
 
+/* Nothing in it but the battery ever changes, so each run is read once. */
 struct swarm_run {
     int64_t id, parent;
-    const char *node, *payer_id, *worker;
+    char *node, *payer_id;
     bool ephemeral;
-    const char *mission_id; /* only if it is its mission's first run, as is the next */
-    int64_t battery;
+    char *mission_id; /* only if it is its mission's first run, as are the next two */
+    int64_t account, battery;
 };
 
+/* All zeroes is an empty one. The agents are in scope; the runs are on the heap until swarm_free.
+ */
 struct swarm {
     struct swarm_agent *agents;
     struct swarm_run *runs; /* in order of id */
@@ -41,6 +44,7 @@ struct swarm {
 };
 
 /* Call inside a transaction. */
-struct swarm swarm_read(struct db *db);
+void swarm_refresh(struct db *db, struct swarm *swarm);
+void swarm_free(struct swarm *swarm);
 
 #endif

@@ -1,7 +1,7 @@
-/* sha256.h - SHA-256 from libcrypto, which uses the processor's own instructions for it. Every
+/* sha.h - SHA-256 from libcrypto, which uses the processor's own instructions for it. Every
  * journal record is hashed five times, and libsodium's is several times slower. */
-#ifndef TP_SHA256_H
-#define TP_SHA256_H
+#ifndef TP_SHA_H
+#define TP_SHA_H
 
 #include <stddef.h>
 
@@ -13,5 +13,9 @@ void sha256(unsigned char out[SHA256_BYTES], const void *first, size_t first_len
 
 /* In lower case, in scope. It takes no care over timing, so it is not for secrets. */
 char *sha256_text(const unsigned char hash[SHA256_BYTES]);
+
+/* Only for the WebSocket handshake. */
+#define SHA1_BYTES 20
+void sha1(unsigned char out[SHA1_BYTES], const void *bytes, size_t len);
 
 #endif

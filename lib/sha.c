@@ -1,4 +1,4 @@
-#include "lib/sha256.h"
+#include "lib/sha.h"
 
 /* The newer interface would load and keep all of libcrypto's providers, in every program. */
 #define OPENSSL_API_COMPAT 10101
@@ -25,4 +25,12 @@ char *sha256_text(const unsigned char hash[SHA256_BYTES])
         text[2 * i + 1] = "0123456789abcdef"[hash[i] & 15];
     }
     return text;
+}
+
+void sha1(unsigned char out[SHA1_BYTES], const void *bytes, size_t len)
+{
+    SHA_CTX state;
+
+    if (!SHA1_Init(&state) || !SHA1_Update(&state, bytes, len) || !SHA1_Final(out, &state))
+        fatal("cannot compute a hash");
 }
