@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import statistics
 import subprocess
 import time
@@ -25,14 +26,26 @@ PEERS = {
 MS_A_TURN = 1000 / (AT_ONCE * rig.TURNS)
 
 
+def send_all(engine):
+    """From as many clients, all at once, as the peers' runs are started."""
+    body = json.dumps({"message": rig.TASK})
+    request = (
+        f"POST /v1/agents/{rig.AGENT}/tasks HTTP/1.0\r\nAuthorization: Bearer {engine.token}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    ).encode()
+    clients = [socket.create_connection(("127.0.0.1", engine.port)) for _ in range(AT_ONCE)]
+    for client in clients:
+        client.sendall(request)
+    for client in clients:
+        with client, client.makefile("rb") as reply:
+            assert reply.read().startswith(b"HTTP/1.1 202")
+
+
 def one_round(engine, model):
-    """By process. The worker is held while the tasks go in, so that all the runs go at once."""
+    """Milliseconds a turn, by process. Taking the tasks in is counted too."""
     before = rig.each_process(engine, rig.cpu_seconds)
     model.take_stats()
-    engine.freeze("worker-1")
-    for _ in range(AT_ONCE):
-        engine.send(rig.AGENT, rig.TASK)
-    engine.thaw("worker-1")
+    send_all(engine)
     model.wait_for("answers", AT_ONCE)
     rig.wait_until_idle(engine)
     time.sleep(0.1)  # the audit log's head is signed just afterwards
