@@ -21,7 +21,7 @@ static const char *some_text(size_t most_repeats)
     char *text = scope_alloc(len * repeats + 1);
 
     for (size_t i = 0; i < repeats; i++)
-        memcpy(text + i * len, part, len);
+        memcpy(text + i * len, part, len + 1);
     return text;
 }
 
