@@ -35,8 +35,8 @@ static void start(int64_t room)
     run_apply(&state, json_merge(unit_json("{'kind':'started','system':'S','task':'The task.',"
                                            "'max_turns':99,'tools':['read_file']}"),
                                  OBJECT(KV("history", history))));
-    run_apply(&state, record_new(RECORD_TOO_LONG,
-                                 OBJECT(KV("slot", 1), KV("room", room), KV("limit", "its window"))));
+    run_apply(&state, record_new(RECORD_TOO_LONG, OBJECT(KV("slot", 1), KV("room", room),
+                                                         KV("limit", "its window"))));
 }
 
 static void take_turn(void)
@@ -78,7 +78,8 @@ static size_t bytes_in(const struct ask *ask)
 
     assert_is_text(ask->task);
     for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
-        for (const struct ask_call *call = turn->calls; call < turn->calls + turn->call_count; call++) {
+        for (const struct ask_call *call = turn->calls; call < turn->calls + turn->call_count;
+             call++) {
             assert_is_text(call->result);
             bytes += strlen(call->arguments) + strlen(call->result);
         }
@@ -112,8 +113,8 @@ static const char *read_all(const char *id, size_t size)
     struct error err;
 
     do {
-        const char *page = compact_read(
-            &state, OBJECT(KV("id", id), KV("offset", (int64_t)strlen(whole))), &err);
+        const char *page =
+            compact_read(&state, OBJECT(KV("id", id), KV("offset", (int64_t)strlen(whole))), &err);
         const char *cut = strstr(page, "\n[Cut to save room.");
 
         whole = strf("%s%s", whole, cut ? text_copy(page, (size_t)(cut - page)) : page);
@@ -133,9 +134,11 @@ static void every_output_can_be_read_back_whole(UNUSED void **unused)
     assert_true(state.turns_dropped > 0);
     for (const struct turn *turn = state.first; turn; turn = turn->next)
         for (size_t i = 0; i < turn->call_count; i++)
-            assert_text(read_all(strf("%" PRId64 ".%zu", turn->number, i + 1), strlen(turn->calls[i].result)),
+            assert_text(read_all(strf("%" PRId64 ".%zu", turn->number, i + 1),
+                                 strlen(turn->calls[i].result)),
                         turn->calls[i].result);
-    for (const char *const *id = CHOICES("0.1", "1.0", "1.9", "99.1", "1", "a.b", "1.-1"); *id; id++)
+    for (const char *const *id = CHOICES("0.1", "1.0", "1.9", "99.1", "1", "a.b", "1.-1"); *id;
+         id++)
         assert_null(compact_read(&state, OBJECT(KV("id", *id)), &err));
 }
 
