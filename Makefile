@@ -69,8 +69,8 @@ test: ## Install what is missing, then run the linters and every test
 	@$(MAKE) -s -j$(JOBS) all sanitized $(VENV)/ready
 	@$(MAKE) -s -j$(JOBS) lint
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
-	$(PYTEST) -n $(JOBS) tests/system tests/scripts
-	$(PYTEST) -n $(JOBS) --dist loadfile tests/browser
+	$(PYTEST) -n $$(($(JOBS) + 1)) tests/system tests/scripts
+	$(PYTEST) -n $$(($(JOBS) + 1)) --dist loadfile tests/browser
 
 units: $(UNITS)
 

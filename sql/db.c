@@ -177,12 +177,14 @@ void db_rollback(struct db *db)
 {
     bool is_open = db->sqlite && !sqlite3_get_autocommit(db->sqlite);
 
-    if (is_open && !db->locked)
+    bool wrote = is_open && sqlite3_txn_state(db->sqlite, NULL) == SQLITE_TXN_WRITE;
+
+    if (is_open && !wrote)
         db_exec(db, "ROLLBACK"); /* every read ends here, so it is worth having prepared */
     if (is_open && !sqlite3_get_autocommit(db->sqlite) &&
         sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
         note_failure(db);
-    if (db->failed || (is_open && db->locked))
+    if (db->failed || wrote)
         memo_forget(db->memo);
     memo_close(db->memo);
     if (db->locked)

@@ -275,7 +275,7 @@ const json_t *route_resolve_in(struct db *db, const char *cluster_id, const json
 {
     static const char *const unused[] = {"system_prompt", "pinned", "latest"};
     bool private = privacy_applies(db, cluster_id);
-    json_t *asked = json_merge(OBJECT(KV("in private", private)), slot);
+    json_t *asked = json_merge(json_merge(json_object(), slot), OBJECT(KV("private", private)));
 
     for (size_t i = 0; i < COUNT(unused); i++)
         (void)json_object_del(asked, unused[i]);

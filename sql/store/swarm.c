@@ -59,6 +59,7 @@ static void read_run(void *context, struct db_cells *row)
     run->ephemeral = db_cell_int(row, 3);
     run->mission_id = run->parent ? NULL : xstrdup(db_cell_text(row, 4));
     run->account = db_cell_int(row, 5);
+    run->battery = 100;
 }
 
 static void free_run(struct swarm_run *run)
@@ -103,10 +104,11 @@ static void refresh_runs(struct db *db, struct swarm *swarm)
             (void)db_each(
                 db, read_run, run,
                 "SELECT parent, " NODE(
-                    "r") ", payer_id, ephemeral, m.id, m.account"
+                    "r") ", payer_id, ephemeral, m.id,"
+                         " (SELECT id FROM accounts WHERE id = m.account AND cap > 0)"
                          " FROM runs r JOIN missions m ON number = mission WHERE r.id = ?",
                 run->id);
-        if (run->mission_id)
+        if (run->mission_id && run->account)
             run->battery =
                 db_int(db, "SELECT " BATTERY " FROM accounts WHERE id = ?", run->account);
     }

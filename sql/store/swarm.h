@@ -32,7 +32,8 @@ struct swarm_run {
     char *node, *payer_id;
     bool ephemeral;
     char *mission_id; /* only if it is its mission's first run, as are the next two */
-    int64_t account, battery;
+    int64_t account;  /* 0 if it has no budget */
+    int64_t battery;
 };
 
 /* All zeroes is an empty one. The agents are in scope; the runs are on the heap until swarm_free.

@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.harness.engine import ROOT
+
 from . import crowd, dashboard, delay, failover, fan_out, gateway, growth, idle, pulse, rest, turns
 from .figure import Figure
 
@@ -39,7 +41,8 @@ def hardware():
 
 def report(benchmark):
     print(f"\n{benchmark.TITLE}", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
+    # Not the usual place, which may be in memory, where an fsync costs nothing.
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
         figures = benchmark.measure(folder)
     if hasattr(benchmark, "TARGET"):
         figures = [Figure("time", figures, "s", under=benchmark.TARGET, digits=3)]

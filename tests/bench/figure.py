@@ -15,7 +15,7 @@ class Figure:
 
     @property
     def median(self):
-        return round(statistics.median(self.values), self.digits)
+        return statistics.median(self.values)
 
     @property
     def met(self):

@@ -10,7 +10,7 @@ from .figure import Figure
 
 TITLE = "Growth: each ratio is of the larger case to the smaller"
 RECORDS = (100_000, 1_000_000)
-TURNS = (100, 1000)
+TURNS = (200, 1000, 2000)
 BATCH = 200
 SAMPLES = 200
 FLAT = 1.5
@@ -70,7 +70,6 @@ def figures_of_run(engine, model, turns):
     return {
         "a late turn, ms": micros / 1000,
         "its request, KB": sent / 1000,
-        "microseconds for each KB sent": micros / (sent / 1000),
         "bytes stored a turn": (stored(engine)[1] - before) / turns,
     }
 
@@ -88,10 +87,22 @@ def compare(small, large, free=()):
     ]
 
 
+def straightness(runs):
+    """1 if a turn's time is a straight line in the bytes sent, 2.5 if it is a parabola."""
+    short, middle, long = ((run["its request, KB"], run["a late turn, ms"] * 1000) for run in runs)
+    early, late = ((b[1] - a[1]) / (b[0] - a[0]) for a, b in ((short, middle), (middle, long)))
+    name = f"microseconds for each further KB ({early:.1f}, then {late:.1f})"
+    return Figure(name, [late / early], "times", under=2, digits=2)
+
+
 def measure(folder):
     scripts = [f"calls-{count}" for count in (rig.CALLS, 0, *TURNS)]
-    with rig.rig(folder, *scripts, MAX_TURNS=2000) as (engine, model):
+    with rig.rig(folder, *scripts, MAX_TURNS=3000) as (engine, model):
         runs = [figures_of_run(engine, model, turns) for turns in TURNS]
         stores = [figures_at(engine, model, records) for records in RECORDS]
         rig.assert_all_completed(engine)
-    return compare(*stores) + compare(*runs, free=("a late turn, ms", "its request, KB"))
+    return (
+        compare(*stores)
+        + compare(*runs[::2], free=("a late turn, ms", "its request, KB"))
+        + [straightness(runs)]
+    )

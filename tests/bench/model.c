@@ -7,10 +7,10 @@
  *   held       starts its answer, and ends it only at POST /release; so do the helpers of
  * fan-N-held
  *
- * GET /stats gives {requests, answers, held, first_at, gaps: [[microseconds, bytes]]} and starts
- * them afresh. A gap is from the end of one reply to the end of the next request in the same run,
- * so gaps mean something only while a single run is going. first_at is by CLOCK_MONOTONIC. GET
- * /peek gives the counts and leaves them. */
+ * GET /stats gives {requests, answers, held, unread (results that were not a note), first_at, gaps:
+ * [[microseconds, bytes]]} and starts them afresh. A gap is from the end of one reply to the end of
+ * the next request in the same run, so gaps mean something only while a single run is going.
+ * first_at is by CLOCK_MONOTONIC. GET /peek gives the counts and leaves them. */
 #include <arpa/inet.h>
 #include <event2/buffer.h>
 #include <event2/event.h>
@@ -27,6 +27,7 @@
 #include "lib/buf.h"
 
 #define MOST_BYTES (64 * MIB)
+#define NOTES 1000 /* as in rig.py: too many for any cache of ours to hold */
 #define CHUNK "{\"id\":\"c\",\"object\":\"chat.completion.chunk\",\"created\":1,\"model\":\"m\","
 #define USAGE "\"usage\":{\"prompt_tokens\":%zu,\"completion_tokens\":12,\"total_tokens\":%zu}}"
 #define STREAM_HEAD                                                                                \
@@ -45,7 +46,7 @@ struct peer {
 static struct event_base *base;
 static struct peer *peers;
 static struct {
-    long requests, answers, held;
+    long requests, answers, held, unread, notes_asked;
     long long first_at, replied_at;
     struct buf gaps;
 } stats;
@@ -65,7 +66,6 @@ static void flush(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
     (void)evbuffer_write(peer->out, peer->fd);
     if (evbuffer_get_length(peer->out) > 0)
         (void)event_add(peer->writable, NULL);
-    stats.replied_at = microseconds();
 }
 
 static void send_event(struct peer *peer, const char *data)
@@ -99,6 +99,7 @@ static void end(struct peer *peer, const char *finish)
     send_event(peer, data);
     send_event(peer, "[DONE]");
     (void)evbuffer_add(peer->out, "0\r\n\r\n", 5);
+    stats.replied_at = microseconds();
     flush(-1, 0, peer);
 }
 
@@ -166,6 +167,8 @@ static void chat(struct peer *peer, const char *body, size_t len)
     if (results > 0)
         buf_printf(&stats.gaps, "%s[%lld,%zu]", stats.gaps.len ? "," : "", now - stats.replied_at,
                    len);
+    if (!helpers)
+        stats.unread += results - count_of(body, "second cupboard");
     peer->tokens = len / 4;
     begin(peer);
     bool is_helper = helpers && strstr(body, "You were recruited");
@@ -181,7 +184,7 @@ static void chat(struct peer *peer, const char *body, size_t len)
     } else if (results < number_after(body, "\"calls-")) {
         char arguments[64];
         (void)snprintf(arguments, sizeof arguments, "{\\\"filename\\\":\\\"note-%ld.txt\\\"}",
-                       results % 10);
+                       stats.notes_asked++ % NOTES);
         send_call(peer, results, 0, "read_file", arguments);
         end(peer, "\"tool_calls\"");
     } else {
@@ -204,13 +207,13 @@ static void report(struct peer *peer, bool afresh)
     struct buf body = BUF(MOST_BYTES);
 
     buf_printf(&body,
-               "{\"requests\":%ld,\"answers\":%ld,\"held\":%ld,\"first_at\":%lld,\"gaps\":[%s]}",
-               stats.requests, stats.answers, stats.held, stats.first_at,
+               "{\"unread\":%ld,\"requests\":%ld,\"answers\":%ld,\"held\":%ld,\"first_at\":%lld,"
+               "\"gaps\":[%s]}",
+               stats.unread, stats.requests, stats.answers, stats.held, stats.first_at,
                afresh ? buf_text(&stats.gaps) : "");
     (void)evbuffer_add_printf(peer->out, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s",
                               body.len, body.data);
-    (void)evbuffer_write(peer->out, peer->fd);
-    (void)event_add(peer->writable, NULL);
+    flush(-1, 0, peer);
     buf_free(&body);
     if (afresh) {
         stats.requests = stats.answers = 0;

@@ -19,6 +19,7 @@ SETTINGS = {
     "MAX_MISSION_RUNS": NODES,
     "HEARTBEAT_INTERVAL_SECS": 1,
 }
+RATE = {"at_least": 10 - 1 / SECONDS, "digits": 1}  # the window's edge may cut off one pulse
 TEAMS = 10
 SCRIPT = f"fan-{NODES // TEAMS - 1}-held"
 DEFLATE = "Sec-WebSocket-Extensions: permessage-deflate; client_max_window_bits\r\n"
@@ -96,22 +97,35 @@ def watch(engine, extensions):
     return slowest / SECONDS, viewers[0].size / 1000
 
 
+def build_times(engine):
+    with engine.watch() as watcher:
+        assert len(watcher.wait_for_pulse()["nodes"]) >= NODES
+        wait_until(lambda: len(watcher.of_type("engine:health")) > 7, "some health events")
+    return [event["pulse_ms"] for event in watcher.of_type("engine:health")[1:]]
+
+
+def all_missions(folder):
+    """The dearest shape: each node has a budget to look up."""
+    with rig.rig(folder, "held", **SETTINGS) as (engine, model):
+        for _ in range(NODES):
+            engine.send(rig.AGENT, rig.TASK, budget_usd=1)
+        model.wait_for("held", NODES)
+        return build_times(engine)
+
+
 def measure(folder):
-    with rig.rig(folder, SCRIPT, **SETTINGS) as (engine, model):
+    with rig.rig(f"{folder}/teams", SCRIPT, **SETTINGS) as (engine, model):
         engine.put(f"/v1/agents/{rig.AGENT}", {"skills": ["spawn_subagent"]})
         for _ in range(TEAMS):
             engine.send(rig.AGENT, rig.TASK)
         model.wait_for("held", NODES - TEAMS)
-        with engine.watch() as watcher:
-            nodes = len(watcher.wait_for_pulse()["nodes"])
-            wait_until(lambda: len(watcher.of_type("engine:health")) > 7, "some health events")
-        builds = [event["pulse_ms"] for event in watcher.of_type("engine:health")[1:]]
+        builds = build_times(engine)
         browsers, plain = watch(engine, DEFLATE), watch(engine, "")
     return [
-        Figure("nodes", [nodes], "", at_least=NODES),
-        Figure("built in", builds, "ms", under=1, digits=2),
-        Figure("the slowest viewer, compressed as for a browser", [browsers[0]], "Hz", at_least=10),
+        Figure("built, ten teams", builds, "ms", under=1, digits=2),
+        Figure("built, all missions", all_missions(f"{folder}/missions"), "ms", under=1, digits=2),
+        Figure("the slowest viewer, compressed as for a browser", [browsers[0]], "Hz", **RATE),
         Figure("  one pulse", [browsers[1]], "KB"),
-        Figure("the slowest viewer, uncompressed", [plain[0]], "Hz", at_least=10),
+        Figure("the slowest viewer, uncompressed", [plain[0]], "Hz", **RATE),
         Figure("  one pulse", [plain[1]], "KB"),
     ]

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import rig
@@ -37,13 +38,16 @@ def while_missions_run(engine, model):
                 engine.send(rig.AGENT, rig.TASK)
             model.wait_for("answers", MISSIONS_AT_ONCE, every=0.002)
 
-    busy = threading.Thread(target=keep_busy)
-    busy.start()
-    try:
-        return [wrk(engine, PATH, 8)[1] for _ in range(ROUNDS)]
-    finally:
-        done.set()
-        busy.join()
+    with ThreadPoolExecutor(1) as threads:
+        busy = threads.submit(keep_busy)
+        try:
+            times = [wrk(engine, PATH, 8)[1] for _ in range(ROUNDS)]
+        finally:
+            done.set()
+    busy.result()
+    rig.wait_until_idle(engine)
+    rig.assert_all_completed(engine)
+    return times
 
 
 def measure(folder):
@@ -60,5 +64,5 @@ def measure(folder):
         static,
         agent,
         Figure("share", [agent.median / static.median], "", at_least=0.25, digits=2),
-        Figure("p99 while missions run", busy, "ms", under=10, digits=1),
+        Figure("p99 on 8 connections while missions run", busy, "ms", under=10, digits=1),
     ]

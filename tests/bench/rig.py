@@ -15,6 +15,7 @@ MODEL_PROGRAM = RELEASE_BIN.parent / "bench/model"
 AGENT = "reader"
 NOTE = "The kettle is in the second cupboard on the left.\n"
 TASK = "Read the ten notes, one at a time, then say that you are done."
+NOTES = 1000
 CALLS = 10
 TURNS = CALLS + 1
 
@@ -39,7 +40,9 @@ class Model:
         return f"{self.url}/v1"
 
     def take_stats(self):
-        return self._http.get("/stats").json()
+        stats = self._http.get("/stats").json()
+        assert not stats["unread"], "Some tool calls did not return their note"
+        return stats
 
     def release(self):
         self._http.post("/release")
@@ -53,7 +56,7 @@ class Model:
 
 
 def write_notes(folder):
-    for number in range(CALLS):
+    for number in range(NOTES):
         (Path(folder) / f"note-{number}.txt").write_text(NOTE)
 
 

@@ -36,6 +36,14 @@ def read_file(filename: str) -> str:
     return Path(filename).read_text()
 
 
+async def read_at_once(filename: str) -> str:
+    """Read a text file from the workspace."""
+    return read_file(filename)
+
+
+read_at_once.__name__ = read_file.__name__  # for the async peers, which would use a thread
+
+
 @contextlib.asynccontextmanager
 async def langgraph():
     from langchain_openai import ChatOpenAI
@@ -44,7 +52,7 @@ async def langgraph():
 
     model = ChatOpenAI(model=MODEL, base_url=URL, streaming=True, stream_usage=True)
     async with AsyncSqliteSaver.from_conn_string("checkpoints.db") as saver:
-        graph = create_react_agent(model, [read_file], prompt=PROMPT, checkpointer=saver)
+        graph = create_react_agent(model, [read_at_once], prompt=PROMPT, checkpointer=saver)
 
         async def run():
             config = {"configurable": {"thread_id": str(uuid.uuid4())}, "recursion_limit": 100}
@@ -60,7 +68,7 @@ async def agents():
     from openai import AsyncOpenAI
 
     model = OpenAIChatCompletionsModel(MODEL, AsyncOpenAI(base_url=URL))
-    agent = Agent("reader", instructions=PROMPT, model=model, tools=[function_tool(read_file)])
+    agent = Agent("reader", instructions=PROMPT, model=model, tools=[function_tool(read_at_once)])
 
     async def run():
         result = Runner.run_streamed(agent, TASK, max_turns=100)
