@@ -70,7 +70,7 @@ test: ## Install what is missing, then run the linters and every test
 	@$(MAKE) -s -j$(JOBS) lint
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
 	$(PYTEST) -n $$(($(JOBS) + 1)) tests/system tests/scripts
-	$(PYTEST) -n $$(($(JOBS) + 1)) --dist loadfile tests/browser
+	$(PYTEST) -n $(JOBS) --dist loadfile tests/browser
 
 units: $(UNITS)
 
