@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 
 import pytest
 
@@ -10,6 +11,17 @@ pytest.register_assert_rewrite("tests.harness")
 from tests.harness import Engine, Provider  # noqa: E402
 
 LOG_TAIL = 8000
+MEMORY_FOLDER = "/dev/shm"
+MEMORY_NEEDED = 2 << 30
+
+
+def pytest_configure():
+    """Puts the tests' folders in memory, where commits wait for no disk, unless TMPDIR is set."""
+    if "TMPDIR" in os.environ or not os.access(MEMORY_FOLDER, os.W_OK):
+        return
+    room = os.statvfs(MEMORY_FOLDER)
+    if room.f_bavail * room.f_frsize >= MEMORY_NEEDED and not room.f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_FOLDER)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -32,6 +32,9 @@ from .sample import fill  # noqa: E402
 WEB = os.environ.get("TADPOLE_WEB")
 SERVING = {"ENGINE_RATE_LIMIT": 100000} | ({"STATIC_DIR": Path(WEB).resolve()} if WEB else {})
 
+# The first is the same engine without the browser's own windows, which each profile would pay for.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one is slower
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -48,10 +51,10 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="session")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     assert program, "There is no chromium on PATH. Run: scripts/dependencies.sh test"
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        chromium = playwright.chromium.launch(executable_path=program, args=[*FLAGS, *NO_GPU])
         yield chromium
         chromium.close()
 
