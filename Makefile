@@ -31,8 +31,15 @@ C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/uni
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
+SUITES = tests/system tests/scripts tests/browser
+# The tests import little of what is installed. Python compiles that then, and keeps the result.
+test: export PIP_FLAGS = --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+# It gives way to the tests that run beside it. Huge pages save its analyser about a tenth.
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice -n 19 clang-tidy
 
 .PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench chaos clean
+.PHONY: system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
 all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build the programs and the dashboard
@@ -64,20 +71,34 @@ uninstall: ## Remove what "make install" put there
 	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole"
 
 test: ## Install what is missing, then run the linters and every test
-	@scripts/dependencies.sh test
+	@$(MAKE) -s -j3 system-packages early-node-packages early-python-packages
 	@scripts/node-packages.sh test
 	@$(MAKE) -s -j$(JOBS) all sanitized $(VENV)/ready
-	@$(MAKE) -s -j$(JOBS) lint
+	@$(MAKE) -s -j$$(($(JOBS) + 1)) suites lint
+
+system-packages:
+	@scripts/dependencies.sh test
+
+# Tried while the system's packages arrive. Node or Python may be among those, so a failure here
+# says nothing: "make test" asks again, and reports it then.
+early-node-packages:
+	@scripts/node-packages.sh test >/dev/null 2>&1 || true
+early-python-packages:
+	@$(MAKE) $(VENV)/ready >/dev/null 2>&1 || true
+
+# Two workers for each core, since tests spend much of their time waiting.
+suites:
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
-	$(PYTEST) -n $$(($(JOBS) + 1)) tests/system tests/scripts
-	$(PYTEST) -n $(JOBS) --dist loadfile tests/browser
+	$(PYTEST) -n $$((2 * $(JOBS))) --dist loadfile --no-loadscope-reorder $(SUITES)
 
 units: $(UNITS)
 
 sanitized: $(WEB)
 	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
 
-lint: lint-web $(VENV)/ready $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+lint: lint-style lint-web $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+
+lint-style: $(VENV)/ready
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x .ci/run scripts/*.sh web/build.sh
 	$(VENV)/bin/ruff check --quiet
@@ -158,12 +179,12 @@ $(BUILD)/share/tadpole/%:
 
 build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@$(TIDY) --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet -r $<
+	$(VENV)/bin/pip install --quiet $(PIP_FLAGS) -r $<
 	@touch $@
 
 # The runtimes that "make bench" compares with. Their pins would clash with the tests' own.

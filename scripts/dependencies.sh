@@ -36,11 +36,12 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
-    chromium /chromium /chromium-browser
+    chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
     fonts-dejavu-core fonts-liberation
     python3
     python3-venv'
 BENCH_NEEDS='
+    chromium /chromium /chromium-browser
     wrk /wrk'
 
 POLICY=/usr/sbin/policy-rc.d
@@ -52,6 +53,7 @@ policy_is_ours=''
 
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null 2>&1; }
+is_offered() { [[ $(apt-cache policy "$1") == *'Candidate: '[0-9]* ]]; }
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 fail() {
@@ -126,9 +128,10 @@ install_missing() {
 
     # One broken third-party source fails the update, though the lists we need have arrived.
     apt_get update || say "Some package lists could not be updated. Trying with what there is."
-    if [[ $(apt-cache policy libmsgpack-c-dev) == *'Candidate: '[0-9]* ]]; then
+    if is_offered libmsgpack-c-dev; then
         missing=("${missing[@]/#libmsgpack-dev/libmsgpack-c-dev}")
     fi
+    is_offered chromium-headless-shell || missing=("${missing[@]/#chromium-headless-shell/chromium}")
     hold_services
     apt_get install --no-install-recommends "${missing[@]}" ||
         fail "The packages could not be installed. Mend what apt reported above, then try again."

@@ -1,6 +1,7 @@
 """Fixtures for tests that run an engine."""
 
 import contextlib
+import gc
 import itertools
 import os
 
@@ -22,6 +23,17 @@ def pytest_configure():
     room = os.statvfs(MEMORY_FOLDER)
     if room.f_bavail * room.f_frsize >= MEMORY_NEEDED and not room.f_flag & os.ST_NOEXEC:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_FOLDER)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Workers take whole files. The longest go first, so that none is left to run alone."""
+    if hasattr(config, "workerinput"):
+        sizes = {path: path.stat().st_size for path in {item.path for item in items}}
+        items.sort(key=lambda item: (-sizes[item.path], item.path))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what is loaded by now stays, and need not be searched for garbage again
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,14 +4,14 @@ import base64
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-import openai
 import pytest
 from jsonschema import validate
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
-from langchain_openai import ChatOpenAI
 
 from tests.harness import PATIENCE, Gate, Reply, call, http_error, say, steps, team, wait_until
+from tests.harness.imports import Lazy
 from tests.harness.namespace import PUBLIC, isolated
+
+openai = Lazy("openai")
 
 SETTINGS = {"MAX_TASK_LENGTH": 1000}
 
@@ -369,6 +369,9 @@ def test_an_idempotency_key_gives_one_mission(shared, create):
 
 
 def test_langchain(shared):
+    from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+    from langchain_openai import ChatOpenAI
+
     model = ChatOpenAI(model="3", base_url=f"{shared.url}/v1", api_key=shared.token)
     shared.provider.script = lambda request: say(f"You said: {request.task}")
     talk = [SystemMessage("Be brief."), HumanMessage("A."), AIMessage("B."), HumanMessage("C.")]

@@ -7,14 +7,13 @@ and an image, as its documentation says to. That request must pass the provider'
 import base64
 import json
 
-import anthropic
-import openai
 import pytest
-from google import genai
-from google.genai import errors as genai_errors
-from google.genai import types
 
 from tests.harness import call, calls, http_error, say, steps
+from tests.harness.imports import Lazy
+
+anthropic, openai, genai = Lazy("anthropic"), Lazy("openai"), Lazy("google.genai")
+genai_errors, types = Lazy("google.genai.errors"), Lazy("google.genai.types")
 
 KEY = "sk-scripted"
 SYSTEM, TASK = "Be brief.", "What is the weather?"
@@ -54,9 +53,8 @@ def assert_follow_up(provider, replayed=(THOUGHT,)):
 
 
 class OpenAIChat:
-    error = openai.APIError
-
     def __init__(self, provider, key=KEY):
+        self.error = openai.APIError
         self.client = openai.OpenAI(
             base_url=provider.address(),
             api_key=key,
@@ -98,9 +96,8 @@ class OpenAIResponses(OpenAIChat):
 
 
 class Anthropic:
-    error = anthropic.APIStatusError
-
     def __init__(self, provider, key=KEY):
+        self.error = anthropic.APIStatusError
         self.client = anthropic.Anthropic(
             base_url=provider.url, api_key=key, max_retries=0, _strict_response_validation=True
         )
@@ -121,9 +118,8 @@ class Anthropic:
 
 
 class Gemini:
-    error = genai_errors.APIError
-
     def __init__(self, provider, key=KEY):
+        self.error = genai_errors.APIError
         options = types.HttpOptions(base_url=provider.url, api_version="v1beta")
         self.client = genai.Client(vertexai=False, api_key=key, http_options=options)
         weather = types.FunctionDeclaration(name="weather", parameters_json_schema=PARAMETERS)
@@ -250,12 +246,12 @@ def test_errors_and_model_lists_are_read(provider, client):
     sdk = client(provider)
     assert sdk.models() == MODELS
 
-    with pytest.raises(client.error, match="(?i)api.key") as caught:
+    with pytest.raises(sdk.error, match="(?i)api.key") as caught:
         client(provider, key="wrong").ask()
     assert status_of(caught.value) == (400 if client is Gemini else 401)
 
     provider.script = http_error(429, "Slow down")
-    with pytest.raises(client.error, match="Slow down") as caught:
+    with pytest.raises(sdk.error, match="Slow down") as caught:
         sdk.ask()
     assert status_of(caught.value) == 429
 
@@ -265,5 +261,5 @@ def test_errors_and_model_lists_are_read(provider, client):
             sdk.ask()
         assert sdk.events[-1].message == "The model crashed"
     else:
-        with pytest.raises(client.error, match="The model crashed"):
+        with pytest.raises(sdk.error, match="The model crashed"):
             sdk.ask()

@@ -20,7 +20,9 @@ def status_with(engine, token, method="GET", path="/v1/agents", **options):
 
 
 def redeem(engine, code):
-    return httpx.post(f"{engine.url}/v1/auth/redeem", json={"code": code}, trust_env=False)
+    return httpx.post(
+        f"{engine.url}/v1/auth/redeem", json={"code": code}, trust_env=False, verify=False
+    )
 
 
 def code_in(engine, text):
