@@ -39,7 +39,7 @@ unexport PYTHONDONTWRITEBYTECODE
 TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice -n 19 clang-tidy
 
 .PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench chaos clean
-.PHONY: system-packages early-node-packages early-python-packages suites lint-style
+.PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
 all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build the programs and the dashboard
@@ -71,10 +71,12 @@ uninstall: ## Remove what "make install" put there
 	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole"
 
 test: ## Install what is missing, then run the linters and every test
-	@$(MAKE) -s -j3 system-packages early-node-packages early-python-packages
-	@scripts/node-packages.sh test
-	@$(MAKE) -s -j$(JOBS) all sanitized $(VENV)/ready
+	@$(MAKE) -s -j$$(($(JOBS) + 1)) early-python-packages test-programs
 	@$(MAKE) -s -j$$(($(JOBS) + 1)) suites lint
+
+test-programs: system-packages early-node-packages
+	@scripts/node-packages.sh test
+	@$(MAKE) all sanitized
 
 system-packages:
 	@scripts/dependencies.sh test
@@ -87,7 +89,7 @@ early-python-packages:
 	@$(MAKE) $(VENV)/ready >/dev/null 2>&1 || true
 
 # Two workers for each core, since tests spend much of their time waiting.
-suites:
+suites: $(VENV)/ready
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
 	$(PYTEST) -n $$((2 * $(JOBS))) --dist loadfile --no-loadscope-reorder $(SUITES)
 

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import itertools
+import math
 import os
 
 import pytest
@@ -25,11 +26,17 @@ def pytest_configure():
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_FOLDER)
 
 
+def guess_length(path):
+    """By the size of the source. A line that drives a browser takes several times as long."""
+    return path.stat().st_size * (4 if path.parent.name == "browser" else 1)
+
+
 def pytest_collection_modifyitems(config, items):
     """Workers take whole files. The longest go first, so that none is left to run alone."""
     if hasattr(config, "workerinput"):
-        sizes = {path: path.stat().st_size for path in {item.path for item in items}}
-        items.sort(key=lambda item: (-sizes[item.path], item.path))
+        lengths = {path: guess_length(path) for path in {item.path for item in items}}
+        lengths |= {item.path: math.inf for item in items if item.get_closest_marker("long")}
+        items.sort(key=lambda item: (-lengths[item.path], item.path))
 
 
 def pytest_collection_finish():

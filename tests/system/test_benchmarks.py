@@ -234,6 +234,7 @@ def test_percentiles_of_known_calls_and_their_snapshot(engine):
     assert [figures(one) for one in series(engine).values()] == [[2500, 0, 7, 7, 7, 7]]
 
 
+@pytest.mark.long
 def test_a_caller_who_hangs_up_leaves_no_result(start_engine):
     engine = start_engine(TADPOLE_WORKERS=1, ENGINE_RATE_LIMIT=100000)
     head = f"POST {PATH}/run/BM-DB-01 HTTP/1.1\r\nHost: 127.0.0.1:{engine.port}\r\n"

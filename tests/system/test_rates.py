@@ -26,6 +26,7 @@ def let_time_pass(engine, seconds):
     db.close()
 
 
+@pytest.mark.long
 def test_three_workers_never_pass_30_requests_in_any_minute(start_engine, provider):
     engine = start_engine(TADPOLE_WORKERS=3, TADPOLE_WORKER_SLOTS=8).add_model("scripted", rpm=30)
     wait_until(lambda: len(engine.get("/v1/engine/workers")["workers"]) == 3, "three workers")
