@@ -8,6 +8,7 @@
 #include "engine-worker/run/ask.h"
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/prompt.h"
+#include "engine-worker/tools/act.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
 #include "lib/pack.h"
@@ -22,7 +23,7 @@ struct fact {
 
 struct job {
     int64_t run, fence;
-    const char *topic, *agent, *cluster; /* in the state's arena */
+    const char *mission, *topic, *agent, *cluster; /* in the state's arena */
     struct run_state state;
     int64_t total;      /* the journal's length, as far as is known */
     char *route;        /* JSON, for a recorded model call that is yet to be made */
@@ -86,6 +87,7 @@ static void drop(struct job *job)
     if (job->model_call)
         model_call_cancel(job->model_call);
     pool_disown(job);
+    acts_disown(job);
     (void)take_unsent(job);
     run_state_free(&job->state);
     free(job->route);
@@ -129,6 +131,14 @@ void job_tool_done(void *owner, int64_t call, json_t *record)
     advance(job, record, NULL);
 }
 
+static void on_act_done(void *owner, int64_t index, json_t *outcome)
+{
+    struct job *job = owner;
+    const struct tool *tool = run_tool(&job->state, job->state.last->calls[index].name);
+
+    advance(job, json_merge(record_tool_result(index, tool->name, NULL, false), outcome), NULL);
+}
+
 static void launch_model_call(struct job *job, const json_t *route)
 {
     struct model_listener listener = {on_text, on_model_record, job, worker_may_act};
@@ -153,6 +163,12 @@ static void launch_tool(struct job *job, int64_t index)
     call->launched = true;
     if (arguments && action_for(tool)) {
         pool_submit(job, index, tool, job->cluster, arguments);
+        return;
+    }
+    if (arguments && tool->place == TOOL_ON_LOOP) {
+        act_start(&(struct order){job, index, on_act_done, tool->name, job->cluster, job->agent,
+                                  job->mission, arguments, json_read(call->warrant),
+                                  worker_may_act});
         return;
     }
     bool pages = arguments && tool_id(tool) == TOOL_READ_OUTPUT;
@@ -263,6 +279,7 @@ void job_start(const json_t *grant)
     job->fence = json_int(grant, "fence");
     job->topic =
         arena_strdup(&job->state.arena, strf(TOPIC_MISSION "%s", json_str(grant, "mission")));
+    job->mission = arena_strdup(&job->state.arena, json_str(grant, "mission"));
     job->agent = arena_strdup(&job->state.arena, json_str(grant, "agent"));
     job->cluster = arena_strdup(&job->state.arena, json_str(grant, "cluster"));
     HASH_ADD(hh, jobs, run, sizeof job->run, job);

@@ -5,6 +5,7 @@
 #include "engine-worker/driver.h"
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/probe.h"
+#include "engine-worker/tools/act.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -92,6 +93,7 @@ static void on_renewed(const json_t *message)
     self.may_act_until =
         max64(self.may_act_until, json_int(message, "sent") + lease_ms() - heartbeat_ms());
     jobs_resume(json_get(message, "mail"));
+    acts_note_privacy(json_get(message, "private"));
     errands_resume();
 }
 

@@ -11,6 +11,7 @@
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/accounts.h"
+#include "sql/store/toolbox.h"
 
 /* Metadata is merged, so without a limit an agent could grow until no page could hold it. */
 #define MOST_CONFIG_BYTES MIB
@@ -225,7 +226,7 @@ static void set_notes(struct request *req, const json_t *agent, json_t *config)
 static void warn_of_skills(struct request *req)
 {
     EACH (skill, json_get(req->body, "skills"))
-        if (!tool_find(json_string_value(skill)))
+        if (!toolbox_knows(req->db, json_string_value(skill)))
             request_warn(req, "Skill \"%s\" is stored, but there is no such tool to offer.",
                          text_clip(json_string_value(skill), 200));
 }

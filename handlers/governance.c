@@ -6,6 +6,7 @@
 #include "handlers/resources.h"
 #include "lib/money.h"
 #include "lib/text.h"
+#include "sql/store/toolbox.h"
 
 #define SETTINGS_PATH OVERSIGHT_PATH "/settings"
 #define POLICIES_PATH SECURITY_PATH "/policies"
@@ -84,7 +85,7 @@ static bool put_policy(struct request *req)
 {
     const char *name = json_str(req->body, "tool_name");
 
-    if (!tool_find(name))
+    if (!toolbox_find(req->db, name))
         request_warn(req, "There is no tool \"%s\" now. Check the spelling.", name);
     return policy_set(req->db, name, json_str(req->body, "mode"), &req->err) &&
            reply_ok(req, OBJECT(KV("warnings", req->warnings)));

@@ -10,6 +10,7 @@
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/swarm.h"
+#include "sql/store/toolbox.h"
 
 #define MOST_LINES 200
 #define MOST_STEPS 120
@@ -75,10 +76,10 @@ static bool list_tools(struct request *req)
 {
     json_t *views = json_array();
 
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        if (tools[i].place != TOOL_IN_RUN)
-            PUSH(views, OBJECT(KV("name", tools[i].name), KV("summary", tools[i].summary),
-                               KV("always_asks", tool_always_asks(&tools[i]))));
+    for (const struct tool **tool = toolbox_all(req->db); *tool; tool++)
+        if ((*tool)->place != TOOL_IN_RUN)
+            PUSH(views, OBJECT(KV("name", (*tool)->name), KV("summary", (*tool)->summary),
+                               KV("always_asks", tool_always_asks(*tool))));
     return reply_json(req, views);
 }
 

@@ -17,6 +17,7 @@
 #include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
+#include "sql/store/toolbox.h"
 
 #define RATE_NAMES "rpm", "rpd", "tpm", "tpd", "concurrency"
 
@@ -172,8 +173,8 @@ static int64_t slot_number(const struct request *req, const json_t *agent)
 static bool check_routing(struct request *req, const json_t *agent)
 {
     const char *skill = text_or(json_str(req->body, "skill"), NULL);
-    const struct tool *tool = tool_find(skill);
-    const json_t *skills = json_get(json_get(agent, "config"), "skills");
+    const struct tool *tool = toolbox_find(req->db, skill);
+    const json_t *skills = agent_skills(agent);
     int64_t number = slot_number(req, agent);
 
     if (!agent_slot_numbered(agent, number))
@@ -183,7 +184,7 @@ static bool check_routing(struct request *req, const json_t *agent)
             " of agent %s is empty, or is for speech. Give it a model with \"model_config%" PRId64
             "\".",
             number, json_str(agent, "id"), number);
-    if (skill && !json_holds(skills, skill))
+    if (skill && !json_holds(skills, skill) && !(tool && tool_is_granted(tool, skills)))
         return fail_field(&req->err, "/skill", "Agent %s has no skill \"%s\". Its skills: %s.",
                           json_str(agent, "id"), skill, text_or(json_join(skills, ", "), "none"));
     if (skill && (!tool || tool->place == TOOL_IN_RUN))

@@ -2,6 +2,7 @@
 
 #include "keeper/intents.h"
 #include "keeper/pulse.h"
+#include "keeper/warrants.h"
 #include "lib/clock.h"
 #include "lib/records.h"
 #include "lib/text.h"
@@ -23,6 +24,9 @@ json_t *append_page(struct keeper *keeper, const struct run *run, const char *ty
     const json_t *last = json_array_get(records, count - 1);
     struct error err;
 
+    /* Only what was started under this lease is carried out. */
+    if (text_is(type, "answer") || (text_is(type, "page") && run->append_no > 0))
+        warrants_attach(keeper->db, run, records, run->answer_from - from);
     if (from + (int64_t)count < total || record_kind(last) != RECORD_MODEL_CALL)
         return page;
 

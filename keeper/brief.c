@@ -11,6 +11,7 @@
 #include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
+#include "sql/store/toolbox.h"
 
 #define MOST_DIRECTIVE_FILE MIB
 #define MOST_DIRECTIVE_TEXT (64 * KIB)
@@ -64,8 +65,9 @@ json_t *brief_for(struct db *db, const struct run *run)
     return OBJECT(
         KV("id", run->agent_id), KV("name", json_get(details, "agent_name")),
         KV("role", json_get(profile, "role")), KV("description", json_get(profile, "description")),
-        KV("ephemeral", run->ephemeral), KV("skills", skills), KV("slots", slots),
-        KV("first_slot", first_slot), KV("task", json_get(details, "task")),
+        KV("ephemeral", run->ephemeral), KV("skills", skills),
+        KV("added", toolbox_added_for(db, skills, json_bool(options, "safe_mode"))),
+        KV("slots", slots), KV("first_slot", first_slot), KV("task", json_get(details, "task")),
         KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),
         KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
@@ -73,5 +75,6 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("safe_mode", json_bool(options, "safe_mode")),
         KV("context", run->parent ? NULL : options), KV("history", history),
         KV("images", json_get(enclosed, "images")),
-        KV("instructions", json_get(enclosed, "instructions")));
+        KV("instructions", json_get(enclosed, "instructions")),
+        KV("only_call", json_get(enclosed, "only_call")));
 }

@@ -10,6 +10,7 @@
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
+#include "sql/store/toolbox.h"
 
 #define MOST_NAME_BYTES 64
 
@@ -44,16 +45,20 @@ static json_t *names_of(struct db *db, const json_t *arguments)
 }
 
 /* A helper has its parent's models, and no tool that its parent lacks. */
-static json_t *helper_profile(const json_t *parent, const json_t *arguments)
+static json_t *helper_profile(struct db *db, const json_t *parent, const json_t *arguments)
 {
     const json_t *wanted = json_get(arguments, "tools");
+    const json_t *own = json_get(parent, "skills");
     const json_t *models = json_get(parent, "own") ? json_get(parent, "own") : parent;
     json_t *slots = json_deep_copy(json_get(models, "slots"));
     json_t *skills = json_array();
 
-    EACH (skill, json_get(parent, "skills"))
-        if (!wanted || json_holds(wanted, json_string_value(skill)))
+    EACH (skill, wanted ? wanted : own) {
+        const struct tool *tool = wanted ? toolbox_find(db, json_string_value(skill)) : NULL;
+
+        if (json_holds(own, json_string_value(skill)) || (tool && tool_is_granted(tool, own)))
             PUSH(skills, skill);
+    }
     EACH (slot, slots)
         (void)json_object_del(slot, "system_prompt");
     return OBJECT(KV("role", text_or(json_str(arguments, "role"), "Specialist")),
@@ -85,7 +90,7 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
     child->agent_name = agent ? json_str(agent, "name") : child->agent_id;
     child->payer_id = agent ? name : parent->payer_id;
     child->profile =
-        agent ? agent_profile(agent) : helper_profile(run_profile(db, parent->id), arguments);
+        agent ? agent_profile(agent) : helper_profile(db, run_profile(db, parent->id), arguments);
     return true;
 }
 

@@ -1,31 +1,17 @@
 #include "keeper/gate.h"
 
-#include <string.h>
-
 #include "keeper/delegate.h"
+#include "keeper/store_tools.h"
+#include "keeper/warrants.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
-#include "sql/store/missions.h"
+#include "sql/store/toolbox.h"
 
 #define MOST_SUMMARY_BYTES 200
-#define MOST_FINDING_BYTES (8 * KIB)
-
-static bool share_finding(struct db *db, const struct run *run, const json_t *arguments,
-                          struct error *err)
-{
-    const char *finding = json_str(arguments, "finding");
-
-    if (strlen(finding) > MOST_FINDING_BYTES)
-        return fail(err, ERR_TOO_LARGE,
-                    "A finding may be %zu bytes long. Save the rest in a file, and name that.",
-                    MOST_FINDING_BYTES);
-    mission_add_finding(db, run->mission, run->agent_id, json_str(arguments, "topic"), finding);
-    return true;
-}
 
 /* Fills in the question's type and why, if a person must be asked. */
 static bool needs_a_person(struct db *db, const struct run *run, const json_t *intent,
@@ -54,7 +40,7 @@ static bool start(struct db *db, const struct run *run, const json_t *intent,
                   const struct question *call, struct error *err)
 {
     const struct tool *tool = call->tool;
-    const char *subject = text_or(json_str(call->arguments, tool->params[0].name), "");
+    const char *subject = tool_subject(tool, call->arguments);
     json_t *record = record_new(RECORD_TOOL_START,
                                 OBJECT(KV("call", call->call), KV("name", tool->name),
                                        KV("summary", text_clip(subject, MOST_SUMMARY_BYTES))));
@@ -66,21 +52,21 @@ static bool start(struct db *db, const struct run *run, const json_t *intent,
     journal_append(db, run, record);
     if (tool->place != TOOL_IN_KEEPER)
         return true;
-    if (!share_finding(db, run, call->arguments, err))
-        return false;
-    journal_append(db, run, record_tool_result(call->call, tool->name, "Shared.", false));
-    return true;
+
+    const char *result = store_tool_perform(db, run, tool, call->arguments, err);
+    if (result)
+        journal_append(db, run, record_tool_result(call->call, tool->name, result, false));
+    return result != NULL;
 }
 
 static bool decide(struct db *db, const struct run *run, const json_t *intent, struct error *err)
 {
-    struct question question = {.tool = tool_find(json_str(intent, "name")),
+    struct question question = {.tool = toolbox_find(db, json_str(intent, "name")),
                                 .call = json_int(intent, "call")};
 
     if (!question.tool)
         return fail(err, ERR_NOT_FOUND, "This engine has no such tool.");
-    question.arguments = fields_check(question.tool->params, json_get(intent, "arguments"),
-                                      FIELDS_REFUSE_UNKNOWN, err);
+    question.arguments = tool_check(question.tool, json_get(intent, "arguments"), err);
     if (!question.arguments)
         return false;
 
@@ -89,10 +75,17 @@ static bool decide(struct db *db, const struct run *run, const json_t *intent, s
         return fail(err, ERR_FORBIDDEN, "The operator's policy denies %s. %s", question.tool->name,
                     json_bool(intent, "again") ? "An earlier try was interrupted, and may have run."
                                                : "It did not run.");
-    if (!needs_a_person(db, run, intent, policy, &question))
-        return start(db, run, intent, &question, err);
-    approval_ask(db, run, &question);
-    return true;
+
+    const json_t *warrant = NULL;
+    if (question.tool->place == TOOL_ON_LOOP &&
+        !(warrant = warrant_for(db, run, question.tool, err)))
+        return false;
+    if (needs_a_person(db, run, intent, policy, &question)) {
+        approval_ask(db, run, &question);
+        return true;
+    }
+    warrant_audit(db, run, question.tool, question.arguments, warrant);
+    return start(db, run, intent, &question, err);
 }
 
 void gate_tool(struct db *db, const struct run *run, const json_t *intent)

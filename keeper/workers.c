@@ -12,6 +12,7 @@
 #include "sql/store/errands.h"
 #include "sql/store/leases.h"
 #include "sql/store/meta.h"
+#include "sql/store/privacy.h"
 
 #define STATUS_EXPIRY_SECS 3
 
@@ -101,7 +102,7 @@ void workers_heartbeat(struct keeper *keeper, const json_t *message)
     turn_tell(keeper, id,
               OBJECT(KV("type", "renewed"), KV("sent", json_int(message, "sent")),
                      KV("fence", meta_int(keeper->db, META_FENCE)), KV("lost", lost),
-                     KV("mail", with_mail)));
+                     KV("mail", with_mail), KV("private", privacy_extent(keeper->db))));
 }
 
 void workers_echo(struct keeper *keeper, const json_t *message)

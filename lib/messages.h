@@ -17,7 +17,7 @@
  *   deserted   {topic}                             nobody waits for this slow reply any more
  *
  * To one worker
- *   renewed    {sent, fence, lost: [[run, fence]], mail: [run]}       answers a heartbeat
+ *   renewed    {sent, fence, lost: [[run, fence]], mail: [run], private}   answers a heartbeat
  *   grant      {run, fence, mission, agent, cluster, brief?} + page   a lease
  *   answer     {run, fence, n} + page                                 answers an append
  *   page       {run, fence, from, total, records[], route?}           answers a read

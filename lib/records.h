@@ -5,7 +5,7 @@
  * records, or park the run, and the worker acts only on what comes back.
  *
  *   started           fact    {role, system, task, tools[], max_turns, options, history?, images?,
- *                             slot, slots}; see the worker's prompt.h
+ *                             slot, slots, added?, only_call?}; see the worker's prompt.h
  *   model_call        intent  {turn, attempt, slot, ...}, see the keeper's model_calls.h;
  *                             stored as {turn, attempt, slot, provider, model, host, input_bound,
  *                             max_output, blind?, debugging?}
@@ -22,9 +22,9 @@
  *   compacted         fact    what was cut or dropped to fit; see the worker's compact.h
  *   waiting           keeper  {why}, in place of a model_call that must wait for a rate limit
  *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
- *                             summary, approval?, children?}
- *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?}
- *   approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
+ *                             summary, approval?, children?}, and sent with its `warrant`
+ *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?, untrusted?,
+ * host?} approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}
  *   child_ended       mail    {call, run, child, status, text}

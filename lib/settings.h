@@ -46,8 +46,24 @@ enum setting_id {
     SET_APPROVAL_EXPIRY_SECS,
     SET_PRIVACY_MODE,
     SET_AUDIT_PRIVATE_KEY,
-    SET_NULL_PROVIDERS,
+    SET_SANDBOX_SECS,
+    SET_SANDBOX_MEMORY_MB,
+    SET_SANDBOX_PROCESSES,
+    SET_SANDBOX_FILE_MB,
+    SET_HOOK_SECS,
+    SET_MCP_SECS,
+    SET_FETCH_ALLOW,
+    SET_SEARXNG_URL,
+    SET_BRAVE_API_KEY,
+    SET_BRAVE_URL,
+    SET_WIKIPEDIA_URL,
     SET_DISCORD_WEBHOOK,
+    SET_SMTP_URL,
+    SET_SMTP_USER,
+    SET_SMTP_PASSWORD,
+    SET_SMTP_FROM,
+    SET_PUBLIC_URL,
+    SET_NULL_PROVIDERS,
     SET_SME_SYNC_INTERVAL,
     SET_CLUSTER_ID,
     SETTING_COUNT
@@ -72,6 +88,7 @@ struct setting {
     const char *section; /* on the first row of each */
     int64_t min, max;
     bool sensitive;
+    bool vaulted; /* sealed at start as the secret of its name (the store's secrets.h) */
 };
 
 extern const struct setting settings[SETTING_COUNT];

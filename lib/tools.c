@@ -1,142 +1,91 @@
 #include "lib/tools.h"
 
+#include <string.h>
+
+#include "lib/schema.h"
 #include "lib/text.h"
 
-#define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
-#define PATH_DOC "The path of the file."
-
-const struct tool tools[TOOL_COUNT] = {
-    [TOOL_READ_FILE] =
-        {
-            .name = "read_file",
-            .summary =
-                "Read a text file or an image from the workspace. A long file comes in pages.",
-            .params = PARAMS(
-                {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
-                {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
-            .reads = "filename",
-            .approval = APPROVAL_BY_POLICY,
-            .repeatable = true,
-            .in_safe_mode = true,
-        },
-    [TOOL_WRITE_FILE] =
-        {
-            .name = "write_file",
-            .summary = "Create or replace a text file in the workspace.",
-            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
-                             {"content", FIELD_TEXT, "The whole text of the file.",
-                              .required = true, .may_be_empty = true}),
-            .approval = APPROVAL_UNLESS_AUTO,
-            .repeatable = true, /* the same bytes under the same name */
-        },
-    [TOOL_DELETE_FILE] =
-        {
-            .name = "delete_file",
-            .summary = "Delete one file from the workspace. A person must approve it.",
-            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true}),
-            .approval = APPROVAL_ALWAYS,
-            .repeatable = false, /* the path may hold a new file by then */
-        },
-    [TOOL_LIST_FILES] =
-        {
-            .name = "list_files",
-            .summary = "List the files in the workspace, with their sizes.",
-            .params = PARAMS({"dir", FIELD_LINE, "Only this folder.", .alias = "path"}),
-            .approval = APPROVAL_UNLESS_AUTO,
-            .repeatable = true,
-            .in_safe_mode = true,
-        },
-    [TOOL_GREP_SEARCH] =
-        {
-            .name = "grep_search",
-            .summary = "Find the lines in the workspace's files that hold some text, in any case.",
-            .params = PARAMS({"query", FIELD_LINE, "The text, or a regular expression.",
-                              .alias = "pattern", .required = true},
-                             {"path", FIELD_LINE, "Only this file or folder.", .alias = "dir"}),
-            .reads = "path",
-            .approval = APPROVAL_BY_POLICY,
-            .repeatable = true,
-            .in_safe_mode = true,
-        },
-    [TOOL_SHARE_FINDING] =
-        {
-            .name = "share_finding",
-            .summary = "Share a checked fact with the agents that start later in this mission.",
-            .params = PARAMS({"topic", FIELD_LINE, "What it is about.", .required = true},
-                             {"finding", FIELD_TEXT, "The fact.", .required = true}),
-            .approval = APPROVAL_BY_POLICY,
-            .place = TOOL_IN_KEEPER,
-            .in_safe_mode = true,
-        },
-    [TOOL_ISSUE_ALPHA_DIRECTIVE] =
-        {
-            .name = "issue_alpha_directive",
-            .summary = "Hand work to the chief operating officer, and get back the report.",
-            .params = PARAMS({"directive", FIELD_TEXT,
-                              "The whole task. The officer sees nothing else that you were told.",
-                              .required = true}),
-            .approval = APPROVAL_UNLESS_AUTO,
-            .place = TOOL_DELEGATES,
-            .in_safe_mode = true,
-        },
-    [TOOL_SPAWN_SUBAGENT] =
-        {
-            .name = "spawn_subagent",
-            .summary = "Hand a task to another agent, and get back the answer. Several calls in "
-                       "one turn run at the same time.",
-            .params =
-                PARAMS({"message", FIELD_TEXT,
-                        "The whole task. The agent sees nothing else that you were told.",
-                        .required = true},
-                       {"agent_id", FIELD_LINE,
-                        "A colleague's id, or a new name for a temporary helper."},
-                       {"agent_ids", FIELD_LINES, "Several such ids, who each get the same task."},
-                       {"role", FIELD_LINE, "A temporary helper's role."},
-                       {"tools", FIELD_LINES, "Give a temporary helper only these of your tools."}),
-            .approval = APPROVAL_UNLESS_AUTO,
-            .place = TOOL_DELEGATES,
-            .in_safe_mode = true,
-        },
-    [TOOL_RECRUIT_SPECIALIST] =
-        {
-            .name = "recruit_specialist",
-            .summary = "Recruit one specialist for a task, and get back the answer.",
-            .params =
-                PARAMS({"task_description", FIELD_TEXT,
-                        "The whole task. The specialist sees nothing else that you were told.",
-                        .required = true},
-                       {"agent_id", FIELD_LINE,
-                        "A colleague's id, or a new name for a temporary helper."},
-                       {"role", FIELD_LINE, "A temporary helper's role."}),
-            .approval = APPROVAL_UNLESS_AUTO,
-            .place = TOOL_DELEGATES,
-            .in_safe_mode = true,
-        },
-    [TOOL_READ_OUTPUT] =
-        {
-            .name = "read_output",
-            .summary = "Read more of an earlier tool output that was cut or left out.",
-            .params = PARAMS({"id", FIELD_LINE, "Its id, such as 2.1.", .required = true},
-                             {"offset", FIELD_INT, "Where to go on from."}),
-            .approval = APPROVAL_BY_POLICY,
-            .place = TOOL_IN_RUN,
-            .repeatable = true,
-            .in_safe_mode = true,
-        },
-};
-
-json_t *tool_declaration(const struct tool *tool)
-{
-    return OBJECT(KV("name", tool->name), KV("description", tool->summary),
-                  KV("parameters", fields_schema(tool->params)));
-}
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 const struct tool *tool_find(const char *name)
 {
     for (size_t i = 0; i < TOOL_COUNT; i++)
-        if (text_is(name, tools[i].name))
+        if (text_is(name, tools[i].name) || text_is(name, tools[i].alias))
             return &tools[i];
     return NULL;
+}
+
+bool tool_name_is_valid(const char *name)
+{
+    return name && *name && strlen(name) <= MOST_TOOL_NAME && !name[strspn(name, NAME_LETTERS)];
+}
+
+struct tool *tool_from_row(const json_t *row)
+{
+    struct tool *tool = scope_alloc(sizeof *tool);
+    const char *approval = json_str(row, "approval");
+
+    tool->name = json_str(row, "name");
+    tool->summary = text_or(json_str(row, "description"), "");
+    tool->schema = json_text(json_get(row, "parameters") ? json_get(row, "parameters")
+                                                         : OBJECT(KV("type", "object")));
+    tool->source = json_str(row, "source");
+    tool->definition = json_get(row, "definition");
+    tool->place = text_is(tool->source, TOOL_GUIDE) ? TOOL_IN_KEEPER : TOOL_ON_LOOP;
+    tool->performer = tool->source;
+    tool->approval = text_is(approval, "by_policy")        ? APPROVAL_BY_POLICY
+                     : text_is(approval, "unless_auto")    ? APPROVAL_UNLESS_AUTO
+                     : text_is(approval, "unless_allowed") ? APPROVAL_UNLESS_ALLOWED
+                                                           : APPROVAL_ALWAYS;
+    tool->runs_code = text_is(tool->source, TOOL_SCRIPT);
+    tool->repeatable = json_bool(row, "repeatable");
+    tool->in_safe_mode = json_bool(row, "in_safe_mode");
+    return tool;
+}
+
+json_t *tool_declaration(const struct tool *tool)
+{
+    return OBJECT(
+        KV("name", tool->name), KV("description", tool->summary),
+        KV("parameters", tool->params ? fields_schema(tool->params) : json_read(tool->schema)));
+}
+
+json_t *tool_check(const struct tool *tool, const json_t *arguments, struct error *err)
+{
+    if (tool->params)
+        return fields_check(tool->params, arguments, FIELDS_REFUSE_UNKNOWN, err);
+    if (!json_is_object(arguments)) {
+        fail(err, ERR_INVALID, "They must be a JSON object.");
+        return NULL;
+    }
+    return schema_check(json_read(tool->schema), arguments, err) ? (json_t *)arguments : NULL;
+}
+
+const char *tool_subject(const struct tool *tool, const json_t *arguments)
+{
+    return tool->params ? text_or(json_str(arguments, tool->params[0].name), "")
+                        : json_text(arguments);
+}
+
+static bool names_it(const char *skill, const char *name)
+{
+    return text_is(skill, name) ||
+           (text_ends(skill, "*") && strncmp(skill, name, strlen(skill) - 1) == 0);
+}
+
+bool tool_is_granted(const struct tool *tool, const json_t *skills)
+{
+    if (tool->params) {
+        for (const char *const *other = tool->granted_by; other && *other; other++)
+            if (json_holds(skills, *other))
+                return true;
+        return json_holds(skills, tool->name) || json_holds(skills, tool->alias);
+    }
+    EACH (skill, skills)
+        if (text_is(tool->source, TOOL_MCP) ? names_it(json_string_value(skill), tool->name)
+                                            : text_is(json_string_value(skill), tool->name))
+            return true;
+    return false;
 }
 
 bool tool_always_asks(const struct tool *tool)
@@ -153,6 +102,8 @@ const char *tool_why_ask(const struct tool *tool, enum policy policy, bool auto_
         return "Every call by this agent needs approval.";
     if (policy == POLICY_PROMPT)
         return strf("The policy for %s is to ask.", tool->name);
+    if (policy != POLICY_ALLOW && tool->approval == APPROVAL_UNLESS_ALLOWED)
+        return strf("%s needs approval until its policy is set to allow.", tool->name);
     if (policy != POLICY_ALLOW && !auto_approve)
         return "Safe tools are not approved automatically.";
     return NULL;

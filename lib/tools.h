@@ -1,5 +1,7 @@
 /* tools.h - the tools that agents can be given. One row feeds the model's tool list, the check of
- * its arguments, crash recovery and the API. Zero is the cautious value of each policy. */
+ * its arguments, crash recovery and the API. Zero is the cautious value of each policy.
+ *
+ * The built-in ones are in tool_rows.c. Skills and MCP servers add more (the store's toolbox.h). */
 #ifndef TP_TOOLS_H
 #define TP_TOOLS_H
 
@@ -21,13 +23,23 @@ enum tool_id {
 
 /* Who carries a call out. The keeper's tools only change the store, in the transaction that
  * records them, so a crash can neither lose nor repeat them. A run's own tools only read its
- * journal, and are no agent's skill: the run offers them when it must. */
-enum tool_place { TOOL_IN_WORKER, TOOL_IN_RUN, TOOL_IN_KEEPER, TOOL_DELEGATES };
+ * journal, and are no agent's skill: the run offers them when it must. A worker does file tools on
+ * a thread, and whatever waits on a process or the network on its loop, under a warrant. */
+enum tool_place { TOOL_IN_WORKER, TOOL_ON_LOOP, TOOL_IN_RUN, TOOL_IN_KEEPER, TOOL_DELEGATES };
+
+/* Where an added tool came from. A guide only hands its instructions to the model. */
+#define TOOL_SCRIPT "script"
+#define TOOL_GUIDE "guide"
+#define TOOL_MCP "mcp"
+
+/* The longest name that every provider takes. */
+#define MOST_TOOL_NAME 64
 
 enum approval {
     APPROVAL_ALWAYS,
-    APPROVAL_UNLESS_AUTO, /* a safe tool: AUTO_APPROVE_SAFE_SKILLS covers it */
-    APPROVAL_BY_POLICY,   /* it only reads: allowed unless a policy says otherwise */
+    APPROVAL_UNLESS_ALLOWED, /* it reaches outside: only a policy of allow covers it */
+    APPROVAL_UNLESS_AUTO,    /* a safe tool: AUTO_APPROVE_SAFE_SKILLS covers it */
+    APPROVAL_BY_POLICY,      /* it only reads: allowed unless a policy says otherwise */
 };
 
 /* What a tool can do that always needs a person, whatever else its row says. */
@@ -37,14 +49,23 @@ enum policy { POLICY_NONE, POLICY_ALLOW, POLICY_PROMPT, POLICY_DENY };
 
 struct tool {
     const char *name;
+    const char *alias;             /* another name, in calls, skills and policies */
+    const char *const *granted_by; /* other skills that bring it; NULL-terminated */
     const char *summary;
     const struct field *params; /* the first is text that sums up a call, for logs */
     enum tool_place place;
+    const char *performer; /* on the loop: see the keeper's warrants.h and the worker's act.h */
     enum approval approval;
     unsigned permissions;
     const char *reads; /* if its result depends only on the files at the path in this argument */
+    bool runs_code;    /* in the workspace, so it keeps its place among a turn's calls on files */
     bool repeatable;   /* may simply run again after a crash */
     bool in_safe_mode; /* is offered in a task with safe_mode */
+
+    /* An added tool has these, and no params. */
+    const char *source;
+    const char *schema;       /* JSON Schema, as text */
+    const json_t *definition; /* whatever its source needs to carry it out */
 };
 
 extern const struct tool tools[TOOL_COUNT];
@@ -52,11 +73,27 @@ extern const struct tool tools[TOOL_COUNT];
 /* The agent that issue_alpha_directive goes to. */
 #define ALPHA_AGENT_ID "2"
 
-/* NULL if there is no such tool. */
+/* A built-in tool, by its name or alias; NULL if there is none. */
 const struct tool *tool_find(const char *name);
+
+bool tool_name_is_valid(const char *name);
+
+/* An added tool, in scope, borrowing from its row: {name, description, parameters, source,
+ * definition, approval, repeatable, in_safe_mode}. `approval` is "by_policy", "unless_auto" or
+ * "unless_allowed"; anything else always asks. */
+struct tool *tool_from_row(const json_t *row);
 
 /* {name, description, parameters}, as a model is told of it. */
 json_t *tool_declaration(const struct tool *tool);
+
+/* The arguments as the tool gets them. On failure: NULL, and err names the one at fault. */
+json_t *tool_check(const struct tool *tool, const json_t *arguments, struct error *err);
+
+/* Text that sums up a call, for logs; in scope. */
+const char *tool_subject(const struct tool *tool, const json_t *arguments);
+
+/* Whether these skills bring the tool. One that ends in '*' brings the MCP tools that begin so. */
+bool tool_is_granted(const struct tool *tool, const json_t *skills);
 
 bool tool_always_asks(const struct tool *tool);
 
@@ -64,9 +101,10 @@ bool tool_always_asks(const struct tool *tool);
 const char *tool_why_ask(const struct tool *tool, enum policy policy, bool auto_approve,
                          bool agent_requires_oversight);
 
+/* TOOL_COUNT for an added tool. */
 static inline enum tool_id tool_id(const struct tool *tool)
 {
-    return (enum tool_id)(tool - tools);
+    return tool->params ? (enum tool_id)(tool - tools) : TOOL_COUNT;
 }
 
 #endif

@@ -3,10 +3,19 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 
-#define MIGRATIONS(X)                                                                              \
-    X(001_engine)                                                                                  \
-    X(002_oversight)                                                                               \
-    X(003_dashboard) X(004_slots) X(005_gateway) X(006_errands) X(007_growth) X(008_benchmarks)
+/* clang-format off */
+#define MIGRATIONS(X) \
+    X(001_engine) \
+    X(002_oversight) \
+    X(003_dashboard) \
+    X(004_slots) \
+    X(005_gateway) \
+    X(006_errands) \
+    X(007_growth) \
+    X(008_benchmarks) \
+    X(009_tools) \
+    /* A new one goes above this line. */
+/* clang-format on */
 
 /* The files are built into the program, so that it and its schema cannot be separated. */
 #define X(name)                                                                                    \

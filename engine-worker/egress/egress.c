@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "engine-worker/egress/multi.h"
+#include "engine-worker/egress/sealed.h"
 #include "lib/address.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
@@ -15,10 +16,9 @@
 #include "lib/text.h"
 
 #define MOST_KEPT_BYTES (4 * MIB)
-#define MOST_HINT_BYTES (16 * KIB)
+#define MOST_HINT_BYTES (64 * KIB)
 #define MOST_STREAMED_BYTES (256 * MIB)
 #define CONNECT_TIMEOUT_MS 15000L
-#define SHORTEST_SECRET 6
 #define HEADER_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 struct egress {
@@ -31,10 +31,11 @@ struct egress {
     struct buf kept, hints;
     size_t streamed;
     const char *stopped_because;
-    bool private;
+    bool private, routed, head_told;
     bool (*may_send)(void);
     char blocked_address[INET6_ADDRSTRLEN];
     bool (*on_data)(void *context, const char *bytes, size_t len);
+    void (*on_head)(void *context, const struct egress_outcome *so_far);
     void (*on_done)(void *context, const struct egress_outcome *outcome);
     void *context;
     char failure[CURL_ERROR_SIZE];
@@ -61,12 +62,8 @@ void egress_cancel(struct egress *egress)
 const char *egress_redact(const struct egress *egress, const char *text)
 {
     for (const struct curl_slist *secret = egress ? egress->secrets : NULL; secret;
-         secret = secret->next) {
-        char *copy = strf("%s", text);
-        for (char *at = copy; (at = strstr(at, secret->data));)
-            at = (char *)memset(at, '*', strlen(secret->data)) + strlen(secret->data);
-        text = copy;
-    }
+         secret = secret->next)
+        text = sealed_blank(text, secret->data);
     return text;
 }
 
@@ -141,6 +138,12 @@ static size_t on_body(char *bytes, UNUSED size_t one, size_t len, void *context)
     struct egress *egress = context;
     SCOPE;
 
+    if (egress->on_head && !egress->head_told) {
+        egress->head_told = true;
+        egress->on_head(egress->context,
+                        &(struct egress_outcome){.status = status_of(egress),
+                                                 .headers = buf_text(&egress->hints)});
+    }
     if (egress->streamed == 0)
         egress->first_byte = clock_steady();
     egress->streamed += len;
@@ -159,7 +162,9 @@ static size_t on_header(char *bytes, UNUSED size_t one, size_t len, void *contex
                                        "anthropic-ratelimit-"};
     struct egress *egress = context;
 
-    for (size_t i = 0; i < COUNT(kept); i++)
+    if (!egress->routed)
+        buf_add(&egress->hints, bytes, len);
+    for (size_t i = 0; egress->routed && i < COUNT(kept); i++)
         if (len > strlen(kept[i]) && strncasecmp(bytes, kept[i], strlen(kept[i])) == 0)
             buf_add(&egress->hints, bytes, len);
     return len;
@@ -245,6 +250,28 @@ static bool add_secrets(struct egress *egress, const json_t *route, struct error
     return true;
 }
 
+static bool add_own_headers(struct egress *egress, const struct egress_request *request,
+                            struct error *err)
+{
+    const char *name;
+    json_t *given;
+
+    json_object_foreach ((json_t *)request->secrets, name, given)
+        hide(egress, secret_open(json_string_value(given)));
+    json_object_foreach ((json_t *)request->headers, name, given) {
+        const char *value =
+            sealed_fill(text_or(json_string_value(given), ""), request->secrets, err);
+
+        if (!value)
+            return false;
+        if (!*name || name[strspn(name, HEADER_LETTERS)] || strpbrk(value, "\r\n"))
+            return fail(err, ERR_INVALID, "\"%s\" cannot be sent as a header.",
+                        text_clip(name, 80));
+        add_header(egress, name, value, NULL);
+    }
+    return true;
+}
+
 static bool may_reach(struct egress *egress, const struct sockaddr *address, socklen_t len)
 {
     if (address_is_local(address))
@@ -303,9 +330,13 @@ static const char *url_of(const json_t *route, const char *path)
 
 #define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
 
-static bool configure(struct egress *egress, const json_t *route, const char *path)
+static bool configure(struct egress *egress, const struct egress_request *request, const char *url)
 {
-    return SET(CURLOPT_URL, url_of(route, path)) &&
+    bool direct = egress->private ||
+                  (egress->routed ? json_bool(request->route, "local") : address_looks_local(url));
+
+    return SET(CURLOPT_URL, url) && SET(CURLOPT_CUSTOMREQUEST, request->method) &&
+           (egress->routed || SET(CURLOPT_ACCEPT_ENCODING, "")) &&
 #if LIBCURL_VERSION_NUM >= 0x075500
            SET(CURLOPT_PROTOCOLS_STR, "http,https") &&
 #else
@@ -318,8 +349,8 @@ static bool configure(struct egress *egress, const json_t *route, const char *pa
            SET(CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS) && SET(CURLOPT_TCP_KEEPALIVE, 1L) &&
            SET(CURLOPT_UPLOAD_BUFFERSIZE, (long)(16 * KIB)) &&
            SET(CURLOPT_USERAGENT, "tadpole-os/" TADPOLE_VERSION) &&
-           (!json_bool(route, "local") || SET(CURLOPT_PROXY, "")) &&
-           SET(CURLOPT_PREREQFUNCTION, before_sending) && SET(CURLOPT_PREREQDATA, egress) &&
+           (!direct || SET(CURLOPT_PROXY, "")) && SET(CURLOPT_PREREQFUNCTION, before_sending) &&
+           SET(CURLOPT_PREREQDATA, egress) &&
            (!egress->private || (SET(CURLOPT_OPENSOCKETFUNCTION, open_private_socket) &&
                                  SET(CURLOPT_OPENSOCKETDATA, egress))) &&
            (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
@@ -338,20 +369,25 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     egress->began = clock_steady();
     egress->kept = BUF(MOST_KEPT_BYTES);
     egress->hints = BUF(MOST_HINT_BYTES);
-    egress->private = json_bool(request->route, "private");
+    egress->routed = !request->url;
+    egress->private = request->private || json_bool(request->route, "private");
+    egress->on_head = request->on_head;
     egress->may_send = request->may_send;
     egress->on_data = request->on_data;
     egress->on_done = request->on_done;
     egress->context = request->context;
-    if (request->body) {
-        egress->body = xstrdup(json_text(request->body));
-        add_header(egress, "Content-Type", "application/json", NULL);
+    if (request->body || request->text) {
+        egress->body = xstrdup(request->body ? json_text(request->body) : request->text);
+        if (request->body)
+            add_header(egress, "Content-Type", "application/json", NULL);
         add_header(egress, "Expect", "", NULL);
     }
     egress_extend(egress, request->silence_ms);
 
-    if (add_secrets(egress, request->route, err) &&
-        ((configure(egress, request->route, request->path) && multi_add(egress->transfer)) ||
+    const char *url = egress->routed ? url_of(request->route, request->path)
+                                     : sealed_fill(request->url, request->secrets, err);
+    if (url && add_secrets(egress, request->route, err) && add_own_headers(egress, request, err) &&
+        ((configure(egress, request, url) && multi_add(egress->transfer)) ||
          fail(err, ERR_INTERNAL, "libcurl refused the request.")))
         return egress;
     egress_cancel(egress);

@@ -17,7 +17,7 @@ struct egress_outcome {
     bool sent;                    /* false only if the request cannot have reached the server */
     bool blocked;                 /* by privacy, before anything was sent */
     const char *body;             /* unless it went to on_data */
-    const char *headers;          /* those about retries and limits; see egress_header */
+    const char *headers;          /* on a route, only those about limits; see egress_header */
     int64_t ms, first_ms;         /* until the end, and until the body began or else the end */
     const struct egress *request; /* for egress_redact */
 };
@@ -38,6 +38,18 @@ struct egress_request {
 
     /* Asked once connected, which may be much later. No fails the request unsent. May be NULL. */
     bool (*may_send)(void);
+
+    /* In place of a route and a path. ${NAME} in the URL and the headers is filled from `secrets`
+     * (see sealed.h). A private request reaches only local addresses. */
+    const char *url;
+    const json_t *headers, *secrets;
+    bool private;
+
+    const char *method; /* if not GET or POST */
+    const char *text;   /* a body that is not JSON, or is to be sent exactly so */
+
+    /* Gets the status and the headers, before the first of the body. May be NULL. */
+    void (*on_head)(void *context, const struct egress_outcome *so_far);
 };
 
 MUST_USE bool egress_init(struct error *err);

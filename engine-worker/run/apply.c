@@ -86,6 +86,46 @@ static int64_t declared_bytes(const struct tool *tool)
     return bytes_of(json_text(tool_declaration(tool)));
 }
 
+static void apply_tools(struct run_state *state, const json_t *record)
+{
+    struct size *size = &state->opening;
+
+    state->pager_bytes = 2 * declared_bytes(&tools[TOOL_READ_OUTPUT]);
+    EACH (name, json_get(record, "tools")) {
+        const struct tool *tool = tool_find(json_string_value(name));
+        if (!tool)
+            continue;
+        state->offered[tool_id(tool)] = true;
+        size->bytes += declared_bytes(tool);
+        size->messages += 2;
+    }
+    state->added_count = json_array_size(json_get(record, "added"));
+    state->added = keep_zeroed(state, state->added_count * sizeof *state->added);
+    EACH (declared, json_get(record, "added")) {
+        const struct tool *tool = tool_from_row(declared);
+
+        state->added[declared_index] = (struct tool){.name = keep(state, tool->name),
+                                                     .summary = keep(state, tool->summary),
+                                                     .schema = keep(state, tool->schema),
+                                                     .runs_code = tool->runs_code,
+                                                     .place = TOOL_ON_LOOP};
+        size->bytes += declared_bytes(tool);
+        size->messages += 2;
+    }
+}
+
+static void apply_reply(struct run_state *state, const json_t *record);
+
+static void apply_only_call(struct run_state *state, const json_t *call)
+{
+    json_t *calls = json_array();
+
+    PUSH(calls, OBJECT(KV("name", json_get(call, "name")),
+                       KV("arguments", json_text(json_get(call, "arguments")))));
+    state->only_call = true;
+    apply_reply(state, OBJECT(KV("calls", calls)));
+}
+
 static void apply_started(struct run_state *state, const json_t *record)
 {
     struct size *size = &state->opening;
@@ -112,15 +152,9 @@ static void apply_started(struct run_state *state, const json_t *record)
     size->images = (int64_t)state->image_count;
     size->messages += 2 * size->images;
 
-    state->pager_bytes = 2 * declared_bytes(&tools[TOOL_READ_OUTPUT]);
-    EACH (name, json_get(record, "tools")) {
-        const struct tool *tool = tool_find(json_string_value(name));
-        if (!tool)
-            continue;
-        state->offered[tool_id(tool)] = true;
-        size->bytes += declared_bytes(tool);
-        size->messages += 2;
-    }
+    apply_tools(state, record);
+    if (json_get(record, "only_call"))
+        apply_only_call(state, json_get(record, "only_call"));
 }
 
 static void apply_model_call(struct run_state *state, const json_t *record)
@@ -237,12 +271,12 @@ static void judge_turn(struct run_state *state, const struct turn *turn)
     const char *failed = NULL;
 
     for (const struct call *call = turn->calls; call < turn->calls + turn->call_count; call++) {
-        const struct tool *tool = tool_find(call->name);
+        const struct tool *tool = run_tool(state, call->name);
 
-        if (!call->failed && (text_is(*mending, "") || text_is(*mending, call->name)))
+        if (!call->failed && (text_is(*mending, "") || text_is(*mending, tool ? tool->name : NULL)))
             *mending = NULL;
         else if (call->failed && !call->refused && !failed)
-            failed = tool && state->offered[tool_id(tool)] ? tool->name : "";
+            failed = tool ? tool->name : "";
     }
     if (!*mending)
         *mending = failed;
@@ -278,7 +312,7 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     struct buf text = BUF(MOST_REPORTS_BYTES);
     const struct report *report;
 
-    buf_puts(&text, json_bool(record, "failed") ? "Error: " : "");
+    buf_puts(&text, json_bool(record, "failed") ? RESULT_FAILED : "");
     buf_puts(&text, text_or(json_str(record, "text"), ""));
     LL_FOREACH (call->reports, report)
         buf_printf(&text, "%s%s", report->text, report->next ? "\n\n" : "");
@@ -333,6 +367,7 @@ static void apply_to_call(struct run_state *state, const json_t *record)
     case RECORD_TOOL_START:
         call->children_left = json_int(record, "children");
         call->state = call->children_left > 0 ? CALL_DELEGATED : CALL_RUNNING;
+        call->warrant = keep_json(state, json_get(record, "warrant"));
         call->launched = false;
         break;
     case RECORD_APPROVAL_ASKED:

@@ -12,6 +12,8 @@ static json_t *offered_tools(const struct run_state *state)
     for (size_t i = 0; i < TOOL_COUNT; i++)
         if (state->offered[i])
             PUSH(offered, tool_declaration(&tools[i]));
+    for (size_t i = 0; i < state->added_count; i++)
+        PUSH(offered, tool_declaration(&state->added[i]));
     return offered;
 }
 

@@ -16,7 +16,24 @@ static const char *offered_names(const struct run_state *state)
     for (size_t i = 0; i < TOOL_COUNT; i++)
         if (state->offered[i])
             PUSH(names, tools[i].name);
+    for (size_t i = 0; i < state->added_count; i++)
+        PUSH(names, state->added[i].name);
     return text_or(json_join(names, ", "), "none");
+}
+
+const struct tool *run_tool(const struct run_state *state, const char *name)
+{
+    const struct tool *tool = tool_find(name);
+
+    for (size_t i = 0; i < state->added_count; i++)
+        if (text_is(name, state->added[i].name))
+            return &state->added[i];
+    return tool && state->offered[tool_id(tool)] ? tool : NULL;
+}
+
+static bool is_the_workers(const struct tool *tool)
+{
+    return tool && (tool->place == TOOL_IN_WORKER || tool->place == TOOL_ON_LOOP);
 }
 
 static bool over_the_turns_share(const struct run_state *state, const struct call *call)
@@ -24,31 +41,28 @@ static bool over_the_turns_share(const struct run_state *state, const struct cal
     int earlier = 0;
 
     for (const struct call *other = state->last->calls; other < call && earlier < MOST_WORKER_CALLS;
-         other++) {
-        const struct tool *tool = tool_find(other->name);
-        earlier += tool && tool->place == TOOL_IN_WORKER;
-    }
+         other++)
+        earlier += is_the_workers(run_tool(state, other->name));
     return earlier == MOST_WORKER_CALLS;
 }
 
 json_t *run_check_call(const struct run_state *state, const struct call *call,
                        const struct tool **tool, struct error *err)
 {
-    *tool = tool_find(call->name);
-    if (!*tool || !state->offered[tool_id(*tool)]) {
+    *tool = run_tool(state, call->name);
+    if (!*tool) {
         fail(err, ERR_NOT_FOUND, "You have no tool called \"%s\". Your tools: %s.",
              text_clip(call->name, 64), offered_names(state));
         return NULL;
     }
-    if ((*tool)->place == TOOL_IN_WORKER && over_the_turns_share(state, call)) {
+    if (is_the_workers(*tool) && over_the_turns_share(state, call)) {
         fail(err, ERR_TOO_LARGE,
              "%s did not run: one turn may make %d such calls. Ask again in your next.", call->name,
              MOST_WORKER_CALLS);
         return NULL;
     }
     json_t *given = json_parse(call->arguments, strlen(call->arguments), err);
-    json_t *checked =
-        given ? fields_check((*tool)->params, given, FIELDS_REFUSE_UNKNOWN, err) : NULL;
+    json_t *checked = given ? tool_check(*tool, given, err) : NULL;
 
     if (!checked)
         fail(err, ERR_INVALID, "%s did not run, because of its arguments. %s%s", call->name,
@@ -76,7 +90,7 @@ static void start_call(const struct run_state *state, const struct call *call, i
         PUSH(step->facts, record_tool_result(index, call->name, err.detail, true));
         return;
     }
-    json_t *intent = record_new(RECORD_TOOL_START, OBJECT(KV("call", index), KV("name", call->name),
+    json_t *intent = record_new(RECORD_TOOL_START, OBJECT(KV("call", index), KV("name", tool->name),
                                                           KV("arguments", arguments)));
     if (call->approval)
         PUT(intent, "approval", call->approval);
@@ -85,22 +99,30 @@ static void start_call(const struct run_state *state, const struct call *call, i
     PUSH(step->intents, intent);
 }
 
-/* Paths that differ only in their folders' spelling end alike. NULL if the call names no file. */
+/* No file has this name. */
+#define ANY_FILE "/"
+
+/* The file that a call uses, if any. Paths that differ only in their folders' spelling end alike.
+ */
 static const char *file_name_of(const struct run_state *state, const struct call *call)
 {
     const struct tool *tool = NULL;
     struct error ignored;
     const char *path = json_str(run_check_call(state, call, &tool, &ignored), "filename");
 
+    if (tool && tool->runs_code)
+        return ANY_FILE;
     return path ? basename(path) : NULL;
 }
 
 /* Calls on one file keep their order. Otherwise a write could overtake the delete before it, which
- * waits for a person, and then be deleted. `busy` gathers the files of earlier unfinished calls. */
+ * waits for a person, and then be deleted. Code may use any file. `busy` gathers the files of
+ * earlier unfinished calls. */
 static bool must_follow(const struct run_state *state, const struct call *call, json_t *busy)
 {
     const char *name = state->last->call_count > 1 ? file_name_of(state, call) : NULL;
-    bool taken = name && json_get(busy, name);
+    bool taken = name && (json_get(busy, name) || json_get(busy, ANY_FILE) ||
+                          (text_is(name, ANY_FILE) && json_object_size(busy) > 0));
 
     if (name)
         PUT(busy, name, json_true());
@@ -145,6 +167,9 @@ static json_t *next_intent(const struct run_state *state)
 
     if (state->fatal)
         return finished("error", state->fatal);
+    if (last && state->only_call)
+        return last->calls->failed ? finished("error", last->calls->result + strlen(RESULT_FAILED))
+                                   : finished("result", last->calls->result);
     if (last && last->call_count == 0)
         return finished("result", last->cut_off ? strf("%s\n\n[The answer was cut off at the limit "
                                                        "of %" PRId64 " tokens.]",

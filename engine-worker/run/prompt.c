@@ -21,7 +21,8 @@ static json_t *offered_tools(const json_t *brief, bool *delegates)
     json_t *names = json_array();
 
     for (size_t i = 0; i < TOOL_COUNT; i++) {
-        if (json_holds(json_get(brief, "skills"), tools[i].name) && tools[i].place != TOOL_IN_RUN &&
+        if (tool_is_granted(&tools[i], json_get(brief, "skills")) &&
+            tools[i].place != TOOL_IN_RUN &&
             (tools[i].in_safe_mode || !json_bool(brief, "safe_mode"))) {
             PUSH(names, tools[i].name);
             *delegates = *delegates || tools[i].place == TOOL_DELEGATES;
@@ -125,6 +126,7 @@ static void add_other_slots(json_t *record, const json_t *brief, const json_t *f
 
 json_t *prompt_start(const json_t *brief)
 {
+    static const char *const passed_on[] = {"history", "images", "only_call"};
     int64_t number = max64(json_int(brief, "first_slot"), 1);
     const json_t *slot = json_array_get(json_get(brief, "slots"), (size_t)number - 1);
     const char *own = own_prompt(brief, slot);
@@ -138,9 +140,10 @@ json_t *prompt_start(const json_t *brief)
                                           KV("slot", number), KV("options", options_of(slot))));
 
     add_other_slots(record, brief, slot, own);
-    if (json_get(brief, "history"))
-        PUT(record, "history", json_get(brief, "history"));
-    if (json_get(brief, "images"))
-        PUT(record, "images", json_get(brief, "images"));
+    if (json_array_size(json_get(brief, "added")) > 0)
+        PUT(record, "added", json_get(brief, "added"));
+    for (size_t i = 0; i < COUNT(passed_on); i++)
+        if (json_get(brief, passed_on[i]))
+            PUT(record, passed_on[i], json_get(brief, passed_on[i]));
     return record;
 }

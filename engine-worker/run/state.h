@@ -38,6 +38,9 @@ enum call_state {
     CALL_DONE,
 };
 
+/* How the result of a failed call begins. */
+#define RESULT_FAILED "Error: "
+
 struct call {
     const char *id, *name;
     const char *arguments; /* as the model wrote them: perhaps not even JSON */
@@ -47,6 +50,7 @@ struct call {
     bool again;           /* it was once started, and nobody knows what came of that */
     const char *approval; /* the id of the latest yes */
     const char *refusal;  /* what the model is told of a no */
+    const char *warrant;  /* JSON, for the latest start; or NULL */
     int64_t children_left;
     struct report *reports;
     bool any_child_completed;
@@ -100,6 +104,9 @@ struct run_state {
     struct image *images;
     size_t image_count;
     bool offered[TOOL_COUNT];
+    struct tool *added; /* only their declarations */
+    size_t added_count;
+    bool only_call; /* the run is one given tool call */
     int64_t max_turns;
 
     struct turn *first, *last;
@@ -143,6 +150,9 @@ struct step run_next(const struct run_state *state);
 
 /* Whether a model call or a tool is recorded as going on in the worker. */
 bool run_is_busy(const struct run_state *state);
+
+/* NULL unless the run was offered such a tool. */
+const struct tool *run_tool(const struct run_state *state, const char *name);
 
 /* A call's tool and its checked arguments. On failure: NULL, and err tells the model why. */
 json_t *run_check_call(const struct run_state *state, const struct call *call,

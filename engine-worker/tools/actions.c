@@ -8,5 +8,5 @@ static action_fn *const actions[TOOL_COUNT] = {
 
 action_fn *action_for(const struct tool *tool)
 {
-    return actions[tool_id(tool)];
+    return tool->place == TOOL_IN_WORKER ? actions[tool_id(tool)] : NULL;
 }

@@ -1,4 +1,4 @@
-/* actions.h - the tools that a worker carries out. lib/tools.h declares them.
+/* actions.h - the tools that a worker carries out on its threads.
  *
  * An action runs on a pool thread, in a scope, with checked arguments, and may block. If it
  * fails its output has no text, and err tells the model what went wrong. */
@@ -23,7 +23,7 @@ typedef struct output action_fn(const char *cluster, const json_t *arguments, st
 action_fn action_read_file, action_write_file, action_delete_file, action_list_files,
     action_grep_search;
 
-/* NULL for a tool that the keeper carries out. */
+/* NULL unless its place is TOOL_IN_WORKER. */
 action_fn *action_for(const struct tool *tool);
 
 #endif

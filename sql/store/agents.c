@@ -141,6 +141,19 @@ json_t *agent_slot(const json_t *agent)
     return agent_slot_numbered(agent, agent_first_slot(agent));
 }
 
+json_t *agent_skills(const json_t *agent)
+{
+    const json_t *config = json_get(agent, "config");
+    json_t *skills = json_array();
+
+    EACH (skill, json_get(config, "skills"))
+        PUSH(skills, skill);
+    EACH (tool, json_get(config, "mcp_tools"))
+        if (text_starts(json_string_value(tool), "mcp_"))
+            PUSH(skills, tool);
+    return skills;
+}
+
 json_t *agent_profile(const json_t *agent)
 {
     const json_t *config = json_get(agent, "config");
@@ -148,9 +161,8 @@ json_t *agent_profile(const json_t *agent)
 
     for (int64_t number = 1; number <= AGENT_SLOTS; number++)
         PUSH(slots, agent_slot_numbered(agent, number));
-    return OBJECT(KV("role", json_get(agent, "role")),
-                  KV("department", json_get(agent, "department")),
-                  KV("description", json_get(config, "description")),
-                  KV("skills", json_get(config, "skills")), KV("slots", slots),
-                  KV("first_slot", agent_first_slot(agent)));
+    return OBJECT(
+        KV("role", json_get(agent, "role")), KV("department", json_get(agent, "department")),
+        KV("description", json_get(config, "description")), KV("skills", agent_skills(agent)),
+        KV("slots", slots), KV("first_slot", agent_first_slot(agent)));
 }

@@ -59,4 +59,7 @@ json_t *agent_slot(const json_t *agent);
 /* What a run keeps of its agent; see runs.h. */
 json_t *agent_profile(const json_t *agent);
 
+/* Its skills, and then its MCP tools. */
+json_t *agent_skills(const json_t *agent);
+
 #endif

@@ -151,7 +151,7 @@ void audit_record(struct db *db, const struct journal_row *row, const char *acto
     const char *class = AUDIT_RUN;
     const char *subject = json_str(record, "kind");
 
-    if (kind == RECORD_TOOL_START || kind == RECORD_TOOL_RESULT) {
+    if ((kind == RECORD_TOOL_START || kind == RECORD_TOOL_RESULT) && !json_get(record, "host")) {
         class = AUDIT_TOOL;
         subject = json_str(record, "name");
     } else if (json_get(record, "host")) {

@@ -3,6 +3,7 @@
 #include "lib/text.h"
 #include "sql/memo.h"
 #include "sql/store/privacy.h"
+#include "sql/store/toolbox.h"
 
 static const char *const modes[] = {
     [POLICY_NONE] = "default",
@@ -57,16 +58,22 @@ enum policy policy_of(struct db *db, const struct tool *tool)
 {
     enum policy stored = stored_policy(db, tool->name);
 
+    if (stored == POLICY_NONE && tool->alias)
+        stored = stored_policy(db, tool->alias);
     return stored == POLICY_NONE && tool->approval == APPROVAL_BY_POLICY ? POLICY_ALLOW : stored;
 }
 
 bool policy_set(struct db *db, const char *tool_name, const char *mode, struct error *err)
 {
-    const struct tool *tool = tool_find(tool_name);
+    const struct tool *tool = toolbox_find(db, tool_name);
 
     if (tool && tool_always_asks(tool) && text_is(mode, modes[POLICY_ALLOW]))
         return fail_field(err, "/mode", "%s always needs a person's approval. Use prompt or deny.",
                           tool_name);
+    if (tool && tool->alias) {
+        db_exec(db, "DELETE FROM policies WHERE tool = ?", tool->alias);
+        tool_name = tool->name;
+    }
     if (text_is(mode, modes[POLICY_NONE]))
         db_exec(db, "DELETE FROM policies WHERE tool = ?", tool_name);
     else
@@ -79,7 +86,8 @@ json_t *policies_list(struct db *db)
     bool auto_approve = governed(db, SET_AUTO_APPROVE_SAFE_SKILLS);
     json_t *list = json_array();
 
-    for (const struct tool *tool = tools; tool < tools + TOOL_COUNT; tool++) {
+    for (const struct tool **each = toolbox_all(db); *each; each++) {
+        const struct tool *tool = *each;
         enum policy policy = policy_of(db, tool);
         if (policy != POLICY_DENY)
             policy = tool_why_ask(tool, policy, auto_approve, false) ? POLICY_PROMPT : POLICY_ALLOW;
@@ -90,7 +98,7 @@ json_t *policies_list(struct db *db)
     }
     EACH (row, db_rows(db, "SELECT tool AS tool_name, mode, 0 AS \"is_default:bool\","
                            " 0 AS \"always_asks:bool\" FROM policies"))
-        if (!tool_find(json_str(row, "tool_name")))
+        if (!toolbox_find(db, json_str(row, "tool_name")))
             PUSH(list, row);
     return list;
 }

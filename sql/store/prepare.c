@@ -23,6 +23,7 @@
 #include "sql/store/meta.h"
 #include "sql/store/providers.h"
 #include "sql/store/rates.h"
+#include "sql/store/secrets.h"
 #include "sql/store/sessions.h"
 #include "sql/store/shelf.h"
 
@@ -96,6 +97,17 @@ static bool load_presets(struct db *db, const char *defaults, const char *salt, 
     }
     providers_from_presets(db, presets);
     return true;
+}
+
+static void load_secrets(struct db *db, const char *salt)
+{
+    json_t *values = json_object();
+
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (settings[id].vaulted && setting_is_set(id))
+            PUT(values, settings[id].name, setting_text(id));
+    if (has_changed(db, "secrets", values, salt))
+        secrets_load_settings(db, values);
 }
 
 /* The shipped file, then the data folder's if it has one. */
@@ -196,7 +208,10 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
 
     bool first_time = !meta_int(db, META_SEEDED);
     const char *salt = secret_load_seed(LAYOUT_ENGINE_KEY, false, err);
-    return salt && load_presets(db, defaults, salt, err) &&
+    if (!salt)
+        return false;
+    load_secrets(db, salt);
+    return load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
            load_both(db, shelf_load, defaults, LAYOUT_MODEL_STORE, err) &&

@@ -6,25 +6,31 @@
 #include "sql/store/leases.h"
 #include "sql/store/rates.h"
 
+static const json_t *private_clusters(struct db *db)
+{
+    return memo_query(db,
+                      "SELECT json_group_array(id) AS \"ids:json\" FROM clusters WHERE private");
+}
+
 bool privacy_applies(struct db *db, const char *cluster_id)
 {
-    return governed(db, SET_PRIVACY_MODE) ||
-           json_holds(
-               memo_query(
-                   db, "SELECT json_group_array(id) AS \"ids:json\" FROM clusters WHERE private"),
-               cluster_id);
+    return governed(db, SET_PRIVACY_MODE) || json_holds(private_clusters(db), cluster_id);
+}
+
+const json_t *privacy_extent(struct db *db)
+{
+    return governed(db, SET_PRIVACY_MODE) ? json_true() : private_clusters(db);
 }
 
 void privacy_enforce(struct db *db)
 {
+    db_alert_workers(db);
     rates_reconsider(db);
     if (privacy_applies(db, NULL))
         errands_make_private(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {
-        if (privacy_applies(db, json_str(call, "cluster_id"))) {
+        if (privacy_applies(db, json_str(call, "cluster_id")))
             lease_revoke(db, json_int(call, "run"), false);
-            db_alert_workers(db);
-        }
     }
 }

@@ -11,7 +11,11 @@
 /* Whether privacy mode is on, or this cluster is private. cluster_id may be NULL. */
 bool privacy_applies(struct db *db, const char *cluster_id);
 
-/* After privacy may have been switched on: breaks off the cloud calls that it now forbids. */
+/* True for everything, else the private clusters' ids. It must not be changed. */
+const json_t *privacy_extent(struct db *db);
+
+/* After privacy may have been switched on: breaks off the cloud calls that it now forbids, and has
+ * the workers ask for its extent, by which they break off tools. */
 void privacy_enforce(struct db *db);
 
 #endif

@@ -1,0 +1,67 @@
+/* act.h - tool calls that wait on a process or the network, and so are carried out on the loop.
+ *
+ * An act is one such call. Its warrant (the keeper's warrants.h) names a performer: one file, and a
+ * row of the table in act.c. An act may be stopped at any moment, by a cancelled mission or a lost
+ * lease: `release` then ends whatever it has in flight, and nothing is reported. */
+#ifndef TP_ACT_H
+#define TP_ACT_H
+
+#include "lib/json.h"
+
+/* Called from the loop, in a scope, and never from within act_start. `outcome` is {text, failed},
+ * with any more members for the call's record. */
+typedef void act_done_fn(void *owner, int64_t call, json_t *outcome);
+
+struct order {
+    void *owner;
+    int64_t call;
+    act_done_fn *on_done;
+    const char *tool, *cluster, *agent, *mission;
+    const json_t *arguments; /* checked */
+    const json_t *warrant;
+    bool (*may_act)(void); /* ask again just before a step that comes much later than the start */
+};
+
+/* Copies the order. */
+void act_start(const struct order *order);
+
+/* Stops the owner's acts. */
+void acts_disown(const void *owner);
+
+/* Fails the outbound acts that began before privacy came to cover them. `extent` is true, or the
+ * private clusters' ids. */
+void acts_note_privacy(const json_t *extent);
+
+/* The rest is for the performers. */
+
+struct act {
+    struct arena arena; /* holds the order and the state; enter it to keep more */
+    struct order order;
+    void *state; /* the performer's own, zeroed */
+
+    /* For act.c alone. */
+    const struct performer *performer;
+    char *outcome;
+    struct timer *report;
+    struct act *prev, *next;
+};
+
+struct performer {
+    const char *name;
+    size_t state_size;
+    void (*begin)(struct act *act);
+
+    /* Called once for a begun act, ended or not, and never from within its own callbacks. */
+    void (*release)(struct act *act);
+};
+
+/* Each of these ends the act, if it has not ended, and may be called from anywhere on the loop.
+ * Text beyond a megabyte is cut, with a notice. */
+void act_succeed(struct act *act, const char *text);
+void act_fail(struct act *act, const char *text);
+
+/* With more members for the record: `refused` if no other try could do better, `image` (see
+ * lib/image.h), `untrusted` if strangers wrote the text, `host` if privacy blocked it. */
+void act_end(struct act *act, const char *text, bool failed, const json_t *more);
+
+#endif

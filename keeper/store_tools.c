@@ -1,0 +1,35 @@
+#include "keeper/store_tools.h"
+
+#include <string.h>
+
+#include "lib/text.h"
+#include "sql/store/missions.h"
+
+#define MOST_FINDING_BYTES (8 * KIB)
+
+static const char *share_finding(struct db *db, const struct run *run, const json_t *arguments,
+                                 struct error *err)
+{
+    const char *finding = json_str(arguments, "finding");
+
+    if (strlen(finding) > MOST_FINDING_BYTES) {
+        fail(err, ERR_TOO_LARGE,
+             "A finding may be %zu bytes long. Save the rest in a file, and name that.",
+             MOST_FINDING_BYTES);
+        return NULL;
+    }
+    mission_add_finding(db, run->mission, run->agent_id, json_str(arguments, "topic"), finding);
+    return "Shared.";
+}
+
+static store_tool_fn *const performers[TOOL_COUNT] = {
+    [TOOL_SHARE_FINDING] = share_finding,
+};
+
+const char *store_tool_perform(struct db *db, const struct run *run, const struct tool *tool,
+                               const json_t *arguments, struct error *err)
+{
+    if (text_is(tool->source, TOOL_GUIDE))
+        return text_or(json_str(tool->definition, "instructions"), "It has no instructions.");
+    return performers[tool_id(tool)](db, run, arguments, err);
+}

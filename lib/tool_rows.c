@@ -1,0 +1,125 @@
+/* tool_rows.c - the built-in tools; see tools.h. */
+#include "lib/tools.h"
+
+#define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
+#define PATH_DOC "The path of the file."
+
+const struct tool tools[TOOL_COUNT] = {
+    [TOOL_READ_FILE] =
+        {
+            .name = "read_file",
+            .summary =
+                "Read a text file or an image from the workspace. A long file comes in pages.",
+            .params = PARAMS(
+                {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
+            .reads = "filename",
+            .approval = APPROVAL_BY_POLICY,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_WRITE_FILE] =
+        {
+            .name = "write_file",
+            .summary = "Create or replace a text file in the workspace.",
+            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                             {"content", FIELD_TEXT, "The whole text of the file.",
+                              .required = true, .may_be_empty = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .repeatable = true, /* the same bytes under the same name */
+        },
+    [TOOL_DELETE_FILE] =
+        {
+            .name = "delete_file",
+            .summary = "Delete one file from the workspace. A person must approve it.",
+            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true}),
+            .approval = APPROVAL_ALWAYS,
+            .repeatable = false, /* the path may hold a new file by then */
+        },
+    [TOOL_LIST_FILES] =
+        {
+            .name = "list_files",
+            .summary = "List the files in the workspace, with their sizes.",
+            .params = PARAMS({"dir", FIELD_LINE, "Only this folder.", .alias = "path"}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_GREP_SEARCH] =
+        {
+            .name = "grep_search",
+            .summary = "Find the lines in the workspace's files that hold some text, in any case.",
+            .params = PARAMS({"query", FIELD_LINE, "The text, or a regular expression.",
+                              .alias = "pattern", .required = true},
+                             {"path", FIELD_LINE, "Only this file or folder.", .alias = "dir"}),
+            .reads = "path",
+            .approval = APPROVAL_BY_POLICY,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_SHARE_FINDING] =
+        {
+            .name = "share_finding",
+            .summary = "Share a checked fact with the agents that start later in this mission.",
+            .params = PARAMS({"topic", FIELD_LINE, "What it is about.", .required = true},
+                             {"finding", FIELD_TEXT, "The fact.", .required = true}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_ISSUE_ALPHA_DIRECTIVE] =
+        {
+            .name = "issue_alpha_directive",
+            .summary = "Hand work to the chief operating officer, and get back the report.",
+            .params = PARAMS({"directive", FIELD_TEXT,
+                              "The whole task. The officer sees nothing else that you were told.",
+                              .required = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+    [TOOL_SPAWN_SUBAGENT] =
+        {
+            .name = "spawn_subagent",
+            .summary = "Hand a task to another agent, and get back the answer. Several calls in "
+                       "one turn run at the same time.",
+            .params =
+                PARAMS({"message", FIELD_TEXT,
+                        "The whole task. The agent sees nothing else that you were told.",
+                        .required = true},
+                       {"agent_id", FIELD_LINE,
+                        "A colleague's id, or a new name for a temporary helper."},
+                       {"agent_ids", FIELD_LINES, "Several such ids, who each get the same task."},
+                       {"role", FIELD_LINE, "A temporary helper's role."},
+                       {"tools", FIELD_LINES, "Give a temporary helper only these of your tools."}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+    [TOOL_RECRUIT_SPECIALIST] =
+        {
+            .name = "recruit_specialist",
+            .summary = "Recruit one specialist for a task, and get back the answer.",
+            .params =
+                PARAMS({"task_description", FIELD_TEXT,
+                        "The whole task. The specialist sees nothing else that you were told.",
+                        .required = true},
+                       {"agent_id", FIELD_LINE,
+                        "A colleague's id, or a new name for a temporary helper."},
+                       {"role", FIELD_LINE, "A temporary helper's role."}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
+    [TOOL_READ_OUTPUT] =
+        {
+            .name = "read_output",
+            .summary = "Read more of an earlier tool output that was cut or left out.",
+            .params = PARAMS({"id", FIELD_LINE, "Its id, such as 2.1.", .required = true},
+                             {"offset", FIELD_INT, "Where to go on from."}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_RUN,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+};
