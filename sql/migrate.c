@@ -14,6 +14,7 @@
     X(007_growth) \
     X(008_benchmarks) \
     X(009_tools) \
+    X(010_skills) \
     /* A new one goes above this line. */
 /* clang-format on */
 
