@@ -15,6 +15,7 @@
     X(008_benchmarks) \
     X(009_tools) \
     X(010_skills) \
+    X(011_gate) \
     /* A new one goes above this line. */
 /* clang-format on */
 
