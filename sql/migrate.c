@@ -16,6 +16,7 @@
     X(009_tools) \
     X(010_skills) \
     X(011_gate) \
+    X(012_mcp) \
     /* A new one goes above this line. */
 /* clang-format on */
 
