@@ -35,6 +35,15 @@ char *address_host(const char *url)
     return *host ? host : NULL;
 }
 
+char *address_origin(const char *url)
+{
+    if (!address_host(url))
+        return NULL;
+
+    size_t scheme = strcspn(url, "/") + 2;
+    return text_copy(url, scheme + strcspn(url + scheme, "/?#"));
+}
+
 static bool ipv4_is_local(const unsigned char *b)
 {
     return b[0] == 127 || b[0] == 10 || (b[0] == 172 && (b[1] & 0xF0) == 16) ||

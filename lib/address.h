@@ -10,6 +10,9 @@
  * URL with a password in it, which would be stored and shown in clear. */
 char *address_host(const char *url);
 
+/* Its scheme, host and port alone, in scope. NULL where address_host gives NULL. */
+char *address_origin(const char *url);
+
 /* Loopback, private (RFC 1918 and unique local), link-local, or the shared range that VPNs use. */
 bool address_is_local(const struct sockaddr *address);
 

@@ -16,6 +16,7 @@
 #define ERRAND_PULL "pull"
 #define ERRAND_SEARCH "search"
 #define ERRAND_BENCHMARK "benchmark"
+#define ERRAND_DELIVERY "delivery"
 
 /* Followed by an errand's id: where whoever waits for it hears. */
 #define TOPIC_ERRAND "errand."
@@ -34,6 +35,7 @@
     X(FAULT_UNREACHABLE, 500, "PROVIDER-UNREACHABLE")                                              \
     X(FAULT_PROTOCOL, 500, "PROVIDER-PROTOCOL")                                                    \
     X(FAULT_PROVIDER, 500, "PROVIDER-FAILED")                                                      \
+    X(FAULT_UNDELIVERED, 500, "UNDELIVERED")                                                       \
     X(FAULT_UNAVAILABLE, 503, "UNAVAILABLE")
 
 enum errand_fault {

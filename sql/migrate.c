@@ -17,6 +17,7 @@
     X(010_skills) \
     X(011_gate) \
     X(012_mcp) \
+    X(013_notices) \
     /* A new one goes above this line. */
 /* clang-format on */
 

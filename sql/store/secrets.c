@@ -1,5 +1,6 @@
 #include "sql/store/secrets.h"
 
+#include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/placeholder.h"
 #include "sql/store/meta.h"
@@ -9,8 +10,8 @@ static void store(struct db *db, const char *name, int from_settings, const char
     const char *sealed = meta_seal(db, value);
 
     if (sealed)
-        db_exec(db, "INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?)", name, from_settings,
-                sealed, clock_now());
+        db_exec(db, "INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?, ?)", name, from_settings,
+                sealed, clock_now(), address_origin(value));
     else
         db_exec(db, "DELETE FROM secrets WHERE name = ? AND from_settings = ?", name,
                 from_settings);
@@ -24,6 +25,11 @@ void secret_store(struct db *db, const char *name, const char *value)
 const char *secret_sealed(struct db *db, const char *name)
 {
     return db_text(db, "SELECT sealed FROM secrets WHERE name = ? ORDER BY from_settings", name);
+}
+
+const char *secret_origin(struct db *db, const char *name)
+{
+    return db_text(db, "SELECT origin FROM secrets WHERE name = ? ORDER BY from_settings", name);
 }
 
 bool secrets_gather(struct db *db, const char *text, json_t *into, struct error *err)

@@ -14,6 +14,9 @@ void secret_store(struct db *db, const char *name, const char *value);
 /* In scope; NULL if there is none. */
 const char *secret_sealed(struct db *db, const char *name);
 
+/* The scheme, host and port of one that is an http or https URL, in scope; else NULL. */
+const char *secret_origin(struct db *db, const char *name);
+
 /* Puts into an object, by name, the sealed secrets that text refers to. Fails on a missing one. */
 MUST_USE bool secrets_gather(struct db *db, const char *text, json_t *into, struct error *err);
 
