@@ -122,4 +122,31 @@ const struct tool tools[TOOL_COUNT] = {
             .repeatable = true,
             .in_safe_mode = true,
         },
+    [TOOL_FETCH_URL] =
+        {
+            .name = "fetch_url",
+            .granted_by = (const char *const[]){"web_search", "search_web", NULL},
+            .summary = "Read a web page as Markdown, or a text, JSON, XML or CSV file on the web. "
+                       "A long one comes in parts.",
+            .params = PARAMS(
+                {"url", FIELD_LINE, "Its http or https address.", .required = true},
+                {"offset", FIELD_INT, "Where to go on from, as given at the end of a part."}),
+            .approval = APPROVAL_UNLESS_ALLOWED,
+            .place = TOOL_ON_LOOP,
+            .performer = "fetch",
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_WEB_SEARCH] =
+        {
+            .name = "web_search",
+            .alias = "search_web",
+            .summary = "Search the web, and get titles, addresses and excerpts.",
+            .params = PARAMS({"query", FIELD_LINE, "What to search for.", .required = true}),
+            .approval = APPROVAL_UNLESS_ALLOWED,
+            .place = TOOL_ON_LOOP,
+            .performer = "search",
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
 };

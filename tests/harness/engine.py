@@ -68,6 +68,8 @@ class Engine:
             "PORT": str(self.port),
             "OLLAMA_HOST": f"127.0.0.1:{no_ollama}",
             "HF_ENDPOINT": f"http://127.0.0.1:{no_ollama}",
+            "WIKIPEDIA_URL": f"http://127.0.0.1:{no_ollama}",
+            "BRAVE_URL": f"http://127.0.0.1:{no_ollama}",
             "TADPOLE_DRAIN_SECS": "0",
             "UBSAN_OPTIONS": "print_stacktrace=1",
             **{name: str(value) for name, value in (settings or {}).items()},
