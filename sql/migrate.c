@@ -18,6 +18,7 @@
     X(011_gate) \
     X(012_mcp) \
     X(013_notices) \
+    X(014_tool_stats) \
     /* A new one goes above this line. */
 /* clang-format on */
 
