@@ -23,11 +23,11 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@
 	$(call libs,$(COMMON)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay) $(BUILD)/bin/tadpole
+PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -warden) $(BUILD)/bin/tadpole
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SHARED = defaults nginx
 WEB = web/dist/index.html
-C_FOLDERS = lib sql fcgi handlers keeper engine-worker pulse-relay cli tests/unit tests/bench
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay cli tests/unit tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
@@ -150,6 +150,8 @@ $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUIL
 	$(LINK) $(call libs,sqlite3) $(HASHES)
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libcurl libcrypto libpcre2-8)
+$(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
+	$(LINK) $(HASHES)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin

@@ -10,6 +10,7 @@
 #include "lib/file.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "lib/warden.h"
 
 #define DOTENV ".env"
 
@@ -37,7 +38,9 @@ static bool load_dotenv(struct error *err)
     json_object_foreach (values, name, value)
         if (!set(name, json_string_value(value), false, err))
             return false;
-    return true;
+
+    char path[PATH_MAX];
+    return !realpath(DOTENV, path) || set(WARDEN_DOTENV, path, true, err);
 }
 
 static bool load_flags(const struct args *args, struct error *err)

@@ -2,11 +2,16 @@
  *
  * Its whole process tree ends when it exits, is freed, runs out of time, or the worker dies. It
  * inherits no descriptor and no variable. Callbacks come from the loop, in a scope, never from
- * within a call made here, and may free the child. */
+ * within a call made here, and may free the child.
+ *
+ * A warden (lib/warden.h) does the confining, so a missing program or sandbox shows in on_end.
+ * With no working sandbox, CONFINE_HIDE with the network runs as CONFINE_HOST. Whatever is to have
+ * no network is then not run. */
 #ifndef TP_CHILD_H
 #define TP_CHILD_H
 
 #include "lib/json.h"
+#include "lib/warden.h"
 
 struct child;
 
@@ -17,8 +22,9 @@ enum confinement {
 };
 
 struct child_end {
-    int status;             /* its exit status, or 128 plus the signal */
-    const char *stopped;    /* NULL, or a sentence: the limit that ended it, or why it never ran */
+    int status;          /* its exit status, or 128 plus the signal */
+    const char *stopped; /* NULL, or a sentence: the limit that ended it, or why it never ran */
+    bool never_ran;
     const char *out, *errs; /* as text: cut or repaired, with a notice. No `out` with on_output */
 };
 
@@ -30,7 +36,7 @@ struct child_plan {
     const char *cluster;   /* its workspace is the working folder, and writable; may be NULL */
     bool read_only;        /* but not with this */
     const char *folder;    /* outside the sandbox: the working folder, if there is no cluster */
-    const json_t *files;   /* {name: text}: read-only files, in CHILD_FILES; may be NULL */
+    const json_t *files;   /* {name: text}: read-only, in the sandbox's CHILD_FILES; may be NULL */
     const json_t *visible; /* more host paths that the sandbox may read; may be NULL */
     int64_t most_ms;       /* 0 for no limit. The other limits are the settings', in the sandbox */
     size_t most_output;    /* of each stream that is kept */
@@ -45,7 +51,7 @@ struct child_plan {
     void *context;
 };
 
-#define CHILD_FILES "/task"
+#define CHILD_FILES WARDEN_FILES
 
 /* Copies what it needs. On failure: NULL, and err says why and what mends it. */
 struct child *child_start(const struct child_plan *plan, struct error *err);

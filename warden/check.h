@@ -1,0 +1,10 @@
+/* check.h - whether the sandbox works on this machine. */
+#ifndef TP_CHECK_H
+#define TP_CHECK_H
+
+#include "lib/error.h"
+
+/* Runs a program in it that does nothing. On failure err says why, then what mends it. */
+MUST_USE bool sandbox_check(struct error *err);
+
+#endif

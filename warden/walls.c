@@ -1,0 +1,327 @@
+#include "warden/walls.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/buf.h"
+#include "lib/fields.h"
+#include "lib/file.h"
+#include "lib/layout.h"
+#include "lib/settings.h"
+#include "lib/text.h"
+#include "lib/warden.h"
+#include "warden/programs.h"
+
+#define WORKSPACE "/workspace"
+#define MOST_OPEN_FILES "1024"
+
+#define ADD(array, ...) add_all(array, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *const system_paths[] = {
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib*",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/fonts",
+    "/etc/mime.types",
+    "/etc/python3*",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+    NULL,
+};
+
+static const char *const network_paths[] = {
+    "/etc/resolv.conf",   "/etc/hosts",        "/etc/nsswitch.conf",   "/etc/services",
+    "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates", NULL,
+};
+
+/* Any of these may be a link to somewhere outside the data folder. */
+static const char *const data_paths[] = {
+    LAYOUT_WORKSPACES, LAYOUT_VERSIONS,  LAYOUT_DIRECTIVES, LAYOUT_TOKEN,
+    LAYOUT_ENGINE_KEY, LAYOUT_AUDIT_KEY, LAYOUT_RUN,        NULL,
+};
+
+static void add_all(json_t *array, const char *const *words)
+{
+    while (*words)
+        PUSH(array, *words++);
+}
+
+static void add_matches(json_t *paths, const char *pattern)
+{
+    glob_t found = {0};
+
+    if (glob(pattern, 0, NULL, &found) == 0)
+        add_all(paths, (const char *const *)found.gl_pathv);
+    globfree(&found);
+}
+
+static bool is_sandbox(const json_t *plan)
+{
+    return text_is(json_str(plan, "confinement"), WARDEN_SANDBOX);
+}
+
+/* The number of a descriptor that reads these bytes. On failure: NULL. */
+static const char *memory_file(const char *bytes, size_t len, struct error *err)
+{
+    int fd = memfd_create("tadpole", 0);
+
+    if (fd >= 0 && pwrite(fd, bytes, len, 0) == (ssize_t)len)
+        return strf("%d", fd);
+    fail_errno(err, "Cannot prepare the sandbox");
+    return NULL;
+}
+
+static json_t *environment(const json_t *plan, const char *path, const char *home)
+{
+    return json_merge(OBJECT(KV("PATH", path), KV("HOME", home), KV("LANG", "C.UTF-8")),
+                      json_get(plan, "env"));
+}
+
+static json_t *host_environment(const json_t *plan)
+{
+    return environment(plan, programs_host_path(), text_or(getenv("HOME"), "/tmp"));
+}
+
+/* The plan's program, looked for in its PATH unless it is a path. On failure: NULL. */
+static const char *program_of(const json_t *plan, const json_t *env, struct error *err)
+{
+    const char *name = text_or(json_string_value(json_array_get(json_get(plan, "argv"), 0)), "");
+    const char *file =
+        strchr(name, '/') ? name : program_find(name, text_or(json_str(env, "PATH"), ""));
+
+    if (!file)
+        fail(err, ERR_NOT_FOUND, "There is no program \"%s\" on this machine. Install it.", name);
+    return file;
+}
+
+/* The host's path for the working folder. On failure: NULL. */
+static const char *working_folder(const json_t *plan, struct error *err)
+{
+    const char *cluster = json_str(plan, "cluster");
+    const char *folder =
+        cluster ? strf(LAYOUT_WORKSPACES "/%s", cluster) : text_or(json_str(plan, "folder"), "/");
+
+    if (cluster && !field_is_id(cluster)) {
+        fail(err, ERR_INVALID, "\"%s\" is not a cluster's id.", cluster);
+        return NULL;
+    }
+    if (cluster && !file_make_dirs(folder, err))
+        return NULL;
+
+    const char *real = path_real(folder);
+    if (!real)
+        fail_errno(err, "Cannot work in %s", folder);
+    return real;
+}
+
+/* The real paths of all that is the engine's. A folder comes before what is in it. */
+static json_t *engine_paths(void)
+{
+    json_t *paths = json_array();
+    json_t *reals = json_array();
+    const char *database = path_real(setting_database());
+
+    ADD(paths, ".", getenv(WARDEN_DOTENV));
+    add_all(paths, data_paths);
+    if (database) {
+        ADD(paths, database, strf("%s-wal", database), strf("%s-shm", database));
+        add_matches(paths, strf("%s?*", database));
+    }
+    EACH (path, paths) {
+        const char *real = path_real(json_string_value(path));
+        bool covered = !real;
+
+        EACH (earlier, reals)
+            covered = covered || path_below(real, json_string_value(earlier));
+        if (!covered)
+            PUSH(reals, real);
+    }
+    return reals;
+}
+
+/* Covers whatever of the engine's is in the host's folder `real`, which is seen as `seen`. */
+static void hide(json_t *args, const json_t *hidden, const char *real, const char *seen)
+{
+    struct stat info;
+
+    EACH (path, hidden) {
+        const char *rest = path_below(json_string_value(path), real);
+
+        if (!rest || stat(json_string_value(path), &info) != 0)
+            continue;
+        if (S_ISDIR(info.st_mode))
+            ADD(args, "--size", "4096", "--tmpfs", strf("%s%s", seen, rest));
+        else
+            ADD(args, "--ro-bind", "/dev/null", strf("%s%s", seen, rest));
+    }
+}
+
+static void show(json_t *args, const json_t *paths)
+{
+    const json_t *hidden = engine_paths();
+
+    EACH (path, paths) {
+        const char *given = json_string_value(path);
+        const char *real = path_real(given);
+
+        if (!real)
+            continue;
+        const char *seen = *given == '/' ? given : real;
+        ADD(args, "--ro-bind", real, seen);
+        hide(args, hidden, real, seen);
+    }
+}
+
+static bool add_files(json_t *args, json_t *files, const char *folder, struct error *err)
+{
+    const char *name = NULL;
+    json_t *text = NULL;
+
+    json_object_foreach (files, name, text) {
+        if (strstr(strf("/%s/", name), "/../") || !json_is_string(text))
+            return fail(err, ERR_INVALID, "\"%s\" cannot be a file in the sandbox.", name);
+
+        const char *fd = memory_file(json_string_value(text), json_string_length(text), err);
+        if (!fd)
+            return false;
+        ADD(args, "--perms", "0555", "--file", fd, strf("%s/%s", folder, name));
+    }
+    return true;
+}
+
+static json_t *own_etc(const json_t *plan)
+{
+    json_t *files = OBJECT(KV("passwd", strf("agent:x:%u:%u::/tmp:/bin/sh\n", getuid(), getgid())),
+                           KV("group", strf("agent:x:%u:\n", getgid())));
+
+    if (!json_bool(plan, "network"))
+        PUT(files, "hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n");
+    return files;
+}
+
+static const char *workspace_bind(const json_t *plan)
+{
+    return json_bool(plan, "read_only") ? "--ro-bind" : "--bind";
+}
+
+/* These return the program's environment. On failure: NULL. */
+static json_t *build_sandbox(const json_t *plan, json_t *args, struct error *err)
+{
+    const char *room = strf("%zu", (size_t)setting_int(SET_SANDBOX_MEMORY_MB) * MIB / 2);
+    json_t *paths = json_array();
+
+    ADD(args, "--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+        "--hostname", "sandbox", "--size", room, "--tmpfs", "/tmp");
+    for (const char *const *pattern = system_paths; *pattern; pattern++)
+        add_matches(paths, *pattern);
+    if (json_bool(plan, "network"))
+        add_all(paths, network_paths);
+    json_t *env = environment(plan, programs_sandbox_path(paths), "/tmp");
+    EACH (path, json_get(plan, "visible"))
+        PUSH(paths, path);
+    show(args, paths);
+
+    const char *folder = json_str(plan, "cluster") ? working_folder(plan, err) : "";
+    if (!folder || !add_files(args, own_etc(plan), "/etc", err) ||
+        !add_files(args, json_get(plan, "files"), WARDEN_FILES, err))
+        return NULL;
+    if (*folder) {
+        ADD(args, workspace_bind(plan), folder, WORKSPACE);
+        hide(args, engine_paths(), folder, WORKSPACE);
+    }
+    /* Root may write to the kernel's settings in /proc even with no capability. */
+    ADD(args, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--size", room,
+        "--tmpfs", "/dev/shm", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
+        *folder ? WORKSPACE : "/tmp");
+    return env;
+}
+
+static json_t *build_on_host(const json_t *plan, json_t *args, struct error *err)
+{
+    const char *folder = working_folder(plan, err);
+    const char *data = path_real(".");
+
+    if (!folder)
+        return NULL;
+    ADD(args, "--unshare-user", "--dev-bind", "/", "/", "--proc", "/proc", "--chdir", folder);
+    if (text_is(json_str(plan, "confinement"), WARDEN_HIDE)) {
+        hide(args, engine_paths(), "/", "");
+        if (json_str(plan, "cluster") || (data && !text_blank(path_below(folder, data))))
+            ADD(args, workspace_bind(plan), folder, folder);
+    }
+    return host_environment(plan);
+}
+
+/* Options go through a file, as they may hold secrets, and anyone can read a command line. */
+static const char *options_file(const json_t *args, struct error *err)
+{
+    struct buf bytes = BUF(SIZE_MAX / 2);
+
+    EACH (arg, args)
+        buf_add(&bytes, text_or(json_string_value(arg), ""), json_string_length(arg) + 1);
+
+    const char *fd = memory_file(bytes.data, bytes.len, err);
+    buf_free(&bytes);
+    return fd;
+}
+
+bool walls_build(const json_t *plan, int status_fd, struct launch *launch, struct error *err)
+{
+    json_t *args = json_array();
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    *launch =
+        (struct launch){.file = program_find("bwrap", programs_host_path()), .argv = json_array()};
+    if (!launch->file)
+        return fail(err, ERR_UNAVAILABLE, "bubblewrap is not installed.");
+
+    ADD(args, "--die-with-parent", "--new-session", "--unshare-pid", "--cap-drop", "ALL",
+        "--json-status-fd", strf("%d", status_fd));
+    if (!json_bool(plan, "network"))
+        ADD(args, "--unshare-net");
+    json_t *env =
+        is_sandbox(plan) ? build_sandbox(plan, args, err) : build_on_host(plan, args, err);
+    if (!env || !program_of(plan, env, err))
+        return false;
+    json_object_foreach (env, name, value)
+        ADD(args, "--setenv", name, text_or(json_string_value(value), ""));
+
+    const char *options = options_file(args, err);
+    if (!options)
+        return false;
+    ADD(launch->argv, "bwrap", "--args", options, "--");
+
+    /* Set inside, where the kernel counts only the sandbox's processes. Two are to spare, so that
+     * the watch sees the limit passed and can say so. */
+    if (is_sandbox(plan))
+        ADD(launch->argv, "prlimit", "--core=0", "--nofile=" MOST_OPEN_FILES,
+            strf("--nproc=%d", (int)setting_int(SET_SANDBOX_PROCESSES) + 2),
+            strf("--fsize=%zu", (size_t)setting_int(SET_SANDBOX_FILE_MB) * MIB), "--");
+    EACH (word, json_get(plan, "argv"))
+        PUSH(launch->argv, word);
+    return true;
+}
+
+bool walls_none(const json_t *plan, struct launch *launch, struct error *err)
+{
+    json_t *env = host_environment(plan);
+    const char *name = NULL;
+    json_t *value = NULL;
+
+    *launch = (struct launch){
+        .file = program_of(plan, env, err), .argv = json_get(plan, "argv"), .env = json_array()};
+    json_object_foreach (env, name, value)
+        PUSH(launch->env, strf("%s=%s", name, text_or(json_string_value(value), "")));
+    launch->folder = launch->file ? working_folder(plan, err) : NULL;
+    return launch->folder != NULL;
+}
