@@ -128,9 +128,9 @@ const struct tool tools[TOOL_COUNT] = {
             .granted_by = (const char *const[]){"web_search", "search_web", NULL},
             .summary = "Read a web page as Markdown, or a text, JSON, XML or CSV file on the web. "
                        "A long one comes in parts.",
-            .params = PARAMS(
-                {"url", FIELD_LINE, "Its http or https address.", .required = true},
-                {"offset", FIELD_INT, "Where to go on from, as given at the end of a part."}),
+            .params = PARAMS({"url", FIELD_LINE, "Its http or https address.", .required = true},
+                             {"offset", FIELD_INT,
+                              "Where to go on from, as given at the end of a part."}),
             .approval = APPROVAL_UNLESS_ALLOWED,
             .place = TOOL_ON_LOOP,
             .performer = "fetch",
@@ -148,5 +148,31 @@ const struct tool tools[TOOL_COUNT] = {
             .performer = "search",
             .repeatable = true,
             .in_safe_mode = true,
+        },
+    [TOOL_CODE_EXECUTE] =
+        {
+            .name = "code_execute",
+            .summary = "Run a program in a sandbox with no network, and get what it prints. It "
+                       "starts in the workspace. Only files there last from one call to the next.",
+            .params = PARAMS({"code", FIELD_TEXT, "The whole program.", .required = true},
+                             {"language", FIELD_LINE, "What it is written in. Shell is bash.",
+                              .choices = CHOICES("python", "shell", "node"), .required = true}),
+            .permissions = PERMIT_SHELL_EXECUTE,
+            .place = TOOL_ON_LOOP,
+            .performer = "code",
+            .runs_code = true,
+        },
+    [TOOL_EXECUTE_SHELL] =
+        {
+            .name = "execute_shell",
+            .granted_by = (const char *const[]){"shell", "terminal", NULL},
+            .summary =
+                "Run a bash command in a sandbox with no network, and get what it prints. It "
+                "starts in the workspace. Only files there last from one call to the next.",
+            .params = PARAMS({"command", FIELD_TEXT, "The command line.", .required = true}),
+            .permissions = PERMIT_SHELL_EXECUTE,
+            .place = TOOL_ON_LOOP,
+            .performer = "code",
+            .runs_code = true,
         },
 };

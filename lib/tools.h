@@ -20,6 +20,8 @@ enum tool_id {
     TOOL_READ_OUTPUT,
     TOOL_FETCH_URL,
     TOOL_WEB_SEARCH,
+    TOOL_CODE_EXECUTE,
+    TOOL_EXECUTE_SHELL,
     TOOL_COUNT
 };
 

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/tools/code.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 
 #define MOST_TEXT_BYTES MIB
 
 static const struct performer *const performers[] = {
+    &code_performer,
     NULL,
 };
 
