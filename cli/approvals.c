@@ -18,6 +18,7 @@ static const struct verb {
     {"retry", "retry"},
     {"skip", "skip"},
     {"fail", "fail"},
+    {"answer", "answered"},
 };
 
 static void show_question(const json_t *entry)
@@ -86,8 +87,14 @@ static int decide(const struct args *args, const struct client *client, const js
     if (text_is(json_str(entry, "type"), APPROVAL_TOOL_CALL) && !verb->suits_tool_call)
         return command_misused(args->command, "That call has not run yet: approve or reject it.");
 
+    if (text_is(json_str(entry, "type"), APPROVAL_QUESTION) && !text_is(verb->word, "answer") &&
+        !text_is(verb->word, "reject"))
+        return command_misused(args->command, "That is a question: answer or reject it.");
+
     const json_t *body =
-        OBJECT(KV("decision", verb->decision), KV("reason", json_str(args->flags, "reason")));
+        OBJECT(KV("decision", verb->decision), KV("reason", json_str(args->flags, "reason")),
+               KV("answer", args->words[2]),
+               KV("scope", json_bool(args->flags, "mission") ? "mission" : NULL));
     const json_t *reply = client_post(
         client, strf(OVERSIGHT_PATH "/%s/decide", text_url_encode(id, "")), body, NULL, &err);
     if (!reply)
@@ -109,10 +116,14 @@ static int approvals(const struct args *args)
     for (size_t i = 0; i < COUNT(verbs); i++)
         if (text_is(args->words[0], verbs[i].word))
             verb = &verbs[i];
-    if (!verb && (args->count || json_get(args->flags, "reason")))
-        return command_misused(args->command, "Say approve, reject, retry, skip or fail.");
+    if (!verb &&
+        (args->count || json_get(args->flags, "reason") || json_bool(args->flags, "mission")))
+        return command_misused(args->command, "Say approve, reject, retry, skip, fail or answer.");
     if (verb && text_blank(args->words[1]))
         return command_misused(args->command, "It needs the ID of the approval.");
+    if (verb && text_is(verb->word, "answer") == text_blank(args->words[2]))
+        return command_misused(args->command,
+                               "Give TEXT, in quotes, with answer and only with it.");
 
     const json_t *pending = client_find(args, &client, &err)
                                 ? client_list(&client, OVERSIGHT_PATH "/pending", &err)
@@ -128,13 +139,15 @@ static int approvals(const struct args *args)
 
 const struct command command_approvals = {
     .name = "approvals",
-    .words = "[DECISION ID]",
+    .words = "[DECISION ID [TEXT]]",
     .summary = "List the tool calls that wait for a person, or decide one.",
     .flags = FLAGS({"reason", "TEXT", "Why. With a refusal, the model reads it."},
+                   {"mission", NULL, "Approve the tool for the rest of the call's mission."},
                    {"json", NULL, "Print JSON."}),
     .notes = "DECISION is approve or reject. For a call that a crash interrupted, and that may or\n"
-             "may not have run, it is retry, skip or fail. The start of an ID is enough.",
-    .most_words = 2,
+             "may not have run, it is retry, skip or fail. For an agent's question it is answer,\n"
+             "with the TEXT, or reject. The start of an ID is enough.",
+    .most_words = 3,
     .calls_engine = true,
     .run = approvals,
 };

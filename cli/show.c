@@ -86,5 +86,7 @@ char *show_decide_command(const char *type, const char *id)
 {
     if (text_is(type, APPROVAL_UNKNOWN_OUTCOME))
         return strf("Decide: tadpole approvals retry %s (or skip, or fail)", term_line(id));
+    if (text_is(type, APPROVAL_QUESTION))
+        return strf("Decide: tadpole approvals answer %s TEXT (or reject)", term_line(id));
     return strf("Decide: tadpole approvals approve %s (or reject)", term_line(id));
 }

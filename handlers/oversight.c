@@ -43,17 +43,46 @@ static bool get(struct request *req)
     return approval && reply_json(req, view(approval));
 }
 
+/* Returns the ids of all that the request decided. On failure: NULL. */
+static const json_t *take_decision(struct request *req, const char *id)
+{
+    const char *decision = json_str(req->body, "decision");
+    const char *reason = json_str(req->body, "reason");
+    const char *answer = json_str(req->body, "answer");
+    const char *type = json_str(approval_get(req->db, id), "type");
+    json_t *ids = json_array();
+
+    if (answer && type && !(text_is(type, APPROVAL_QUESTION) && text_is(decision, "answered"))) {
+        fail_field(&req->err, "/answer",
+                   "An answer goes with the decision answered, to a question.");
+        return NULL;
+    }
+    if (text_is(json_str(req->body, "scope"), "mission")) {
+        if (text_is(decision, "approved"))
+            return approval_extend(req->db, id, ACTOR_OPERATOR, reason, &req->err);
+        fail_field(&req->err, "/scope", "Only the decision approved can cover a whole mission.");
+        return NULL;
+    }
+    PUSH(ids, id);
+    return approval_decide(req->db, id, decision, ACTOR_OPERATOR, text_or(answer, reason),
+                           &req->err)
+               ? ids
+               : NULL;
+}
+
 static bool decide(struct request *req)
 {
     const char *id = request_param(req, "id");
+    const json_t *ids = take_decision(req, id);
 
-    if (!approval_decide(req->db, id, json_str(req->body, "decision"), ACTOR_OPERATOR,
-                         json_str(req->body, "reason"), &req->err))
+    if (!ids)
         return false;
 
     const json_t *decided = view(approval_get(req->db, id));
-    json_t *outcome = members_copy(json_object(), decided, NAMES("id", "decision"));
-    request_announce(req, "oversight:decision", OBJECT(KV("data", outcome)));
+    EACH (each, ids) {
+        json_t *outcome = OBJECT(KV("id", each), KV("decision", json_get(decided, "decision")));
+        request_announce(req, "oversight:decision", OBJECT(KV("data", outcome)));
+    }
     return reply_ok(req, members_copy(json_object(), decided, NAMES("id", "decision", "_links")));
 }
 
@@ -68,11 +97,12 @@ static const struct field call_fields[] = {
 
 static const struct field entry_fields[] = {
     {"id", FIELD_LINE, .required = true},
-    {"type", FIELD_LINE, .choices = CHOICES(APPROVAL_TOOL_CALL, APPROVAL_UNKNOWN_OUTCOME),
+    {"type", FIELD_LINE,
+     .choices = CHOICES(APPROVAL_TOOL_CALL, APPROVAL_UNKNOWN_OUTCOME, APPROVAL_QUESTION),
      .required = true},
     {"status", FIELD_LINE, .required = true,
-     .choices = CHOICES("pending", "approved", "rejected", "retry", "skip", "fail", "expired",
-                        "cancelled")},
+     .choices = CHOICES("pending", "approved", "rejected", "retry", "skip", "fail", "answered",
+                        "expired", "cancelled")},
     {"mission_id", FIELD_LINE, .required = true},
     {"cluster_id", FIELD_ID},
     {"run_id", FIELD_INT},
@@ -82,7 +112,7 @@ static const struct field entry_fields[] = {
     {"decision", FIELD_LINE, "As status; null while pending.", .nullable = true},
     {"decided_by", FIELD_LINE, .nullable = true},
     {"decided_at", FIELD_LINE, .nullable = true},
-    {"reason", FIELD_TEXT, .nullable = true},
+    {"reason", FIELD_TEXT, "For a question that was answered, the answer.", .nullable = true},
     {"created_at", FIELD_LINE},
     {"expires_at", FIELD_LINE, .nullable = true},
     LINKS_FIELD,
@@ -92,9 +122,12 @@ static const struct field entry_fields[] = {
 static const struct field decide_fields[] = {
     {"decision", FIELD_LINE,
      "For a tool call: approved; anything else rejects. For an unknown outcome: retry (or "
-     "approved), skip (or rejected) or fail.",
+     "approved), skip (or rejected) or fail. For a question: answered or rejected.",
      .required = true},
     {"reason", FIELD_TEXT, "Kept in the ledger. With a refusal, the model reads it."},
+    {"answer", FIELD_TEXT, "To a question: one of its options, or any other words."},
+    {"scope", FIELD_LINE, "With mission, approves the tool for the rest of the call's mission.",
+     .choices = CHOICES("call", "mission")},
     {NULL},
 };
 

@@ -11,6 +11,7 @@
 #include "sql/store/conversations.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
+#include "sql/store/notes.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_DIRECTIVE_FILE MIB
@@ -56,6 +57,7 @@ json_t *brief_for(struct db *db, const struct run *run)
     json_t *slots = json_get(profile, "slots");
     int64_t first_slot = json_int(profile, "first_slot");
     int64_t max_turns = json_int(json_array_get(slots, (size_t)(first_slot - 1)), "max_turns");
+    bool keeps_notes = tool_is_granted(&tools[TOOL_UPDATE_WORKING_MEMORY], skills);
     bool at_depth_limit = run->depth >= governed(db, SET_MAX_SWARM_DEPTH);
 
     EACH (slot, slots)
@@ -70,6 +72,7 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("slots", slots), KV("first_slot", first_slot), KV("task", json_get(details, "task")),
         KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),
         KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
+        KV("notes", keeps_notes ? notes_for(db, run) : NULL),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
         KV("at_depth_limit", at_depth_limit), KV("findings", mission_findings(db, run->mission)),
         KV("safe_mode", json_bool(options, "safe_mode")),

@@ -9,53 +9,91 @@
 #include "sql/store/approvals.h"
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
+#include "sql/store/standing.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_SUMMARY_BYTES 200
+#define MOST_OPTIONS 12
+
+/* A call on its way through the gate. */
+struct passage {
+    struct db *db;
+    const struct run *run;
+    const json_t *intent;
+    struct question question;
+    const char *approval, *standing; /* the ids of whatever lets it through */
+};
+
+static bool is_a_question(const struct tool *tool)
+{
+    return tool_id(tool) == TOOL_ASK_OPERATOR;
+}
 
 /* Fills in the question's type and why, if a person must be asked. */
-static bool needs_a_person(struct db *db, const struct run *run, const json_t *intent,
-                           enum policy policy, struct question *question)
+static bool needs_a_person(struct passage *call, enum policy policy)
 {
+    struct db *db = call->db;
+    struct question *question = &call->question;
     const struct tool *tool = question->tool;
+    const char *yes = json_str(call->intent, "approval");
 
-    if (approval_spend(db, run, json_str(intent, "approval"), question))
-        return false;
-    if (json_bool(intent, "again") && !tool->repeatable) {
+    if (is_a_question(tool))
+        return false; /* nobody need be asked whether they may be asked */
+    if (approval_spend(db, call->run, yes, question))
+        call->approval = yes;
+    if (json_bool(call->intent, "again") && !tool->repeatable) {
         question->type = APPROVAL_UNKNOWN_OUTCOME;
         question->why = strf("The worker was lost during %s, which may or may not have run. Check, "
                              "then retry, skip or fail.",
                              tool->name);
-        return true;
+        return !call->approval;
     }
 
     /* A helper of an overseen agent is overseen, or hiring one would be a way round. */
     question->type = APPROVAL_TOOL_CALL;
-    question->why = tool_why_ask(tool, policy, governed(db, SET_AUTO_APPROVE_SAFE_SKILLS),
-                                 agent_is_overseen(db, run->payer_id));
-    return question->why != NULL;
+    if (!call->approval)
+        question->why = tool_why_ask(tool, policy, governed(db, SET_AUTO_APPROVE_SAFE_SKILLS),
+                                     agent_is_overseen(db, call->run->payer_id));
+    if (question->why || call->approval)
+        call->standing = standing_find(db, call->run->mission, tool->name);
+    return question->why && !call->standing;
 }
 
-static bool start(struct db *db, const struct run *run, const json_t *intent,
-                  const struct question *call, struct error *err)
+static bool ask_operator(struct passage *call, struct error *err)
 {
-    const struct tool *tool = call->tool;
-    const char *subject = tool_subject(tool, call->arguments);
+    if (json_array_size(json_get(call->question.arguments, "options")) > MOST_OPTIONS)
+        return fail(err, ERR_INVALID, "Nobody was asked: offer at most %d options.", MOST_OPTIONS);
+    call->question.type = APPROVAL_QUESTION;
+    call->question.why = "The agent has a question.";
+    approval_ask(call->db, call->run, &call->question);
+    return true;
+}
+
+static bool start(struct passage *call, struct error *err)
+{
+    const struct question *asked = &call->question;
+    const struct tool *tool = asked->tool;
+    const char *subject = tool_subject(tool, asked->arguments);
     json_t *record = record_new(RECORD_TOOL_START,
-                                OBJECT(KV("call", call->call), KV("name", tool->name),
+                                OBJECT(KV("call", asked->call), KV("name", tool->name),
                                        KV("summary", text_clip(subject, MOST_SUMMARY_BYTES))));
 
-    if (json_get(intent, "approval"))
-        PUT(record, "approval", json_get(intent, "approval"));
+    if (call->approval)
+        PUT(record, "approval", call->approval);
+    if (call->standing)
+        PUT(record, "standing", call->standing);
     if (tool->place == TOOL_DELEGATES)
-        return delegate(db, run, record, call->arguments, err);
-    journal_append(db, run, record);
+        return delegate(call->db, call->run, record, asked->arguments, err);
+    journal_append(call->db, call->run, record);
     if (tool->place != TOOL_IN_KEEPER)
         return true;
+    if (is_a_question(tool))
+        return ask_operator(call, err);
 
-    const char *result = store_tool_perform(db, run, tool, call->arguments, err);
+    const char *result = store_tool_perform(call->db, call->run, tool, asked->arguments, err);
     if (result)
-        journal_append(db, run, record_tool_result(call->call, tool->name, result, false));
+        journal_append(call->db, call->run,
+                       record_tool_result(asked->call, tool->name, result, false));
     return result != NULL;
 }
 
@@ -80,12 +118,14 @@ static bool decide(struct db *db, const struct run *run, const json_t *intent, s
     if (question.tool->place == TOOL_ON_LOOP &&
         !(warrant = warrant_for(db, run, question.tool, err)))
         return false;
-    if (needs_a_person(db, run, intent, policy, &question)) {
-        approval_ask(db, run, &question);
+
+    struct passage call = {db, run, intent, question};
+    if (needs_a_person(&call, policy)) {
+        approval_ask(db, run, &call.question);
         return true;
     }
     warrant_audit(db, run, question.tool, question.arguments, warrant);
-    return start(db, run, intent, &question, err);
+    return start(&call, err);
 }
 
 void gate_tool(struct db *db, const struct run *run, const json_t *intent)

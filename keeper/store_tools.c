@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "keeper/agent_tools.h"
 #include "lib/text.h"
 #include "sql/store/missions.h"
 
@@ -24,6 +25,8 @@ static const char *share_finding(struct db *db, const struct run *run, const jso
 
 static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_SHARE_FINDING] = share_finding,
+    [TOOL_UPDATE_WORKING_MEMORY] = update_working_memory,
+    [TOOL_GET_AGENT_METRICS] = get_agent_metrics,
 };
 
 const char *store_tool_perform(struct db *db, const struct run *run, const struct tool *tool,

@@ -111,6 +111,37 @@ const struct tool tools[TOOL_COUNT] = {
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
+    [TOOL_ASK_OPERATOR] =
+        {
+            .name = "ask_operator",
+            .summary = "Ask the person in charge, and wait for the answer. It may take hours, so "
+                       "ask only what you cannot find out or safely assume.",
+            .params = PARAMS({"question", FIELD_TEXT,
+                              "The question, with all that is needed to answer.", .required = true},
+                             {"options", FIELD_LINES, "A few short answers to choose from."}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_UPDATE_WORKING_MEMORY] =
+        {
+            .name = "update_working_memory",
+            .summary = "Replace the notes that you are shown at the start of each later task.",
+            .params = PARAMS({"memory", FIELD_TEXT, "All that you want to keep, in under 4 KB.",
+                              .required = true, .may_be_empty = true}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+        },
+    [TOOL_GET_AGENT_METRICS] =
+        {
+            .name = "get_agent_metrics",
+            .summary = "Read an agent's status, spending, budget and recent outcomes.",
+            .params =
+                PARAMS({"agent_id", FIELD_LINE, "Its id or name. Leave it out for your own."}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
     [TOOL_READ_OUTPUT] =
         {
             .name = "read_output",

@@ -17,8 +17,8 @@ struct memo {
 
 bool memo_depends_on(const char *table)
 {
-    static const char *const setup[] = {"overrides", "policies", "providers", "presets",
-                                        "models",    "catalog",  "prices",    "clusters"};
+    static const char *const setup[] = {"overrides", "policies", "providers", "presets", "models",
+                                        "catalog",   "prices",   "clusters",  "hooks"};
 
     for (size_t i = 0; i < COUNT(setup); i++)
         if (text_is(table, setup[i]))

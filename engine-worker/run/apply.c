@@ -336,6 +336,8 @@ static void apply_decision(struct run_state *state, struct call *call, const jso
     const char *decision = json_str(record, "decision");
     const char *reason = json_str(record, "reason");
 
+    if (text_is(json_str(record, "type"), "question"))
+        return; /* its result follows */
     if (text_is(decision, "approved") || text_is(decision, "retry")) {
         call->approval = keep(state, json_str(record, "approval"));
         call->state = CALL_READY;

@@ -59,6 +59,7 @@ static const char *system_prompt(const json_t *brief, const char *own, bool dele
     add_section(&prompt, "Instructions from the caller:\n", json_str(brief, "instructions"));
     add_section(&prompt, "", json_str(brief, "identity"));
     add_section(&prompt, "Long-term memory:\n", json_str(brief, "memory"));
+    add_section(&prompt, "Your own notes from earlier tasks:\n", json_str(brief, "notes"));
     buf_printf(&prompt, "\n\nToday is %.10s.", clock_stamp(json_int(brief, "now"), stamp));
 
     if (delegates && json_bool(brief, "at_depth_limit"))

@@ -49,6 +49,18 @@ json_t *agents_available(struct db *db)
     return db_rows(db, "SELECT id, name, role FROM agents WHERE NOT suspended ORDER BY rowid");
 }
 
+json_t *agent_record(struct db *db, const char *id)
+{
+    return db_row(db,
+                  "SELECT spent AS \"spent_usd_this_period:usd\","
+                  " (SELECT json_group_object(outcome, n) FROM (SELECT outcome, count(*) AS n FROM"
+                  "  (SELECT coalesce(outcome, 'unfinished') AS outcome FROM missions"
+                  "   WHERE agent_id = ?1 ORDER BY number DESC LIMIT 100) GROUP BY outcome))"
+                  "  AS \"latest_missions:json\""
+                  " FROM agents a JOIN accounts ON accounts.id = account WHERE a.id = ?1",
+                  id);
+}
+
 bool agent_is_overseen(struct db *db, const char *id)
 {
     return db_int(

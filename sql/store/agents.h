@@ -30,6 +30,9 @@ int64_t agents_count(struct db *db);
 /* The agents that are not suspended: [{id, name, role}]. */
 json_t *agents_available(struct db *db);
 
+/* {spent_usd_this_period, latest_missions}; the second counts its last hundred by outcome. */
+json_t *agent_record(struct db *db, const char *id);
+
 /* Whether the agent now has requires_oversight. */
 bool agent_is_overseen(struct db *db, const char *id);
 

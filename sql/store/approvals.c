@@ -10,6 +10,10 @@
 #include "sql/store/audit.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
+#include "sql/store/missions.h"
+#include "sql/store/standing.h"
+
+#define MOST_ANSWER_BYTES (16 * KIB)
 
 #define APPROVAL                                                                                   \
     "SELECT a.id, type, m.id AS mission_id, cluster_id, run AS run_id, call, r.agent_id,"          \
@@ -37,15 +41,23 @@ void approval_ask(struct db *db, const struct run *run, const struct question *q
                                      KV("why", question->why))));
 }
 
+#define YES_TO_THE_CALL                                                                            \
+    " WHERE id = ? AND run = ? AND call = ? AND tool = ? AND arguments = ?"                        \
+    " AND decision IN ('approved', 'retry') AND (NOT used OR ?)"
+
 bool approval_spend(struct db *db, const struct run *run, const char *id,
                     const struct question *question)
 {
-    return id && db_exec(db,
-                         "UPDATE approvals SET used = 1 WHERE id = ? AND run = ? AND call = ?"
-                         " AND tool = ? AND arguments = ? AND decision IN ('approved', 'retry')"
-                         " AND (NOT used OR ?)",
-                         id, run->id, question->call, question->tool->name, question->arguments,
-                         (int)question->tool->repeatable) > 0;
+    return id &&
+           db_exec(db, "UPDATE approvals SET used = 1" YES_TO_THE_CALL, id, run->id, question->call,
+                   question->tool->name, question->arguments, (int)question->tool->repeatable) > 0;
+}
+
+bool approval_holds(struct db *db, const struct run *run, const char *id,
+                    const struct question *question)
+{
+    return id && db_int(db, "SELECT 1 FROM approvals" YES_TO_THE_CALL, id, run->id, question->call,
+                        question->tool->name, question->arguments, (int)question->tool->repeatable);
 }
 
 json_t *approval_get(struct db *db, const char *id)
@@ -72,6 +84,25 @@ static json_t *close_question(struct db *db, const char *id, const char *decisio
     return approval;
 }
 
+/* What ask_operator returns. No other model would get a better reply, so a failure is `refused`. */
+static json_t *reply_to(const json_t *question)
+{
+    const char *words = json_str(question, "reason");
+    bool answered = text_is(json_str(question, "decision"), "answered");
+    const char *text =
+        answered ? strf("The operator answered: %s", words)
+        : text_is(json_str(question, "decision"), "expired")
+            ? "Nobody answered in time. Use your own judgement, and say what you assumed."
+            : strf("The operator declined to answer.%s%s", words ? " Reason: " : "",
+                   text_or(words, ""));
+    json_t *result =
+        record_tool_result(json_int(question, "call"), json_str(question, "tool"), text, !answered);
+
+    if (!answered)
+        PUT(result, "refused", json_true());
+    return result;
+}
+
 static void answer(struct db *db, const char *id, const char *decision, const char *by,
                    const char *reason)
 {
@@ -82,32 +113,89 @@ static void answer(struct db *db, const char *id, const char *decision, const ch
                          OBJECT(KV("call", json_get(approval, "call")), KV("approval", id),
                                 KV("type", json_get(approval, "type")), KV("decision", decision),
                                 KV("by", by), KV("reason", reason))));
+    if (text_is(json_str(approval, "type"), APPROVAL_QUESTION))
+        mail_send(db, json_int(approval, "run_id"), reply_to(approval));
     lease_wake(db, json_int(approval, "run_id"));
+}
+
+/* On failure: NULL. */
+static const json_t *find_pending(struct db *db, const char *id, struct error *err)
+{
+    const json_t *approval = approval_get(db, id);
+
+    if (!approval)
+        fail(err, ERR_NOT_FOUND, "There is no approval \"%s\".", text_clip(id, 200));
+    else if (json_get(approval, "decision"))
+        fail(err, ERR_NOT_FOUND, "Approval %s is no longer pending: %s.", id,
+             json_str(approval, "decision"));
+    else if (db_int(db, "SELECT expires_at <= ? FROM approvals WHERE id = ?", clock_now(), id))
+        fail(err, ERR_NOT_FOUND, "Approval %s is no longer pending: expired.", id);
+    else
+        return approval;
+    return NULL;
+}
+
+static bool check_reply(const char *decision, const char *words, struct error *err)
+{
+    if (!text_is(decision, "answered") && !text_is(decision, "rejected"))
+        return fail_field(err, "/decision",
+                          "This is a question: decide answered, with an \"answer\", or rejected.");
+    if (text_is(decision, "answered") && text_blank(words))
+        return fail_field(err, "/answer", "Write an answer, or decline the question.");
+    return !words || strlen(words) <= MOST_ANSWER_BYTES ||
+           fail_field(err, "/answer", "An answer may be %zu bytes long. Put the rest in a file.",
+                      MOST_ANSWER_BYTES);
 }
 
 bool approval_decide(struct db *db, const char *id, const char *decision, const char *by,
                      const char *reason, struct error *err)
 {
-    const json_t *approval = approval_get(db, id);
+    const char *type = json_str(find_pending(db, id, err), "type");
     bool yes_or_no = text_is(decision, "approved") || text_is(decision, "rejected");
 
-    if (!approval)
-        return fail(err, ERR_NOT_FOUND, "There is no approval \"%s\".", text_clip(id, 200));
-    if (json_get(approval, "decision"))
-        return fail(err, ERR_NOT_FOUND, "Approval %s is no longer pending: %s.", id,
-                    json_str(approval, "decision"));
-    if (db_int(db, "SELECT expires_at <= ? FROM approvals WHERE id = ?", clock_now(), id))
-        return fail(err, ERR_NOT_FOUND, "Approval %s is no longer pending: expired.", id);
-
-    if (text_is(json_str(approval, "type"), APPROVAL_TOOL_CALL))
+    if (!type)
+        return false;
+    if (text_is(type, APPROVAL_QUESTION)) {
+        if (!check_reply(decision, reason, err))
+            return false;
+    } else if (text_is(type, APPROVAL_TOOL_CALL)) {
         decision = text_is(decision, "approved") ? "approved" : "rejected";
-    else if (yes_or_no)
+    } else if (yes_or_no) {
         decision = text_is(decision, "approved") ? "retry" : "skip";
-    else if (!text_is(decision, "retry") && !text_is(decision, "skip") &&
-             !text_is(decision, "fail"))
+    } else if (!text_is(decision, "retry") && !text_is(decision, "skip") &&
+               !text_is(decision, "fail")) {
         return fail_field(err, "/decision", "For an unknown outcome, decide retry, skip or fail.");
+    }
     answer(db, id, decision, by, text_blank(reason) ? NULL : reason);
     return true;
+}
+
+json_t *approval_extend(struct db *db, const char *id, const char *by, const char *reason,
+                        struct error *err)
+{
+    const json_t *approval = find_pending(db, id, err);
+
+    if (!approval)
+        return NULL;
+    if (!text_is(json_str(approval, "type"), APPROVAL_TOOL_CALL)) {
+        fail_field(err, "/scope",
+                   "Only a call that has not yet run can be approved for a mission.");
+        return NULL;
+    }
+
+    const char *tool = json_str(approval, "tool");
+    int64_t mission = mission_number(db, json_str(approval, "mission_id"));
+    json_t *ids = db_column(db,
+                            "SELECT a.id FROM live l JOIN approvals a ON a.run = l.run"
+                            " WHERE mission = ? AND decision IS NULL AND tool = ? AND type = ?"
+                            " AND (a.id = ? OR coalesce(expires_at > ?, 1)) ORDER BY number",
+                            mission, tool, APPROVAL_TOOL_CALL, id, clock_now());
+
+    (void)standing_grant(db, mission, tool, by, OBJECT(KV("approval", id)));
+    EACH (covered, ids)
+        answer(db, json_string_value(covered), "approved", by,
+               text_blank(reason) ? "Approved for the rest of the mission." : reason);
+    return ids;
 }
 
 void approvals_expire_due(struct db *db)

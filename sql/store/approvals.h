@@ -3,11 +3,13 @@
  *     type               asks                                   decisions
  *     tool_call          may this call run?                     approved, rejected
  *     unknown_outcome    it may or may not have run: what now?  retry, skip, fail
+ *     question           whatever ask_operator was given        answered, rejected
  *
- * Either may instead become `expired`, or `cancelled` with its run.
+ * Each may instead become `expired`, or `cancelled` with its run.
  *
  *   1. A question is decided once, in the transaction that mails the decision to its run.
  *   2. A yes covers one start of one call, with exactly the arguments stored here.
+ *   3. An answer is kept as the `reason`, and is mailed as the call's result.
  *
  * An approval reads as {id, type, mission_id, cluster_id, run_id, agent_id, agent_name, department,
  * tool, arguments, why, decision, decided_by, decided_at, reason, created_at, expires_at}. */
@@ -19,6 +21,7 @@
 
 #define APPROVAL_TOOL_CALL "tool_call"
 #define APPROVAL_UNKNOWN_OUTCOME "unknown_outcome"
+#define APPROVAL_QUESTION "question"
 
 struct question {
     const char *type;
@@ -36,11 +39,21 @@ void approval_ask(struct db *db, const struct run *run, const struct question *q
 MUST_USE bool approval_spend(struct db *db, const struct run *run, const char *id,
                              const struct question *question);
 
+/* The same, but it is left unspent. */
+bool approval_holds(struct db *db, const struct run *run, const char *id,
+                    const struct question *question);
+
 /* `decision` is one of the type's own; for an unknown outcome, approved means retry and rejected
  * means skip. reason, which may be NULL, reaches the model. Fails with ERR_NOT_FOUND, saying which,
  * if it is unknown, decided or past its time. */
 MUST_USE bool approval_decide(struct db *db, const char *id, const char *decision, const char *by,
                               const char *reason, struct error *err);
+
+/* Approves a tool call, and grants a standing approval (standing.h), which also approves the
+ * mission's other pending calls of that tool. Returns the ids of all that it approved.
+ * On failure, as for approval_decide or if it is of another type: NULL. */
+json_t *approval_extend(struct db *db, const char *id, const char *by, const char *reason,
+                        struct error *err);
 
 void approvals_expire_due(struct db *db);
 void approvals_cancel(struct db *db, int64_t run);

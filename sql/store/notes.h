@@ -1,0 +1,18 @@
+/* notes.h - an agent's working memory: notes that it keeps for its own later tasks.
+ *
+ * They are the `working_memory` of its config, which all clusters share. What it writes where
+ * privacy applies is kept apart for that one cluster, and there takes the place of the others. */
+#ifndef TP_NOTES_H
+#define TP_NOTES_H
+
+#include "sql/store/runs.h"
+
+#define MOST_NOTES_BYTES (4 * KIB)
+
+/* Replaces the notes of the run's agent. Fails for text that is too long, or a helper. */
+MUST_USE bool notes_save(struct db *db, const struct run *run, const char *text, struct error *err);
+
+/* What the run may be shown, in scope; NULL if there is nothing. */
+const char *notes_for(struct db *db, const struct run *run);
+
+#endif
