@@ -19,6 +19,7 @@
     X(012_mcp) \
     X(013_notices) \
     X(014_tool_stats) \
+    X(015_plans) \
     /* A new one goes above this line. */
 /* clang-format on */
 
