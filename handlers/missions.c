@@ -7,8 +7,7 @@
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
-/* The mission's number. On failure: 0. */
-static int64_t find(struct request *req)
+int64_t mission_find(struct request *req)
 {
     int64_t number = mission_number(req->db, request_param(req, "id"));
 
@@ -50,14 +49,14 @@ static bool list(struct request *req)
 
 static bool get(struct request *req)
 {
-    int64_t number = find(req);
+    int64_t number = mission_find(req);
 
     return number && reply_json(req, view(mission_get(req->db, number)));
 }
 
 static bool journal(struct request *req)
 {
-    int64_t number = find(req);
+    int64_t number = mission_find(req);
     int64_t after = json_int(req->query, "after");
 
     return number &&
@@ -71,7 +70,7 @@ static bool events(struct request *req)
 {
     const json_t *last = json_get(req->headers, "Last-Event-ID");
 
-    return find(req) &&
+    return mission_find(req) &&
            reply_events(req, strf(TOPIC_MISSION "%s", request_param(req, "id")),
                         last ? json_integer_value(last) : json_int(req->query, "after"));
 }
@@ -79,7 +78,7 @@ static bool events(struct request *req)
 static bool cancel(struct request *req)
 {
     const char *id = request_param(req, "id");
-    int64_t number = find(req);
+    int64_t number = mission_find(req);
 
     if (!number)
         return false;
@@ -132,6 +131,8 @@ static const struct field run_fields[] = {
 static const struct field mission_fields[] = {
     {"id", FIELD_LINE, .required = true},
     {"status", FIELD_LINE, .choices = statuses, .required = true},
+    {"mode", FIELD_LINE, "How it went about its task.",
+     .choices = CHOICES("direct", "fast", "auto", "plan", "steps")},
     {"name", FIELD_LINE, .nullable = true},
     {"follows", FIELD_LINE, "The mission before it in its conversation.", .nullable = true},
     {"conversation_id", FIELD_LINE, "The id of its conversation's first mission."},

@@ -2,9 +2,12 @@
 #ifndef TP_HANDLERS_MISSIONS_H
 #define TP_HANDLERS_MISSIONS_H
 
-#include "lib/json.h"
+#include "fcgi/request.h"
 
 #define MISSIONS_PATH "/v1/missions"
+
+/* The number of the mission that the path calls {id}. On failure: 0. */
+int64_t mission_find(struct request *req);
 
 json_t *mission_links(const char *id);
 

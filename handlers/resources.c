@@ -14,6 +14,7 @@ const struct resource resources[] = {
     {"Agents", agent_routes},
     {"Missions", task_routes},
     {"Missions", mission_routes},
+    {"Plans", plan_routes},
     {"Clusters", cluster_routes},
     {"Files", file_routes},
     {"Files", version_routes},

@@ -6,9 +6,11 @@
 
 #include "handlers/agent_view.h"
 #include "handlers/missions.h"
+#include "handlers/plans.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "lib/image.h"
+#include "lib/plan.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/tools.h"
@@ -37,6 +39,13 @@ static const struct field task_fields[] = {
     {"slot", FIELD_INT, "The agent's slot to start with. Otherwise the active one.",
      .alias = "model_slot", .min = 1, .max = AGENT_SLOTS},
     {"skill", FIELD_LINE, "One of the agent's skills: it is given only that, and told to use it."},
+    {"mode", FIELD_LINE,
+     "For an agent with the skill plan. auto, the default, answers a simple question at once.",
+     .choices = CHOICES("auto", "direct", "plan")},
+    {"review_plan", FIELD_BOOL, "A plan that an agent makes waits for you to approve or edit it."},
+    {"max_replans", FIELD_INT, "How often an agent may plan again; otherwise 2.", .max = 10},
+    {"steps", FIELD_OBJECTS, "A plan of your own, to run in place of the agent's loop.",
+     .fields = plan_step_fields},
     {"images", FIELD_OBJECTS, "For a vision model.", .fields = image_fields},
     {"provider", FIELD_LINE, "For the first run only, as are the next three and the rate limits."},
     {"model_id", FIELD_LINE},
@@ -243,6 +252,14 @@ static void warn_of_unused(struct request *req)
     }
 }
 
+static void warn_of_mode(struct request *req, const json_t *agent)
+{
+    if ((text_is(json_str(req->body, "mode"), "plan") || json_bool(req->body, "review_plan")) &&
+        !json_holds(agent_skills(agent), tools[TOOL_PLAN].name))
+        request_warn(req, "Agent %s lacks the skill plan, so it works without one.",
+                     json_str(agent, "id"));
+}
+
 /* The checked body has one order and one spelling, so equal requests have equal hashes. */
 const char *task_hash(const struct request *req, const char *subject)
 {
@@ -278,7 +295,8 @@ static bool make_cluster(struct request *req, const char *id, const json_t *agen
     return cluster_save(req->db, id, private ? OBJECT(KV("private", private)) : NULL, &req->err);
 }
 
-static const char *start(struct request *req, const json_t *agent, const struct task_extras *extras)
+static const char *start(struct request *req, const json_t *agent, const struct task_extras *extras,
+                         const json_t *plan)
 {
     const json_t *task = req->body;
     int64_t number = slot_number(req, agent);
@@ -292,9 +310,10 @@ static const char *start(struct request *req, const json_t *agent, const struct 
         .idempotency_key = json_str(req->headers, "Idempotency-Key"),
         .request_hash = extras->request_hash,
         .limits = task,
-        .options =
-            members_without(task, NAMES("message", "name", "follows", "cluster_id", "budget_usd",
-                                        "budget_tokens", "budget_secs", "api_key", "images")),
+        .options = members_without(task, NAMES("message", "name", "follows", "cluster_id",
+                                               "budget_usd", "budget_tokens", "budget_secs",
+                                               "api_key", "images", "steps")),
+        .plan = plan,
         .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
         .slot_number = number,
         .skill = text_or(json_str(task, "skill"), NULL),
@@ -324,8 +343,14 @@ const char *task_start(struct request *req, const json_t *agent, const struct ta
 {
     bool ok = check_lengths(req) && check_place(req, agent) && check_follows(req) &&
               check_routing(req, agent);
+    const json_t *steps = json_get(req->body, "steps");
+    const json_t *plan = extras->plan;
 
-    return ok ? start(req, agent, extras) : NULL;
+    if (ok && steps)
+        ok = (plan = plan_from_request(req, steps, json_str(agent, "id"), "/steps")) != NULL;
+    if (ok && !plan)
+        warn_of_mode(req, agent);
+    return ok ? start(req, agent, extras, plan) : NULL;
 }
 
 static bool accepted(struct request *req, const char *mission_id)

@@ -1,9 +1,11 @@
 #include "keeper/brief.h"
 
+#include "keeper/figures.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/log.h"
+#include "lib/question.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/tools.h"
@@ -12,6 +14,9 @@
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
 #include "sql/store/notes.h"
+#include "sql/store/modes.h"
+#include "sql/store/plan_views.h"
+#include "sql/store/plans.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_DIRECTIVE_FILE MIB
@@ -31,7 +36,8 @@ static const char *directive(const char *path)
 static json_t *colleagues(struct db *db, const struct run *run, const json_t *skills)
 {
     json_t *reachable = json_array();
-    bool anyone = json_holds(skills, tools[TOOL_SPAWN_SUBAGENT].name) ||
+    bool anyone = json_holds(skills, tools[TOOL_PLAN].name) ||
+                  json_holds(skills, tools[TOOL_SPAWN_SUBAGENT].name) ||
                   json_holds(skills, tools[TOOL_RECRUIT_SPECIALIST].name);
 
     if (!anyone && !json_holds(skills, tools[TOOL_ISSUE_ALPHA_DIRECTIVE].name))
@@ -46,12 +52,47 @@ static json_t *colleagues(struct db *db, const struct run *run, const json_t *sk
     return reachable;
 }
 
+/* A step of a plan that was given stands in for the mission's first run, and is told as much. Only
+ * the steps of a procedure hear of each other's findings. */
+static void brief_step(struct db *db, const struct run *run, json_t *brief)
+{
+    const json_t *setting = plan_setting(db, run);
+    bool is_procedure = text_is(json_str(setting, "kind"), PLAN_PROCEDURE);
+
+    if (!is_procedure)
+        PUT(brief, "findings", json_null());
+    if (!json_bool(setting, "given"))
+        return;
+
+    const json_t *owner = run_details(db, run->parent);
+    const json_t *enclosed = json_get(owner, "enclosed");
+    json_t *history = json_array();
+    EACH (exchange, json_get(enclosed, "history") ? json_get(enclosed, "history")
+                                                  : conversation_before(db, run->mission))
+        PUSH(history, exchange);
+    EACH (exchange, json_get(setting, "history"))
+        PUSH(history, exchange);
+    json_merge(brief, OBJECT(KV("context", json_get(owner, "options")),
+                             KV("history", json_array_size(history) ? history : NULL),
+                             KV("images", json_get(enclosed, "images")),
+                             KV("instructions", json_get(enclosed, "instructions")),
+                             KV("background", json_get(setting, "context"))));
+}
+
+static void brief_mode(struct db *db, const struct run *run, const char *mode, json_t *brief)
+{
+    PUT(brief, "mode", mode);
+    if (!text_is(mode, MODE_DIRECT) && question_is_about_engine(json_str(brief, "task")))
+        PUT(brief, "figures", figures_for(db, run));
+}
+
 json_t *brief_for(struct db *db, const struct run *run)
 {
     json_t *details = run_details(db, run->id);
     json_t *profile = json_get(details, "profile");
     json_t *options = json_get(details, "options");
-    json_t *skills = json_get(profile, "skills");
+    const char *mode = json_str(details, "mode");
+    json_t *skills = mode_skills(db, mode, run, json_get(profile, "skills"));
     json_t *enclosed = json_get(details, "enclosed");
     json_t *history = json_get(enclosed, "history");
     json_t *slots = json_get(profile, "slots");
@@ -64,7 +105,8 @@ json_t *brief_for(struct db *db, const struct run *run)
         (void)json_object_del(slot, "key");
     if (!history && !run->parent)
         history = conversation_before(db, run->mission);
-    return OBJECT(
+
+    json_t *brief = OBJECT(
         KV("id", run->agent_id), KV("name", json_get(details, "agent_name")),
         KV("role", json_get(profile, "role")), KV("description", json_get(profile, "description")),
         KV("ephemeral", run->ephemeral), KV("skills", skills),
@@ -80,4 +122,9 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("images", json_get(enclosed, "images")),
         KV("instructions", json_get(enclosed, "instructions")),
         KV("only_call", json_get(enclosed, "only_call")));
+    if (run->step)
+        brief_step(db, run, brief);
+    else if (!run->parent)
+        brief_mode(db, run, mode, brief);
+    return brief;
 }

@@ -1,6 +1,5 @@
 #include "keeper/delegate.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "lib/records.h"
@@ -10,6 +9,8 @@
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
+#include "sql/store/planning.h"
+#include "sql/store/plans.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_NAME_BYTES 64
@@ -94,18 +95,28 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
     return true;
 }
 
-static bool within(struct db *db, enum setting_id limit, int64_t wanted, const char *what,
-                   struct error *err)
+static bool start_plan(struct db *db, const struct run *parent, json_t *start,
+                       const json_t *arguments, struct error *err)
 {
-    return wanted <= governed(db, limit) ||
-           fail(err, ERR_CONFLICT,
-                "Refused: the limit is %" PRId64 " %s (%s). Do without, or do the work yourself.",
-                governed(db, limit), what, settings[limit].name);
+    const json_t *edited = planning_edited(db, json_str(start, "approval"));
+    json_t *spec = planning_check(db, parent, edited ? edited : json_get(arguments, "steps"), err);
+
+    if (!spec)
+        return false;
+    PUT(spec, "name", json_get(arguments, "goal"));
+    PUT(spec, "edited", json_boolean(edited));
+    PUT(start, "children", 1); /* the plan reports once, for all its steps */
+    journal_append(db, parent, start);
+    plan_start(db, parent, json_int(start, "call"), spec);
+    return true;
 }
 
 bool delegate(struct db *db, const struct run *parent, json_t *start, const json_t *arguments,
               struct error *err)
 {
+    if (text_is(json_str(start, "name"), tools[TOOL_PLAN].name))
+        return start_plan(db, parent, start, arguments, err);
+
     const json_t *names = names_of(db, arguments);
     const json_t *size = mission_size(db, parent->mission);
     size_t count = json_array_size(names);
@@ -113,10 +124,11 @@ bool delegate(struct db *db, const struct run *parent, json_t *start, const json
     int64_t ephemeral = json_int(size, "ephemeral");
     const char *task = task_of(arguments);
 
-    if (!within(db, SET_MAX_SWARM_DEPTH, parent->depth + 1, "delegations in a chain", err) ||
-        !within(db, SET_MAX_TASK_LENGTH, (int64_t)strlen(task), "bytes in a task", err) ||
-        !within(db, SET_MAX_MISSION_RUNS, json_int(size, "runs") + (int64_t)count,
-                "runs in a mission", err))
+    if (!governed_within(db, SET_MAX_SWARM_DEPTH, parent->depth + 1, "delegations in a chain",
+                         err) ||
+        !governed_within(db, SET_MAX_TASK_LENGTH, (int64_t)strlen(task), "bytes in a task", err) ||
+        !governed_within(db, SET_MAX_MISSION_RUNS, json_int(size, "runs") + (int64_t)count,
+                         "runs in a mission", err))
         return false;
     EACH (name, names) {
         struct new_run *child = &children[name_index];
@@ -124,7 +136,8 @@ bool delegate(struct db *db, const struct run *parent, json_t *start, const json
                                   parent->depth + 1, .task = task};
         if (!choose_agent(db, parent, json_string_value(name), arguments, child, err))
             return false;
-        if (child->ephemeral && !within(db, SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
+        if (child->ephemeral &&
+            !governed_within(db, SET_MAX_AGENTS, ++ephemeral, "helpers at once", err))
             return false;
     }
 

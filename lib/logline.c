@@ -55,6 +55,12 @@ json_t *logline_of(const json_t *entry)
                    : NULL;
     case RECORD_APPROVAL_ASKED:
         return line(entry, "warning", strf("Waiting for a decision on %s", name));
+    case RECORD_STEP:
+        return json_get(entry, "note")
+                   ? line(entry, "warning",
+                          strf("Step \"%s\" did not run. %s", json_str(entry, "step"),
+                               json_str(entry, "note")))
+                   : NULL;
     case RECORD_INTERRUPTED:
         return line(entry, "warning", "Its worker was lost. Another will carry on.");
     case RECORD_FINISHED:

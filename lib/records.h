@@ -28,6 +28,7 @@
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}
  *   child_ended       mail    {call, run, child, status, text}
+ *   step              mail    {plan, step, status, run?, child?, note?}; see the store's plans.h
  *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
  *   finished          intent  {result | error}; stored as {status, error, text_hash}
  *
@@ -56,6 +57,7 @@
     X(RECORD_APPROVAL_DECIDED, "approval_decided")                                                 \
     X(RECORD_CHILD_STARTED, "child_started")                                                       \
     X(RECORD_CHILD_ENDED, "child_ended")                                                           \
+    X(RECORD_STEP, "step")                                                                         \
     X(RECORD_INTERRUPTED, "interrupted")                                                           \
     X(RECORD_FINISHED, "finished")
 

@@ -1,4 +1,5 @@
 /* tool_rows.c - the built-in tools; see tools.h. */
+#include "lib/plan.h"
 #include "lib/tools.h"
 
 #define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
@@ -140,6 +141,18 @@ const struct tool tools[TOOL_COUNT] = {
                 PARAMS({"agent_id", FIELD_LINE, "Its id or name. Leave it out for your own."}),
             .approval = APPROVAL_BY_POLICY,
             .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_PLAN] =
+        {
+            .name = "plan",
+            .summary = "For a goal with several parts: run a plan of steps, and get back their "
+                       "outputs. Each starts as soon as those it depends on are done.",
+            .params =
+                PARAMS({"goal", FIELD_LINE, "What the plan is for, in a few words."},
+                       {"steps", FIELD_OBJECTS, .fields = plan_step_fields, .required = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
     [TOOL_READ_OUTPUT] =

@@ -10,6 +10,13 @@
 
 #define MOST_PROMPT_BYTES (16 * MIB)
 
+#define FAST_NOTE                                                                                  \
+    "This is a simple question: answer it yourself, now. If it needs facts that you cannot see, "  \
+    "do not guess. Say so, and that it can be sent again in direct mode."
+#define PLAN_NOTE                                                                                  \
+    "Begin by calling plan: its steps do the work, each by the agent best suited. Then report "    \
+    "the outcome."
+
 static void add_section(struct buf *prompt, const char *heading, const char *text)
 {
     if (!text_blank(text))
@@ -53,15 +60,23 @@ static const char *introduction(const json_t *brief)
 static const char *system_prompt(const json_t *brief, const char *own, bool delegates)
 {
     struct buf prompt = BUF(MOST_PROMPT_BYTES);
+    const char *mode = json_str(brief, "mode");
     char stamp[CLOCK_STAMP_SIZE];
 
     buf_printf(&prompt, "%s%s", introduction(brief), own);
     add_section(&prompt, "Instructions from the caller:\n", json_str(brief, "instructions"));
+    add_section(&prompt, "", json_str(brief, "background"));
     add_section(&prompt, "", json_str(brief, "identity"));
     add_section(&prompt, "Long-term memory:\n", json_str(brief, "memory"));
     add_section(&prompt, "Your own notes from earlier tasks:\n", json_str(brief, "notes"));
     buf_printf(&prompt, "\n\nToday is %.10s.", clock_stamp(json_int(brief, "now"), stamp));
 
+    add_section(&prompt, "",
+                text_is(mode, "fast")   ? FAST_NOTE
+                : text_is(mode, "plan") ? PLAN_NOTE
+                                        : NULL);
+    add_section(&prompt, "This engine's own figures, now. Quote them exactly:\n",
+                json_str(brief, "figures"));
     if (delegates && json_bool(brief, "at_depth_limit"))
         buf_puts(&prompt, "\n\nYou are at the end of the chain, and cannot delegate.");
     EACH (agent, json_get(brief, "colleagues"))

@@ -91,8 +91,9 @@ void agent_suspend(struct db *db, const char *id)
 
 void agent_delete(struct db *db, const char *id)
 {
-    (void)runs_end(db, runs_of_payer(db, id), OUTCOME_CANCELLED, strf("Agent %s was deleted.", id));
+    /* In this order, or a plan could answer the end of one step by giving the agent another. */
     db_exec(db, "DELETE FROM agents WHERE id = ?", id);
+    (void)runs_end(db, runs_of_payer(db, id), OUTCOME_CANCELLED, strf("Agent %s was deleted.", id));
     db_exec(db,
             "UPDATE agents SET config = json_remove(config, '$.reports_to')"
             " WHERE json_extract(config, '$.reports_to') = ?",

@@ -1,5 +1,7 @@
 #include "sql/store/governance.h"
 
+#include <inttypes.h>
+
 #include "lib/text.h"
 #include "sql/memo.h"
 #include "sql/store/privacy.h"
@@ -19,6 +21,15 @@ int64_t governed(struct db *db, enum setting_id id)
         settings[id].name);
 
     return value ? json_integer_value(value) : setting_int(id);
+}
+
+bool governed_within(struct db *db, enum setting_id limit, int64_t wanted, const char *what,
+                     struct error *err)
+{
+    return wanted <= governed(db, limit) ||
+           fail(err, ERR_CONFLICT,
+                "Refused: the limit is %" PRId64 " %s (%s). Do without, or do the work yourself.",
+                governed(db, limit), what, settings[limit].name);
 }
 
 bool govern(struct db *db, enum setting_id id, int64_t value, struct error *err)

@@ -12,6 +12,10 @@
  * change. PRIVACY_MODE=true in the settings cannot be switched off this way. */
 int64_t governed(struct db *db, enum setting_id id);
 
+/* Whether so many of `what` fit a limit. If not, ERR_CONFLICT tells a model so. */
+MUST_USE bool governed_within(struct db *db, enum setting_id limit, int64_t wanted,
+                              const char *what, struct error *err);
+
 /* The value must be within the setting's range. Fails only for that PRIVACY_MODE. */
 MUST_USE bool govern(struct db *db, enum setting_id id, int64_t value, struct error *err);
 

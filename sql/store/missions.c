@@ -8,6 +8,8 @@
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
+#include "sql/store/modes.h"
+#include "sql/store/plans.h"
 #include "sql/store/routes.h"
 #include "sql/store/runs.h"
 
@@ -19,7 +21,7 @@
     " output_tokens,"
 #define MISSION                                                                                    \
     "SELECT m.id, name, follows, " CONVERSATION " AS conversation_id,"                             \
-    " status, m.agent_id, cluster_id, task AS message, result, error,"                             \
+    " status, mode, m.agent_id, cluster_id, task AS message, result, error,"                       \
     " coalesce(instr(error, '" DEGRADED_MARK "') = 1, 0) AS \"degraded:bool\"," SPENDING           \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
@@ -80,7 +82,9 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
 {
     const char *id = secret_uuid();
     const char *agent_id = json_str(mission->agent, "id");
-    json_t *profile = agent_profile(mission->agent);
+    json_t *profile =
+        mission->profile ? json_deep_copy(mission->profile) : agent_profile(mission->agent);
+    const json_t *plan = mission->plan;
     json_t *limits = json_merge(default_limits(), mission->limits);
     int64_t account = account_open(db);
 
@@ -90,13 +94,13 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
         db,
         "INSERT INTO missions (id, agent_id, cluster_id, account, cluster_account, trace_id,"
         " idempotency_key, request_hash, created_at, options, budget_secs, name, follows,"
-        " conversation) VALUES (?1, ?2, ?3, ?4,"
-        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,"
+        " mode, conversation) VALUES (?1, ?2, ?3, ?4,"
+        " (SELECT account FROM clusters WHERE id = ?3), ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,"
         " (SELECT " CONVERSATION " FROM missions m WHERE id = ?12))",
         id, agent_id, mission->cluster_id, account, mission->trace_id, mission->idempotency_key,
         mission->request_hash, clock_now(), mission->options,
         db_int_if(json_get(limits, "budget_secs"), json_int(limits, "budget_secs")), mission->name,
-        mission->follows);
+        mission->follows, plan ? MODE_STEPS : mode_choose(mission, json_get(profile, "skills")));
     struct new_run root = {
         .mission = number,
         .depth = json_int(mission->options, "swarm_depth"),
@@ -110,6 +114,10 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run, number);
     if (json_object_size(mission->enclosed) > 0)
         db_exec(db, "INSERT INTO enclosures VALUES (?, ?)", run, mission->enclosed);
+
+    struct run owner;
+    if (plan && run_load(db, run, &owner))
+        plan_start(db, &owner, -1, plan);
     return id;
 }
 
@@ -226,8 +234,11 @@ void missions_end_overdue(struct db *db)
 json_t *mission_size(struct db *db, int64_t number)
 {
     return db_row(db,
-                  "SELECT count(*) AS runs, sum(ephemeral AND outcome IS NULL) AS ephemeral"
-                  " FROM runs WHERE mission = ?",
+                  "SELECT count(*) - (SELECT count(*) FROM runs JOIN missions ON number = ?1"
+                  "  WHERE mission = ?1 AND mode = '" MODE_STEPS "' AND parent = root)"
+                  " + (SELECT count(*) FROM plans p JOIN steps ON plan = p.id WHERE mission = ?1"
+                  "  AND call IS NOT NULL AND status = 'pending') AS runs,"
+                  " sum(ephemeral AND outcome IS NULL) AS ephemeral FROM runs WHERE mission = ?1",
                   number);
 }
 

@@ -1,9 +1,9 @@
 /* missions.h - one request from a person, and the tree of runs that answers it.
  *
- * A mission reads as {id, name, follows, conversation_id, status, agent_id, cluster_id, message,
- * result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens, input_tokens,
- * output_tokens, trace_id, options, created_at, finished_at}. Inside the store it goes by its
- * number. */
+ * A mission reads as {id, name, follows, conversation_id, status, mode, agent_id, cluster_id,
+ * message, result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens,
+ * input_tokens, output_tokens, trace_id, options, created_at, finished_at}. Inside the store it
+ * goes by its number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 
@@ -20,6 +20,9 @@ struct new_mission {
     int64_t slot_number;                        /* and in place of which of its own */
     const char *skill;                          /* if the agent is to have only this one */
 
+    const json_t *plan;    /* a checked spec, to run in place of the agent's loop; see plans.h */
+    const json_t *profile; /* in place of the agent's own */
+
     /* For the first run alone, whichever model it uses. */
     const json_t *sampling; /* members to put in each of its slots, such as temperature */
     int64_t reply_cap;      /* tokens, or 0; it can only lower a slot's own limit */
@@ -28,6 +31,12 @@ struct new_mission {
 
 /* Queues the mission's first run, and returns the mission's id. The cluster must exist. */
 const char *mission_create(struct db *db, const struct new_mission *mission);
+
+/* A new mission, like an ended one, to run the rest of a plan that one of its runs owned. It has
+ * fresh caps of the same size, unless `limits` has others. Asking again gives the same mission.
+ * Returns its id. On failure: NULL. */
+const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_t *spec,
+                             const json_t *limits, struct error *err);
 
 /* The mission made with this key: {id, request_hash}, or NULL. */
 json_t *mission_by_key(struct db *db, const char *idempotency_key);
@@ -51,7 +60,8 @@ bool mission_cancel(struct db *db, int64_t number, const char *reason);
 /* Ends the missions that have reached their time cap. */
 void missions_end_overdue(struct db *db);
 
-/* {runs, ephemeral}: all its runs so far, and its unfinished ephemeral ones. */
+/* {runs, ephemeral}: its runs so far and the steps yet to start, but for those of a plan
+ * that it was given; and its unfinished ephemeral runs. */
 json_t *mission_size(struct db *db, int64_t number);
 
 /* The visible transcript. Reading gives the latest that fit a prompt, oldest first:

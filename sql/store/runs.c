@@ -13,6 +13,7 @@
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
+#include "sql/store/plans.h"
 
 /* How much of a child's answer its parent is shown. The whole stays on the child's run. */
 #define MOST_REPORT_BYTES (64 * KIB)
@@ -21,11 +22,14 @@
 static void read_run(void *context, struct db_cells *row)
 {
     struct run *run = context;
-    int64_t *const numbers[] = {&run->mission,       &run->parent,          &run->parent_call,
-                                &run->depth,         &run->account,         &run->mission_account,
-                                &run->payer_account, &run->cluster_account, &run->fence,
-                                &run->append_no,     &run->answer_from,     &run->not_before,
-                                &run->strikes};
+    int64_t *const numbers[] = {&run->mission,       &run->parent,
+                                &run->parent_call,   &run->depth,
+                                &run->account,       &run->mission_account,
+                                &run->payer_account, &run->cluster_account,
+                                &run->fence,         &run->append_no,
+                                &run->answer_from,   &run->not_before,
+                                &run->strikes,       &run->plan,
+                                &run->step};
     const char **const texts[] = {&run->mission_id, &run->cluster_id, &run->agent_id,
                                   &run->payer_id, &run->worker};
     bool *const flags[] = {&run->ephemeral, &run->has_mail, &run->at_gates};
@@ -45,7 +49,7 @@ bool run_load(struct db *db, int64_t id, struct run *run)
     return db_each(
         db, read_run, run,
         "SELECT r.mission, r.parent, parent_call, depth, r.account, m.account, payer_account,"
-        " cluster_account, fence, append_no, answer_from, not_before, strikes,"
+        " cluster_account, fence, append_no, answer_from, not_before, strikes, plan, step,"
         " m.id, cluster_id, r.agent_id, r.payer_id, worker,"
         " ephemeral, EXISTS (SELECT 1 FROM mail WHERE run = ?1),"
         " EXISTS (SELECT 1 FROM rate_taken WHERE run = ?1) OR EXISTS (SELECT 1 FROM rate_queue "
@@ -67,8 +71,8 @@ int64_t run_create(struct db *db, const struct new_run *run)
         run->mission, parent, run->parent_call, run->depth, run->agent_id, run->agent_name,
         (int)run->ephemeral, run->payer_id, account, clock_now(), run->profile, run->task);
 
-    db_exec(db, "INSERT INTO live (run, mission, parent, payer_id) VALUES (?, ?, ?, ?)", id,
-            run->mission, parent, run->payer_id);
+    db_exec(db, "INSERT INTO live (run, mission, parent, payer_id, step) VALUES (?, ?, ?, ?, ?)",
+            id, run->mission, parent, run->payer_id, run->step);
     activity_note(db, (struct activity){.recruited = run->parent != 0});
     return id;
 }
@@ -82,7 +86,7 @@ json_t *run_details(struct db *db, int64_t id)
 {
     return db_row(
         db,
-        "SELECT agent_name, task, profile AS \"profile:json\","
+        "SELECT agent_name, task, mode, profile AS \"profile:json\","
         " options AS \"options:json\", contents AS \"enclosed:json\" FROM runs r"
         " JOIN missions ON number = mission LEFT JOIN enclosures ON run = r.id WHERE r.id = ?",
         id);
@@ -115,20 +119,28 @@ static json_t *children_of(struct db *db, int64_t mission, int64_t parent)
     return db_column(db, "SELECT run FROM live WHERE mission = ? AND parent = ?", mission, parent);
 }
 
+static void report_to(struct db *db, int64_t mission, int64_t parent, const json_t *report)
+{
+    mail_send(db, parent, record_new(RECORD_CHILD_ENDED, report));
+
+    /* A parent can do nothing until it has every answer, so only the last child wakes it. */
+    if (!db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", mission, parent))
+        lease_wake(db, parent);
+}
+
+void run_report(struct db *db, const struct run *run, const json_t *report)
+{
+    report_to(db, run->mission, run->id, report);
+}
+
 static void tell_parent(struct db *db, const struct run *run, const char *outcome, const char *text)
 {
     if (strlen(text) > MOST_REPORT_BYTES)
         text = strf("%s\n[The answer was cut here: it is %zu bytes long.]",
                     text_clip(text, MOST_REPORT_BYTES), strlen(text));
-    mail_send(db, run->parent,
-              record_new(RECORD_CHILD_ENDED, OBJECT(KV("call", run->parent_call),
-                                                    KV("run", run->id), KV("child", run->agent_id),
-                                                    KV("status", outcome), KV("text", text))));
-
-    /* A parent can do nothing until it has every answer, so only the last child wakes it. */
-    if (!db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", run->mission,
-                run->parent))
-        lease_wake(db, run->parent);
+    report_to(db, run->mission, run->parent,
+              OBJECT(KV("call", run->parent_call), KV("run", run->id), KV("child", run->agent_id),
+                     KV("status", outcome), KV("text", text)));
 }
 
 void run_end(struct db *db, const struct run *run, const char *outcome, const char *text)
@@ -141,6 +153,8 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
         record_new(RECORD_FINISHED, OBJECT(KV("status", outcome), KV("error", error),
                                            KV("text_hash", secret_hash(text, strlen(text)))));
 
+    if (run->plan)
+        plan_abandon(db, run->plan);
     (void)runs_end(db, children_of(db, run->mission, run->id), OUTCOME_CANCELLED,
                    completed ? "Its parent had finished." : text);
 
@@ -154,9 +168,11 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 
-    if (!run->ephemeral && (completed || text_is(outcome, OUTCOME_FAILED)))
+    if (!run->ephemeral && !run->conducts && (completed || text_is(outcome, OUTCOME_FAILED)))
         agent_note_outcome(db, run->agent_id, completed);
-    if (run->parent)
+    if (run->step)
+        plan_note_end(db, run, outcome);
+    else if (run->parent)
         tell_parent(db, run, outcome, text);
     else
         db_exec(db, "UPDATE missions SET outcome = ? WHERE number = ?", outcome, run->mission);

@@ -19,11 +19,13 @@ struct run {
     int64_t id, mission, parent, parent_call, depth;
     const char *mission_id, *cluster_id, *agent_id, *payer_id;
     bool ephemeral;
+    bool conducts; /* set by plans.c: it only stood for its steps, which answer for themselves */
     int64_t account, mission_account, payer_account, cluster_account;
     const char *worker; /* NULL unless running */
     int64_t fence, append_no, answer_from, not_before, strikes;
-    bool has_mail; /* when it was loaded, as is the next */
-    bool at_gates; /* it has a place under a rate limit, or stands in line for one */
+    int64_t plan, step; /* that it owns, and that it carries out; or 0. See plans.h */
+    bool has_mail;      /* when it was loaded, as is the next */
+    bool at_gates;      /* it has a place under a rate limit, or stands in line for one */
 };
 
 /* False if there is no such run, or it has ended. */
@@ -34,6 +36,7 @@ struct new_run {
     const char *agent_id, *agent_name, *payer_id, *task;
     bool ephemeral;
     const json_t *profile;
+    int64_t step;
 };
 
 /* Queues a run and returns its id. The payer must exist. */
@@ -41,7 +44,7 @@ int64_t run_create(struct db *db, const struct new_run *run);
 
 json_t *run_profile(struct db *db, int64_t id);
 
-/* {agent_name, task, profile, options, enclosed}; the last two are as in missions.h. */
+/* {agent_name, task, profile, options, enclosed, mode}; the last three are as in missions.h. */
 json_t *run_details(struct db *db, int64_t id);
 
 /* Keeps a sentence about the run's models for the operator. False if it had been said. */
@@ -61,7 +64,10 @@ json_t *run_lineage(struct db *db, const struct run *run);
  * told. */
 void run_end(struct db *db, const struct run *run, const char *outcome, const char *text);
 
-/* The same for several, by id, skipping those that have ended. Returns how many it ended. */
+/* Mails a run the members of a child_ended, and wakes it if it has no child left. */
+void run_report(struct db *db, const struct run *run, const json_t *report);
+
+/* As run_end for several, by id, skipping those that have ended. Returns how many it ended. */
 int64_t runs_end(struct db *db, const json_t *ids, const char *outcome, const char *reason);
 
 /* Unfinished runs: those that an agent pays for, and those that lead a mission. */

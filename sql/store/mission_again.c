@@ -1,0 +1,70 @@
+/* mission_again.c - mission_continue; see missions.h. */
+#include <inttypes.h>
+
+#include "lib/secret.h"
+#include "lib/text.h"
+#include "sql/store/agents.h"
+#include "sql/store/conversations.h"
+#include "sql/store/missions.h"
+#include "sql/store/runs.h"
+
+static bool can_go_on(struct db *db, const json_t *old, const json_t *agent, struct error *err)
+{
+    const json_t *end = conversation_end(db, json_str(old, "id"));
+
+    if (!json_bool(end, "ended"))
+        return fail(err, ERR_CONFLICT,
+                    "The plan has ended, and its agent is deciding what to do next. Wait for the "
+                    "mission to end, or cancel it.");
+    if (json_bool(end, "cluster_gone"))
+        return fail(err, ERR_CONFLICT, "Its cluster, %s, was deleted.",
+                    json_str(old, "cluster_id"));
+    return (agent && !text_is(json_str(agent, "status"), "suspended")) ||
+           fail(err, ERR_CONFLICT, "Agent %s %s.", json_str(old, "payer_id"),
+                agent ? "is paused" : "was deleted");
+}
+
+const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_t *spec,
+                             const json_t *limits, struct error *err)
+{
+    const char *key =
+        strf("\nretry of plan %" PRId64, json_int(spec, "id")); /* no header's value */
+    const json_t *old =
+        db_row(db,
+               "SELECT m.id, name, follows, cluster_id, r.agent_id, payer_id, budget_secs,"
+               " ephemeral AS \"ephemeral:bool\", cap AS \"budget_usd:usd\","
+               " token_cap AS budget_tokens FROM missions m JOIN accounts a ON a.id = m.account"
+               " JOIN runs r ON r.id = ? WHERE number = ?",
+               owner, number);
+    const json_t *agent = agent_get(db, json_str(old, "payer_id"));
+    const json_t *details = run_details(db, owner);
+    const json_t *profile = json_get(details, "profile");
+    json_t *options = json_get(details, "options");
+
+    if (mission_by_key(db, key))
+        return json_str(mission_by_key(db, key), "id");
+    if (!can_go_on(db, old, agent, err))
+        return NULL;
+    EACH (step, json_get(spec, "steps"))
+        if (text_is(json_str(step, "agent"), json_str(old, "agent_id")))
+            PUT(step, "agent", json_get(agent, "id"));
+    PUT(options, "retry_of", json_get(old, "id"));
+
+    /* The agent is taken as it is now, mended perhaps, unless the task had narrowed or moved it. */
+    bool keeps_profile =
+        json_get(profile, "own") || json_get(options, "skill") || json_bool(old, "ephemeral");
+    return mission_create(
+        db, &(struct new_mission){.agent = agent,
+                                  .message = json_str(details, "task"),
+                                  .cluster_id = json_str(old, "cluster_id"),
+                                  .trace_id = secret_random_hex(16),
+                                  .name = json_str(old, "name"),
+                                  .follows = json_str(old, "follows"),
+                                  .idempotency_key = key,
+                                  .request_hash = "",
+                                  .limits = json_merge(json_merge(json_object(), old), limits),
+                                  .options = options,
+                                  .plan = spec,
+                                  .profile = keeps_profile ? profile : NULL,
+                                  .enclosed = json_get(details, "enclosed")});
+}
