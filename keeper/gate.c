@@ -9,6 +9,7 @@
 #include "sql/store/approvals.h"
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
+#include "sql/store/planning.h"
 #include "sql/store/standing.h"
 #include "sql/store/toolbox.h"
 
@@ -54,6 +55,8 @@ static bool needs_a_person(struct passage *call, enum policy policy)
     if (!call->approval)
         question->why = tool_why_ask(tool, policy, governed(db, SET_AUTO_APPROVE_SAFE_SKILLS),
                                      agent_is_overseen(db, call->run->payer_id));
+    if (!call->approval && tool_id(tool) == TOOL_PLAN && planning_is_reviewed(db, call->run))
+        question->why = "You asked to review the plan. It can be edited on the mission's page.";
     if (question->why || call->approval)
         call->standing = standing_find(db, call->run->mission, tool->name);
     return question->why && !call->standing;
@@ -121,6 +124,9 @@ static bool decide(struct db *db, const struct run *run, const json_t *intent, s
 
     struct passage call = {db, run, intent, question};
     if (needs_a_person(&call, policy)) {
+        if (tool_id(question.tool) == TOOL_PLAN &&
+            !planning_check(db, run, json_get(question.arguments, "steps"), err))
+            return false;
         approval_ask(db, run, &call.question);
         return true;
     }

@@ -65,7 +65,10 @@ static json_t *words_of(const char *given)
             PUSH(words, text_copy(at, len));
         at += len ? len : 1;
     }
-    return json_array_size(words) > 0 && is_among(OPENERS, json_array_get(words, 0)) ? words : NULL;
+
+    /* "Do the accounts" and "When it comes, file it" open like questions too. */
+    const char *openers = text_ends(text, "?") ? OPENERS : " what whats how ";
+    return json_array_size(words) > 0 && is_among(openers, json_array_get(words, 0)) ? words : NULL;
 }
 
 static bool any_among(const char *list, const json_t *words)

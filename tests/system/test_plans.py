@@ -198,7 +198,12 @@ def test_cancelling_budgets_and_a_deleted_agent_end_steps(shared):
     ("message", "asked_for", "mode", "offered"),
     [
         ("Which planet is largest?", {}, "fast", {"write_file"}),
-        ("Which planet is largest?", {"mode": "direct"}, "direct", {"write_file", "spawn_subagent"}),
+        (
+            "Which planet is largest?",
+            {"mode": "direct"},
+            "direct",
+            {"write_file", "spawn_subagent"},
+        ),
         ("Which planet is largest?", {"mode": "plan"}, "plan", {"plan"}),
         ("Write a report.", {}, "auto", {"write_file", "spawn_subagent", "plan"}),
     ],

@@ -90,15 +90,24 @@ static void a_huge_output_is_cut_with_a_notice(UNUSED void **state)
 
 static void only_simple_questions_are_simple(UNUSED void **state)
 {
-    static const char *const simple[] = {
-        "what is the current budget status?", "How much have we spent so far?",
-        "How many agents are running right now?", "What's 12.5 * 4?",
-        " Which planet is nearest the sun?\n"};
-    static const char *const work[] = {
-        "", "?", "Write a haiku.", "What is our marketing budget?", "What does lease.pdf require?",
-        "What did Acme order in March?", "Who is Ada Lovelace? Write a page on her.",
-        "Can you list three colours?", "What are the latest rates?", "Was ist ein Budget?",
-        "What is at https://example.com?", "Why is the sky blue and how do we paint it?"};
+    static const char *const simple[] = {"what is the current budget status?",
+                                         "How much have we spent so far?",
+                                         "How many agents are running right now?",
+                                         "What's 12.5 * 4?", " Which planet is nearest the sun?\n"};
+    static const char *const work[] = {"",
+                                       "?",
+                                       "Write a haiku.",
+                                       "Do the work.",
+                                       "When ready, begin",
+                                       "What is our marketing budget?",
+                                       "What does lease.pdf require?",
+                                       "What did Acme order in March?",
+                                       "Who is Ada Lovelace? Write a page on her.",
+                                       "Can you list three colours?",
+                                       "What are the latest rates?",
+                                       "Was ist ein Budget?",
+                                       "What is at https://example.com?",
+                                       "Why is the sky blue and how do we paint it?"};
 
     for (size_t i = 0; i < COUNT(simple); i++)
         assert_text(question_is_simple(simple[i]) ? simple[i] : NULL, simple[i]);
