@@ -12,6 +12,7 @@
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/loop.h"
+#include "lib/reach.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 
@@ -32,6 +33,9 @@ struct egress {
     size_t streamed;
     const char *stopped_because;
     bool private, routed, head_told;
+    bool guarded, guard_passed;
+    char *allowed;
+    const char *blocked_kind;
     bool (*may_send)(void);
     char blocked_address[INET6_ADDRSTRLEN];
     bool (*on_data)(void *context, const char *bytes, size_t len);
@@ -55,6 +59,7 @@ void egress_cancel(struct egress *egress)
     buf_free(&egress->kept);
     buf_free(&egress->hints);
     free(egress->body);
+    free(egress->allowed);
     free(egress);
 }
 
@@ -83,20 +88,28 @@ static long status_of(const struct egress *egress)
                                                                                             : 0;
 }
 
+static const char *why_blocked(const struct egress *egress)
+{
+    if (!egress->guarded)
+        return strf("privacy mode blocked the connection to %s, which is a public address",
+                    egress->blocked_address);
+    return strf("%s is %s. %s", egress->blocked_address, egress->blocked_kind,
+                egress->private ? "Privacy mode allows only the local addresses in FETCH_ALLOW."
+                                : "The operator can allow it in FETCH_ALLOW.");
+}
+
 static void finish(struct egress *egress, const char *failure)
 {
     int64_t now = clock_steady();
     long request_bytes = 1;
 
     (void)curl_easy_getinfo(egress->transfer, CURLINFO_REQUEST_SIZE, &request_bytes);
-    bool blocked = failure && request_bytes == 0 && *egress->blocked_address;
+    bool blocked =
+        failure && request_bytes == 0 && *egress->blocked_address && !egress->guard_passed;
     struct egress_outcome outcome = {
         .blocked = blocked,
         .status = status_of(egress),
-        .failure =
-            blocked ? strf("privacy mode blocked the connection to %s, which is a public address",
-                           egress->blocked_address)
-                    : failure,
+        .failure = blocked ? why_blocked(egress) : failure,
         .sent = request_bytes > 0,
         .body = body_without_secrets(egress),
         .headers = buf_text(&egress->hints),
@@ -274,17 +287,23 @@ static bool add_own_headers(struct egress *egress, const struct egress_request *
 
 static bool may_reach(struct egress *egress, const struct sockaddr *address, socklen_t len)
 {
-    if (address_is_local(address))
+    const char *refusal =
+        egress->guarded ? reach_refusal(address, egress->allowed, egress->private) : NULL;
+
+    if (egress->guarded ? !refusal : address_is_local(address)) {
+        egress->guard_passed = egress->guarded;
         return true;
+    }
+    egress->blocked_kind = refusal;
     if (getnameinfo(address, len, egress->blocked_address, sizeof egress->blocked_address, NULL, 0,
                     NI_NUMERICHOST) != 0)
         egress->blocked_address[0] = '?';
     return false;
 }
 
-/* libcurl asks for each address that the name gave, so not even a first packet goes to a public
- * one. */
-static curl_socket_t open_private_socket(void *context, UNUSED curlsocktype purpose,
+/* libcurl asks for each address that the name gave, so not even a first packet goes to a
+ * forbidden one. */
+static curl_socket_t open_checked_socket(void *context, UNUSED curlsocktype purpose,
                                          struct curl_sockaddr *to)
 {
     return may_reach(context, &to->addr, to->addrlen)
@@ -332,8 +351,9 @@ static const char *url_of(const json_t *route, const char *path)
 
 static bool configure(struct egress *egress, const struct egress_request *request, const char *url)
 {
-    bool direct = egress->private ||
-                  (egress->routed ? json_bool(request->route, "local") : address_looks_local(url));
+    bool checked = egress->private || egress->guarded;
+    bool direct =
+        checked || (egress->routed ? json_bool(request->route, "local") : address_looks_local(url));
 
     return SET(CURLOPT_URL, url) && SET(CURLOPT_CUSTOMREQUEST, request->method) &&
            (egress->routed || SET(CURLOPT_ACCEPT_ENCODING, "")) &&
@@ -351,8 +371,10 @@ static bool configure(struct egress *egress, const struct egress_request *reques
            SET(CURLOPT_USERAGENT, "tadpole-os/" TADPOLE_VERSION) &&
            (!direct || SET(CURLOPT_PROXY, "")) && SET(CURLOPT_PREREQFUNCTION, before_sending) &&
            SET(CURLOPT_PREREQDATA, egress) &&
-           (!egress->private || (SET(CURLOPT_OPENSOCKETFUNCTION, open_private_socket) &&
-                                 SET(CURLOPT_OPENSOCKETDATA, egress))) &&
+           (!egress->guarded ||
+            (SET(CURLOPT_FRESH_CONNECT, 1L) && SET(CURLOPT_FORBID_REUSE, 1L))) &&
+           (!checked || (SET(CURLOPT_OPENSOCKETFUNCTION, open_checked_socket) &&
+                         SET(CURLOPT_OPENSOCKETDATA, egress))) &&
            (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
 }
 
@@ -371,6 +393,8 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     egress->hints = BUF(MOST_HINT_BYTES);
     egress->routed = !request->url;
     egress->private = request->private || json_bool(request->route, "private");
+    egress->guarded = request->guarded;
+    egress->allowed = xstrdup(request->allowed);
     egress->on_head = request->on_head;
     egress->may_send = request->may_send;
     egress->on_data = request->on_data;

@@ -15,7 +15,7 @@ struct egress_outcome {
     long status;                  /* 0 if no reply began */
     const char *failure;          /* NULL if the whole reply came */
     bool sent;                    /* false only if the request cannot have reached the server */
-    bool blocked;                 /* by privacy, before anything was sent */
+    bool blocked;                 /* by privacy or the guard, before anything was sent */
     const char *body;             /* unless it went to on_data */
     const char *headers;          /* on a route, only those about limits; see egress_header */
     int64_t ms, first_ms;         /* until the end, and until the body began or else the end */
@@ -44,6 +44,11 @@ struct egress_request {
     const char *url;
     const json_t *headers, *secrets;
     bool private;
+
+    /* For a URL that a model or a page chose: it reaches only what lib/reach.h allows, given this
+     * list. It has a connection of its own, and no proxy, which would hide the address from us. */
+    bool guarded;
+    const char *allowed;
 
     const char *method; /* if not GET or POST */
     const char *text;   /* a body that is not JSON, or is to be sent exactly so */

@@ -1,0 +1,301 @@
+/* fetch.c - fetch_url: download, one guarded request for each redirect; have tadpole-reader turn
+ * the bytes into text; hand the model one part of that. */
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine-worker/egress/egress.h"
+#include "engine-worker/sandbox/child.h"
+#include "engine-worker/web/media.h"
+#include "engine-worker/web/untrusted.h"
+#include "engine-worker/web/web.h"
+#include "lib/address.h"
+#include "lib/buf.h"
+#include "lib/clock.h"
+#include "lib/text.h"
+#include "lib/url.h"
+
+#define MOST_REDIRECTS 5
+#define MOST_URL_BYTES (8 * KIB)
+#define MOST_DOWNLOAD_MIB 5
+#define MOST_TEXT_MIB 20
+#define DOWNLOAD_SECS 30
+#define READING_SECS 20
+#define PART_BYTES (24 * KIB)
+#define SHOWN_BYTES 300
+#define ACCEPTED "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.5"
+
+struct fetch {
+    struct egress *request;
+    struct child *reader;
+    const char *first_url, *url, *type; /* in the act's arena */
+    int redirects;
+    int64_t deadline;
+    struct buf download, text;
+};
+
+static const char *redirect_note(const struct fetch *fetch)
+{
+    if (fetch->redirects == 0)
+        return "";
+    return strf(" (redirected from %s%s)", text_clip(fetch->first_url, SHOWN_BYTES),
+                text_is(address_host(fetch->first_url), address_host(fetch->url))
+                    ? ""
+                    : ", which is another host");
+}
+
+static void give_up(struct act *act, const char *why, const json_t *more)
+{
+    const struct fetch *fetch = act->state;
+
+    act_end(act,
+            strf("Could not read %s%s. %s", text_clip(fetch->url, SHOWN_BYTES),
+                 redirect_note(fetch), why),
+            true, more);
+}
+
+/* Nothing but the operator's settings could make another try do better. */
+static void refuse(struct act *act, const char *why)
+{
+    const struct fetch *fetch = act->state;
+    json_t *more = OBJECT(KV("refused", json_true()));
+
+    if (json_bool(act->order.warrant, "private"))
+        PUT(more, "host", address_host(fetch->url));
+    give_up(act, why, more);
+}
+
+/* Ends at a line's end if there is one in its second half. */
+static size_t part_length(const char *text)
+{
+    size_t len = text_boundary(text, PART_BYTES);
+    const char *line_end = text[len] ? memrchr(text + len / 2, '\n', len - len / 2) : NULL;
+
+    return line_end ? (size_t)(line_end + 1 - text) : len;
+}
+
+static void hand_over(struct act *act, const char *text)
+{
+    const struct fetch *fetch = act->state;
+    size_t len = strlen(text);
+    int64_t offset = json_int(act->order.arguments, "offset");
+
+    if (offset < 0 || (offset > 0 && (size_t)offset >= len)) {
+        give_up(act, strf("The offset is past the end: the text has %zu bytes.", len), NULL);
+        return;
+    }
+    size_t start = text_boundary(text, (size_t)offset);
+    size_t end = start + part_length(text + start);
+    const char *rest = end == len ? ""
+                                  : strf("\n[The text has %zu bytes. For more, call fetch_url with "
+                                         "the same url and offset %zu.]",
+                                         len, end);
+    act_end(act,
+            strf("Fetched %s%s.\n%s%s", text_clip(fetch->url, SHOWN_BYTES), redirect_note(fetch),
+                 len ? untrusted_wrap(text_copy(text + start, end - start)) : "It is empty.", rest),
+            false, OBJECT(KV("untrusted", json_true())));
+}
+
+static void on_text(void *context, const char *bytes, size_t len)
+{
+    struct act *act = context;
+    struct fetch *fetch = act->state;
+
+    buf_add(&fetch->text, bytes, len);
+    if (fetch->text.full)
+        give_up(act, strf("Its text is larger than %d MiB.", MOST_TEXT_MIB), NULL);
+}
+
+static void on_read(void *context, const struct child_end *end)
+{
+    struct act *act = context;
+    const struct fetch *fetch = act->state;
+
+    if (end->stopped)
+        give_up(act, end->stopped, NULL);
+    else if (end->status != 0)
+        give_up(act,
+                strf("%s Its type is %s.",
+                     end->status == 1 ? text_clip(text_trim(end->errs), SHOWN_BYTES)
+                                      : strf("tadpole-reader failed with status %d.", end->status),
+                     text_or(fetch->type, "not given")),
+                NULL);
+    else
+        hand_over(act, text_repair(buf_text(&fetch->text), fetch->text.len));
+}
+
+/* It is installed beside this program. On failure: NULL. */
+static const char *reader_path(struct error *err)
+{
+    char own[PATH_MAX];
+    ssize_t len = readlink("/proc/self/exe", own, sizeof own);
+    const char *path =
+        len > 0 ? strf("%s/tadpole-reader", dirname(text_copy(own, (size_t)len))) : NULL;
+
+    if (path && access(path, X_OK) == 0)
+        return path;
+    fail(err, ERR_INTERNAL, "tadpole-reader is missing. Run \"make\", or \"make install\", again.");
+    return NULL;
+}
+
+static void start_reader(struct act *act, const char *format, const char *charset)
+{
+    struct fetch *fetch = act->state;
+    struct error err = {0};
+    const char *program = reader_path(&err);
+    const char *words[] = {program, format, "--charset", charset, "--base", fetch->url};
+    json_t *argv = json_array();
+    json_t *visible = json_array();
+
+    for (size_t i = 0; i < COUNT(words); i++)
+        PUSH(argv, words[i]);
+    PUSH(visible, program);
+    if (program)
+        fetch->reader = child_start(&(struct child_plan){.argv = argv,
+                                                         .confinement = CONFINE_SANDBOX,
+                                                         .visible = visible,
+                                                         .most_ms = READING_SECS * SECOND,
+                                                         .most_output = 4 * KIB,
+                                                         .input = buf_text(&fetch->download),
+                                                         .input_len = fetch->download.len,
+                                                         .on_output = on_text,
+                                                         .on_end = on_read,
+                                                         .context = act},
+                                    &err);
+    buf_free(&fetch->download);
+    if (!fetch->reader)
+        give_up(act, strf("Pages are read in the sandbox. %s", err.detail),
+                OBJECT(KV("refused", json_true())));
+}
+
+static void on_head(void *context, const struct egress_outcome *so_far)
+{
+    struct act *act = context;
+    struct fetch *fetch = act->state;
+
+    fetch->type = arena_strdup(&act->arena, media_type(egress_header(so_far, "content-type")));
+}
+
+/* The bytes are already decompressed, so the ceiling bounds that too. */
+static bool on_data(void *context, const char *bytes, size_t len)
+{
+    struct act *act = context;
+    struct fetch *fetch = act->state;
+
+    buf_add(&fetch->download, bytes, len);
+    return !fetch->download.full && media_format(fetch->type, buf_text(&fetch->download));
+}
+
+static void request(struct act *act, const char *url);
+
+static void follow(struct act *act, const char *location)
+{
+    struct fetch *fetch = act->state;
+    const char *url = url_resolve(fetch->url, location);
+
+    if (fetch->redirects == MOST_REDIRECTS) {
+        give_up(act, strf("It redirects more than %d times.", MOST_REDIRECTS), NULL);
+    } else if (!address_host(url) || strlen(url) > MOST_URL_BYTES) {
+        give_up(act, "It redirects to something other than a plain http or https address.", NULL);
+    } else {
+        fetch->redirects++;
+        request(act, url);
+    }
+}
+
+static void on_done(void *context, const struct egress_outcome *outcome)
+{
+    struct act *act = context;
+    struct fetch *fetch = act->state;
+    const char *header = egress_header(outcome, "content-type");
+    const char *location = egress_header(outcome, "location");
+    const char *type = media_type(header);
+    const char *format = media_format(type, buf_text(&fetch->download));
+
+    fetch->request = NULL;
+    if (outcome->blocked)
+        refuse(act, outcome->failure);
+    else if (outcome->status / 100 == 3 && location)
+        follow(act, location);
+    else if (outcome->status >= 300)
+        give_up(act, strf("The server answered HTTP %ld.", outcome->status), NULL);
+    else if (!format)
+        give_up(act,
+                strf("Its type is %s, and only web pages and text can be read.",
+                     text_starts(buf_text(&fetch->download), "%PDF-") ? "application/pdf" : type),
+                NULL);
+    else if (fetch->download.full)
+        give_up(act, strf("It is larger than %d MiB.", MOST_DOWNLOAD_MIB), NULL);
+    else if (outcome->failure && clock_steady() >= fetch->deadline - SECOND)
+        give_up(act, strf("It took more than %d seconds.", DOWNLOAD_SECS), NULL);
+    else if (outcome->failure)
+        give_up(act, strf("The request failed: %s", outcome->failure), NULL);
+    else if (fetch->download.len == 0)
+        hand_over(act, "");
+    else
+        start_reader(act, format, media_charset(header));
+}
+
+static void request(struct act *act, const char *url)
+{
+    struct fetch *fetch = act->state;
+    bool private = json_bool(act->order.warrant, "private");
+    struct error err = {0};
+
+    if (act->outcome) /* privacy mode came on, and its report is on the way */
+        return;
+    fetch->url = arena_strdup(&act->arena, url);
+
+    /* Even looking a name up would tell it to whoever serves that name. */
+    if (private && !address_looks_local(url)) {
+        refuse(act, "Privacy mode allows only the local addresses in FETCH_ALLOW.");
+        return;
+    }
+    fetch->request = egress_start(
+        &(struct egress_request){.url = url,
+                                 .headers = OBJECT(KV("Accept", ACCEPTED)),
+                                 .private = private,
+                                 .guarded = true,
+                                 .allowed = json_str(act->order.warrant, "allowed"),
+                                 .silence_ms = max64(fetch->deadline - clock_steady(), 1),
+                                 .may_send = act->order.may_act,
+                                 .on_head = on_head,
+                                 .on_data = on_data,
+                                 .on_done = on_done,
+                                 .context = act},
+        &err);
+    if (!fetch->request)
+        give_up(act, err.detail, NULL);
+}
+
+static void begin(struct act *act)
+{
+    struct fetch *fetch = act->state;
+    const char *given = json_str(act->order.arguments, "url");
+    const char *url = url_resolve(NULL, given);
+
+    fetch->download = BUF(MOST_DOWNLOAD_MIB * MIB);
+    fetch->text = BUF(MOST_TEXT_MIB * MIB);
+    fetch->deadline = clock_steady() + DOWNLOAD_SECS * SECOND;
+    fetch->first_url = arena_strdup(&act->arena, url);
+    if (address_host(url) && strlen(url) <= MOST_URL_BYTES)
+        request(act, url);
+    else
+        act_fail(act, "The url must begin with http:// or https://, hold no user name or password, "
+                      "and be at most 8 KiB long.");
+}
+
+static void release(struct act *act)
+{
+    struct fetch *fetch = act->state;
+
+    if (fetch->request)
+        egress_cancel(fetch->request);
+    child_free(fetch->reader);
+    buf_free(&fetch->download);
+    buf_free(&fetch->text);
+}
+
+const struct performer fetch_performer = {"fetch", sizeof(struct fetch), begin, release};
