@@ -23,11 +23,11 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@
 	$(call libs,$(COMMON)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -warden) $(BUILD)/bin/tadpole
+PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -reader -warden) $(BUILD)/bin/tadpole
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SHARED = defaults nginx
 WEB = web/dist/index.html
-C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay cli tests/unit tests/bench
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli tests/unit tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 PYTEST = $(VENV)/bin/pytest
@@ -131,8 +131,8 @@ chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MI
 clean: ## Delete everything built
 	rm -rf build web/dist web/node_modules
 
-# The link lines keep the design honest: only the worker and the command line get libcurl, and
-# neither the worker nor the relay gets SQLite.
+# The link lines keep the design honest: only the worker and the command line get libcurl, only
+# the reader parses documents, and neither the worker nor the relay gets SQLite.
 LIB = $(BUILD)/libtadpole.a
 STORE = $(BUILD)/libstore.a
 WORKER = $(BUILD)/libworker.a
@@ -154,6 +154,8 @@ $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(HASHES)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
+$(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,gumbo uchardet)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl libcrypto)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit

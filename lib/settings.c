@@ -9,6 +9,7 @@
 #include "lib/address.h"
 #include "lib/layout.h"
 #include "lib/money.h"
+#include "lib/reach.h"
 #include "lib/text.h"
 
 #define UNUSED_YET "Checked, but not used by this version. "
@@ -249,6 +250,22 @@ static const char *parse(const struct setting *setting, const char *text, int64_
     }
 }
 
+static bool check_web(struct error *err)
+{
+    static const enum setting_id services[] = {SET_SEARXNG_URL, SET_BRAVE_URL, SET_WIKIPEDIA_URL};
+
+    for (size_t i = 0; i < COUNT(services); i++)
+        if (setting_is_set(services[i]) && !address_host(setting_text(services[i])))
+            return fail(err, ERR_INVALID,
+                        "%s is not usable. Set it to an http or https address with no password.",
+                        settings[services[i]].name);
+    return reach_list_is_valid(setting_text(SET_FETCH_ALLOW)) ||
+           fail(err, ERR_INVALID,
+                "FETCH_ALLOW is \"%s\". Set it to IP addresses or ranges, not names, such as "
+                "127.0.0.1,192.168.1.0/24.",
+                text_clip(setting_text(SET_FETCH_ALLOW), 200));
+}
+
 bool settings_check(struct error *err)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -265,7 +282,7 @@ bool settings_check(struct error *err)
     if (setting_is_set(SET_DATABASE_URL) && !text_starts(setting_text(SET_DATABASE_URL), "sqlite:"))
         return fail(err, ERR_INVALID,
                     "DATABASE_URL is not an SQLite address. Set it like sqlite:data/tadpole.db.");
-    return true;
+    return check_web(err);
 }
 
 int64_t setting_int(enum setting_id id)

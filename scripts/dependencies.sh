@@ -23,6 +23,8 @@ RUN_NEEDS='
     libhttp-parser-dev
     libssl-dev
     libpcre2-dev
+    libgumbo-dev
+    libuchardet-dev
     zlib1g-dev
     uthash-dev
     nodejs /node
@@ -67,7 +69,7 @@ check_other_system() {
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
     have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
-            libcrypto libpcre2-8 && return
+            libcrypto libpcre2-8 gumbo uchardet && return
     say "Packages are installed automatically only on Debian and Ubuntu."
     fail "Install this system's equivalents of these, then try again: $(awk 'NF { print $1 }' <<<"$1" | xargs)"
 }
