@@ -1,5 +1,6 @@
 #include "keeper/warrants.h"
 
+#include "keeper/web_warrants.h"
 #include "lib/address.h"
 #include "lib/records.h"
 #include "lib/text.h"
@@ -11,6 +12,8 @@ static const struct warrant_row {
     const char *performer;
     warrant_fn *prepare;
 } rows[] = {
+    {"fetch", fetch_warrant},
+    {"search", search_warrant},
     {NULL},
 };
 

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "engine-worker/tools/code.h"
+#include "engine-worker/web/web.h"
 #include "lib/loop.h"
 #include "lib/text.h"
 
@@ -12,6 +13,8 @@
 
 static const struct performer *const performers[] = {
     &code_performer,
+    &fetch_performer,
+    &search_performer,
     NULL,
 };
 
