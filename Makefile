@@ -11,7 +11,7 @@ COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
 libs = $(shell pkg-config --libs $(1))
 # Loading all of libcrypto for two hash functions would cost each server half a megabyte.
 HASHES = $(or $(wildcard $(shell pkg-config --variable=libdir libcrypto)/libcrypto.a),$(call libs,libcrypto))
-INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto sqlite3 libcurl fcgi))
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto sqlite3 libcurl fcgi yaml-0.1))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
 # Warnings are errors in the checks, but a newer compiler's must not stop a user's build.
@@ -145,7 +145,7 @@ $(LIB) $(STORE) $(WORKER):
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3 fcgi) $(HASHES)
+	$(LINK) $(call libs,sqlite3 fcgi yaml-0.1) $(HASHES)
 $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3) $(HASHES)
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin

@@ -22,6 +22,7 @@ enum route_takes {
     TAKES_FIELDS,   /* a JSON object if the row has `body`, else nothing */
     TAKES_ANY_JSON, /* unchecked */
     TAKES_BYTES,    /* which the handler reads itself */
+    TAKES_FORM,     /* likewise, with upload.h */
 };
 
 /* For the first four, `reply` describes the object or each item. */

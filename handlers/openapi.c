@@ -46,6 +46,8 @@ static json_t *body_of(const struct route *route)
 {
     if (route->takes == TAKES_BYTES)
         return content("application/octet-stream", NULL);
+    if (route->takes == TAKES_FORM)
+        return content("multipart/form-data", NULL);
     if (route->takes == TAKES_ANY_JSON)
         return content("application/json", NULL);
     return route->body ? content("application/json", fields_schema(route->body)) : NULL;

@@ -31,6 +31,9 @@ const struct resource resources[] = {
     {"Engine", monitor_routes},
     {"Sessions", session_routes},
     {"Agents", blueprint_routes},
+    {"Skills", skill_routes},
+    {"Skills", skill_import_routes},
+    {"Skills", proposal_routes},
     /* Within these, the fixed paths come before /v1/benchmarks/{id}. */
     {"Benchmarks", benchmark_routes},
     {NULL},

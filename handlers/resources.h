@@ -16,6 +16,8 @@ extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes
 
 extern const struct route fallback_routes[], gateway_routes[], checkup_routes[], store_routes[];
 
+extern const struct route proposal_routes[], skill_import_routes[], skill_routes[];
+
 #define OVERSIGHT_PATH "/v1/oversight"
 #define SECURITY_PATH OVERSIGHT_PATH "/security"
 

@@ -2,6 +2,7 @@
 
 #include "keeper/gate.h"
 #include "keeper/model_calls.h"
+#include "keeper/proposing.h"
 #include "lib/records.h"
 #include "lib/text.h"
 
@@ -14,6 +15,8 @@ bool intent_decide(struct db *db, const struct run *run, const json_t *intent, c
         gate_tool(db, run, intent);
         return true;
     case RECORD_FINISHED:
+        if (run->ephemeral && !json_get(intent, "error"))
+            propose_specialist(db, run);
         run_end(db, run, json_get(intent, "error") ? OUTCOME_FAILED : OUTCOME_COMPLETED,
                 text_or(json_str(intent, "error"), text_or(json_str(intent, "result"), "")));
         return false;

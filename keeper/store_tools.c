@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "keeper/agent_tools.h"
+#include "keeper/proposing.h"
 #include "lib/text.h"
 #include "sql/store/missions.h"
+#include "sql/store/skills.h"
 
 #define MOST_FINDING_BYTES (8 * KIB)
 
@@ -25,6 +27,8 @@ static const char *share_finding(struct db *db, const struct run *run, const jso
 
 static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_SHARE_FINDING] = share_finding,
+    [TOOL_SYNTHESIZE_MICRO_SCRIPT] = propose_script,
+    [TOOL_REFACTOR_SYNTHESIZED_SKILL] = propose_change,
     [TOOL_UPDATE_WORKING_MEMORY] = update_working_memory,
     [TOOL_GET_AGENT_METRICS] = get_agent_metrics,
 };
@@ -33,6 +37,7 @@ const char *store_tool_perform(struct db *db, const struct run *run, const struc
                                const json_t *arguments, struct error *err)
 {
     if (text_is(tool->source, TOOL_GUIDE))
-        return text_or(json_str(tool->definition, "instructions"), "It has no instructions.");
+        return text_or(json_str(skill_load(db, tool->name), "instructions"),
+                       "It has no instructions.");
     return performers[tool_id(tool)](db, run, arguments, err);
 }

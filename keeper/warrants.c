@@ -1,5 +1,6 @@
 #include "keeper/warrants.h"
 
+#include "keeper/script_warrant.h"
 #include "keeper/web_warrants.h"
 #include "lib/address.h"
 #include "lib/records.h"
@@ -14,6 +15,7 @@ static const struct warrant_row {
 } rows[] = {
     {"fetch", fetch_warrant},
     {"search", search_warrant},
+    {TOOL_SCRIPT, script_warrant},
     {NULL},
 };
 

@@ -219,4 +219,34 @@ const struct tool tools[TOOL_COUNT] = {
             .performer = "code",
             .runs_code = true,
         },
+    [TOOL_SYNTHESIZE_MICRO_SCRIPT] =
+        {
+            .name = "synthesize_micro_script",
+            .summary = "Propose a script as a new tool for later missions. It does not run now, "
+                       "and a person must approve it.",
+            .params =
+                PARAMS({"skill_name", FIELD_LINE, "The tool's name: letters, digits and '_'.",
+                        .required = true},
+                       {"description", FIELD_TEXT, "What it does, and the arguments that it takes.",
+                        .required = true},
+                       {"code", FIELD_TEXT,
+                        "The whole program. It reads its arguments as JSON from standard input, "
+                        "and prints its result. It runs in the workspace, with no network.",
+                        .required = true},
+                       {"language", FIELD_LINE, "Python if left out.",
+                        .choices = CHOICES("python", "shell", "node")},
+                       {"schema", FIELD_OBJECT, "The JSON Schema of its arguments."}),
+            .approval = APPROVAL_UNLESS_AUTO, /* the proposal itself waits for a person */
+            .place = TOOL_IN_KEEPER,
+        },
+    [TOOL_REFACTOR_SYNTHESIZED_SKILL] =
+        {
+            .name = "refactor_synthesized_skill",
+            .granted_by = CHOICES("synthesize_micro_script"),
+            .summary = "Propose new code for a tool that an agent wrote. A person must approve it.",
+            .params = PARAMS({"skill_name", FIELD_LINE, "The tool's name.", .required = true},
+                             {"new_code", FIELD_TEXT, "The whole program.", .required = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_IN_KEEPER,
+        },
 };

@@ -25,6 +25,7 @@ RUN_NEEDS='
     libpcre2-dev
     libgumbo-dev
     libuchardet-dev
+    libyaml-dev
     zlib1g-dev
     uthash-dev
     nodejs /node
@@ -69,7 +70,7 @@ check_other_system() {
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
     have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
-            libcrypto libpcre2-8 gumbo uchardet && return
+            libcrypto libpcre2-8 yaml-0.1 gumbo uchardet && return
     say "Packages are installed automatically only on Debian and Ubuntu."
     fail "Install this system's equivalents of these, then try again: $(awk 'NF { print $1 }' <<<"$1" | xargs)"
 }

@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "engine-worker/tools/code.h"
+#include "engine-worker/tools/script.h"
 #include "engine-worker/web/web.h"
 #include "lib/loop.h"
 #include "lib/text.h"
@@ -12,10 +13,7 @@
 #define MOST_TEXT_BYTES MIB
 
 static const struct performer *const performers[] = {
-    &code_performer,
-    &fetch_performer,
-    &search_performer,
-    NULL,
+    &code_performer, &script_performer, &fetch_performer, &search_performer, NULL,
 };
 
 static struct act *acts;

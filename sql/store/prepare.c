@@ -26,6 +26,7 @@
 #include "sql/store/secrets.h"
 #include "sql/store/sessions.h"
 #include "sql/store/shelf.h"
+#include "sql/store/skills.h"
 
 static json_t *read_json(const char *path, struct error *err)
 {
@@ -211,6 +212,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     if (!salt)
         return false;
     load_secrets(db, salt);
+    skills_load_folder(db);
     return load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
