@@ -194,6 +194,11 @@ def test_replies_fit_their_schemas(shared):
     shared.send(shared.create_agent("asker", skills=["delete_file"]))
     pending = wait_until(lambda: shared.get_all("/v1/oversight/pending"), "a question")
     ids["oversight"] = pending[0]["id"]
+    ids["skills"] = "sample"
+    skill = {"name": "sample", "description": "A.", "code": "print(1)", "content": "A."}
+    manifest = {"schema_version": "1", "version": "1", "danger_level": "low"}
+    for kind in ("scripts", "manifests", "workflows"):
+        shared.put(f"/v1/skills/{kind}/sample", skill | manifest)
 
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
