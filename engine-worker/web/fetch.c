@@ -108,12 +108,21 @@ static void on_text(void *context, const char *bytes, size_t len)
         give_up(act, strf("Its text is larger than %d MiB.", MOST_TEXT_MIB), NULL);
 }
 
+/* A stranger's page is never parsed outside the sandbox. */
+static void lack_reader(struct act *act, const char *why)
+{
+    give_up(act, strf("Pages are read only in the sandbox. %s", why),
+            OBJECT(KV("refused", json_true())));
+}
+
 static void on_read(void *context, const struct child_end *end)
 {
     struct act *act = context;
     const struct fetch *fetch = act->state;
 
-    if (end->stopped)
+    if (end->never_ran)
+        lack_reader(act, end->stopped);
+    else if (end->stopped)
         give_up(act, end->stopped, NULL);
     else if (end->status != 0)
         give_up(act,
@@ -166,8 +175,7 @@ static void start_reader(struct act *act, const char *format, const char *charse
                                     &err);
     buf_free(&fetch->download);
     if (!fetch->reader)
-        give_up(act, strf("Pages are read in the sandbox. %s", err.detail),
-                OBJECT(KV("refused", json_true())));
+        lack_reader(act, err.detail);
 }
 
 static void on_head(void *context, const struct egress_outcome *so_far)
