@@ -85,7 +85,9 @@ static const char *guess(const struct document *document)
         name = strf("%s", uchardet_get_charset(detector));
     }
     uchardet_delete(detector);
-    return name;
+
+    /* The two differ in little but capitals, and the first is all but unused. */
+    return strcasestr(name, "MAC-CYRILLIC") ? "WINDOWS-1251" : name;
 }
 
 /* Above 0 if most of what is not ASCII reads as UTF-8, and below if most does not. */
