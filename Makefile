@@ -11,7 +11,7 @@ COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
 libs = $(shell pkg-config --libs $(1))
 # Loading all of libcrypto for two hash functions would cost each server half a megabyte.
 HASHES = $(or $(wildcard $(shell pkg-config --variable=libdir libcrypto)/libcrypto.a),$(call libs,libcrypto))
-INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto sqlite3 libcurl fcgi yaml-0.1))
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto libseccomp sqlite3 libcurl fcgi yaml-0.1))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
 # Warnings are errors in the checks, but a newer compiler's must not stop a user's build.
@@ -151,7 +151,7 @@ $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUIL
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libcurl libcrypto libpcre2-8)
 $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
-	$(LINK) $(HASHES)
+	$(LINK) $(call libs,libseccomp) $(HASHES)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
 $(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c) $(LIB) | $(BUILD)/bin

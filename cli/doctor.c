@@ -17,6 +17,7 @@
 #include "cli/install.h"
 #include "cli/net.h"
 #include "cli/nginx.h"
+#include "cli/sandbox.h"
 #include "cli/services.h"
 #include "cli/show.h"
 #include "cli/term.h"
@@ -97,6 +98,15 @@ static struct finding check_openat2(UNUSED const struct engine *engine)
                      strerror(errno));
     (void)close(fd);
     return FOUND(OK, "The kernel can keep agents inside their workspaces.");
+}
+
+static struct finding check_sandbox(UNUSED const struct engine *engine)
+{
+    struct error err;
+
+    if (!sandbox_works(&err))
+        return FOUND(WARN, "Agents cannot run code: %s", err.detail);
+    return FOUND(OK, "Agents' code can be run in bubblewrap.");
 }
 
 /* The data folder, or the nearest folder above it that exists. */
@@ -187,9 +197,9 @@ static const struct {
     const char *name;
     struct finding (*run)(const struct engine *engine);
 } checks[] = {
-    {"Programs", check_programs}, {"openat2", check_openat2}, {"Data folder", check_folder},
-    {"Disk space", check_space},  {"Port", check_port},       {"Engine", check_engine},
-    {"Model", check_model},
+    {"Programs", check_programs},  {"openat2", check_openat2},  {"Sandbox", check_sandbox},
+    {"Data folder", check_folder}, {"Disk space", check_space}, {"Port", check_port},
+    {"Engine", check_engine},      {"Model", check_model},
 };
 
 /* Prints a finding. Returns false if it is a failure. */

@@ -17,6 +17,7 @@
 #define WARDEN_PLAN_FD 3
 #define WARDEN_LINE_FD 4
 #define WARDEN_FILES "/task"
+#define WARDEN_WORKSPACE "/workspace"
 #define WARDEN_NEVER_RAN 127
 
 /* A variable: the path of the .env that the engine read, which is to stay hidden. */

@@ -23,6 +23,7 @@ RUN_NEEDS='
     libhttp-parser-dev
     libssl-dev
     libpcre2-dev
+    libseccomp-dev
     libgumbo-dev
     libuchardet-dev
     libyaml-dev
@@ -32,6 +33,7 @@ RUN_NEEDS='
     npm /npm
     ca-certificates
     curl /curl
+    bubblewrap /bwrap
     zstd /zstd'
 TEST_NEEDS='
     libcmocka-dev
@@ -70,7 +72,7 @@ check_other_system() {
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
     have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
-            libcrypto libpcre2-8 yaml-0.1 gumbo uchardet && return
+            libcrypto libpcre2-8 libseccomp yaml-0.1 gumbo uchardet && return
     say "Packages are installed automatically only on Debian and Ubuntu."
     fail "Install this system's equivalents of these, then try again: $(awk 'NF { print $1 }' <<<"$1" | xargs)"
 }

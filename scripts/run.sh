@@ -19,6 +19,18 @@ offer_model() {
     (umask 077 && OLLAMA_HOST=$ollama exec "$root/scripts/local-model.sh" "$data") || true
 }
 
+# Nor is this: without a sandbox, only the tools that run code refuse.
+offer_sandbox() {
+    local fault answer
+    fault=$("$root/build/bin/tadpole-warden" --check 2>/dev/null) && return
+    [[ -n $fault ]] || return 0
+    echo "Agents cannot run code: $fault" >&2
+    [[ $fault == *allow-sandbox.sh* && -t 0 ]] || return 0
+    read -rp "Run it now? It uses sudo to add an AppArmor profile for bubblewrap. [y/N] " answer || return 0
+    [[ $answer == [yY]* ]] || return 0
+    "$root/scripts/allow-sandbox.sh" && "$root/build/bin/tadpole-warden" --check >&2 || true
+}
+
 if [[ ! -x $tadpole ]]; then
     echo "Tadpole OS is not built yet. Run \"make run\"." >&2
     exit 1
@@ -26,6 +38,7 @@ fi
 
 # demo.sh reads this file for what is above.
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
+    offer_sandbox
     offer_model "$@"
     exec "$tadpole" up "$@"
 fi

@@ -6,7 +6,6 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/text.h"
-#include "lib/warden.h"
 #include "warden/programs.h"
 #include "warden/tree.h"
 
@@ -28,20 +27,20 @@ static const char *remedy(void)
                "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
                "systempaths=unconfined.";
     if (kernel_has("kernel/apparmor_restrict_unprivileged_userns", "1"))
-        return "AppArmor keeps bubblewrap from making user namespaces. Allow it with "
-               "scripts/allow-sandbox.sh, or as the manual's page on the sandbox shows.";
+        return "AppArmor keeps bubblewrap from making user namespaces. Allow it by running "
+               "scripts/allow-sandbox.sh, from the source folder.";
     if (kernel_has("kernel/unprivileged_userns_clone", "0"))
         return "Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1";
     if (kernel_has("user/max_user_namespaces", "0"))
         return "Allow user namespaces: sudo sysctl user.max_user_namespaces=10000";
-    return "It needs bubblewrap 0.8 or later, and a kernel that lets this user make namespaces.";
+    return "It needs bubblewrap 0.6 or later, and a kernel that lets this user make namespaces.";
 }
 
-bool sandbox_check(struct error *err)
+bool sandbox_check(const char *confinement, bool network, struct error *err)
 {
     char complaint[MOST_COMPLAINT];
-    json_t *plan = OBJECT(KV("argv", json_read("[\"true\"]")), KV("confinement", WARDEN_SANDBOX),
-                          KV("most_ms", PATIENCE_MS));
+    json_t *plan = OBJECT(KV("argv", json_read("[\"true\"]")), KV("confinement", confinement),
+                          KV("network", network), KV("most_ms", PATIENCE_MS));
 
     if (!program_find("bwrap", programs_host_path()))
         return fail(err, ERR_UNAVAILABLE,

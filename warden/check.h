@@ -4,7 +4,7 @@
 
 #include "lib/error.h"
 
-/* Runs a program in it that does nothing. On failure err says why, then what mends it. */
-MUST_USE bool sandbox_check(struct error *err);
+/* Runs a program that does nothing, so confined. On failure err says why, then what mends it. */
+MUST_USE bool sandbox_check(const char *confinement, bool network, struct error *err);
 
 #endif

@@ -31,7 +31,7 @@ static bool needs_walls(const json_t *plan)
 
     if (text_is(confinement, WARDEN_SANDBOX) || !json_bool(plan, "network"))
         return true;
-    return text_is(confinement, WARDEN_HIDE) && sandbox_check(&ignored);
+    return text_is(confinement, WARDEN_HIDE) && sandbox_check(WARDEN_HIDE, true, &ignored);
 }
 
 static int run(void)
@@ -47,7 +47,8 @@ static int run(void)
     bool walled = needs_walls(plan);
     struct fate fate = tree_run(plan, walled, WARDEN_LINE_FD, STDERR_FILENO);
     const char *why = fate.why.detail;
-    if (!fate.ran && walled && !sandbox_check(&err))
+    if (!fate.ran && walled &&
+        !sandbox_check(json_str(plan, "confinement"), json_bool(plan, "network"), &err))
         why = strf("It was not run, as this machine has no working sandbox: %s", err.detail);
     else if (!fate.ran)
         why = text_or(why, "It could not be started.");
@@ -59,7 +60,7 @@ static int check(void)
 {
     struct error err;
 
-    if (sandbox_check(&err))
+    if (sandbox_check(WARDEN_SANDBOX, false, &err))
         return EXIT_SUCCESS;
     (void)puts(err.detail);
     return EXIT_FAILURE;

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -18,6 +20,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/warden.h"
+#include "warden/tidy.h"
 #include "warden/usage.h"
 #include "warden/walls.h"
 
@@ -29,7 +32,7 @@
 struct tree {
     bool sandbox;
     pid_t first; /* 0 once it has been waited for */
-    pid_t init;  /* of bubblewrap's process namespace; 0 until it is known */
+    struct usage_watch usage;
     int deaths;  /* can be read when a child has ended */
     int reports; /* from bubblewrap */
     char reported[KIB];
@@ -54,6 +57,16 @@ static void give_way(void)
     (void)setpriority(PRIO_PROCESS, 0, SANDBOX_NICENESS);
     if (fd >= 0)
         (void)dprintf(fd, "1000");
+}
+
+/* Root owns the devices that the sandbox is lent, and could change their modes for the whole
+ * machine. Read-only, they still work. Where this is refused, as in a container, /dev is its own.
+ */
+static void guard_devices(void)
+{
+    if (geteuid() == 0 && unshare(CLONE_NEWNS) == 0 &&
+        mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0)
+        (void)mount(NULL, "/dev", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID, NULL);
 }
 
 static _Noreturn void become(const struct launch *launch, pid_t warden, int errs)
@@ -90,12 +103,16 @@ static bool start(struct tree *tree, const json_t *plan, bool walled, int errs)
     if (tree->first < 0)
         return fail_errno(err, "Cannot start a process");
     if (tree->first == 0) {
-        if (tree->sandbox)
+        if (tree->sandbox) {
             give_way();
+            guard_devices();
+        }
         become(&launch, warden, errs);
     }
     if (walled)
         (void)close(ends[1]);
+    EACH (fd, launch.fds)
+        (void)close((int)json_integer_value(fd));
     return true;
 }
 
@@ -126,7 +143,7 @@ static void read_reports(struct tree *tree)
     tree->reported_len += (size_t)max64(len, 0);
     const char *at = strstr(tree->reported, label);
     if (at)
-        tree->init = (pid_t)strtol(at + strlen(label), NULL, 10);
+        tree->usage.init = (pid_t)strtol(at + strlen(label), NULL, 10);
 }
 
 static void watch(struct tree *tree, int line, int64_t most_ms)
@@ -142,9 +159,9 @@ static void watch(struct tree *tree, int line, int64_t most_ms)
                  (double)most_ms / SECOND);
             return;
         }
-        if (tree->sandbox && !tree->init)
+        if (tree->sandbox && !tree->usage.init)
             read_reports(tree);
-        if (tree->init && usage_passes_limit(tree->init, &tree->fate.why))
+        if (tree->sandbox && usage_passes_limit(&tree->usage, &tree->fate.why))
             return;
         (void)poll(watched, COUNT(watched), (int)min64(left, tree->sandbox ? WATCH_MS : DAY));
     }
@@ -199,12 +216,16 @@ struct fate tree_run(const json_t *plan, bool walled, int line, int errs)
     struct tree tree = {.sandbox = text_is(json_str(plan, "confinement"), WARDEN_SANDBOX),
                         .fate.status = WARDEN_NEVER_RAN};
 
+    int64_t began = clock_now();
+
     if (!start(&tree, plan, walled, errs))
         return tree.fate;
     watch(&tree, line, json_int(plan, "most_ms"));
 
     bool stopped = tree.first != 0;
     end_all(&tree);
+    if (tree.sandbox && json_str(plan, "cluster") && !json_bool(plan, "read_only"))
+        tidy_workspace(json_str(plan, "cluster"), began);
     if (walled)
         read_reports(&tree);
     /* bubblewrap reports an exit only for a program that it did start. */

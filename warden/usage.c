@@ -12,9 +12,14 @@
 #include "lib/arena.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "lib/warden.h"
 
 /* What a file in memory costs the kernel, however small it is. */
 #define INODE_KIB 1
+
+/* The database needs the rest. Code that writes little may still run, to clear up. */
+#define DISK_RESERVE_MB 256
+#define DISK_ALLOWANCE_MB 16
 
 struct usage {
     int64_t tasks, kib;
@@ -110,16 +115,31 @@ static bool is_built(const char *root)
            ours.st_dev != theirs.st_dev;
 }
 
-bool usage_passes_limit(pid_t init, struct error *err)
+static bool fills_disk(struct usage_watch *watch, const char *root)
+{
+    struct statvfs disk;
+
+    if (statvfs(strf("%s" WARDEN_WORKSPACE, root), &disk) != 0 || (disk.f_flag & ST_RDONLY) ||
+        !disk.f_blocks)
+        return false;
+
+    int64_t room = (int64_t)(disk.f_bavail * disk.f_frsize / MIB);
+    watch->most_free = max64(watch->most_free, room);
+    return room < DISK_RESERVE_MB && room < watch->most_free - DISK_ALLOWANCE_MB;
+}
+
+bool usage_passes_limit(struct usage_watch *watch, struct error *err)
 {
     SCOPE;
-    const char *root = strf("/proc/%d/root", (int)init);
+    const char *root = strf("/proc/%d/root", (int)watch->init);
     int64_t most_tasks = setting_int(SET_SANDBOX_PROCESSES);
     int64_t most_mb = setting_int(SET_SANDBOX_MEMORY_MB);
     int64_t most_kib = most_mb * (int64_t)KIB;
 
     if (!is_built(root))
         return false;
+    if (fills_disk(watch, root))
+        return !fail(err, ERR_DISK_FULL, "It was stopped because the disk is nearly full.");
 
     struct usage usage = measure(root, most_tasks, false);
     if (usage.tasks > most_tasks)

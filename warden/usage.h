@@ -6,8 +6,13 @@
 
 #include "lib/error.h"
 
-/* Whether the sandbox whose first process is `init` has passed the limit on processes or memory.
+struct usage_watch {
+    pid_t init;        /* the sandbox's first process; 0 until it is known */
+    int64_t most_free; /* the most room that the workspace's disk has been seen to have */
+};
+
+/* Whether it has passed the limit on processes or memory, or is filling the last of the disk.
  * If so, err says which. */
-bool usage_passes_limit(pid_t init, struct error *err);
+bool usage_passes_limit(struct usage_watch *watch, struct error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "warden/walls.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -15,9 +16,9 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
+#include "warden/filter.h"
 #include "warden/programs.h"
 
-#define WORKSPACE "/workspace"
 #define MOST_OPEN_FILES "1024"
 
 #define ADD(array, ...) add_all(array, (const char *const[]){__VA_ARGS__, NULL})
@@ -49,6 +50,9 @@ static const char *const data_paths[] = {
     LAYOUT_ENGINE_KEY, LAYOUT_AUDIT_KEY, LAYOUT_RUN,        NULL,
 };
 
+/* The descriptors that the command being built is to inherit. */
+static json_t *handed;
+
 static void add_all(json_t *array, const char *const *words)
 {
     while (*words)
@@ -74,6 +78,7 @@ static const char *memory_file(const char *bytes, size_t len, struct error *err)
 {
     int fd = memfd_create("tadpole", 0);
 
+    PUSH(handed, fd);
     if (fd >= 0 && pwrite(fd, bytes, len, 0) == (ssize_t)len)
         return strf("%d", fd);
     fail_errno(err, "Cannot prepare the sandbox");
@@ -133,7 +138,8 @@ static json_t *engine_paths(void)
     ADD(paths, ".", getenv(WARDEN_DOTENV));
     add_all(paths, data_paths);
     if (database) {
-        ADD(paths, database, strf("%s-wal", database), strf("%s-shm", database));
+        ADD(paths, database, strf("%s-wal", database), strf("%s-shm", database),
+            strf("%s-journal", database));
         add_matches(paths, strf("%s?*", database));
     }
     EACH (path, paths) {
@@ -148,9 +154,11 @@ static json_t *engine_paths(void)
     return reals;
 }
 
-/* Covers whatever of the engine's is in the host's folder `real`, which is seen as `seen`. */
-static void hide(json_t *args, const json_t *hidden, const char *real, const char *seen)
+/* Covers whatever of the engine's is in the host's folder `real`, which is seen as `seen`. Returns
+ * the empty folders that it used, which are still writable. */
+static json_t *hide(json_t *args, const json_t *hidden, const char *real, const char *seen)
 {
+    json_t *covers = json_array();
     struct stat info;
 
     EACH (path, hidden) {
@@ -158,16 +166,29 @@ static void hide(json_t *args, const json_t *hidden, const char *real, const cha
 
         if (!rest || stat(json_string_value(path), &info) != 0)
             continue;
-        if (S_ISDIR(info.st_mode))
-            ADD(args, "--size", "4096", "--tmpfs", strf("%s%s", seen, rest));
-        else
-            ADD(args, "--ro-bind", "/dev/null", strf("%s%s", seen, rest));
+
+        const char *place = strf("%s%s", seen, rest);
+        if (S_ISDIR(info.st_mode)) {
+            ADD(args, "--tmpfs", place);
+            PUSH(covers, place);
+        } else {
+            ADD(args, "--ro-bind", "/dev/null", place);
+        }
     }
+    return covers;
 }
 
+static void lock(json_t *args, const json_t *covers)
+{
+    EACH (cover, covers)
+        ADD(args, "--remount-ro", json_string_value(cover));
+}
+
+/* Covers are locked last, since a later path may be shown inside one. */
 static void show(json_t *args, const json_t *paths)
 {
     const json_t *hidden = engine_paths();
+    json_t *covers = json_array();
 
     EACH (path, paths) {
         const char *given = json_string_value(path);
@@ -177,8 +198,10 @@ static void show(json_t *args, const json_t *paths)
             continue;
         const char *seen = *given == '/' ? given : real;
         ADD(args, "--ro-bind", real, seen);
-        hide(args, hidden, real, seen);
+        EACH (cover, hide(args, hidden, real, seen))
+            PUSH(covers, cover);
     }
+    lock(args, covers);
 }
 
 static bool add_files(json_t *args, json_t *files, const char *folder, struct error *err)
@@ -198,6 +221,15 @@ static bool add_files(json_t *args, json_t *files, const char *folder, struct er
     return true;
 }
 
+static bool add_filter(json_t *args, struct error *err)
+{
+    int fd = memfd_create("filter", 0);
+
+    PUSH(handed, fd);
+    ADD(args, "--seccomp", strf("%d", fd));
+    return filter_write(fd, err);
+}
+
 static json_t *own_etc(const json_t *plan)
 {
     json_t *files = OBJECT(KV("passwd", strf("agent:x:%u:%u::/tmp:/bin/sh\n", getuid(), getgid())),
@@ -208,6 +240,34 @@ static json_t *own_etc(const json_t *plan)
     return files;
 }
 
+/* Before 0.7, as on Ubuntu 22.04, it cannot. Looking for the option saves starting it to ask. */
+static bool bwrap_bounds_folders(void)
+{
+    struct error ignored;
+    size_t len = 0;
+    const char *file = text_or(program_find("bwrap", programs_host_path()), "");
+    int fd = open(file, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    const char *bytes = file_read_fd(fd, file, 4 * MIB, &len, &ignored);
+    (void)close(fd);
+    return bytes && memmem(bytes, len, "--size", strlen("--size"));
+}
+
+/* Folders in memory. What they hold also counts towards the limit on memory. */
+static void add_scratch(json_t *args)
+{
+    static const char *const folders[] = {"/tmp", "/dev/shm"};
+    bool bounded = bwrap_bounds_folders();
+
+    for (size_t i = 0; i < COUNT(folders); i++) {
+        if (bounded)
+            ADD(args, "--size", strf("%zu", (size_t)setting_int(SET_SANDBOX_MEMORY_MB) * MIB / 2));
+        ADD(args, "--tmpfs", folders[i]);
+    }
+}
+
 static const char *workspace_bind(const json_t *plan)
 {
     return json_bool(plan, "read_only") ? "--ro-bind" : "--bind";
@@ -216,11 +276,13 @@ static const char *workspace_bind(const json_t *plan)
 /* These return the program's environment. On failure: NULL. */
 static json_t *build_sandbox(const json_t *plan, json_t *args, struct error *err)
 {
-    const char *room = strf("%zu", (size_t)setting_int(SET_SANDBOX_MEMORY_MB) * MIB / 2);
+
     json_t *paths = json_array();
 
-    ADD(args, "--unshare-user", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
-        "--hostname", "sandbox", "--size", room, "--tmpfs", "/tmp");
+    /* A first process of bubblewrap's own would show the host's file of that program in /proc. */
+    ADD(args, "--as-pid-1", "--unshare-user", "--unshare-ipc", "--unshare-uts",
+        "--unshare-cgroup-try", "--hostname", "sandbox", "--dev", "/dev");
+    add_scratch(args);
     for (const char *const *pattern = system_paths; *pattern; pattern++)
         add_matches(paths, *pattern);
     if (json_bool(plan, "network"))
@@ -231,17 +293,16 @@ static json_t *build_sandbox(const json_t *plan, json_t *args, struct error *err
     show(args, paths);
 
     const char *folder = json_str(plan, "cluster") ? working_folder(plan, err) : "";
-    if (!folder || !add_files(args, own_etc(plan), "/etc", err) ||
+    if (!folder || !add_filter(args, err) || !add_files(args, own_etc(plan), "/etc", err) ||
         !add_files(args, json_get(plan, "files"), WARDEN_FILES, err))
         return NULL;
     if (*folder) {
-        ADD(args, workspace_bind(plan), folder, WORKSPACE);
-        hide(args, engine_paths(), folder, WORKSPACE);
+        ADD(args, workspace_bind(plan), folder, WARDEN_WORKSPACE);
+        lock(args, hide(args, engine_paths(), folder, WARDEN_WORKSPACE));
     }
     /* Root may write to the kernel's settings in /proc even with no capability. */
-    ADD(args, "--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--size", room,
-        "--tmpfs", "/dev/shm", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir",
-        *folder ? WORKSPACE : "/tmp");
+    ADD(args, "--proc", "/proc", "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro",
+        "/", "--chdir", *folder ? WARDEN_WORKSPACE : "/tmp");
     return env;
 }
 
@@ -254,7 +315,7 @@ static json_t *build_on_host(const json_t *plan, json_t *args, struct error *err
         return NULL;
     ADD(args, "--unshare-user", "--dev-bind", "/", "/", "--proc", "/proc", "--chdir", folder);
     if (text_is(json_str(plan, "confinement"), WARDEN_HIDE)) {
-        hide(args, engine_paths(), "/", "");
+        (void)hide(args, engine_paths(), "/", "");
         if (json_str(plan, "cluster") || (data && !text_blank(path_below(folder, data))))
             ADD(args, workspace_bind(plan), folder, folder);
     }
@@ -280,8 +341,9 @@ bool walls_build(const json_t *plan, int status_fd, struct launch *launch, struc
     const char *name = NULL;
     json_t *value = NULL;
 
-    *launch =
-        (struct launch){.file = program_find("bwrap", programs_host_path()), .argv = json_array()};
+    handed = json_array();
+    *launch = (struct launch){
+        .file = program_find("bwrap", programs_host_path()), .argv = json_array(), .fds = handed};
     if (!launch->file)
         return fail(err, ERR_UNAVAILABLE, "bubblewrap is not installed.");
 
@@ -301,12 +363,14 @@ bool walls_build(const json_t *plan, int status_fd, struct launch *launch, struc
         return false;
     ADD(launch->argv, "bwrap", "--args", options, "--");
 
-    /* Set inside, where the kernel counts only the sandbox's processes. Two are to spare, so that
-     * the watch sees the limit passed and can say so. */
+    /* Limits are set inside, where the kernel counts only the sandbox's processes. One more is for
+     * the shell, which waits for orphans, and one lets the watch see the limit passed and say so.
+     */
     if (is_sandbox(plan))
         ADD(launch->argv, "prlimit", "--core=0", "--nofile=" MOST_OPEN_FILES,
             strf("--nproc=%d", (int)setting_int(SET_SANDBOX_PROCESSES) + 2),
-            strf("--fsize=%zu", (size_t)setting_int(SET_SANDBOX_FILE_MB) * MIB), "--");
+            strf("--fsize=%zu", (size_t)setting_int(SET_SANDBOX_FILE_MB) * MIB), "--", "/bin/sh",
+            "-c", "\"$@\"; exit $?", "sandbox");
     EACH (word, json_get(plan, "argv"))
         PUSH(launch->argv, word);
     return true;

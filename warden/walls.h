@@ -1,5 +1,5 @@
 /* walls.h - from a plan (lib/warden.h) to the command that carries it out: what it sees, and what
- * it has in its environment. Results are in scope; the descriptors they name are left open. */
+ * it has in its environment. Results are in scope. */
 #ifndef TP_WALLS_H
 #define TP_WALLS_H
 
@@ -9,6 +9,7 @@ struct launch {
     const char *file;
     json_t *argv;
     json_t *env;        /* ["NAME=value"] */
+    json_t *fds;        /* for it to inherit; the caller closes them */
     const char *folder; /* to start in, or NULL */
 };
 

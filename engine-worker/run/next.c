@@ -99,8 +99,9 @@ static void start_call(const struct run_state *state, const struct call *call, i
     PUSH(step->intents, intent);
 }
 
-/* No file has this name. */
+/* No file has these names. The second is for listings and searches, which wait only for code. */
 #define ANY_FILE "/"
+#define SOME_FILES "//"
 
 /* The file that a call uses, if any. Paths that differ only in their folders' spelling end alike.
  */
@@ -112,7 +113,9 @@ static const char *file_name_of(const struct run_state *state, const struct call
 
     if (tool && tool->runs_code)
         return ANY_FILE;
-    return path ? basename(path) : NULL;
+    if (path)
+        return basename(path);
+    return tool && tool->reads ? SOME_FILES : NULL;
 }
 
 /* Calls on one file keep their order. Otherwise a write could overtake the delete before it, which
@@ -121,8 +124,9 @@ static const char *file_name_of(const struct run_state *state, const struct call
 static bool must_follow(const struct run_state *state, const struct call *call, json_t *busy)
 {
     const char *name = state->last->call_count > 1 ? file_name_of(state, call) : NULL;
-    bool taken = name && (json_get(busy, name) || json_get(busy, ANY_FILE) ||
-                          (text_is(name, ANY_FILE) && json_object_size(busy) > 0));
+    bool taken =
+        name && ((json_get(busy, name) && !text_is(name, SOME_FILES)) || json_get(busy, ANY_FILE) ||
+                 (text_is(name, ANY_FILE) && json_object_size(busy) > 0));
 
     if (name)
         PUT(busy, name, json_true());

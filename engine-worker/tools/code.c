@@ -9,14 +9,8 @@
 
 #define SIGNALLED 128
 
-/* Each is told to look for modules in the workspace, as if the script were there. */
-static const struct language {
-    const char *name, *program, *file, *variable, *value;
-} languages[] = {
-    {"shell", "bash", "main.sh", "TERM", "dumb"},
-    {"python", "python3", "main.py", "PYTHONPATH", "."},
-    {"node", "node", "main.js", "NODE_PATH", "node_modules:."},
-};
+/* The workspace's modules can be imported, but cannot stand in for Python's own. */
+#define PYTHON_SETUP "import sys\nsys.path.append('" WARDEN_WORKSPACE "')\n"
 
 struct state {
     struct child *child;
@@ -58,37 +52,60 @@ static void on_end(void *context, const struct child_end *end)
     code_end_act(context, end);
 }
 
-static const struct language *language_named(const char *name)
+static json_t *command(const char *program, const char *argument)
 {
-    for (size_t i = 0; i < COUNT(languages); i++)
-        if (text_is(languages[i].name, name))
-            return &languages[i];
-    return &languages[0];
+    json_t *argv = json_array();
+
+    PUSH(argv, program);
+    PUSH(argv, argument);
+    return argv;
+}
+
+static void plan_shell(struct child_plan *plan, const char *code)
+{
+    plan->argv = command("bash", CHILD_FILES "/main.sh");
+    plan->files = OBJECT(KV("main.sh", code));
+}
+
+/* Unbuffered, what it printed is seen even if it is then stopped. */
+static void plan_python(struct child_plan *plan, const char *code)
+{
+    plan->argv = command("python3", CHILD_FILES "/main.py");
+    plan->files = OBJECT(KV("main.py", code), KV("sitecustomize.py", PYTHON_SETUP));
+    plan->env = OBJECT(KV("PYTHONPATH", CHILD_FILES), KV("PYTHONUNBUFFERED", "1"),
+                       KV("PYTHONDONTWRITEBYTECODE", "1"));
+}
+
+/* Read from standard input, a program looks for modules from the working folder. Older versions
+ * have to be told which of the two kinds it is. */
+static void plan_node(struct child_plan *plan, const char *code)
+{
+    bool imports = strstr(strf("\n%s", code), "\nimport ") && !strstr(code, "= require(");
+
+    plan->argv = command("node", imports ? "--input-type=module" : "-");
+    plan->input = code;
+    plan->input_len = strlen(code);
 }
 
 static void begin(struct act *act)
 {
     const json_t *arguments = act->order.arguments;
-    const struct language *language = language_named(json_str(arguments, "language"));
+    const char *language = json_str(arguments, "language");
     const char *code = text_or(json_str(arguments, "code"), json_str(arguments, "command"));
     struct state *state = act->state;
     struct error err;
-    json_t *argv = json_array();
+    struct child_plan plan = {.cluster = act->order.cluster,
+                              .most_ms = setting_int(SET_SANDBOX_SECS) * SECOND,
+                              .most_output = CODE_MOST_OUTPUT,
+                              .on_end = on_end,
+                              .context = act};
 
-    PUSH(argv, language->program);
-    PUSH(argv, strf(CHILD_FILES "/%s", language->file));
-    /* Unbuffered, what Python printed is seen even if it is then stopped. */
-    struct child_plan plan = {
-        .argv = argv,
-        .env = OBJECT(KV(language->variable, language->value), KV("PYTHONUNBUFFERED", "1"),
-                      KV("PYTHONDONTWRITEBYTECODE", "1")),
-        .cluster = act->order.cluster,
-        .files = OBJECT(KV(language->file, text_or(code, ""))),
-        .most_ms = setting_int(SET_SANDBOX_SECS) * SECOND,
-        .most_output = CODE_MOST_OUTPUT,
-        .on_end = on_end,
-        .context = act,
-    };
+    if (text_is(language, "python"))
+        plan_python(&plan, code);
+    else if (text_is(language, "node"))
+        plan_node(&plan, code);
+    else
+        plan_shell(&plan, code);
     state->child = child_start(&plan, &err);
     if (!state->child)
         act_fail(act, err.detail);
