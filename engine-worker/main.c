@@ -6,6 +6,7 @@
 #include "engine-worker/egress/egress.h"
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/probe.h"
+#include "engine-worker/tools/aside.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
 #include "lib/loop.h"
@@ -45,6 +46,7 @@ int main(int argc, char **argv)
     pool_free();
     errands_drop_all();
     probes_free();
+    asides_free();
     egress_free();
     worker_free();
     loop_free();

@@ -29,6 +29,7 @@ const struct resource resources[] = {
     {"Oversight", quota_routes},
     {"Oversight", audit_routes},
     {"Engine", monitor_routes},
+    {"Notifications", channel_routes},
     {"Sessions", session_routes},
     {"Agents", blueprint_routes},
     {"Skills", skill_routes},

@@ -18,6 +18,8 @@ extern const struct route fallback_routes[], gateway_routes[], checkup_routes[],
 
 extern const struct route proposal_routes[], skill_import_routes[], skill_routes[];
 
+extern const struct route channel_routes[];
+
 #define OVERSIGHT_PATH "/v1/oversight"
 #define SECURITY_PATH OVERSIGHT_PATH "/security"
 

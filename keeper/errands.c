@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "keeper/benchmarks.h"
+#include "keeper/deliveries.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
@@ -11,13 +12,14 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
+#include "sql/store/deliveries.h"
 #include "sql/store/errands.h"
 #include "sql/store/privacy.h"
 
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules, &sync_rules, &pull_rules, &search_rules, &benchmark_rules,
+    &trace_rules, &sync_rules, &pull_rules, &search_rules, &benchmark_rules, &delivery_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -134,7 +136,7 @@ static void grant(struct keeper *keeper, const char *id, const char *worker)
     json_t *errand = errand_get(keeper->db, id);
     const struct errand_rules *rules = rules_of(errand);
     json_t *route = rules ? rules->prepare(keeper->db, errand) : NULL;
-    bool private = privacy_applies(keeper->db, NULL);
+    bool private = privacy_applies(keeper->db, NULL) || json_bool(route, "private");
 
     if (!route)
         return;
@@ -205,6 +207,8 @@ static void sweep(struct db *db)
 
 void errands_step(struct keeper *keeper)
 {
+    bool delivering = deliveries_step(keeper->db);
+
     EACH (errand, errands_unfinished(keeper->db)) {
         const struct errand_rules *rules = rules_of(errand);
         const char *reason = reason_to_give_up(keeper, errand);
@@ -215,6 +219,8 @@ void errands_step(struct keeper *keeper)
                  count_running(keeper->db, rules->kind) < rules->most_at_once && least_busy(keeper))
             grant(keeper, json_str(errand, "id"), least_busy(keeper));
     }
+    if (delivering)
+        deliveries_collect(keeper->db);
     sweep(keeper->db);
 }
 

@@ -1,5 +1,6 @@
 #include "keeper/warrants.h"
 
+#include "keeper/deliveries.h"
 #include "keeper/script_warrant.h"
 #include "keeper/web_warrants.h"
 #include "lib/address.h"
@@ -13,10 +14,8 @@ static const struct warrant_row {
     const char *performer;
     warrant_fn *prepare;
 } rows[] = {
-    {"fetch", fetch_warrant},
-    {"search", search_warrant},
-    {TOOL_SCRIPT, script_warrant},
-    {NULL},
+    {"fetch", fetch_warrant},     {"search", search_warrant}, {TOOL_SCRIPT, script_warrant},
+    {"discord", discord_warrant}, {"email", email_warrant},   {NULL},
 };
 
 static bool prepare(struct db *db, const struct run *run, const struct tool *tool, json_t *warrant,

@@ -249,4 +249,42 @@ const struct tool tools[TOOL_COUNT] = {
             .approval = APPROVAL_UNLESS_AUTO,
             .place = TOOL_IN_KEEPER,
         },
+    [TOOL_ARCHIVE_TO_VAULT] =
+        {
+            .name = "archive_to_vault",
+            .summary = "Keep findings as a Markdown note in the operator's Obsidian vault. A note "
+                       "that exists is added to.",
+            .params =
+                PARAMS({"filename", FIELD_LINE, "The note, such as research/plan.md.",
+                        .alias = "path", .required = true},
+                       {"content", FIELD_TEXT, "Markdown, without front matter.", .required = true},
+                       {"tags", FIELD_LINES, "Words to find it by."}),
+            .place = TOOL_ON_LOOP,
+            .performer = "note",
+            .approval = APPROVAL_UNLESS_ALLOWED,
+        },
+    [TOOL_NOTIFY_DISCORD] =
+        {
+            .name = "notify_discord",
+            .summary = "Post a message in the team's Discord channel.",
+            .params = PARAMS({"message", FIELD_TEXT, "Best kept under 2000 characters.",
+                              .required = true}),
+            .place = TOOL_ON_LOOP,
+            .performer = "discord",
+            .approval = APPROVAL_UNLESS_ALLOWED,
+        },
+    [TOOL_SEND_EMAIL] =
+        {
+            .name = "send_email",
+            .summary = "Send an email.",
+            .params =
+                PARAMS({"to", FIELD_LINE, "Addresses, with commas between.", .required = true},
+                       {"subject", FIELD_LINE, "One line.", .required = true},
+                       {"body", FIELD_TEXT, "Plain text.", .required = true},
+                       {"attachments", FIELD_LINES, "Paths of files in the workspace."}),
+            .place = TOOL_ON_LOOP,
+            .performer = "email",
+            .approval = APPROVAL_UNLESS_ALLOWED,
+            .runs_code = true, /* it may attach a file that the same turn writes */
+        },
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/code.h"
 #include "engine-worker/tools/script.h"
 #include "engine-worker/web/web.h"
@@ -13,7 +14,8 @@
 #define MOST_TEXT_BYTES MIB
 
 static const struct performer *const performers[] = {
-    &code_performer, &script_performer, &fetch_performer, &search_performer, NULL,
+    &code_performer,    &script_performer, &fetch_performer, &search_performer,
+    &discord_performer, &email_performer,  &note_performer,  NULL,
 };
 
 static struct act *acts;

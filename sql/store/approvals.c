@@ -11,6 +11,7 @@
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/missions.h"
+#include "sql/store/notices.h"
 #include "sql/store/standing.h"
 
 #define MOST_ANSWER_BYTES (16 * KIB)
@@ -39,6 +40,7 @@ void approval_ask(struct db *db, const struct run *run, const struct question *q
                               OBJECT(KV("call", question->call), KV("name", question->tool->name),
                                      KV("approval", id), KV("type", question->type),
                                      KV("why", question->why))));
+    notice_run_asks(db, run, id, question->tool->name);
 }
 
 #define YES_TO_THE_CALL                                                                            \

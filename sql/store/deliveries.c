@@ -16,6 +16,14 @@ static bool any_is_private(struct db *db, const json_t *clusters)
     return privacy_applies(db, NULL);
 }
 
+json_t *delivery_payload(const char *type, const char *summary, int64_t count,
+                         const json_t *notices)
+{
+    return OBJECT(
+        KV("type", type), KV("timestamp", json_time(clock_now())),
+        KV("data", OBJECT(KV("summary", summary), KV("count", count), KV("notices", notices))));
+}
+
 const char *delivery_add(struct db *db, const struct delivery *delivery)
 {
     const char *id = secret_uuid();

@@ -17,6 +17,10 @@ struct delivery {
     const json_t *message;
 };
 
+/* What a webhook gets; docs/messages.md describes it. */
+json_t *delivery_payload(const char *type, const char *summary, int64_t count,
+                         const json_t *notices);
+
 /* Returns its id. */
 const char *delivery_add(struct db *db, const struct delivery *delivery);
 

@@ -13,6 +13,7 @@
 #include "sql/store/budgets.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
+#include "sql/store/notices.h"
 #include "sql/store/plans.h"
 
 /* How much of a child's answer its parent is shown. The whole stays on the child's run. */
@@ -168,6 +169,8 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 
+    if (!completed)
+        notice_run_ended(db, run, outcome);
     if (!run->ephemeral && !run->conducts && (completed || text_is(outcome, OUTCOME_FAILED)))
         agent_note_outcome(db, run->agent_id, completed);
     if (run->step)
