@@ -115,7 +115,7 @@ static const char *file_name_of(const struct run_state *state, const struct call
         return ANY_FILE;
     if (path)
         return basename(path);
-    return tool && tool->reads ? SOME_FILES : NULL;
+    return tool && tool->place == TOOL_IN_WORKER ? SOME_FILES : NULL;
 }
 
 /* Calls on one file keep their order. Otherwise a write could overtake the delete before it, which

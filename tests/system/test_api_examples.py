@@ -16,7 +16,7 @@ SUCCESSORS = {
     "llama-3.3-70b-versatile": "openai/gpt-oss-120b",
     "llama-3.1-8b-instant": "openai/gpt-oss-20b",
 }
-NOT_TOOLS = {"web_search", "code_execute"}
+ALSO_GRANTED = {"web_search": {"fetch_url"}}
 BRIEF = "# Three frameworks\n"
 KEY = "gsk-from-the-environment"
 
@@ -77,10 +77,10 @@ def test_the_guides_commands_finish_their_mission(new_engine, provider, limits):
 
     for agent, body, reply in zip("123", BODIES, replies, strict=False):
         shown, request = engine.get(f"/v1/agents/{agent}"), provider.requests_of(agent)[0]
-        others = [warning for warning in reply["warnings"] if "retired" not in warning]
-        assert [warning.split('"')[1] for warning in others] == [*NOT_TOOLS & {*body["skills"]}]
+        assert all("retired" in warning for warning in reply["warnings"])
         assert (shown["provider"], shown["model"]) == ("groq", body["model_id"])
         assert (shown["budgetUsd"], shown["skills"]) == (body["budget_usd"], body["skills"])
         assert request.model == SUCCESSORS[body["model_id"]]
         assert request.body["temperature"] == body["temperature"]
-        assert set(request.tools) == set(body["skills"]) - NOT_TOOLS
+        granted = (ALSO_GRANTED.get(skill, ()) for skill in body["skills"])
+        assert set(request.tools) == set(body["skills"]).union(*granted)

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.harness.engine import BIN
+from tests.harness.namespace import isolated
 from tests.harness.waiting import PATIENCE
 
 
@@ -71,3 +72,13 @@ def test_without_bubblewrap_only_what_may_use_the_network_runs(host, confinement
     assert not os.path.exists(f"/proc/{int(pid)}")
     assert (stopped, printed) == ("", "")
     assert "no working sandbox" in refusal
+
+
+@isolated
+def test_code_may_not_fill_the_last_of_the_disk(host):
+    workspaces = host / "data/workspaces"
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "none", workspaces], check=True)
+    script = "for n in $(seq 500); do head -c 1M /dev/zero >$n; sleep 0.01; done"
+
+    assert run(host, script, confinement="sandbox")[1].endswith("the disk is nearly full.")
+    assert run(host, "rm * && echo cleared", confinement="sandbox") == ("cleared\n", "")
