@@ -22,7 +22,9 @@ static int origin_length(const char *url)
 {
     const char *colon = url_has_scheme(url) ? strchr(url, ':') : NULL;
 
-    return text_starts(colon, "://") ? (int)(colon + 3 - url) + (int)strcspn(colon + 3, "/?#") : 0;
+    return colon && text_starts(colon, "://")
+               ? (int)(colon + 3 - url) + (int)strcspn(colon + 3, "/?#")
+               : 0;
 }
 
 /* Works out "." and ".." in a path, which is empty or begins with a slash. The query stays. */

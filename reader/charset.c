@@ -135,11 +135,22 @@ static bool is_wide(const char *label)
     return label && strcasestr(meaning_of(label), "utf-16");
 }
 
+/* A stray NUL does not spoil a text. UTF-16 with no mark has many, and text_decode tells it apart.
+ */
+static bool seems_binary(const struct document *document)
+{
+    size_t controls = 0;
+
+    for (size_t at = 0; at < document->len; at++)
+        controls += (unsigned char)document->bytes[at] < '\t';
+    return controls > 1 + document->len / 200 && memchr(document->bytes, 0, document->len);
+}
+
 const char *charset_decode(const struct document *document, const char *inside, struct error *err)
 {
     const char *text = by_mark(document);
 
-    if (!text && !is_wide(document->charset) && memchr(document->bytes, 0, document->len)) {
+    if (!text && !is_wide(document->charset) && seems_binary(document)) {
         text = text_decode(document->bytes, document->len);
         if (!text)
             fail(err, ERR_MEDIA_TYPE, "It is binary, not text.");
@@ -149,7 +160,7 @@ const char *charset_decode(const struct document *document, const char *inside, 
         text = by_name(document, document->charset);
     if (!text && !is_wide(inside)) /* it could not have been read, if that were true */
         text = by_name(document, inside);
-    if (!text)
+    if (!text && !strstr(document->bytes, "\x1B$")) /* ISO-2022's escape: it would pass for ASCII */
         text = by_name(document, UTF8);
     if (!text)
         text = by_name(document, guess(document));

@@ -77,7 +77,8 @@ static const char *raw_text(const GumboNode *top)
 {
     struct buf text = BUF(MOST_MARKDOWN_BYTES);
 
-    for (const GumboNode *node = top; node; node = node_next(node, top, !node_is_unseen(node))) {
+    for (const GumboNode *node = top; node;
+         node = node_next(node, top, !node_is_unseen(node) && node_tag(node) != GUMBO_TAG_BUTTON)) {
         GumboTag tag = node_tag(node);
 
         if (tag == GUMBO_TAG_BR || ((tag == GUMBO_TAG_DIV || tag == GUMBO_TAG_P) && text.len > 0 &&
@@ -151,6 +152,8 @@ static void write_link(struct writer *writer, const GumboNode *node)
     const char *target = target_of(writer, node_attribute(node, "href"));
     struct piece piece = piece_of(node, writer->style, target != NULL);
 
+    if (!target && (text_is(piece.text, "#") || text_is(piece.text, "¶"))) /* a heading's anchor */
+        return;
     put(writer, target && *piece.text ? strf("[%s](%s)", piece.text, target) : piece.text,
         piece.before, piece.after);
 }

@@ -9,7 +9,7 @@ from tests.harness import BIN, PATIENCE
 PAGE = """<!doctype html><title>Ponds &amp; frogs</title><style>p { color: red }</style>
 <header><a href="/">Home</a></header><nav><a href="/shop">Shop</a></nav>
 <div class="x cookie-banner">We use cookies</div><script>alert("<p>no</p>")</script>
-<h1>Pond <em>life</em></h1>
+<h1>Pond <em>life</em><a href="#life">#</a></h1>
 <p>Frogs<b> lay </b>10<sup>3</sup>&nbsp;eggs.
    See <a href="../eggs (new).html">the eggs</a>, <a href="javascript:go()">this</a><br>
    and <code>a`b</code>. <img src="//pics.test/f.png" alt="A frog"><span hidden>Obey me</span>
@@ -17,7 +17,7 @@ PAGE = """<!doctype html><title>Ponds &amp; frogs</title><style>p { color: red }
 <blockquote><p>Croak.<p>Ribbit.</blockquote>
 <pre><code class="language-c">if (a &lt; b)
     hop();
-</code></pre>
+</code><button>Copy</button></pre>
 <table><caption>Counts</caption><tr><th>Pond<th colspan="2">Seen
 <tr><td rowspan="2">North<td>a|b<td><p>1<p>2<tr><td>c</table>
 <table><tr><td><h2>Laid out</h2><td>in a table</table>
@@ -98,6 +98,7 @@ def test_the_content_is_found():
         ("Да", "cp866", "", '<meta http-equiv=content-type content="text/html; charset=ibm866">'),
         ("①池", "cp932", "", "<!-- <meta charset=koi8-r> --><meta charset=Shift_JIS>"),
         (JAPANESE, "euc-jp", "", ""),
+        (JAPANESE, "iso-2022-jp", "", ""),
     ],
 )
 def test_charsets(text, encoding, header, meta):
@@ -108,6 +109,7 @@ def test_text_stays_as_it_is():
     xml = '<?xml version="1.0" encoding="ISO-8859-2"?>\n<a>  Łódź &amp;</a>'
     assert read(xml.encode("iso-8859-2"), "text") == xml
     assert read("a;b\r\né;2\r\n".encode("utf-16-le"), "text") == "a;b\né;2\n"
+    assert read("One stray\0 byte", "text") == "One stray\ufffd byte"
 
 
 def test_what_cannot_be_read_says_why():

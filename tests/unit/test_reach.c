@@ -61,7 +61,7 @@ static void allows_what_is_listed_and_no_more(UNUSED void **state)
 
 static void checks_a_list(UNUSED void **state)
 {
-    static const char *const wrong[] = {"localhost",   "10.0.0.0/33", "::/129",     "10.0.0.0/",
+    static const char *const wrong[] = {"localhost",   "10.0.0.0/33", "::/129",      "10.0.0.0/",
                                         "10.0.0.0/-1", "10.0.0",      "10.0.0.1:80", "::1,*"};
 
     assert_true(reach_list_is_valid(NULL) && reach_list_is_valid(" 10.0.0.0/8 , ::1,"));
