@@ -321,6 +321,7 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     call->failed = json_bool(record, "failed");
     call->state = CALL_DONE;
     call->refused = json_bool(record, "refused") || call->refusal;
+    call->untrusted = json_bool(record, "untrusted");
     call->result_bytes = call->shown = bytes_of(call->result);
     call->result_digits = digits_in(call->result);
     call->had_image = json_get(record, "image") != NULL;

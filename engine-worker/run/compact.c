@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine-worker/run/size.h"
+#include "engine-worker/web/untrusted.h"
 #include "lib/buf.h"
 #include "lib/text.h"
 
@@ -184,11 +185,16 @@ void compact_apply(struct run_state *state, const json_t *record)
 
 static const char *page(const char *id, const struct call *call, int64_t start, int64_t end)
 {
+    const char *text = text_copy(call->result + start, (size_t)(end - start));
+
+    /* Only the first page has the warning that the output began with. */
+    if (call->untrusted && start > 0)
+        text = untrusted_wrap(text);
     if (end == call->result_bytes)
-        return call->result + start;
-    return strf("%.*s\n[Cut to save room. The output has %" PRId64 " bytes. For more, call "
+        return text;
+    return strf("%s\n[Cut to save room. The output has %" PRId64 " bytes. For more, call "
                 "read_output with id \"%s\" and offset %" PRId64 ".]",
-                (int)(end - start), call->result + start, call->result_bytes, id, end);
+                text, call->result_bytes, id, end);
 }
 
 const char *compact_output(const struct turn *turn, const struct call *call)

@@ -60,6 +60,7 @@ struct call {
     int64_t result_bytes, shown; /* how many of those the model is shown */
     const struct image *image;   /* while the model is shown it */
     bool had_image;
+    bool untrusted; /* strangers wrote its result */
 };
 
 /* One reply of the model. */
