@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "handlers/resources.h"
+#include "lib/glob.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 #include "sql/store/clusters.h"
@@ -41,6 +42,8 @@ static bool list(struct request *req)
                                   : NULL;
     if (!files)
         return false;
+    if (text_or(json_str(req->query, "pattern"), NULL))
+        files = glob_filter(json_str(req->query, "pattern"), files);
 
     json_t *page = json_array();
     int64_t total = (int64_t)json_array_size(files);
@@ -114,6 +117,7 @@ static bool destroy(struct request *req)
 }
 
 static const struct field list_fields[] = {
+    {"pattern", FIELD_LINE, "Only the files that a batch with this pattern would take."},
     {"dir", FIELD_LINE, "Only the files at or below this path."},
     {NULL},
 };

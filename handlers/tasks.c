@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "handlers/agent_view.h"
+#include "handlers/batches.h"
 #include "handlers/missions.h"
-#include "handlers/plans.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
+#include "handlers/task_plan.h"
 #include "lib/image.h"
 #include "lib/plan.h"
 #include "lib/secret.h"
@@ -46,6 +47,9 @@ static const struct field task_fields[] = {
     {"max_replans", FIELD_INT, "How often an agent may plan again; otherwise 2.", .max = 10},
     {"steps", FIELD_OBJECTS, "A plan of your own, to run in place of the agent's loop.",
      .fields = plan_step_fields},
+    {"workflow_id", FIELD_LINE, "A saved workflow, to run likewise."},
+    {"batch", FIELD_OBJECT, "Do the task once for each of these files.", .fields = batch_fields},
+    {"workflow", FIELD_LINE, "A workflow file to follow in place of the agent's own, or \"none\"."},
     {"images", FIELD_OBJECTS, "For a vision model.", .fields = image_fields},
     {"provider", FIELD_LINE, "For the first run only, as are the next three and the rate limits."},
     {"model_id", FIELD_LINE},
@@ -252,14 +256,6 @@ static void warn_of_unused(struct request *req)
     }
 }
 
-static void warn_of_mode(struct request *req, const json_t *agent)
-{
-    if ((text_is(json_str(req->body, "mode"), "plan") || json_bool(req->body, "review_plan")) &&
-        !json_holds(agent_skills(agent), tools[TOOL_PLAN].name))
-        request_warn(req, "Agent %s lacks the skill plan, so it works without one.",
-                     json_str(agent, "id"));
-}
-
 /* The checked body has one order and one spelling, so equal requests have equal hashes. */
 const char *task_hash(const struct request *req, const char *subject)
 {
@@ -343,14 +339,10 @@ const char *task_start(struct request *req, const json_t *agent, const struct ta
 {
     bool ok = check_lengths(req) && check_place(req, agent) && check_follows(req) &&
               check_routing(req, agent);
-    const json_t *steps = json_get(req->body, "steps");
-    const json_t *plan = extras->plan;
+    const char *cluster = text_or(json_str(req->body, "cluster_id"), usual_cluster(req, agent));
+    const json_t *plan = NULL;
 
-    if (ok && steps)
-        ok = (plan = plan_from_request(req, steps, json_str(agent, "id"), "/steps")) != NULL;
-    if (ok && !plan)
-        warn_of_mode(req, agent);
-    return ok ? start(req, agent, extras, plan) : NULL;
+    return ok && task_plan(req, agent, cluster, &plan) ? start(req, agent, extras, plan) : NULL;
 }
 
 static bool accepted(struct request *req, const char *mission_id)

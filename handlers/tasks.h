@@ -12,7 +12,7 @@ extern const struct field task_headers[];
 /* What a route adds to the fields of a task. All are optional; see the store's missions.h. */
 struct task_extras {
     const char *request_hash; /* from task_hash */
-    const json_t *enclosed, *sampling, *plan;
+    const json_t *enclosed, *sampling;
     int64_t reply_cap;
 };
 

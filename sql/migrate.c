@@ -20,6 +20,7 @@
     X(013_notices) \
     X(014_tool_stats) \
     X(015_plans) \
+    X(016_flows) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -10,6 +10,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/modes.h"
 #include "sql/store/plans.h"
+#include "sql/store/procedures.h"
 #include "sql/store/routes.h"
 #include "sql/store/runs.h"
 
@@ -84,7 +85,11 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     const char *agent_id = json_str(mission->agent, "id");
     json_t *profile =
         mission->profile ? json_deep_copy(mission->profile) : agent_profile(mission->agent);
-    const json_t *plan = mission->plan;
+    json_t *notices = json_array();
+    const json_t *plan =
+        mission->plan || json_get(mission->enclosed, "only_call")
+            ? mission->plan
+            : procedures_for(mission->agent, mission->options, mission->message, notices);
     json_t *limits = json_merge(default_limits(), mission->limits);
     int64_t account = account_open(db);
 
@@ -116,6 +121,8 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
         db_exec(db, "INSERT INTO enclosures VALUES (?, ?)", run, mission->enclosed);
 
     struct run owner;
+    EACH (notice, notices)
+        (void)run_add_notice(db, run, json_string_value(notice));
     if (plan && run_load(db, run, &owner))
         plan_start(db, &owner, -1, plan);
     return id;

@@ -29,7 +29,8 @@ struct new_mission {
     const json_t *enclosed; /* {images, history, instructions}; see the worker's prompt.h */
 };
 
-/* Queues the mission's first run, and returns the mission's id. The cluster must exist. */
+/* Queues the mission's first run, or starts its plan or its agent's procedures, and returns the
+ * mission's id. The cluster must exist. */
 const char *mission_create(struct db *db, const struct new_mission *mission);
 
 /* A new mission, like an ended one, to run the rest of a plan that one of its runs owned. It has
