@@ -27,7 +27,7 @@ static bool is_listed(const struct request *req, const char *origin)
            is_among(origin, setting_text(SET_ALLOWED_ORIGINS));
 }
 
-static bool check_origin(struct request *req)
+bool cors_check_origin(struct request *req)
 {
     const char *origin = request_header(req, "Origin");
 
@@ -50,7 +50,7 @@ void cors_label(struct request *req)
 
 bool cors_check_socket(struct request *req)
 {
-    return !req->route || req->route->gives != GIVES_SOCKET || check_origin(req);
+    return !req->route || req->route->gives != GIVES_SOCKET || cors_check_origin(req);
 }
 
 bool cors_is_preflight(const struct request *req)
@@ -61,7 +61,7 @@ bool cors_is_preflight(const struct request *req)
 
 bool cors_answer_preflight(struct request *req)
 {
-    if (!check_origin(req))
+    if (!cors_check_origin(req))
         return false;
     reply_header(req, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
     reply_header(req, "Access-Control-Allow-Headers",

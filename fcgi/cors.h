@@ -8,6 +8,9 @@
 /* Adds the headers that let a listed origin read the reply. */
 void cors_label(struct request *req);
 
+/* Refuses a request from a page that is not listed. */
+MUST_USE bool cors_check_origin(struct request *req);
+
 /* Browsers leave it to the server to turn away a WebSocket from another origin. */
 MUST_USE bool cors_check_socket(struct request *req);
 

@@ -85,7 +85,7 @@ static bool is_deeper(json_t *value, int levels)
     return false;
 }
 
-static bool read_json(struct request *req)
+bool input_json(struct request *req)
 {
     size_t length = (size_t)request_length(req);
 
@@ -111,12 +111,12 @@ static bool read_json(struct request *req)
 static bool read_body(struct request *req)
 {
     if (req->route->takes == TAKES_ANY_JSON)
-        return read_json(req);
+        return input_json(req);
     if (!req->route->body)
         return true;
     if (req->route->body_optional && request_length(req) == 0)
         req->body = json_object();
-    else if (!read_json(req))
+    else if (!input_json(req))
         return false;
     req->body = fields_check(req->route->body, req->body, FIELDS_IGNORE_UNKNOWN, &req->err);
     return req->body != NULL;

@@ -23,6 +23,7 @@ enum route_takes {
     TAKES_ANY_JSON, /* unchecked */
     TAKES_BYTES,    /* which the handler reads itself */
     TAKES_FORM,     /* likewise, with upload.h */
+    TAKES_JSON_RPC, /* likewise, with input_json. Whatever it changes goes through router_perform */
 };
 
 /* For the first four, `reply` describes the object or each item. */

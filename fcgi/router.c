@@ -56,7 +56,7 @@ static bool transact(struct request *req)
 
 static void publish(struct request *req, bool alert_workers)
 {
-    if (!text_is(req->route->method, "GET"))
+    if (!text_is(req->route->method, "GET") && req->route->takes != TAKES_JSON_RPC)
         request_announce(req, "engine:changed",
                          OBJECT(KV("method", req->method), KV("path", req->path)));
     EACH (event, req->events)
@@ -67,15 +67,19 @@ static void publish(struct request *req, bool alert_workers)
         bus_link_tell(req->bus, CHANNEL_WORKERS, "poll");
 }
 
-static bool dispatch(struct request *req)
+bool router_perform(struct request *req)
 {
-    match_route(req);
-
-    bool ok = admit(req) && transact(req);
+    bool ok = transact(req);
     bool alert_workers = db_take_worker_alert(req->db);
     if (ok)
         publish(req, alert_workers);
     return ok;
+}
+
+static bool dispatch(struct request *req)
+{
+    match_route(req);
+    return admit(req) && router_perform(req);
 }
 
 /* nginx takes 401 as the only refusal and drops its body, so the real reply goes in headers. */

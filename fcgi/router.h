@@ -18,4 +18,8 @@
 /* Leaves req->reply ready to send, and no transaction open. */
 void router_serve(struct request *req);
 
+/* Runs req->route for a request that has been admitted: its transaction, audit entry and events.
+ * A route with no transaction may call this for a request of its own making. */
+MUST_USE bool router_perform(struct request *req);
+
 #endif

@@ -88,12 +88,12 @@ static bool cancel(struct request *req)
     return reply_ok(req, OBJECT(KV("mission_id", id), KV("_links", mission_links(id))));
 }
 
-static const char *const statuses[] = {
+const char *const mission_statuses[] = {
     "queued", "running", "waiting", "completed", "failed", "cancelled", "budget_exceeded", NULL,
 };
 
 static const struct field filter_fields[] = {
-    {"status", FIELD_LINE, .choices = statuses},
+    {"status", FIELD_LINE, .choices = mission_statuses},
     {"agent_id", FIELD_LINE, "The agent that was given the task."},
     {"cluster_id", FIELD_LINE},
     {"conversation_id", FIELD_LINE},
@@ -117,7 +117,7 @@ static const struct field run_fields[] = {
     {"agent_id", FIELD_LINE},
     {"ephemeral", FIELD_BOOL},
     {"depth", FIELD_INT},
-    {"status", FIELD_LINE, .choices = statuses},
+    {"status", FIELD_LINE, .choices = mission_statuses},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},
     {"waiting_for", FIELD_LINE, "children, approval, budget, retry or rate.", .nullable = true},
@@ -130,7 +130,7 @@ static const struct field run_fields[] = {
 
 static const struct field mission_fields[] = {
     {"id", FIELD_LINE, .required = true},
-    {"status", FIELD_LINE, .choices = statuses, .required = true},
+    {"status", FIELD_LINE, .choices = mission_statuses, .required = true},
     {"mode", FIELD_LINE, "How it went about its task.",
      .choices = CHOICES("direct", "fast", "auto", "plan", "steps")},
     {"name", FIELD_LINE, .nullable = true},

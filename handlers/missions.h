@@ -11,4 +11,7 @@ int64_t mission_find(struct request *req);
 
 json_t *mission_links(const char *id);
 
+/* NULL-terminated. */
+extern const char *const mission_statuses[];
+
 #endif

@@ -48,7 +48,7 @@ static json_t *body_of(const struct route *route)
         return content("application/octet-stream", NULL);
     if (route->takes == TAKES_FORM)
         return content("multipart/form-data", NULL);
-    if (route->takes == TAKES_ANY_JSON)
+    if (route->takes == TAKES_ANY_JSON || route->takes == TAKES_JSON_RPC)
         return content("application/json", NULL);
     return route->body ? content("application/json", fields_schema(route->body)) : NULL;
 }

@@ -18,6 +18,7 @@ extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes
 extern const struct route fallback_routes[], gateway_routes[], checkup_routes[], store_routes[];
 
 extern const struct route proposal_routes[], skill_import_routes[], skill_routes[];
+extern const struct route assign_routes[], mcp_endpoint_routes[], toolbox_routes[];
 
 extern const struct route channel_routes[];
 

@@ -312,7 +312,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
         .plan = plan,
         .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
         .slot_number = number,
-        .skill = text_or(json_str(task, "skill"), NULL),
+        .skill = text_or(json_str(task, "skill"), extras->lent_skill),
         .sampling = extras->sampling,
         .reply_cap = extras->reply_cap,
         .enclosed = extras->enclosed ? extras->enclosed : enclosures(req),

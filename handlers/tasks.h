@@ -14,6 +14,7 @@ struct task_extras {
     const char *request_hash; /* from task_hash */
     const json_t *enclosed, *sampling;
     int64_t reply_cap;
+    const char *lent_skill; /* its only tool, which need not be one of the agent's */
 };
 
 /* What makes two requests with one key the same: `subject` and the body. NULL if there is no key.

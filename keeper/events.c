@@ -184,8 +184,10 @@ void events_publish(struct keeper *keeper)
         published_up_to = json_int(entry, "id");
         if (on_socket)
             tell(keeper, entry);
-        if (record_kind(entry) == RECORD_FINISHED && !json_get(entry, "parent_id"))
+        if (record_kind(entry) == RECORD_FINISHED && !json_get(entry, "parent_id")) {
             replays_notify(keeper, strf(TOPIC_COMPLETION "%s", json_str(entry, "mission_id")));
+            replays_notify(keeper, strf(TOPIC_TRIAL "%s", json_str(entry, "mission_id")));
+        }
         if (topic_watched(topic) && !json_holds(told, topic)) {
             replays_notify(keeper, topic);
             PUSH(told, topic);

@@ -6,6 +6,7 @@
 #include "keeper/completions.h"
 #include "keeper/errands.h"
 #include "keeper/events.h"
+#include "keeper/trials.h"
 #include "lib/errands.h"
 #include "lib/problem.h"
 #include "lib/text.h"
@@ -18,6 +19,7 @@ static const struct source {
 } sources[] = {
     {TOPIC_MISSION, events_replay},
     {TOPIC_COMPLETION, completion_replay, caller_left},
+    {TOPIC_TRIAL, trial_replay},
     {TOPIC_ERRAND, errands_replay, errands_deserted},
 };
 

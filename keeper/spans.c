@@ -66,6 +66,13 @@ static void send_update(struct keeper *keeper, const json_t *entry, const char *
                                                       KV("status", ok ? "success" : "error")))));
 }
 
+static void send_pulse(struct keeper *keeper, const json_t *entry, const struct span *span, bool ok)
+{
+    event_send(keeper, "engine:mcp_pulse",
+               OBJECT(KV("tool", json_get(entry, "name")), KV("status", ok ? "success" : "error"),
+                      KV("latency", json_int(entry, "time") - span->started_at)));
+}
+
 static void open_span(struct keeper *keeper, const json_t *entry, int64_t call, const char *name)
 {
     int64_t run = json_int(entry, "run_id");
@@ -119,6 +126,8 @@ static void close_spans(struct keeper *keeper, const json_t *entry)
         send_update(keeper, entry, span_id(span->entry_id), ok);
         if (kind == RECORD_TOOL_RESULT && !span->delegates)
             latencies[latency_count++ % SAMPLES] = json_int(entry, "time") - span->started_at;
+        if (kind == RECORD_TOOL_RESULT)
+            send_pulse(keeper, entry, span, ok);
         *at = span->next;
         free(span);
     }

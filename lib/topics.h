@@ -14,6 +14,7 @@
 #define TOPIC_PULSE "pulse"
 #define TOPIC_MISSION "mission."
 #define TOPIC_COMPLETION "completion." /* and the id of a gateway call's mission */
+#define TOPIC_TRIAL "trial."           /* and the id of a mission that tries a tool */
 
 /* A relay repeats its topics this often; they are forgotten after three silences. */
 #define WATCH_RENEW_MS (2 * SECOND)

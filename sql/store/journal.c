@@ -1,8 +1,10 @@
 #include "sql/store/journal.h"
 
 #include "lib/clock.h"
+#include "lib/records.h"
 #include "sql/memo.h"
 #include "sql/store/audit.h"
+#include "sql/store/tool_stats.h"
 
 #define PAGE_BYTES (256 * KIB)
 
@@ -19,6 +21,8 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
                               .at = clock_now(),
                               .text = json_text(record)};
 
+    if (record_kind(record) == RECORD_TOOL_RESULT)
+        tool_stats_note(db, run->id, record, row.at);
     row.id =
         db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
                   row.mission, row.run, row.seq, row.at, row.text);

@@ -15,6 +15,7 @@
 #include "sql/store/leases.h"
 #include "sql/store/notices.h"
 #include "sql/store/plans.h"
+#include "sql/store/trials.h"
 
 /* How much of a child's answer its parent is shown. The whole stays on the child's run. */
 #define MOST_REPORT_BYTES (64 * KIB)
@@ -169,9 +170,11 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 
-    if (!completed)
+    bool tried = !run->parent && mission_is_trial(db, run->mission);
+    if (!completed && !tried)
         notice_run_ended(db, run, outcome);
-    if (!run->ephemeral && !run->conducts && (completed || text_is(outcome, OUTCOME_FAILED)))
+    if (!run->ephemeral && !run->conducts && !tried &&
+        (completed || text_is(outcome, OUTCOME_FAILED)))
         agent_note_outcome(db, run->agent_id, completed);
     if (run->step)
         plan_note_end(db, run, outcome);

@@ -25,6 +25,11 @@ const struct tool **toolbox_all(struct db *db)
     return all;
 }
 
+const char *toolbox_owner(struct db *db, const char *name)
+{
+    return db_text(db, "SELECT owner FROM added_tools WHERE name = ?", name);
+}
+
 static bool all_built_in(const json_t *skills)
 {
     EACH (skill, skills)

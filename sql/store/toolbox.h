@@ -16,6 +16,9 @@ const struct tool **toolbox_all(struct db *db);
 /* The declarations of the added tools that these skills bring, each with its `source`. */
 json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode);
 
+/* The skill or the server that an added tool comes from; NULL for any other name. */
+const char *toolbox_owner(struct db *db, const char *name);
+
 /* Whether a skill brings any tool. */
 bool toolbox_knows(struct db *db, const char *skill);
 
