@@ -39,6 +39,7 @@ export interface Agent {
   executionSlot: Slot | null;
   active_slot: number;
   skills: string[];
+  mcpTools: string[];
   requiresOversight: boolean;
   budgetUsd: number | null;
   budget_tokens: number | null;
@@ -128,7 +129,7 @@ export interface Mission {
   tokens: number;
   budget_tokens: number | null;
   budget_secs: number | null;
-  options: { department?: string; safe_mode?: boolean } | null;
+  options: { department?: string; safe_mode?: boolean; tried_tool?: string } | null;
   created_at: string;
   finished_at: string | null;
   /** Only on a single mission. */

@@ -75,7 +75,7 @@ export function AgentCard({ agent, spent }: Props) {
       </div>
       <Spending agent={agent} spent={spent} />
       <div class="org-badges">
-        <Badge>{plural(agent.skills.length, "tool")}</Badge>
+        <Badge>{plural(agent.skills.length + agent.mcpTools.length, "tool")}</Badge>
         {agent.requiresOversight && <Badge tone="busy">Oversight</Badge>}
         {!paused && (
           <Button

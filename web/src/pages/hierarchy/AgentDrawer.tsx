@@ -7,8 +7,9 @@ import { confirm, Dialog } from "../../ui/Dialog";
 import { Form, type Values } from "../../ui/Form";
 import { Notice, StatusLight } from "../../ui/parts";
 import { clearFailures, remove, togglePause, update } from "./actions";
-import { BudgetFields, IdentityFields, SkillFields } from "./fields";
+import { BudgetFields, IdentityFields } from "./fields";
 import { Promote } from "./Promote";
+import { SkillFields } from "./SkillFields";
 import { SlotFields } from "./SlotFields";
 import { slotFields } from "./slots";
 import { troublesOf } from "./standing";
@@ -41,6 +42,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
       active_slot: values.number("active_slot"),
       ...slotFields(values, agent),
       skills: values.list("skills"),
+      mcp_tools: values.list("mcp_tools"),
       budget_usd: values.number("budget_usd"),
       budget_tokens: values.number("budget_tokens"),
       reset_period: values.text("reset_period"),
@@ -96,7 +98,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
             <IdentityFields agents={agents} agent={agent} />
           </fieldset>
           <SlotFields agent={agent} />
-          <SkillFields skills={agent.skills} />
+          <SkillFields agent={agent} />
           <BudgetFields agent={agent} />
         </Form>
       </div>

@@ -1,19 +1,19 @@
 import { slotChoices, firstSlot } from "../../core/slots";
 import { go, href } from "../../core/tabs";
+import { useTools } from "../../core/tools";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { useStart } from "../missions/actions";
-import { useTools } from "./fields";
 
 /** Sends one task, or one skill, to a chosen slot. The agent's active slot stays as it is. */
 export function Zap({ agent, onClose }: { agent: Agent; onClose: () => void }) {
   const start = useStart();
   const tools = useTools().data.value;
-  const skills = [...new Set(agent.skills)].filter(
-    (name) => tools?.some((tool) => tool.name === name) ?? true,
-  );
+  const skills = tools
+    ?.filter((tool) => tool.agent_ids.includes(agent.id))
+    .map(({ name }) => name) ?? [...new Set(agent.skills)];
 
   async function send(values: Values) {
     const id = await start(agent.id, {

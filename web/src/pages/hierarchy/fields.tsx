@@ -1,10 +1,7 @@
 /** Parts of the forms that make and change an agent. */
-import { api } from "../../core/api";
 import { count, money, PERIODS } from "../../core/format";
-import { useResource } from "../../core/resource";
 import type { Agent } from "../../core/types";
 import { Check, Field } from "../../ui/Form";
-import { Await, Badge } from "../../ui/parts";
 import { teamOf } from "./tree";
 
 interface IdentityProps {
@@ -45,51 +42,6 @@ export function IdentityFields({ agents, agent }: IdentityProps) {
         value={agent.description}
       />
     </>
-  );
-}
-
-interface Tool {
-  name: string;
-  summary: string;
-  always_asks: boolean;
-}
-
-export const useTools = () => useResource(() => api.get<Tool[]>("/tools"));
-
-/** Until the tools are listed, the form holds the skills as they are, so that a save keeps them. */
-export function SkillFields({ skills }: { skills: string[] }) {
-  const tools = useTools();
-  const box = (name: string, hint: string, asks = false) => (
-    <Check
-      key={name}
-      name="skills"
-      value={name}
-      label={
-        <>
-          <code>{name}</code> {asks && <Badge tone="busy">Always asks</Badge>}
-        </>
-      }
-      hint={hint}
-      checked={skills.includes(name)}
-    />
-  );
-
-  return (
-    <fieldset>
-      <legend>Skills</legend>
-      {!tools.data.value &&
-        skills.map((name) => <input key={name} type="hidden" name="skills" value={name} />)}
-      <Await from={tools}>
-        {(known) => (
-          <div class="grid org-pair">
-            {known.map(({ name, summary, always_asks }) => box(name, summary, always_asks))}
-            {[...new Set(skills)]
-              .filter((name) => !known.some((tool) => tool.name === name))
-              .map((name) => box(name, "Kept, but this engine has no such tool."))}
-          </div>
-        )}
-      </Await>
-    </fieldset>
   );
 }
 

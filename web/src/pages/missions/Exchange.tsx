@@ -6,7 +6,7 @@ import { hasEnded, standingOf, type Mission } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Notice, StatusLight, Time } from "../../ui/parts";
-import { Activity, Approvals, Fold, Light, lightOf, Notices } from "./bits";
+import { Activity, Approvals, Fold, Light, lightOf, Notices, Verbatim } from "./bits";
 import type { Journal } from "./journal";
 import { Pictures } from "./Pictures";
 import { useMission } from "./watch";
@@ -126,6 +126,7 @@ function ModelNews({ mission }: Props) {
 
 export function Exchange({ mission, journal, own }: Props) {
   const ended = hasEnded(mission.status);
+  const Answer = mission.options?.tried_tool ? Verbatim : Markdown;
   return (
     <article class="exchange">
       <div class="exchange-message">
@@ -155,7 +156,7 @@ export function Exchange({ mission, journal, own }: Props) {
         </div>
         <ModelNews mission={mission} />
         {mission.status === "completed" ? (
-          <Markdown text={mission.result ?? ""} />
+          <Answer text={mission.result ?? ""} />
         ) : ended ? (
           <Stopped mission={mission} journal={journal} />
         ) : (

@@ -210,7 +210,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
       </dl>
       <Part label="Task" text={prompt?.task ?? run.task} />
       <Pictures images={prompt?.images} />
-      {prompt && (
+      {prompt && !prompt.only_call && (
         <Fold summary={`System prompt and ${plural(prompt.tools.length, "tool")}`}>
           {() => (
             <>
@@ -237,6 +237,12 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
         </Fold>
       )}
       <ol class="run-steps" aria-label="Steps">
+        {log.onlyCall && (
+          <li class="run-step">
+            <h3>One call, with no model</h3>
+            <Tool call={log.onlyCall} {...context} />
+          </li>
+        )}
         {log.steps.map((step) =>
           step.kind === "model" ? (
             <Turn key={step.id} call={step} run={run} {...context} />

@@ -117,12 +117,12 @@ export function Activity({ run, log }: { run: Run; log: RunLog }) {
   );
 }
 
-function doing(run: Run, { latest }: RunLog): string {
+function doing(run: Run, { latest, tools }: RunLog): string {
   if (run.status === "queued") return "Waiting for a worker";
   if (run.status === "waiting" && run.waiting_for === "rate" && run.waiting_why)
     return `${waits.rate}: ${run.waiting_why}`;
   if (run.status === "waiting") return waits[run.waiting_for ?? ""] ?? "Waiting";
   if (latest?.status === "running") return `Asking ${latest.model}`;
-  const tool = latest?.tools.find(({ status }) => status === "running");
+  const tool = tools.find(({ status }) => status === "running");
   return tool ? `Using ${tool.name}` : "Working";
 }

@@ -10,6 +10,8 @@ interface Prompt {
   task: string;
   tools: string[];
   images?: Encoded[];
+  /** The run makes just this call, and asks no model. */
+  only_call?: { name: string; arguments: unknown };
   /** What it was given of the conversation so far. */
   history?: { message: string; answer: string }[];
 }
@@ -163,6 +165,14 @@ function close(span: Span | undefined, status: Span["status"], at: number): void
   if (span && span.end === undefined) Object.assign(span, { status, end: at });
 }
 
+const queued = (made: Pick<ToolCall, "name" | "arguments">, start: number): ToolCall => ({
+  ...made,
+  start,
+  status: "queued",
+  decisions: [],
+  children: [],
+});
+
 export class RunLog {
   readonly version = signal(0);
   private draft = signal<Delta | undefined>(undefined);
@@ -172,12 +182,18 @@ export class RunLog {
   /** Absent until it has an entry. */
   span?: Span;
   latest?: ModelCall;
+  onlyCall?: ToolCall;
   private missed?: Attempt;
 
   constructor(
     readonly id: number,
     private onToolDone: (tool: ToolCall) => void,
   ) {}
+
+  /** The calls of its current turn. */
+  get tools(): ToolCall[] {
+    return this.onlyCall ? [this.onlyCall] : (this.latest?.tools ?? []);
+  }
 
   /** What has been streamed of a call. */
   draftOf(call: Attempt | undefined): string {
@@ -212,6 +228,10 @@ export class RunLog {
     switch (entry.kind) {
       case "started":
         this.prompt = entry;
+        if (entry.only_call) {
+          const { name, arguments: given } = entry.only_call;
+          this.onlyCall = queued({ name, arguments: JSON.stringify(given) }, at);
+        }
         break;
       case "model_call":
         this.latest = { ...entry, kind: "model", start: at, status: "running", tools: [] };
@@ -221,13 +241,7 @@ export class RunLog {
         if (!call) break;
         close(call, "completed", at);
         call.reply = entry;
-        call.tools = entry.calls.map((made) => ({
-          ...made,
-          start: at,
-          status: "queued",
-          decisions: [],
-          children: [],
-        }));
+        call.tools = entry.calls.map((made) => queued(made, at));
         break;
       case "model_error":
         if (!call) break;
@@ -249,7 +263,7 @@ export class RunLog {
         break;
       case "finished":
         close(this.span, standingOf(entry), at);
-        for (const open of call ? [call, ...call.tools] : []) close(open, "cancelled", at);
+        for (const open of [call, ...this.tools]) close(open, "cancelled", at);
         break;
       default:
         this.applyToTool(entry, at);
@@ -258,7 +272,7 @@ export class RunLog {
   }
 
   private applyToTool(record: CallRecord, at: number): void {
-    const tool = this.latest?.tools[record.call];
+    const tool = this.tools[record.call];
     if (!tool) return;
 
     switch (record.kind) {

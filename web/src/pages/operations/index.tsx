@@ -44,14 +44,20 @@ function Approvals() {
   );
 }
 
+/** Trying a tool needs no model, so it does not show that the engine is set up. */
+const hasAnswered = ({ status, options }: Mission) =>
+  status === "completed" && !options?.tried_tool;
+
+async function anyAnswered(): Promise<boolean> {
+  const { data, total } = await api.get<Page<Mission>>("/missions?status=completed&per_page=25");
+  return data.some(hasAnswered) || total > data.length;
+}
+
 /** The newest missions, and whether any has ever completed. */
 async function loadRecent(before?: { succeeded: boolean }) {
   const { data } = await api.get<Page<Mission>>("/missions?per_page=6");
   const succeeded =
-    before?.succeeded ||
-    data.some(({ status }) => status === "completed") ||
-    (data.length > 0 &&
-      (await api.get<Page<Mission>>("/missions?status=completed&per_page=1")).total > 0);
+    before?.succeeded || data.some(hasAnswered) || (data.length > 0 && (await anyAnswered()));
   return { missions: data, succeeded };
 }
 
