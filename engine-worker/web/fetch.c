@@ -158,11 +158,15 @@ static void start_reader(struct act *act, const char *format, const char *charse
     json_t *argv = json_array();
     json_t *visible = json_array();
 
+    /* A sanitized build looks for leaks with ptrace, which the sandbox forbids. */
+    json_t *env = OBJECT(KV("LSAN_OPTIONS", "detect_leaks=0"));
+
     for (size_t i = 0; i < COUNT(words); i++)
         PUSH(argv, words[i]);
     PUSH(visible, program);
     if (program)
         fetch->reader = child_start(&(struct child_plan){.argv = argv,
+                                                         .env = env,
                                                          .confinement = CONFINE_SANDBOX,
                                                          .visible = visible,
                                                          .most_ms = READING_SECS * SECOND,
