@@ -6,6 +6,7 @@
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/clock.h"
+#include "lib/hooks.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "lib/tools.h"
@@ -178,6 +179,14 @@ static void on_tool_result(struct progress *progress, const json_t *event)
              strf("%s failed%s", show_member(event, "name"), text ? strf(": %s", text) : ""));
 }
 
+/* A veto is told by the call's result. */
+static void on_hook_result(struct progress *progress, const json_t *event)
+{
+    if (json_bool(event, "failed") && text_is(json_str(event, "stage"), HOOK_POST))
+        tell(progress, event, name_of(event), YELLOW,
+             strf("after %s: %s", show_member(event, "name"), show_member(event, "text")));
+}
+
 /* News of the run's models comes with the keeper's answer to a model call. */
 static void tell_notices(struct progress *progress, const json_t *event)
 {
@@ -270,6 +279,7 @@ static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t
     [RECORD_CHILD_STARTED] = on_child_started,
     [RECORD_TOOL_START] = on_tool_start,
     [RECORD_TOOL_RESULT] = on_tool_result,
+    [RECORD_HOOK_RESULT] = on_hook_result,
     [RECORD_MODEL_CALL] = on_model_call,
     [RECORD_WAITING] = on_waiting,
     [RECORD_COMPACTED] = on_compacted,

@@ -11,10 +11,14 @@
 #include "engine-worker/tools/act.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
+#include "lib/hooks.h"
 #include "lib/pack.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/topics.h"
+
+/* A reply may hold any number of calls, and each hook is a process. */
+#define MOST_CALLS_IN_HOOKS 8
 
 struct fact {
     char *record; /* JSON */
@@ -176,6 +180,43 @@ static void launch_tool(struct job *job, int64_t index)
     note_fact(job, record_tool_result(index, call->name, page ? page : err.detail, !page));
 }
 
+static void on_hooks_done(void *owner, int64_t index, json_t *outcome)
+{
+    struct job *job = owner;
+    const struct call *call = &job->state.last->calls[index];
+    json_t *about = OBJECT(KV("call", index), KV("name", run_tool(&job->state, call->name)->name),
+                           KV("stage", call->state == CALL_DONE ? HOOK_POST : HOOK_PRE));
+
+    advance(job, record_new(RECORD_HOOK_RESULT, json_merge(about, outcome)), NULL);
+}
+
+static void launch_hooks_of(struct job *job, int64_t index)
+{
+    struct call *call = &job->state.last->calls[index];
+    const struct tool *tool = NULL;
+    struct error ignored; /* it passed this check before it reached the gate */
+    json_t *told = OBJECT(KV("params", run_check_call(&job->state, call, &tool, &ignored)));
+
+    if (call->state == CALL_DONE)
+        PUT(told, "result", OBJECT(KV("text", call->result), KV("failed", call->failed)));
+    call->launched = true;
+    act_start(&(struct order){job, index, on_hooks_done, tool->name, job->cluster, job->agent,
+                              job->mission, told, json_read(call->warrant), worker_may_act});
+}
+
+static void launch_hooks(struct job *job, const struct turn *turn)
+{
+    size_t going = 0;
+
+    for (size_t i = 0; i < turn->call_count; i++)
+        going += call_is_in_hooks(&turn->calls[i]) && turn->calls[i].launched;
+    for (size_t i = 0; i < turn->call_count && going < MOST_CALLS_IN_HOOKS; i++)
+        if (call_is_in_hooks(&turn->calls[i]) && !turn->calls[i].launched) {
+            launch_hooks_of(job, (int64_t)i);
+            going++;
+        }
+}
+
 /* Acts on the intents that the keeper has recorded. */
 static void launch(struct job *job, const json_t *route)
 {
@@ -191,6 +232,8 @@ static void launch(struct job *job, const json_t *route)
     for (size_t i = 0; turn && i < turn->call_count; i++)
         if (turn->calls[i].state == CALL_RUNNING && !turn->calls[i].launched)
             launch_tool(job, (int64_t)i);
+    if (turn)
+        launch_hooks(job, turn);
 }
 
 static void send_again(struct job *job)

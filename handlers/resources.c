@@ -34,6 +34,7 @@ const struct resource resources[] = {
     {"Oversight", oversight_routes},
     {"Oversight", quota_routes},
     {"Oversight", audit_routes},
+    {"Skills", hook_routes},
     {"Engine", monitor_routes},
     {"Notifications", channel_routes},
     {"Sessions", session_routes},

@@ -12,6 +12,8 @@ extern const struct route agent_routes[], cluster_routes[], engine_routes[], fil
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 
+extern const struct route hook_routes[];
+
 extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],
     session_routes[];
 

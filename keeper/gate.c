@@ -2,12 +2,14 @@
 
 #include "keeper/delegate.h"
 #include "keeper/store_tools.h"
+#include "keeper/vetting.h"
 #include "keeper/warrants.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/governance.h"
+#include "sql/store/hooks.h"
 #include "sql/store/journal.h"
 #include "sql/store/planning.h"
 #include "sql/store/standing.h"
@@ -22,6 +24,7 @@ struct passage {
     const struct run *run;
     const json_t *intent;
     struct question question;
+    enum verdict verdict;
     const char *approval, *standing; /* the ids of whatever lets it through */
 };
 
@@ -40,7 +43,10 @@ static bool needs_a_person(struct passage *call, enum policy policy)
 
     if (is_a_question(tool))
         return false; /* nobody need be asked whether they may be asked */
-    if (approval_spend(db, call->run, yes, question))
+
+    /* A yes is spent only by the start that it allows, and hooks come before that. */
+    if ((call->verdict == VETTING_PASSED ? approval_spend : approval_holds)(db, call->run, yes,
+                                                                            question))
         call->approval = yes;
     if (json_bool(call->intent, "again") && !tool->repeatable) {
         question->type = APPROVAL_UNKNOWN_OUTCOME;
@@ -85,6 +91,8 @@ static bool start(struct passage *call, struct error *err)
         PUT(record, "approval", call->approval);
     if (call->standing)
         PUT(record, "standing", call->standing);
+    if (json_array_size(hooks_active(call->db, HOOK_POST)) > 0)
+        PUT(record, "post_hooks", json_true());
     if (tool->place == TOOL_DELEGATES)
         return delegate(call->db, call->run, record, asked->arguments, err);
     journal_append(call->db, call->run, record);
@@ -98,6 +106,47 @@ static bool start(struct passage *call, struct error *err)
         journal_append(call->db, call->run,
                        record_tool_result(asked->call, tool->name, result, false));
     return result != NULL;
+}
+
+static const char *whether_it_ran(const json_t *intent)
+{
+    return json_bool(intent, "again") ? "An earlier try was interrupted, and may have run."
+                                      : "It did not run.";
+}
+
+static void refuse(struct db *db, const struct run *run, const json_t *intent, const char *text,
+                   bool for_good)
+{
+    json_t *result =
+        record_tool_result(json_int(intent, "call"), json_str(intent, "name"), text, true);
+
+    if (for_good)
+        PUT(result, "refused", json_true());
+    journal_append(db, run, result);
+}
+
+static bool admit(struct passage *call, enum policy policy, const json_t *warrant,
+                  struct error *err)
+{
+    struct db *db = call->db;
+    const struct question *question = &call->question;
+    const char *veto = NULL;
+
+    call->verdict = vetting_verdict(db, call->run, question, &veto);
+    if (call->verdict == VETTING_VETOED) {
+        refuse(db, call->run, call->intent,
+               strf("A hook vetoed %s. %s %s", question->tool->name, whether_it_ran(call->intent),
+                    veto),
+               true);
+    } else if (needs_a_person(call, policy)) {
+        approval_ask(db, call->run, question);
+    } else if (call->verdict == VETTING_DUE) {
+        vetting_begin(db, call->run, question);
+    } else {
+        warrant_audit(db, call->run, question->tool, question->arguments, warrant);
+        return start(call, err);
+    }
+    return true;
 }
 
 static bool decide(struct db *db, const struct run *run, const json_t *intent, struct error *err)
@@ -114,37 +163,20 @@ static bool decide(struct db *db, const struct run *run, const json_t *intent, s
     enum policy policy = policy_of(db, question.tool);
     if (policy == POLICY_DENY)
         return fail(err, ERR_FORBIDDEN, "The operator's policy denies %s. %s", question.tool->name,
-                    json_bool(intent, "again") ? "An earlier try was interrupted, and may have run."
-                                               : "It did not run.");
+                    whether_it_ran(intent));
 
     const json_t *warrant = NULL;
     if (question.tool->place == TOOL_ON_LOOP &&
         !(warrant = warrant_for(db, run, question.tool, err)))
         return false;
-
-    struct passage call = {db, run, intent, question};
-    if (needs_a_person(&call, policy)) {
-        if (tool_id(question.tool) == TOOL_PLAN &&
-            !planning_check(db, run, json_get(question.arguments, "steps"), err))
-            return false;
-        approval_ask(db, run, &call.question);
-        return true;
-    }
-    warrant_audit(db, run, question.tool, question.arguments, warrant);
-    return start(&call, err);
+    return admit(&(struct passage){db, run, intent, question}, policy, warrant, err);
 }
 
 void gate_tool(struct db *db, const struct run *run, const json_t *intent)
 {
     struct error err;
 
-    if (decide(db, run, intent, &err))
-        return;
-
     /* A policy or a limit is no fault that another model could mend. */
-    json_t *result =
-        record_tool_result(json_int(intent, "call"), json_str(intent, "name"), err.detail, true);
-    if (err.kind == ERR_FORBIDDEN || err.kind == ERR_CONFLICT)
-        PUT(result, "refused", json_true());
-    journal_append(db, run, result);
+    if (!decide(db, run, intent, &err))
+        refuse(db, run, intent, err.detail, err.kind == ERR_FORBIDDEN || err.kind == ERR_CONFLICT);
 }

@@ -4,8 +4,8 @@
 
 #include "sql/store/runs.h"
 
-/* Journals what a tool_start intent comes to: a refusal, a question for a person, or the start. A
- * tool that only changes the store is carried out there and then. */
+/* Journals what a tool_start intent comes to: a refusal, a question for a person, the start
+ * of its hooks, or its own. A tool that only changes the store is carried out there and then. */
 void gate_tool(struct db *db, const struct run *run, const json_t *intent);
 
 #endif

@@ -3,6 +3,7 @@
 #include "keeper/gate.h"
 #include "keeper/model_calls.h"
 #include "keeper/proposing.h"
+#include "keeper/vetting.h"
 #include "lib/records.h"
 #include "lib/text.h"
 
@@ -13,6 +14,9 @@ bool intent_decide(struct db *db, const struct run *run, const json_t *intent, c
         return model_call_decide(db, run, intent, route);
     case RECORD_TOOL_START:
         gate_tool(db, run, intent);
+        return true;
+    case RECORD_HOOK_START:
+        vetting_follow_up(db, run, intent);
         return true;
     case RECORD_FINISHED:
         if (run->ephemeral && !json_get(intent, "error"))

@@ -2,6 +2,7 @@
 
 #include "keeper/deliveries.h"
 #include "keeper/script_warrant.h"
+#include "keeper/vetting.h"
 #include "keeper/web_warrants.h"
 #include "lib/address.h"
 #include "lib/records.h"
@@ -61,6 +62,8 @@ void warrant_audit(struct db *db, const struct run *run, const struct tool *tool
 void warrants_attach(struct db *db, const struct run *run, json_t *records, int64_t first)
 {
     EACH (record, records) {
+        if ((int64_t)record_index >= first && record_kind(record) == RECORD_HOOK_START)
+            PUT(record, "warrant", vetting_warrant(db, run, record));
         if ((int64_t)record_index < first || record_kind(record) != RECORD_TOOL_START)
             continue;
 

@@ -28,6 +28,11 @@ bool hook_file_counts(const char *name)
                     ".disabled", ".sample", ".md", ".log", ".db");
 }
 
+const char *hook_label(const json_t *hook)
+{
+    return text_or(json_str(hook, "path"), json_str(hook, "name"));
+}
+
 /* As the kernel reads it: a program, and at most one argument. */
 static json_t *named_by(const char *line, struct error *err)
 {

@@ -15,6 +15,9 @@
 /* False for a dotfile, an editor's backup or a note left among the hooks. */
 bool hook_file_counts(const char *name);
 
+/* What the journal calls one of the store's hooks: a file's path, or a saved one's name. */
+const char *hook_label(const json_t *hook);
+
 /* The start of the command that runs a script: what its first line names, else what suits its
  * name, else bash. On failure: NULL. */
 json_t *hook_interpreter(const char *name, const char *script, struct error *err);

@@ -29,6 +29,16 @@ static json_t *last_line(const json_t *entry)
     return line(entry, "error", strf("Failed: %s", json_str(entry, "error")));
 }
 
+static json_t *hooks_line(const json_t *entry)
+{
+    const char *hooks =
+        strf("The %s hooks for %s", json_str(entry, "stage"), json_str(entry, "name"));
+
+    return json_bool(entry, "failed")
+               ? line(entry, "warning", strf("%s failed. %s", hooks, json_str(entry, "text")))
+               : line(entry, "info", strf("%s passed.", hooks));
+}
+
 json_t *logline_of(const json_t *entry)
 {
     const char *name = json_str(entry, "name");
@@ -53,6 +63,8 @@ json_t *logline_of(const json_t *entry)
         return json_bool(entry, "failed") && json_get(entry, "text")
                    ? line(entry, "warning", strf("%s failed: %s", name, json_str(entry, "text")))
                    : NULL;
+    case RECORD_HOOK_RESULT:
+        return hooks_line(entry);
     case RECORD_APPROVAL_ASKED:
         return line(entry, "warning", strf("Waiting for a decision on %s", name));
     case RECORD_STEP:

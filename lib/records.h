@@ -22,9 +22,15 @@
  *   compacted         fact    what was cut or dropped to fit; see the worker's compact.h
  *   waiting           keeper  {why}, in place of a model_call that must wait for a rate limit
  *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
- *                             summary, approval?, children?}, and sent with its `warrant`
+ *                             summary, approval?, standing?, post_hooks?, children?}, and sent with
+ *                             its `warrant`
  *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?, untrusted?,
- * host?} approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start
+ *                             host?}; or mail, with a person's answer
+ *   hook_start        keeper  {call, name, stage, arguments_hash}, in place of a tool_start
+ *                     intent  {call, name, stage}, after a tool_result. Both get a `warrant`
+ *   hook_result       fact    {call, name, stage, ran: [{hook, ms, failed}], text, failed}
+ *   approval_asked    keeper  {call, name, approval, type, why}, in place of a tool_start, or after
+ *                             that of ask_operator
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}
  *   child_ended       mail    {call, run, child, status, text}
@@ -53,6 +59,8 @@
     X(RECORD_WAITING, "waiting")                                                                   \
     X(RECORD_TOOL_START, "tool_start")                                                             \
     X(RECORD_TOOL_RESULT, "tool_result")                                                           \
+    X(RECORD_HOOK_START, "hook_start")                                                             \
+    X(RECORD_HOOK_RESULT, "hook_result")                                                           \
     X(RECORD_APPROVAL_ASKED, "approval_asked")                                                     \
     X(RECORD_APPROVAL_DECIDED, "approval_decided")                                                 \
     X(RECORD_CHILD_STARTED, "child_started")                                                       \

@@ -358,19 +358,35 @@ static void apply_decision(struct run_state *state, struct call *call, const jso
         state->fatal = call->refusal;
 }
 
+static void apply_hooks(struct run_state *state, struct call *call, const json_t *record)
+{
+    bool starts = record_kind(record) == RECORD_HOOK_START;
+
+    if (call->state == CALL_DONE)
+        call->post = starts ? POST_RUNNING : POST_NONE;
+    else
+        call->state = starts ? CALL_VETTING : CALL_READY;
+    call->warrant = keep_json(state, json_get(record, "warrant"));
+    call->launched = false;
+}
+
 static void apply_to_call(struct run_state *state, const json_t *record)
 {
     size_t index = (size_t)json_int(record, "call");
     struct call *call =
         state->last && index < state->last->call_count ? &state->last->calls[index] : NULL;
+    enum record_kind kind = record_kind(record);
 
+    if (call && (kind == RECORD_HOOK_START || kind == RECORD_HOOK_RESULT))
+        apply_hooks(state, call, record);
     if (!call || call->state == CALL_DONE)
         return;
-    switch (record_kind(record)) {
+    switch (kind) {
     case RECORD_TOOL_START:
         call->children_left = json_int(record, "children");
         call->state = call->children_left > 0 ? CALL_DELEGATED : CALL_RUNNING;
         call->warrant = keep_json(state, json_get(record, "warrant"));
+        call->post = json_bool(record, "post_hooks") ? POST_DUE : POST_NONE;
         call->launched = false;
         break;
     case RECORD_APPROVAL_ASKED:
@@ -399,6 +415,10 @@ static void apply_interrupted(struct run_state *state)
             call->state = CALL_READY;
             call->again = true;
         }
+        if (call->state == CALL_VETTING)
+            call->state = CALL_READY;
+        if (call->post == POST_RUNNING)
+            call->post = POST_DUE;
     }
 }
 

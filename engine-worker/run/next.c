@@ -4,6 +4,7 @@
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
+#include "lib/hooks.h"
 #include "lib/text.h"
 
 /* Each may return a page of text, and all of it goes into the next prompt. */
@@ -74,7 +75,7 @@ json_t *run_check_call(const struct run_state *state, const struct call *call,
 bool run_is_busy(const struct run_state *state)
 {
     for (size_t i = 0; state->last && i < state->last->call_count; i++)
-        if (state->last->calls[i].state == CALL_RUNNING)
+        if (state->last->calls[i].state == CALL_RUNNING || call_is_in_hooks(&state->last->calls[i]))
             return true;
     return state->calling;
 }
@@ -133,7 +134,20 @@ static bool must_follow(const struct run_state *state, const struct call *call, 
     return taken;
 }
 
-/* Returns whether every call has its result. */
+static void ask_for_post_hooks(const struct run_state *state, struct step *step)
+{
+    for (int64_t i = 0; state->last && i < (int64_t)state->last->call_count; i++) {
+        const struct call *call = &state->last->calls[i];
+
+        if (call->state == CALL_DONE && call->post == POST_DUE)
+            PUSH(step->intents,
+                 record_new(RECORD_HOOK_START,
+                            OBJECT(KV("call", i), KV("name", run_tool(state, call->name)->name),
+                                   KV("stage", HOOK_POST))));
+    }
+}
+
+/* Returns whether every call has its result, and has been through its hooks. */
 static bool step_calls(const struct run_state *state, struct step *step)
 {
     bool all_done = true;
@@ -142,11 +156,12 @@ static bool step_calls(const struct run_state *state, struct step *step)
 
     for (int64_t i = 0; i < (int64_t)state->last->call_count; i++) {
         const struct call *call = &state->last->calls[i];
+        bool done = call->state == CALL_DONE && call->post == POST_NONE;
 
-        all_done = all_done && call->state == CALL_DONE;
+        all_done = all_done && done;
         asking = asking || call->state == CALL_ASKING;
 
-        bool follows = call->state != CALL_DONE && must_follow(state, call, busy);
+        bool follows = !done && must_follow(state, call, busy);
         if (call->state == CALL_READY && !follows)
             start_call(state, call, i, step);
         else if (call->state == CALL_ANSWERED)
@@ -200,8 +215,11 @@ struct step run_next(const struct run_state *state)
     if (!state->system || state->calling)
         return step;
 
-    /* A doomed run starts nothing more, but sees out the tools that it has running. */
-    if (state->fatal ? run_is_busy(state) : state->last && !step_calls(state, &step))
+    /* A doomed run starts no more tools, but sees out those that it has running, and their hooks.
+     */
+    ask_for_post_hooks(state, &step);
+    if (state->fatal ? run_is_busy(state) || json_array_size(step.intents) > 0
+                     : state->last && !step_calls(state, &step))
         return step;
 
     json_t *intent = next_intent(state);

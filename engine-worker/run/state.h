@@ -16,6 +16,10 @@
  *      |                            child_ended, the last              |
  *      `--------------- tool_result: refused, or wrong arguments ------'
  *
+ * While there are pre-tool hooks, hook_start takes a READY call to VETTING, and hook_result or an
+ * interruption takes it back, to ask again. A DONE call may still owe its post-tool hooks, which
+ * the next model call waits for.
+ *
  * After an interruption the intent says `again`, and the keeper asks a person unless the tool is
  * repeatable.
  *
@@ -32,11 +36,14 @@
 enum call_state {
     CALL_READY,
     CALL_ASKING,
+    CALL_VETTING,
     CALL_RUNNING,
     CALL_DELEGATED,
     CALL_ANSWERED,
     CALL_DONE,
 };
+
+enum post_hooks { POST_NONE, POST_DUE, POST_RUNNING };
 
 /* How the result of a failed call begins. */
 #define RESULT_FAILED "Error: "
@@ -46,11 +53,12 @@ struct call {
     const char *arguments; /* as the model wrote them: perhaps not even JSON */
     const char *extra;     /* JSON that the provider wants back with the call, or NULL */
     enum call_state state;
-    bool launched;        /* the driver's own note that it has acted on RUNNING */
+    enum post_hooks post;
+    bool launched;        /* the driver's own note that it has acted on the latest start */
     bool again;           /* it was once started, and nobody knows what came of that */
     const char *approval; /* the id of the latest yes */
     const char *refusal;  /* what the model is told of a no */
-    const char *warrant;  /* JSON, for the latest start; or NULL */
+    const char *warrant;  /* JSON, for the latest start, of it or its hooks; or NULL */
     int64_t children_left;
     struct report *reports;
     bool any_child_completed;
@@ -149,7 +157,12 @@ struct step {
 
 struct step run_next(const struct run_state *state);
 
-/* Whether a model call or a tool is recorded as going on in the worker. */
+static inline bool call_is_in_hooks(const struct call *call)
+{
+    return call->state == CALL_VETTING || call->post == POST_RUNNING;
+}
+
+/* Whether a model call, a tool or a hook is recorded as going on in the worker. */
 bool run_is_busy(const struct run_state *state);
 
 /* NULL unless the run was offered such a tool. */

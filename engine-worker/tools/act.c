@@ -6,6 +6,7 @@
 
 #include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/code.h"
+#include "engine-worker/tools/hooks.h"
 #include "engine-worker/tools/script.h"
 #include "engine-worker/web/web.h"
 #include "lib/loop.h"
@@ -14,8 +15,9 @@
 #define MOST_TEXT_BYTES MIB
 
 static const struct performer *const performers[] = {
-    &code_performer,    &script_performer, &fetch_performer, &search_performer,
-    &discord_performer, &email_performer,  &note_performer,  NULL,
+    &code_performer,   &script_performer,  &fetch_performer,
+    &search_performer, &discord_performer, &email_performer,
+    &note_performer,   &hooks_performer,   NULL,
 };
 
 static struct act *acts;

@@ -154,6 +154,20 @@ json_t *hooks_active(struct db *db, const char *stage)
                       stage);
 }
 
+#define IS(kind) " record LIKE '{\"kind\":\"" kind "%' "
+
+json_t *hooks_latest_records(struct db *db, int64_t run, int64_t call)
+{
+    /* clang-format off */
+    return db_column(db,
+                     "SELECT record AS \"record:json\" FROM journal WHERE run = ?"
+                     " AND (" IS("model_") "OR" IS("interrupted")
+                     "  OR (" IS("hook_") "OR" IS("approval_asked") "OR" IS("tool_start") ")"
+                     "  AND json_extract(record, '$.call') = ?) ORDER BY seq DESC LIMIT 2",
+                     run, call);
+    /* clang-format on */
+}
+
 /* A program, or a long script, is listed without its content. */
 static void describe_file(json_t *hook, const char *stage)
 {

@@ -29,4 +29,7 @@ json_t *hooks_list(struct db *db);
  * read is one, with an `error`. It asks the store nothing while no hook is saved there. */
 json_t *hooks_active(struct db *db, const char *stage);
 
+/* The last two of a run's records that bear on whether a call is vetted, the latest first. */
+json_t *hooks_latest_records(struct db *db, int64_t run, int64_t call);
+
 #endif
