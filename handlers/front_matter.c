@@ -44,6 +44,7 @@ struct front_matter front_matter_find(const char *text)
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
+    const char *text;
     size_t first_line;
     struct error *err;
 };
@@ -60,6 +61,14 @@ static bool advance(struct reader *reader)
     yaml_event_delete(&reader->event);
     if (yaml_parser_parse(&reader->parser, &reader->event))
         return true;
+    if (reader->parser.error == YAML_READER_ERROR) {
+        yaml_mark_t mark = {0};
+
+        for (size_t at = 0; at < reader->parser.problem_offset && reader->text[at]; at++)
+            mark.line += reader->text[at] == '\n';
+        refuse(reader, mark, "it holds a control character. Remove that.");
+        return false;
+    }
     refuse(reader, reader->parser.problem_mark,
            strf("%s. Put quotes round a value that holds \": \" or starts with a sign, and indent "
                 "with spaces.",
@@ -170,7 +179,7 @@ static json_t *read_document(struct reader *reader)
 
 json_t *front_matter_parse(const struct front_matter *matter, struct error *err)
 {
-    struct reader reader = {.first_line = matter->first_line, .err = err};
+    struct reader reader = {.text = matter->yaml, .first_line = matter->first_line, .err = err};
 
     if (!yaml_parser_initialize(&reader.parser))
         fatal("out of memory");

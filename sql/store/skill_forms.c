@@ -194,8 +194,10 @@ json_t *skill_check(const char *kind, const json_t *given, struct error *err)
                    "The skill does nothing. Give it a command, code or instructions.");
         return NULL;
     }
-    if (!json_get(definition, asks))
-        PUT(definition, asks, skill_runs(definition));
+
+    /* A guide's is left unsaid, so that it starts to ask if it is later given code. */
+    if (!json_get(definition, asks) && skill_runs(definition))
+        PUT(definition, asks, json_true());
     if (!has(definition, "category"))
         PUT(definition, "category", "user");
     return definition;

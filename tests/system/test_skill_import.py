@@ -99,6 +99,7 @@ def test_workflows_are_files_and_scripts_become_hooks(shared):
         ("a.exe", b"MZ", "Windows"),
         ("a.md", "---\nname: a\n", "never ends"),
         ("a.md", "---\nname: a\ndescription: Use: often\n---\nText", "line 3"),
+        ("a.md", "---\nname: a\ntags: \x1b[32m\n---\nText", "line 3: it holds a control"),
         ("a.md", "---\nname: a\nname: b\n---\nText", "twice"),
         ("a.md", "---\nname: &a a\ntags: *a\n---\nText", "aliases"),
         ("a.md", "---\nname: a\ntags: " + "[" * 9000 + "\n---\nText", "deeply"),

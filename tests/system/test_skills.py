@@ -109,6 +109,11 @@ def test_what_forces_approval_and_what_privacy_refuses(shared):
         add(shared, "asks", code="print(1)", **fields)
         assert mode_of(shared, "asks") == ("prompt", True)
 
+    add(shared, "asks", full_instructions="Think.", oversight_required=None)
+    assert mode_of(shared, "asks") == ("allow", False)
+    shared.put("/v1/skills/scripts/asks", shared.get("/v1/skills/scripts/asks") | {"code": "1"})
+    assert mode_of(shared, "asks") == ("prompt", True)
+
     add(shared, "online", code="print('ran')", permissions=[NETWORK])
     shared.put("/v1/oversight/settings", {"privacy_mode": True})
     try:

@@ -4,7 +4,7 @@ import { api, path, type Outcome } from "./api";
 import { listen, signedIn } from "./live";
 import { Resource } from "./resource";
 import { engineUrl } from "./settings";
-import type { Agent, Approval, Cluster, Health } from "./types";
+import type { Agent, Approval, Cluster, Health, Proposal } from "./types";
 
 /** The engine sends this after any change made through the API. */
 export const CHANGED = "engine:changed";
@@ -19,13 +19,16 @@ export const clusters = new Resource(() => api.all<Cluster>("/clusters"), {
 export const pending = new Resource(() => api.all<Approval>("/oversight/pending"), {
   on: [CHANGED, "oversight:new", "oversight:decision", "mission:finished", "agent:task_failed"],
 });
+export const proposals = new Resource(() => api.get<Proposal[]>("/skills/proposals"), {
+  on: [CHANGED, "agent:message", "mission:finished"],
+});
 export const health = new Resource(() => api.get<Health>("/engine/health"), {
   on: [CHANGED, "engine:health"],
 });
 
 effect(() => {
   if (!signedIn.value || !engineUrl.value) return;
-  const stops = [agents, clusters, pending, health].map((resource) => resource.watch());
+  const stops = [agents, clusters, pending, proposals, health].map((resource) => resource.watch());
   return () => stops.forEach((stop) => stop());
 });
 

@@ -180,3 +180,19 @@ export interface Pulse {
   nodes: { id: string; status: number; battery: number; signal: number }[];
   edges: { source: string; target: string }[];
 }
+
+/** A script or a specialist that an agent offers for later missions. */
+export interface Proposal {
+  id: string;
+  type: "skill" | "specialist";
+  name: string;
+  description: string;
+  agent_id: string;
+  mission_id: string;
+  created_at: string;
+  payload: Partial<Record<"code" | "previous_code" | "language" | "role" | "task", string>> & {
+    schema?: object;
+    skills?: string[];
+  };
+  tool?: { approval: string; permissions: string[] };
+}

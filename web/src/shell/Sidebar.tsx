@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { health, pending } from "../core/engine";
+import { health, pending, proposals } from "../core/engine";
 import { href, place, tabOf } from "../core/tabs";
 import { Icon } from "../ui/Icon";
 import { Badge } from "../ui/parts";
@@ -12,7 +12,7 @@ const groups = [...new Set(pages.map((page) => page.group))].filter(Boolean);
 
 function Link({ name, title, icon }: PageRow) {
   const current = place.value.page === name;
-  const waiting = name === "oversight" ? pending.data.value?.length : 0;
+  const waiting = { oversight: pending, skills: proposals }[name]?.data.value?.length;
 
   // From another page this goes back to where the tab was; from its own, to its top.
   return (

@@ -1,0 +1,94 @@
+/** A button that imports a file, by way of a preview. */
+import { useSignal } from "@preact/signals";
+import { useRef } from "preact/hooks";
+import { api, fetchRaw } from "../../core/api";
+import { Button } from "../../ui/Button";
+import { Dialog } from "../../ui/Dialog";
+import { ExactBlock } from "../../ui/Exact";
+import { Field, Form, type Values } from "../../ui/Form";
+import { toast, toastError } from "../../ui/toast";
+import { PowerBadges, USUAL_PERMISSIONS, Warnings, type Definition } from "./capabilities";
+
+interface Found {
+  type: "skill" | "workflow" | "hook";
+  data: Definition;
+  preview: string;
+  replaces: boolean;
+  warnings: string[];
+}
+
+function Parsed({ data }: { data: Definition }) {
+  if (!data.execution_command && !data.code)
+    return <p class="muted">A guide: it runs nothing, and gives the model its instructions.</p>;
+  return (
+    <>
+      <p>
+        It runs in the sandbox
+        {data.oversight_required ? "." : ", and does not require approval of every call."}
+      </p>
+      <ExactBlock text={data.execution_command ?? data.code ?? ""} label="What it runs" />
+      <PowerBadges
+        approval={data.oversight_required ? "always" : ""}
+        permissions={data.permissions ?? USUAL_PERMISSIONS}
+      />
+    </>
+  );
+}
+
+function Preview({ found, onClose }: { found: Found; onClose: () => void }) {
+  const { type, data } = found;
+
+  async function submit(values: Values) {
+    const name = values.text("name");
+    const replace = found.replaces && name === data.name;
+    await api.post("/skills/register", { type, data: { ...data, name }, replace });
+    toast(`Imported the ${type} ${name}.`);
+    onClose();
+  }
+
+  return (
+    <Dialog title={`Import a ${type}`} onClose={onClose}>
+      <Form
+        action="Confirm import"
+        buttons={<Button onClick={onClose}>Cancel</Button>}
+        onSubmit={submit}
+      >
+        <Warnings of={found.warnings} />
+        <Field name="name" label="Name" value={data.name} hint={data.description} />
+        {type === "skill" && <Parsed data={data} />}
+        <ExactBlock text={found.preview} label="The file" />
+      </Form>
+    </Dialog>
+  );
+}
+
+export function Import() {
+  const picker = useRef<HTMLInputElement>(null);
+  const found = useSignal<Found | null>(null);
+
+  async function read(input: HTMLInputElement) {
+    const file = input.files?.[0];
+    if (!file) return;
+    const body = new FormData();
+    body.append("file", file);
+    input.value = "";
+    const response = await fetchRaw("/skills/import", { method: "POST", body });
+    found.value = (await response.json()) as Found;
+  }
+
+  return (
+    <>
+      <Button icon="upload" onClick={() => picker.current?.click()}>
+        Import .md
+      </Button>
+      <input
+        ref={picker}
+        type="file"
+        accept=".md,.markdown,.sh,.py,.js"
+        hidden
+        onChange={(event) => read(event.currentTarget).catch(toastError)}
+      />
+      {found.value && <Preview found={found.value} onClose={() => (found.value = null)} />}
+    </>
+  );
+}

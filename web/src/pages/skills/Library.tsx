@@ -1,0 +1,151 @@
+/** The sections that list skills and workflows. */
+import { useSignal } from "@preact/signals";
+import { api } from "../../core/api";
+import { agentName } from "../../core/engine";
+import { Button } from "../../ui/Button";
+import { Await, Card, Empty } from "../../ui/parts";
+import { Table, type Column } from "../../ui/Table";
+import { toastOutcome } from "../../ui/toast";
+import { PowerBadges, remove, useCapabilities, Warnings, type Capability } from "./capabilities";
+import { ManifestEditor, ScriptEditor, WorkflowEditor } from "./SkillEditors";
+
+const NAME: Column<Capability> = { title: "Name", cell: (one) => <code>{one.name}</code> };
+const ABOUT: Column<Capability> = {
+  title: "About",
+  kind: "main",
+  minor: true,
+  cell: (one) => one.description,
+};
+
+const actions = (open: (one: Capability) => void): Column<Capability> => ({
+  title: "Actions",
+  kind: "actions",
+  cell: (one) => (
+    <>
+      <Button
+        kind="quiet"
+        icon={one.metadata.file ? "file" : "edit"}
+        label={`Open the ${one.type} ${one.name}`}
+        onClick={() => open(one)}
+      />
+      {!one.metadata.file && (
+        <Button
+          kind="quiet"
+          icon="trash"
+          label={`Delete the ${one.type} ${one.name}`}
+          onClick={() => remove(one)}
+        />
+      )}
+    </>
+  ),
+});
+
+function kindOf({ type, tool, metadata }: Capability): string {
+  if (type === "manifest") return "Manifest";
+  if (metadata.author_agent) return `Script by ${agentName(metadata.author_agent)}`;
+  return tool?.runs ? "Script" : "Guide";
+}
+
+const reload = async () => toastOutcome("Read the data folder.", await api.post("/skills/reload"));
+
+export function SkillList() {
+  const open = useSignal<Capability | "new" | null>(null);
+  const stored = open.value === "new" ? undefined : open.value?.metadata;
+  const isManifest = open.value !== "new" && open.value?.type === "manifest";
+  const close = () => (open.value = null);
+
+  return (
+    <Await from={useCapabilities()}>
+      {({ capabilities, warnings }) => (
+        <>
+          <Warnings of={warnings} />
+          <Card
+            flush
+            title="Scripts, guides and manifests"
+            actions={
+              <>
+                <Button onClick={reload}>Reload</Button>
+                <Button icon="plus" onClick={() => (open.value = "new")}>
+                  New skill
+                </Button>
+              </>
+            }
+          >
+            <Table
+              label="Skills"
+              rows={capabilities.filter((one) => ["script", "manifest"].includes(one.type))}
+              keyOf={(one) => `${one.type} ${one.name}`}
+              empty={
+                <Empty icon="zap" title="No skills yet">
+                  Write one, or import a SKILL.md. Each becomes a tool that you can give to agents.
+                </Empty>
+              }
+              columns={[
+                NAME,
+                { title: "Kind", cell: kindOf },
+                ABOUT,
+                {
+                  title: "Permissions",
+                  minor: true,
+                  cell: (one) => one.tool && <PowerBadges {...one.tool} />,
+                },
+                actions((one) => (open.value = one)),
+              ]}
+            />
+          </Card>
+          {stored && isManifest && <ManifestEditor stored={stored} onClose={close} />}
+          {open.value && !isManifest && (
+            <ScriptEditor
+              stored={stored}
+              hasManifest={capabilities.some(
+                (one) => one.type === "manifest" && one.name === stored?.name,
+              )}
+              onClose={close}
+            />
+          )}
+        </>
+      )}
+    </Await>
+  );
+}
+
+export function WorkflowList() {
+  const open = useSignal<Capability | "new" | null>(null);
+
+  return (
+    <Await from={useCapabilities()}>
+      {({ capabilities, warnings }) => (
+        <>
+          <Warnings of={warnings.filter((warning) => warning.includes("workflows/"))} />
+          <Card
+            flush
+            title="Workflows"
+            actions={
+              <Button icon="plus" onClick={() => (open.value = "new")}>
+                New workflow
+              </Button>
+            }
+          >
+            <Table
+              label="Workflows"
+              rows={capabilities.filter((one) => one.type === "workflow")}
+              keyOf={(one) => one.name}
+              empty={
+                <Empty icon="book" title="No workflows yet">
+                  Write one, import a Markdown file, or put it in the data folder, in workflows/.
+                </Empty>
+              }
+              columns={[NAME, ABOUT, actions((one) => (open.value = one))]}
+            />
+          </Card>
+          {open.value && (
+            <WorkflowEditor
+              stored={open.value === "new" ? undefined : open.value.metadata}
+              onClose={() => (open.value = null)}
+            />
+          )}
+        </>
+      )}
+    </Await>
+  );
+}
