@@ -8,7 +8,8 @@
 /* Whatever comes with the message shows that there is work to do. */
 static bool stands_alone(const struct new_mission *mission)
 {
-    return !mission->skill && !json_array_size(json_get(mission->options, "context_files")) &&
+    return !mission->skill && !json_get(mission->enclosed, "only_call") &&
+           !json_array_size(json_get(mission->options, "context_files")) &&
            !json_get(mission->options, "primary_goal") &&
            !json_bool(mission->options, "review_plan");
 }

@@ -96,6 +96,20 @@ def test_a_try_may_ask_or_delegate(shared):
     assert "cycle" in shared.wait(cycle.json()["mission_id"])["error"]
 
 
+def test_a_try_meets_the_gate_whatever_the_tool(shared):
+    shared.put(POLICIES, {"tool_name": "fetch_url", "mode": "allow"})
+    shared.post("/v1/clusters", {"id": "sealed", "private": True})
+    reply = attempt(shared, "fetch_url", {"url": shared.url}, cluster_id="sealed")
+    assert reply.status_code == 403 and "priva" in reply.json()["detail"].lower()
+
+    script = {"description": "Greets.", "execution_command": "echo hello", "schema": {}}
+    shared.put("/v1/skills/scripts/greet", {"name": "greet", "oversight_required": False, **script})
+    shared.put(POLICIES, {"tool_name": "greet", "mode": "allow"})
+    assert "hello" in attempt(shared, "greet", {}).json()["output"]
+    tool = listed(shared)["greet"]
+    assert (tool["source"], tool["agent_ids"], tool["stats"]["invocations"]) == ("script", [], 1)
+
+
 def test_totals_count_each_call_under_its_own_tool(shared):
     """The second turn's call has the first one's position, but never starts."""
     shared.create_agent("counter", skills=["list_files", "share_finding"])

@@ -39,6 +39,7 @@ export function Promote({ agent, onClose }: { agent: Agent; onClose: () => void 
       department: values.text("department"),
       description: values.text("description"),
       skills: JSON.stringify(agent.skills),
+      mcp_tools: JSON.stringify(agent.mcpTools),
       requires_oversight: agent.requiresOversight,
       model_id,
     });
@@ -59,7 +60,8 @@ export function Promote({ agent, onClose }: { agent: Agent; onClose: () => void 
         value={slot.system_prompt ?? agent.description}
       />
       <p class="muted">
-        The role also takes what is saved for {agent.name}: {plural(agent.skills.length, "tool")},{" "}
+        The role also takes what is saved for {agent.name}:{" "}
+        {plural(agent.skills.length + agent.mcpTools.length, "tool")},{" "}
         {agent.requiresOversight ? "oversight" : "no oversight"}, and{" "}
         {model ? `the model ${model}` : "no fixed model"}. It takes no keys or budgets.
         {slot.model_id &&

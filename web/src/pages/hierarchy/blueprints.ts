@@ -11,20 +11,26 @@ export interface Role {
   department: string;
   description: string;
   skills?: string | null;
+  mcpTools?: string | null;
   requiresOversight?: boolean | null;
   modelId?: string | null;
 }
 
 export const useRoles = () => useResource(() => api.get<Role[]>(BLUEPRINTS), [], { on: [CHANGED] });
 
-export function skillsOf(role: Role): string[] {
+function listed(text?: string | null): string[] {
   try {
-    const list: unknown = JSON.parse(role.skills ?? "[]");
+    const list: unknown = JSON.parse(text ?? "[]");
     return Array.isArray(list) ? list.filter((name) => typeof name === "string") : [];
   } catch {
     return [];
   }
 }
+
+export const skillsOf = (role: Role): string[] => [
+  ...listed(role.skills),
+  ...listed(role.mcpTools),
+];
 
 /** What a role gives an agent. With no prompt of its own, the agent follows the description. */
 export const fieldsOf = (role: Role) => ({
@@ -33,7 +39,8 @@ export const fieldsOf = (role: Role) => ({
   description: role.description,
   system_prompt: "",
   active_slot: 1,
-  skills: skillsOf(role),
+  skills: listed(role.skills),
+  mcp_tools: listed(role.mcpTools),
   requires_oversight: !!role.requiresOversight,
   ...(role.modelId && { provider: "", base_url: "", model_id: role.modelId }),
 });

@@ -57,7 +57,7 @@ export function Assign({ tools, onClose, onDone }: Props) {
           {tools.length > MOST_NAMED && ` and ${tools.length - MOST_NAMED} more`}
         </p>
         <div class="row">
-          <span class="muted grow">Missions under way keep the tools that they have.</span>
+          <span class="muted grow">Runs under way keep the tools that they have.</span>
           <Button onClick={() => (chosen.value = everyone ? [] : roster.map(({ id }) => id))}>
             {everyone ? "Select none" : "Select all"}
           </Button>

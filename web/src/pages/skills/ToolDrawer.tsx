@@ -28,8 +28,8 @@ export function ToolDrawer({ tool, onClose }: { tool: Tool; onClose: () => void 
       <div class="row">
         <Badge>{sourceOf(tool)}</Badge>
         <PolicyBadge tool={tool} />
-        <a href={href("oversight", "policies")}>Change the policy</a>
         <span class="muted">{use(tool)}</span>
+        <Button href={href("oversight", "policies")}>Policies</Button>
       </div>
       <p class="tools-text">{tool.description}</p>
       {tool.automatic ? (
@@ -40,7 +40,7 @@ export function ToolDrawer({ tool, onClose }: { tool: Tool; onClose: () => void 
           <div class="row">
             {tool.agent_ids.length === 0 && <span class="muted">No agent</span>}
             {tool.agent_ids.map((id) => (
-              <a key={id} href={href("hierarchy", id)}>
+              <a key={id} class="button quiet" href={href("hierarchy", id)}>
                 {agentName(id)}
               </a>
             ))}

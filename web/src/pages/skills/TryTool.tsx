@@ -33,7 +33,7 @@ function Outcome({ id }: { id: string }) {
               <StatusLight status={mission.status} />
               <span class="muted grow">in {clusterName(mission.cluster_id)}</span>
               {!hasEnded(mission.status) && <Button onClick={() => askToCancel(id)}>Cancel</Button>}
-              <a href={href("missions", id)}>Open mission</a>
+              <Button href={href("missions", id)}>Open mission</Button>
             </div>
             <Approvals missionId={id} />
             {hasEnded(mission.status) && (
