@@ -199,11 +199,16 @@ def test_replies_fit_their_schemas(shared):
     manifest = {"schema_version": "1", "version": "1", "danger_level": "low"}
     for kind in ("scripts", "manifests", "workflows"):
         shared.put(f"/v1/skills/{kind}/sample", skill | manifest)
+    step = {"agent_id": "1", "name": "One", "prompt_template": "Go.", "step_order": 1}
+    ids["continuity"] = shared.post("/v1/continuity/workflows", {"name": "Sample"})["id"]
+    shared.post(f"/v1/continuity/workflows/{ids['continuity']}/steps", step)
+    channel = {"kind": "webhook", "target": shared.url, "enabled": False}
+    ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
 
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
         if method == "GET" and described:
-            reply = shared.get(path.format(id=ids.get(path.split("/")[2])))
+            reply = shared.get(path.format(id=ids.get(path.split("/")[2]), name="sample"))
             validate(reply, described["schema"])
     shared.request("DELETE", "/v1/agents/asker")
 
