@@ -39,8 +39,10 @@ static void read_heading(struct md_line *line)
 
 int64_t markdown_step_number(const struct md_line *line)
 {
-    const char *at = line->level ? line->heading : "";
+    const char *at = line->heading;
 
+    if (!line->level)
+        return -1;
     while (*at && !isalpha((unsigned char)*at))
         at++;
     if (strncasecmp(at, "step", 4) != 0)

@@ -22,8 +22,9 @@ static void tidy(int parent, const char *name, time_t since, int depth)
         return;
 
     mode_t needed = S_ISDIR(info.st_mode) ? S_IRWXU : S_IRUSR;
-    if (info.st_ctime >= since && (info.st_mode & needed) != needed)
-        (void)fchmodat(parent, name, (info.st_mode & ACCESSPERMS) | needed, AT_SYMLINK_NOFOLLOW);
+    if (info.st_ctime >= since && (info.st_mode & needed) != needed &&
+        fchmodat(parent, name, (info.st_mode & ACCESSPERMS) | needed, AT_SYMLINK_NOFOLLOW) != 0)
+        return;
     if (!S_ISDIR(info.st_mode) || depth == MOST_DEPTH)
         return;
 

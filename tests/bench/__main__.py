@@ -9,7 +9,20 @@ from pathlib import Path
 
 from tests.harness.engine import ROOT
 
-from . import crowd, dashboard, delay, failover, fan_out, gateway, growth, idle, pulse, rest, turns
+from . import (
+    crowd,
+    dashboard,
+    delay,
+    failover,
+    fan_out,
+    gateway,
+    growth,
+    idle,
+    plans,
+    pulse,
+    rest,
+    turns,
+)
 from .figure import Figure
 
 # Each has a TITLE and measure(folder). That returns Figures, or, if the benchmark has a TARGET in
@@ -20,6 +33,7 @@ BENCHMARKS = {
     "idle": idle,
     "crowd": crowd,
     "fan-out": fan_out,
+    "plans": plans,
     "rest": rest,
     "pulse": pulse,
     "growth": growth,

@@ -1,0 +1,45 @@
+#include "lib/schema.h"
+
+#include "lib/placeholder.h"
+#include "tests/unit/unit.h"
+
+static const char *verdict(const char *schema, const char *value)
+{
+    struct error err = {0};
+
+    return schema_check(unit_json(schema), unit_json(value), &err) ? "ok" : strf("%s", err.detail);
+}
+
+static void a_fault_is_named_by_its_place(UNUSED void **state)
+{
+    const char *order = "{'type':'object','required':['lines'],'additionalProperties':false,"
+                        "'properties':{'lines':{'items':{'properties':{'count':{'type':'integer'},"
+                        "'unit':{'enum':['kg',1]}}}}}}";
+
+    assert_text(verdict(order, "{'lines':[{'count':2.0,'unit':1.0,'note':'x'}]}"), "ok");
+    assert_holds(verdict(order, "{}"), "\"lines\" is missing");
+    assert_holds(verdict(order, "{'lines':[],'total':1}"), "\"total\" is not expected");
+    assert_holds(verdict(order, "{'lines':[{},{'count':2.5}]}"), "\"lines[1].count\"");
+    assert_holds(verdict(order, "{'lines':[{'unit':'g'}]}"), "\"lines[0].unit\" must be one of");
+}
+
+static void placeholders_are_found_in_order(UNUSED void **state)
+{
+    struct placeholder found;
+
+    assert_true(placeholder_next("$A ${} ${1x} ${open ${KEY_1}${_b}", &found));
+    assert_text(found.name, "KEY_1");
+    assert_true(placeholder_next(found.end, &found));
+    assert_text(found.name, "_b");
+    assert_false(placeholder_next(found.end, &found));
+    assert_false(placeholder_next(NULL, &found));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_fault_is_named_by_its_place),
+        TEST(placeholders_are_found_in_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
