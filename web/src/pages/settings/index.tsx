@@ -5,6 +5,7 @@ import { Connection } from "./Connection";
 import { EngineSettings } from "./EngineSettings";
 import { Gateway } from "./Gateway";
 import { Limits } from "./Limits";
+import { Notifications } from "./Notifications";
 import "./settings.css";
 
 const themes = [
@@ -36,6 +37,7 @@ export default function Settings() {
         </div>
       </Card>
       <Gateway />
+      <Notifications />
       <Limits />
       <EngineSettings />
     </>
