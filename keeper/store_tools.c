@@ -39,5 +39,10 @@ const char *store_tool_perform(struct db *db, const struct run *run, const struc
     if (text_is(tool->source, TOOL_GUIDE))
         return text_or(json_str(skill_load(db, tool->name), "instructions"),
                        "It has no instructions.");
-    return performers[tool_id(tool)](db, run, arguments, err);
+
+    enum tool_id id = tool_id(tool);
+    if (id < TOOL_COUNT && performers[id])
+        return performers[id](db, run, arguments, err);
+    fail(err, ERR_NOT_FOUND, "This engine cannot carry out %s.", tool->name);
+    return NULL;
 }

@@ -38,6 +38,7 @@ static void *run(void *context)
 
 static void release(struct aside *aside)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's links */
     DL_DELETE(asides, aside);
     event_free(aside->woken);
     (void)close(aside->wake_fd);
