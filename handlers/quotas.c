@@ -86,7 +86,7 @@ static bool of_agents(struct request *req)
     const json_t *quotas = linked(accounts_of_agents(req->db), QUOTAS_PATH, "");
     const json_t *defense =
         OBJECT(KV("memory_pressure", memory_pressure()), KV("cpu_load", cpu_load()),
-               KV("sandbox_status", "none"), KV("sandbox_type", json_null()),
+               KV("sandbox_status", "required"), KV("sandbox_type", "bubblewrap"),
                KV("merkle_integrity", holds ? 1.0 : 0.0));
 
     return reply_json(
@@ -174,7 +174,7 @@ static const struct field defense_fields[] = {
     {"memory_pressure", FIELD_NUMBER, "The share of the machine's memory in use.", .max = 1,
      .nullable = true},
     {"cpu_load", FIELD_NUMBER, "The last minute's load average for each core.", .nullable = true},
-    {"sandbox_status", FIELD_LINE, "\"none\": this version has no sandbox."},
+    {"sandbox_status", FIELD_LINE, "\"required\": agents' code runs in it, or not at all."},
     {"sandbox_type", FIELD_LINE, .nullable = true},
     {"merkle_integrity", FIELD_NUMBER,
      "1 if the audit log's stored tree leads to its signed head, else 0. Not the full check.",

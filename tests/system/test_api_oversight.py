@@ -144,7 +144,7 @@ def test_the_defence_figures(shared):
     defence = shared.get(f"{SECURITY}/quotas")["system_defense"]
 
     assert 0 < defence["memory_pressure"] < 1 and defence["cpu_load"] >= 0
-    assert (defence["sandbox_status"], defence["merkle_integrity"]) == ("none", 1)
+    assert (defence["sandbox_status"], defence["merkle_integrity"]) == ("required", 1)
 
 
 def test_a_private_cluster_warns_of_a_cloud_model(shared):
