@@ -40,9 +40,11 @@ function Row({ channel, refresh, onEdit }: RowProps) {
         <Badge>{kinds[channel.kind]}</Badge>
         {!channel.enabled && <Badge tone="warn">Off</Badge>}
         <span class="grow" />
-        <Button onClick={test}>Send a test</Button>
-        <Button kind="quiet" icon="edit" label="Edit" onClick={onEdit} />
-        <Button kind="quiet" icon="trash" label="Delete" onClick={remove} />
+        <div class="row">
+          <Button onClick={test}>Send a test</Button>
+          <Button kind="quiet" icon="edit" label="Edit" onClick={onEdit} />
+          <Button kind="quiet" icon="trash" label="Delete" onClick={remove} />
+        </div>
       </div>
       <span>{channel.target || "DISCORD_WEBHOOK"}</span>
       <span class="muted">
