@@ -140,7 +140,7 @@ static int approvals(const struct args *args)
 const struct command command_approvals = {
     .name = "approvals",
     .words = "[DECISION ID [TEXT]]",
-    .summary = "List the tool calls that wait for a person, or decide one.",
+    .summary = "List the calls and questions that wait for a person, or decide one.",
     .flags = FLAGS({"reason", "TEXT", "Why. With a refusal, the model reads it."},
                    {"mission", NULL, "Approve the tool for the rest of the call's mission."},
                    {"json", NULL, "Print JSON."}),

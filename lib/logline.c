@@ -66,7 +66,10 @@ json_t *logline_of(const json_t *entry)
     case RECORD_HOOK_RESULT:
         return hooks_line(entry);
     case RECORD_APPROVAL_ASKED:
-        return line(entry, "warning", strf("Waiting for a decision on %s", name));
+        return line(entry, "warning",
+                    text_is(json_str(entry, "type"), "question")
+                        ? "Waiting for an answer"
+                        : strf("Waiting for a decision on %s", name));
     case RECORD_STEP:
         return json_get(entry, "note")
                    ? line(entry, "warning",

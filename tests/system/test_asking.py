@@ -6,12 +6,12 @@ import sqlite3
 
 import pytest
 
-from tests.harness import ROOT, Gate, call, calls, say, steps, team
+from tests.harness import ROOT, Gate, call, calls, say, steps, team, wait_until
 
 from .test_oversight import decide, pending, question, questions, result, set_policy, start
 
 SKILLS = ["delete_file", "write_file", "spawn_subagent", "ask_operator"]
-SKILLS += ["update_working_memory", "get_agent_metrics"]
+SKILLS += ["update_working_memory", "get_agent_metrics", "execute_shell"]
 ASK = call("ask_operator", question="Which year?", options=["2024", "2025"])
 SECURITY = "/v1/oversight/security"
 
@@ -68,6 +68,17 @@ def test_a_standing_approval_covers_one_tool_in_one_mission(office):
     assert named == [named[0], named[0], None, named[0]]
     assert named[0] in json.dumps(grant) and mission in json.dumps(grant)
     assert office.mission(other)["status"] == "waiting"
+
+
+def test_an_unknown_outcome_is_asked_about_despite_a_standing_approval(office):
+    mission = start(office, call("execute_shell", command="touch begun; sleep 60"))
+    decide(office, question(office), scope="mission")
+    wait_until((office.workspace() / "begun").exists, "the command")
+    office.kill("worker-1")
+    asked = question(office)
+    assert asked["type"] == "unknown_outcome"
+    decide(office, asked, "skip")
+    assert "may or may not have run" in result(office, mission)
 
 
 def test_a_question_waits_for_words(office):

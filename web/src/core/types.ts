@@ -138,7 +138,7 @@ export interface Mission {
 
 export interface Approval {
   id: string;
-  type: "tool_call" | "unknown_outcome";
+  type: "tool_call" | "unknown_outcome" | "question";
   mission_id: string;
   cluster_id: string;
   run_id: number;

@@ -29,6 +29,7 @@ const tones: Record<string, Tone> = {
   working: "busy",
   completed: "good",
   approved: "good",
+  answered: "good",
   retry: "good",
   waiting: "warn",
   pending: "warn",

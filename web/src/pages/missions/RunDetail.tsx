@@ -7,6 +7,7 @@ import { Markdown } from "../../ui/Markdown";
 import { Badge, Card, Notice, StatusLight } from "../../ui/parts";
 import { Activity, Elapsed, Fold, Light, Notices, Verbatim } from "./bits";
 import {
+  awaitsAnswer,
   parsedArguments,
   type Failure,
   type ModelCall,
@@ -52,6 +53,23 @@ function ToolBody({ call, runs, linkTo }: Context & { call: ToolCall }) {
           {reason && `. ${reason}`}
         </p>
       ))}
+      {call.standing && call.decisions.length === 0 && (
+        <p class="muted">Nobody was asked: this tool is allowed for the rest of the mission.</p>
+      )}
+      {call.hooks.map(({ stage, ran = [], failed, text }) => (
+        <>
+          <p class="muted">
+            Hooks {stage === "pre-tool" ? "before" : "after"} it:{" "}
+            {ran
+              .map(
+                (one) => `${one.hook} ${one.failed ? "failed" : "passed"} in ${duration(one.ms)}`,
+              )
+              .join(", ") || "none finished"}
+            .
+          </p>
+          {failed && stage === "post-tool" && <Part label="Hook's error" text={text} />}
+        </>
+      ))}
       {call.result && (
         <Part label={call.status === "failed" ? "Error" : "Result"} text={call.result} />
       )}
@@ -77,6 +95,7 @@ function Tool(props: Context & { call: ToolCall }) {
   const gist = Object.values(parsedArguments(call) ?? [call.arguments])
     .map((value) => asText(value).slice(0, 120))
     .join(" · ");
+  const stumbled = (stage: string) => call.hooks.some((run) => run.failed && run.stage === stage);
   const summary = (
     <>
       <Icon name="chevron" />
@@ -84,8 +103,13 @@ function Tool(props: Context & { call: ToolCall }) {
       <code class="clip">{call.name}</code>
       <span class="clip run-gist">{gist}</span>
       {call.image && <Badge>Image</Badge>}
-      {call.status === "waiting" && <Badge tone="warn">Needs approval</Badge>}
-      {call.status === "failed" && <Badge tone="bad">Failed</Badge>}
+      {call.status === "waiting" && (
+        <Badge tone="warn">{awaitsAnswer(call) ? "Needs an answer" : "Needs approval"}</Badge>
+      )}
+      {call.status === "failed" && (
+        <Badge tone="bad">{stumbled("pre-tool") ? "Vetoed" : "Failed"}</Badge>
+      )}
+      {stumbled("post-tool") && <Badge tone="warn">Hook failed</Badge>}
       <small>
         <Elapsed from={call.start} to={call.end} />
       </small>

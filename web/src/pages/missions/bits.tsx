@@ -6,7 +6,7 @@ import { count, duration, words } from "../../core/format";
 import { hasEnded, standingOf, type Run } from "../../core/types";
 import { Notice, toneOf } from "../../ui/parts";
 import { ApprovalCard } from "../oversight/ApprovalCard";
-import type { RunLog } from "./journal";
+import { awaitsAnswer, type RunLog } from "./journal";
 import { useNow } from "./watch";
 
 /** How long something took, or has taken so far. */
@@ -121,6 +121,7 @@ function doing(run: Run, { latest, tools }: RunLog): string {
   if (run.status === "queued") return "Waiting for a worker";
   if (run.status === "waiting" && run.waiting_for === "rate" && run.waiting_why)
     return `${waits.rate}: ${run.waiting_why}`;
+  if (run.status === "waiting" && tools.some(awaitsAnswer)) return "Waiting for your answer";
   if (run.status === "waiting") return waits[run.waiting_for ?? ""] ?? "Waiting";
   if (latest?.status === "running") return `Asking ${latest.model}`;
   const tool = tools.find(({ status }) => status === "running");

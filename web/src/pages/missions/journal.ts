@@ -33,6 +33,14 @@ interface Decision {
   reason?: string;
 }
 
+/** What came of one stage's hooks. */
+interface HookRun {
+  stage: "pre-tool" | "post-tool";
+  ran?: { hook: string; ms: number; failed: boolean }[];
+  failed: boolean;
+  text: string;
+}
+
 interface Reply {
   text: string;
   reasoning?: string;
@@ -75,7 +83,9 @@ type PauseRecord =
   | ({ kind: "compacted" } & Compaction);
 
 type CallRecord = { call: number } & (
-  | { kind: "tool_start" | "approval_asked" }
+  | { kind: "tool_start"; standing?: string }
+  | { kind: "approval_asked" | "hook_start" }
+  | ({ kind: "hook_result" } & HookRun)
   | { kind: "tool_result"; text?: string; failed: boolean; image?: Encoded }
   | { kind: "child_started"; run: number }
   | ({ kind: "approval_decided" } & Decision)
@@ -124,6 +134,9 @@ export interface ToolCall extends Span {
   result?: string;
   image?: Encoded;
   decisions: Decision[];
+  /** Whether a standing approval covered it. */
+  standing?: boolean;
+  hooks: HookRun[];
   children: number[];
 }
 
@@ -165,11 +178,15 @@ function close(span: Span | undefined, status: Span["status"], at: number): void
   if (span && span.end === undefined) Object.assign(span, { status, end: at });
 }
 
+export const awaitsAnswer = ({ name, status }: ToolCall): boolean =>
+  name === "ask_operator" && status === "waiting";
+
 const queued = (made: Pick<ToolCall, "name" | "arguments">, start: number): ToolCall => ({
   ...made,
   start,
   status: "queued",
   decisions: [],
+  hooks: [],
   children: [],
 });
 
@@ -278,6 +295,13 @@ export class RunLog {
     switch (record.kind) {
       case "tool_start":
         tool.status = "running";
+        tool.standing = record.standing !== undefined;
+        break;
+      case "hook_start":
+        if (tool.end === undefined) tool.status = "running";
+        break;
+      case "hook_result":
+        tool.hooks.push(record);
         break;
       case "approval_asked":
         tool.status = "waiting";

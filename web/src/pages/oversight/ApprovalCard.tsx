@@ -7,12 +7,13 @@ import { Shown, useResource } from "../../core/resource";
 import { href } from "../../core/tabs";
 import type { Approval, Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form } from "../../ui/Form";
 import { Badge, Notice, Time, toneOf } from "../../ui/parts";
 import { decide, outcomeOf } from "./decide";
 import { Exact, spelled } from "../../ui/Exact";
 import { INSTRUCTIONS, Preview } from "./Preview";
+import { Answers, Question } from "./Question";
 import { holdAll, useSteady } from "./steady";
 import "./oversight.css";
 
@@ -48,9 +49,27 @@ function Actions({ approval }: { approval: Approval }) {
     </Button>
   );
 
+  async function allowForMission() {
+    const agreed = await confirm({
+      title: `Allow ${approval.tool} for the rest of this mission?`,
+      text: "This call runs, and so does every other call of this tool by any agent in the mission, whatever its arguments. Nobody is asked again.",
+      action: "Allow",
+    });
+    if (!agreed) return;
+    await decide(approval, "approved", { scope: "mission" });
+    holdAll();
+  }
+
   return (
     <>
       <div class="approval-foot approval-actions" ref={buttons}>
+        {!unknown && (
+          <span class="approval-standing">
+            <Button disabled={disabled} onClick={allowForMission}>
+              Allow for this mission
+            </Button>
+          </span>
+        )}
         {offer(unknown ? "fail" : "rejected")}
         {unknown && offer("skip")}
         <Button
@@ -67,7 +86,7 @@ function Actions({ approval }: { approval: Approval }) {
             action={REFUSALS[chosen][1]}
             buttons={<Button onClick={() => (refusal.value = null)}>Go back</Button>}
             onSubmit={async (values) => {
-              await decide(approval, chosen, values.text("reason"));
+              await decide(approval, chosen, { reason: values.text("reason") });
               refusal.value = null;
               holdAll();
             }}
@@ -109,14 +128,18 @@ function Request({ approval, farewell }: Props) {
   const shown = useContext(Shown);
   const mission = useResource(() => api.get<Mission>(path`/missions/${mission_id}`)).data.value;
   const unknown = approval.type === "unknown_outcome";
+  const question = approval.type === "question";
   const verb = unknown ? "was interrupted trying" : decision ? "asked" : "wants";
+  const deed = question
+    ? `${decision ? "had" : "has"} a question`
+    : `${verb} to ${deedOf(approval)}`;
 
   return (
     <article class="card approval" aria-labelledby={title}>
       <div class="approval-body">
         <div class="approval-head">
           <h2 id={title}>
-            <Exact text={agent_name} /> {verb} to {deedOf(approval)}
+            <Exact text={agent_name} /> {deed}
           </h2>
           <span class="muted">
             Asked <Time at={approval.created_at} />
@@ -130,7 +153,7 @@ function Request({ approval, farewell }: Props) {
               {spelled(mission?.name ?? mission?.message.slice(0, 200) ?? "Its mission")}
             </a>
           </p>
-          <p class="muted">{approval.why}</p>
+          {!question && <p class="muted">{approval.why}</p>}
         </div>
         {unknown && !decision && (
           <Notice tone="warn">
@@ -138,7 +161,7 @@ function Request({ approval, farewell }: Props) {
           </Notice>
         )}
         <Shown.Provider value={shown && !farewell}>
-          <Preview approval={approval} />
+          {question ? <Question approval={approval} /> : <Preview approval={approval} />}
         </Shown.Provider>
       </div>
       {farewell ? (
@@ -147,6 +170,8 @@ function Request({ approval, farewell }: Props) {
         </div>
       ) : decision ? (
         <Verdict approval={approval} />
+      ) : question ? (
+        <Answers approval={approval} />
       ) : (
         <Actions approval={approval} />
       )}

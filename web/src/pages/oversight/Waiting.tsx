@@ -44,7 +44,7 @@ export function Waiting({ approvals }: { approvals: Approval[] }) {
       <Card>
         <Empty icon="check" title="Nothing is waiting for you">
           <span>
-            Agents ask here before they delete a file, and whenever{" "}
+            Agents ask here when they have a question, before they delete a file, and whenever{" "}
             <a href={href("oversight", "policies")}>a policy</a> says so.
           </span>
         </Empty>

@@ -6,6 +6,7 @@ import { toast } from "../../ui/toast";
 const OUTCOMES: Record<string, string> = {
   approved: "Approved",
   rejected: "Rejected",
+  answered: "Answered",
   retry: "Retried",
   skip: "Skipped",
   fail: "Failed",
@@ -18,18 +19,30 @@ export const DECISION_EVENTS = [CHANGED, "oversight:decision", "mission:finished
 
 const decidedHere = new Set<string>();
 
-export const outcomeOf = ({ decision }: Approval): string =>
-  OUTCOMES[decision ?? ""] ?? "No longer waiting";
+export const outcomeOf = ({ type, decision }: Approval): string =>
+  type === "question" && decision === "rejected"
+    ? "Declined"
+    : (OUTCOMES[decision ?? ""] ?? "No longer waiting");
 
 /** What to say of one that has just left the list. */
 export const farewell = (approval: Approval): string =>
   outcomeOf(approval) +
   (approval.decided_by === "operator" && !decidedHere.has(approval.id) ? " elsewhere." : ".");
 
-export async function decide({ id }: Approval, decision: string, reason?: string): Promise<void> {
+interface Particulars {
+  reason?: string;
+  answer?: string;
+  scope?: "mission";
+}
+
+export async function decide(
+  { id }: Approval,
+  decision: string,
+  more?: Particulars,
+): Promise<void> {
   decidedHere.add(id);
   try {
-    await api.post(path`/oversight/${id}/decide`, { decision, reason: reason || undefined });
+    await api.post(path`/oversight/${id}/decide`, { decision, ...more });
   } catch (failure) {
     decidedHere.delete(id);
     if (asApiError(failure).status !== 404) throw failure;

@@ -1,6 +1,7 @@
 /** The sections of the Skills page, each at #/skills/<name>. The first is shown by default. */
 import type { ComponentType } from "preact";
 import type { PageProps } from "../../shell/pages";
+import { Hooks } from "./Hooks";
 import { SkillList, WorkflowList } from "./Library";
 import { Proposals, proposalsWaiting } from "./Proposals";
 import { Tools } from "./Tools";
@@ -19,5 +20,6 @@ export const SECTIONS: [Section, ...Section[]] = [
   { name: "tools", title: "Tools", View: Tools },
   { name: "library", title: "Library", View: SkillList },
   { name: "workflows", title: "Workflows", View: WorkflowList },
+  { name: "hooks", title: "Hooks", View: Hooks },
   { name: "proposals", title: "Proposals", View: Proposals, waiting: proposalsWaiting },
 ];
