@@ -21,6 +21,7 @@
     X(014_tool_stats) \
     X(015_plans) \
     X(016_flows) \
+    X(017_plan_views) \
     /* A new one goes above this line. */
 /* clang-format on */
 
