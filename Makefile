@@ -30,6 +30,7 @@ WEB = web/dist/index.html
 C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli tests/unit tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
+SERVERS = tests/servers/node_modules/.ready
 PYTEST = $(VENV)/bin/pytest
 SUITES = tests/system tests/scripts tests/browser
 # The tests import little of what is installed. Python compiles that then, and keeps the result.
@@ -76,7 +77,7 @@ test: ## Install what is missing, then run the linters and every test
 
 test-programs: system-packages early-node-packages
 	@scripts/node-packages.sh test
-	@$(MAKE) all sanitized
+	@$(MAKE) all sanitized $(SERVERS)
 
 system-packages:
 	@scripts/dependencies.sh test
@@ -129,7 +130,7 @@ chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MI
 	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
 
 clean: ## Delete everything built
-	rm -rf build web/dist web/node_modules
+	rm -rf build web/dist web/node_modules $(dir $(SERVERS))
 
 # The link lines keep the design honest: only the worker and the command line get libcurl, only
 # the reader parses documents, and neither the worker nor the relay gets SQLite.
@@ -191,6 +192,11 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 $(VENV)/ready: tests/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet $(PIP_FLAGS) -r $<
+	@touch $@
+
+# The official MCP servers, which the tests give to agents.
+$(SERVERS): tests/servers/package-lock.json
+	cd $(<D) && npm ci --ignore-scripts --no-update-notifier --loglevel=error >/dev/null
 	@touch $@
 
 # The runtimes that "make bench" compares with. Their pins would clash with the tests' own.

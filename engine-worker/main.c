@@ -6,6 +6,7 @@
 #include "engine-worker/egress/egress.h"
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/probe.h"
+#include "engine-worker/mcp/link.h"
 #include "engine-worker/tools/aside.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
@@ -47,6 +48,7 @@ int main(int argc, char **argv)
     errands_drop_all();
     probes_free();
     asides_free();
+    mcp_links_free();
     egress_free();
     worker_free();
     loop_free();

@@ -5,6 +5,7 @@
 #include "engine-worker/driver.h"
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/probe.h"
+#include "engine-worker/mcp/link.h"
 #include "engine-worker/tools/act.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
@@ -94,6 +95,7 @@ static void on_renewed(const json_t *message)
         max64(self.may_act_until, json_int(message, "sent") + lease_ms() - heartbeat_ms());
     jobs_resume(json_get(message, "mail"));
     acts_note_privacy(json_get(message, "private"));
+    mcp_links_review(json_get(message, "mcp"), json_get(message, "private"));
     errands_resume();
 }
 

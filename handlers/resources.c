@@ -29,6 +29,8 @@ const struct resource resources[] = {
     {"Models", fallback_routes},
     {"Models", store_routes},
     {"Vault", vault_routes},
+    {"Vault", secret_routes},
+    {"MCP servers", mcp_server_routes},
     {"Models", model_routes},
     {"Oversight", governance_routes},
     {"Oversight", oversight_routes},

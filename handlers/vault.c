@@ -216,7 +216,7 @@ static const struct field vault_fields[] = {
     {"locked", FIELD_BOOL, "Whether edits of stored keys are refused.", .required = true},
     {"locks_at", FIELD_LINE, "When it locks, unless a key is edited first.", .nullable = true},
     {"lock_secs", FIELD_INT, "VAULT_LOCK_SECS."},
-    {"erased", FIELD_OBJECT, "After a reset: how many {providers, agents} lost a secret."},
+    {"erased", FIELD_OBJECT, "After a reset: counts of {providers, agents, mcp_servers, secrets}."},
     {NULL},
 };
 
@@ -234,7 +234,7 @@ const struct route vault_routes[] = {
     {"POST", VAULT_PATH "/lock", "lock_vault", "Lock the vault now.", .reply = vault_fields,
      .handle = lock},
     {"POST", VAULT_PATH "/reset", "reset_vault",
-     "Erase the master password, and every key and custom header stored through the API.",
+     "Erase the master password, and every key, header and secret stored through the API.",
      .no_transaction = true, .body = reset_fields, .reply = vault_fields, .handle = reset},
     {NULL},
 };

@@ -5,6 +5,7 @@
 
 #include "keeper/benchmarks.h"
 #include "keeper/deliveries.h"
+#include "keeper/mcp.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
@@ -19,7 +20,8 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules, &sync_rules, &pull_rules, &search_rules, &benchmark_rules, &delivery_rules,
+    &trace_rules,     &sync_rules,     &pull_rules,      &search_rules,
+    &benchmark_rules, &delivery_rules, &mcp_tools_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -48,7 +50,11 @@ static void notify(struct keeper *keeper, const json_t *errand)
 
 static void finish(struct keeper *keeper, const json_t *errand, const json_t *outcome)
 {
+    const struct errand_rules *rules = rules_of(errand);
+
     errand_finish(keeper->db, json_str(errand, "id"), outcome);
+    if (rules && rules->ended)
+        rules->ended(keeper->db, errand, outcome);
     if (is_running(errand))
         stop(keeper, json_str(errand, "worker"), json_str(errand, "id"), json_int(errand, "fence"));
     notify(keeper, errand);
@@ -56,10 +62,11 @@ static void finish(struct keeper *keeper, const json_t *errand, const json_t *ou
 
 static void audit(struct db *db, const char *kind, const json_t *errand, const json_t *route)
 {
-    audit_add(db, kind, ACTOR_OPERATOR, text_or(address_host(json_str(route, "base_url")), ""),
-              OBJECT(KV("purpose", rules_of(errand)->purpose), KV("errand", json_get(errand, "id")),
-                     KV("provider", json_get(route, "provider")),
-                     KV("model", json_get(route, "model"))));
+    audit_add(
+        db, kind, ACTOR_OPERATOR,
+        text_or(address_host(json_str(route, "base_url")), text_or(json_str(route, "host"), "")),
+        OBJECT(KV("purpose", rules_of(errand)->purpose), KV("errand", json_get(errand, "id")),
+               KV("provider", json_get(route, "provider")), KV("model", json_get(route, "model"))));
 }
 
 void errands_heartbeat(struct keeper *keeper, const json_t *message)
@@ -131,9 +138,21 @@ static const char *least_busy(struct keeper *keeper)
     return best;
 }
 
-static void grant(struct keeper *keeper, const char *id, const char *worker)
+static const char *worker_for(struct keeper *keeper, const json_t *errand)
+{
+    const struct worker *worker;
+
+    LL_FOREACH (keeper->workers, worker)
+        if (worker_is_available(worker) &&
+            text_is(worker->id, json_str(json_get(errand, "input"), "worker")))
+            return worker->id;
+    return least_busy(keeper);
+}
+
+static void grant(struct keeper *keeper, const char *id)
 {
     json_t *errand = errand_get(keeper->db, id);
+    const char *worker = worker_for(keeper, errand);
     const struct errand_rules *rules = rules_of(errand);
     json_t *route = rules ? rules->prepare(keeper->db, errand) : NULL;
     bool private = privacy_applies(keeper->db, NULL) || json_bool(route, "private");
@@ -154,7 +173,7 @@ static void grant(struct keeper *keeper, const char *id, const char *worker)
         return;
     }
     PUT(route, "private", private);
-    if (!rules->stays_in)
+    if (!rules->stays_in && !json_bool(route, "stays_in"))
         audit(keeper->db, AUDIT_EGRESS, errand, route);
     turn_tell(keeper, worker,
               OBJECT(KV("type", "errand"), KV("errand", id), KV("kind", rules->kind),
@@ -217,7 +236,7 @@ void errands_step(struct keeper *keeper)
             finish(keeper, errand, errand_failure(FAULT_UNAVAILABLE, reason));
         else if (!is_running(errand) && json_int(errand, "due_at") <= clock_now() &&
                  count_running(keeper->db, rules->kind) < rules->most_at_once && least_busy(keeper))
-            grant(keeper, json_str(errand, "id"), least_busy(keeper));
+            grant(keeper, json_str(errand, "id"));
     }
     if (delivering)
         deliveries_collect(keeper->db);

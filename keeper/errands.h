@@ -2,7 +2,8 @@
  *
  * A lease is held as a run's is: under a fence, for as long as the worker's heartbeats list it.
  * Each is entered in the egress log by the transaction that grants it, and its route is worked out
- * then, so that no row holds a copy of a stored key. A kind is a row of the table in errands.c. */
+ * then, so that no row holds a copy of a stored key. A kind is a row of the table in errands.c.
+ * One whose input names a `worker` goes to that one if it can. */
 #ifndef TP_KEEPER_ERRANDS_H
 #define TP_KEEPER_ERRANDS_H
 
@@ -29,7 +30,8 @@ struct errand_rules {
     bool patient;    /* it waits for a worker for as long as it may take */
     bool stays_in;   /* it sends nothing out, so it has no entry in the egress log */
 
-    /* Returns the route, and may add to the row's input for the worker. Or returns a failure. */
+    /* Returns the route, and may add to the row's input for the worker. Or returns a failure. A
+     * route may say `stays_in` too, and name a `host` for the log if it has no address. */
     json_t *(*prepare)(struct db *db, json_t *errand);
 
     /* Takes a numbered step for the worker, and sees that it gets an "errand_answer". Optional. */
@@ -37,6 +39,9 @@ struct errand_rules {
 
     /* Acts on a worker's success. Returns the outcome to store, which may be a failure. */
     json_t *(*settle)(struct db *db, const json_t *errand, json_t *outcome);
+
+    /* Learns how it ended, unless it was cancelled. The row may be the brief one. Optional. */
+    void (*ended)(struct db *db, const json_t *errand, const json_t *outcome);
 
     /* If NULL, a client that waits gets the outcome's `reply`, or the failure as a problem. */
     void (*replay)(const json_t *errand, struct replay_page *page);

@@ -8,6 +8,7 @@
 #include "keeper/errands.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
+#include "keeper/mcp.h"
 #include "keeper/replays.h"
 #include "keeper/signer.h"
 #include "keeper/workers.h"
@@ -36,11 +37,12 @@ static const struct {
     const char *type;
     handler_fn *handle;
 } handlers[] = {
-    {"heartbeat", workers_heartbeat}, {"echo", workers_echo},
-    {"append", append_commit},        {"read", append_read},
-    {"models", discovery_note},       {"deserted", replays_deserted},
-    {"heartbeat", errands_heartbeat}, {"errand_report", errands_report},
-    {"replay", callers_renew},        {"echo", callers_expire},
+    {"heartbeat", workers_heartbeat},  {"echo", workers_echo},
+    {"append", append_commit},         {"read", append_read},
+    {"models", discovery_note},        {"deserted", replays_deserted},
+    {"mcp_news", mcp_take_news},       {"heartbeat", errands_heartbeat},
+    {"errand_report", errands_report}, {"replay", callers_renew},
+    {"echo", callers_expire},
 };
 
 static struct arena inbox_memory;

@@ -1,6 +1,7 @@
 #include "keeper/warrants.h"
 
 #include "keeper/deliveries.h"
+#include "keeper/mcp.h"
 #include "keeper/script_warrant.h"
 #include "keeper/vetting.h"
 #include "keeper/web_warrants.h"
@@ -15,8 +16,13 @@ static const struct warrant_row {
     const char *performer;
     warrant_fn *prepare;
 } rows[] = {
-    {"fetch", fetch_warrant},     {"search", search_warrant}, {TOOL_SCRIPT, script_warrant},
-    {"discord", discord_warrant}, {"email", email_warrant},   {NULL},
+    {"fetch", fetch_warrant},
+    {"search", search_warrant},
+    {TOOL_SCRIPT, script_warrant},
+    {"discord", discord_warrant},
+    {"email", email_warrant},
+    {TOOL_MCP, mcp_warrant},
+    {NULL},
 };
 
 static bool prepare(struct db *db, const struct run *run, const struct tool *tool, json_t *warrant,

@@ -11,6 +11,7 @@
 #include "lib/text.h"
 #include "sql/store/errands.h"
 #include "sql/store/leases.h"
+#include "sql/store/mcp_servers.h"
 #include "sql/store/meta.h"
 #include "sql/store/privacy.h"
 
@@ -102,7 +103,8 @@ void workers_heartbeat(struct keeper *keeper, const json_t *message)
     turn_tell(keeper, id,
               OBJECT(KV("type", "renewed"), KV("sent", json_int(message, "sent")),
                      KV("fence", meta_int(keeper->db, META_FENCE)), KV("lost", lost),
-                     KV("mail", with_mail), KV("private", privacy_extent(keeper->db))));
+                     KV("mail", with_mail), KV("private", privacy_extent(keeper->db)),
+                     KV("mcp", mcp_servers_revisions(keeper->db))));
 }
 
 void workers_echo(struct keeper *keeper, const json_t *message)

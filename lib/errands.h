@@ -16,6 +16,7 @@
 #define ERRAND_PULL "pull"
 #define ERRAND_SEARCH "search"
 #define ERRAND_BENCHMARK "benchmark"
+#define ERRAND_MCP_TOOLS "mcp_tools"
 #define ERRAND_DELIVERY "delivery"
 
 /* Followed by an errand's id: where whoever waits for it hears. */

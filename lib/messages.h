@@ -13,11 +13,13 @@
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error, blocked}  the result of a probe
  *   errand_report  {worker, errand, fence, progress?, step?, outcome?}   see errands.h
+ *   mcp_news   {worker, server, revision, private, error | protocol | changed}   of an MCP server
  *   replay     {relay, client, topic, after}       a topic's stored frames
  *   deserted   {topic}                             nobody waits for this slow reply any more
  *
  * To one worker
- *   renewed    {sent, fence, lost: [[run, fence]], mail: [run], private}   answers a heartbeat
+ *   renewed    {sent, fence, lost: [[run, fence]], mail: [run], private, mcp: {id: revision}}
+ *                                                                     answers a heartbeat
  *   grant      {run, fence, mission, agent, cluster, brief?} + page   a lease
  *   answer     {run, fence, n} + page                                 answers an append
  *   page       {run, fence, from, total, records[], route?}           answers a read

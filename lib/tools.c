@@ -67,10 +67,16 @@ const char *tool_subject(const struct tool *tool, const json_t *arguments)
                         : json_text(arguments);
 }
 
+/* "mcp_git*" is the server "git" and not "github" too. A server's id has no '_'. */
 static bool names_it(const char *skill, const char *name)
 {
-    return text_is(skill, name) ||
-           (text_ends(skill, "*") && strncmp(skill, name, strlen(skill) - 1) == 0);
+    if (!text_ends(skill, "*"))
+        return text_is(skill, name);
+
+    size_t len = strlen(skill) - 1;
+    size_t id_at = strlen(TOOL_MCP "_");
+    return strncmp(skill, name, len) == 0 &&
+           (len <= id_at || name[len] == '_' || strchr(skill + id_at, '_'));
 }
 
 bool tool_is_granted(const struct tool *tool, const json_t *skills)

@@ -282,6 +282,11 @@ bool child_write(struct child *child, const char *bytes, size_t len)
            event_add(child->ends[INPUT], NULL) == 0;
 }
 
+const char *child_errors(const struct child *child)
+{
+    return output_text(&child->kept[ERRORS]);
+}
+
 void child_free(struct child *child)
 {
     if (!child)

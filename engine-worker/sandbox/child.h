@@ -59,6 +59,9 @@ struct child *child_start(const struct child_plan *plan, struct error *err);
 /* Queues bytes for its standard input. False if too much is waiting. */
 MUST_USE bool child_write(struct child *child, const char *bytes, size_t len);
 
+/* Its standard error so far, as in child_end; in scope. */
+const char *child_errors(const struct child *child);
+
 /* Ends it, with no callback. The caller frees every child, ended or not. NULL is allowed. */
 void child_free(struct child *child);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/mcp/call.h"
 #include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/code.h"
 #include "engine-worker/tools/hooks.h"
@@ -15,9 +16,8 @@
 #define MOST_TEXT_BYTES MIB
 
 static const struct performer *const performers[] = {
-    &code_performer,   &script_performer,  &fetch_performer,
-    &search_performer, &discord_performer, &email_performer,
-    &note_performer,   &hooks_performer,   NULL,
+    &code_performer,  &script_performer, &fetch_performer, &search_performer, &discord_performer,
+    &email_performer, &note_performer,   &hooks_performer, &mcp_performer,    NULL,
 };
 
 static struct act *acts;

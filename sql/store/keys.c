@@ -1,5 +1,6 @@
 #include "sql/store/keys.h"
 
+#include "sql/store/mcp_servers.h"
 #include "sql/store/meta.h"
 #include "sql/store/providers.h"
 
@@ -59,7 +60,10 @@ json_t *keys_snapshot(struct db *db)
         const json_t *slot = json_get(row, "slot");
         PUT(row, "slot", OBJECT(KV("key", json_get(slot, "key")), KV("to", destination(db, slot))));
     }
-    return OBJECT(KV("providers", providers), KV("slots", slots));
+    return OBJECT(
+        KV("providers", providers), KV("slots", slots), KV("mcp_servers", mcp_servers_keyed(db)),
+        KV("secrets",
+           db_rows(db, "SELECT name, sealed FROM secrets WHERE NOT from_settings ORDER BY name")));
 }
 
 json_t *keys_erase(struct db *db)
@@ -76,5 +80,7 @@ json_t *keys_erase(struct db *db)
                            " AND t.path NOT LIKE '%extra_parameters%'"))
         db_exec(db, "UPDATE runs SET profile = json_remove(profile, ?) WHERE id = ?",
                 json_str(key, "path"), json_int(key, "id"));
-    return OBJECT(KV("providers", providers), KV("agents", agents));
+    return OBJECT(KV("providers", providers), KV("agents", agents),
+                  KV("mcp_servers", mcp_servers_erase_keys(db)),
+                  KV("secrets", db_exec(db, "DELETE FROM secrets WHERE NOT from_settings")));
 }

@@ -8,12 +8,13 @@
 const char *keys_password(struct db *db);
 void keys_set_password(struct db *db, const char *hash);
 
-/* Every sealed secret of a provider or an agent, with all that decides where it is sent. Two of
- * these differ if a secret was set, replaced, removed or redirected between them. */
+/* Every sealed secret, named or of a provider, an agent or an MCP server, with all that decides
+ * where it is sent. Two of these differ if a secret was set, replaced, removed or redirected
+ * between them. */
 json_t *keys_snapshot(struct db *db);
 
 /* Erases those that came through the API, with the copies and tasks' keys that runs hold.
- * Returns how many {providers, agents} had any. */
+ * Returns how many {providers, agents, mcp_servers} had any, and how many named {secrets} went. */
 json_t *keys_erase(struct db *db);
 
 #endif

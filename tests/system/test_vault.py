@@ -173,7 +173,7 @@ def test_a_reset_erases_what_came_through_the_api(locked):
     gate.open()
 
     assert (state["has_password"], state["locked"]) == (False, False)
-    assert state["erased"] == {"providers": 2, "agents": 2}
+    assert state["erased"] == {"providers": 2, "agents": 2, "mcp_servers": 0, "secrets": 0}
     left = [row for row in locked.get(PROVIDERS) if row["has_api_key"] or row["has_custom_headers"]]
     assert [row["id"] for row in left] == ["groq"]
     assert '"has_api_key": true' not in json.dumps(locked.get_all("/v1/agents"))
