@@ -4,6 +4,7 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "sql/store/errands.h"
 #include "sql/store/mcp_servers.h"
 #include "sql/store/privacy.h"
 #include "sql/store/secrets.h"

@@ -81,8 +81,8 @@ function Reset({ onClose }: Closable) {
     <Dialog title="Emergency reset" onClose={onClose}>
       <Form onSubmit={reset}>
         <Notice tone="warn">
-          This erases the master password and every key and custom header stored for providers,
-          agents and running missions. Keys from the engine's settings stay. It cannot be undone.
+          This erases the master password and every key, header and secret stored for providers,
+          agents, MCP servers and running missions. Keys from the engine's settings stay. It cannot be undone.
         </Notice>
         <Field name="confirm" label={`Type “${RESET_WORDS}” to go ahead`} />
         <div class="form-actions">

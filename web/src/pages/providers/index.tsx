@@ -10,6 +10,7 @@ import { ModelList } from "./ModelList";
 import { ProviderDialog } from "./ProviderDialog";
 import { ProviderList } from "./ProviderList";
 import "./providers.css";
+import { SecretsCard } from "./SecretsCard";
 import { useRegistry, type Registry } from "../../core/registry";
 import { UnlockPrompt } from "../../ui/Unlock";
 import { VaultCard } from "./VaultCard";
@@ -53,6 +54,7 @@ export default function Providers({ place }: PageProps) {
           </>
         )}
       </Await>
+      <SecretsCard />
       <VaultCard />
       <UnlockPrompt />
     </>

@@ -4,6 +4,7 @@ import type { PageProps } from "../../shell/pages";
 import { Hooks } from "./Hooks";
 import { SkillList, WorkflowList } from "./Library";
 import { Proposals, proposalsWaiting } from "./Proposals";
+import { McpServers } from "./McpServers";
 import { Tools } from "./Tools";
 
 interface Section {
@@ -22,4 +23,5 @@ export const SECTIONS: [Section, ...Section[]] = [
   { name: "workflows", title: "Workflows", View: WorkflowList },
   { name: "hooks", title: "Hooks", View: Hooks },
   { name: "proposals", title: "Proposals", View: Proposals, waiting: proposalsWaiting },
+  { name: "mcp", title: "MCP servers", View: McpServers },
 ];

@@ -1,0 +1,37 @@
+"""Adding MCP servers, and the secrets that they use."""
+
+import json
+
+from playwright.sync_api import expect
+
+from tests.harness.mcp_servers import scripted
+
+from .helpers import check_accessibility
+
+
+def test_a_server_is_added_and_mended_with_a_secret(page, engine, tmp_path):
+    config = {"mcpServers": {"notes": scripted(tmp_path / "log", env={"TOKEN": "${NOTES_KEY}"})}}
+    page.goto("/#/skills/mcp")
+    page.get_by_role("button", name="Add servers").click()
+    page.get_by_label("Configuration").fill("{")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("broken at line 1")
+    page.get_by_label("Configuration").fill(json.dumps(config))
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("The secret NOTES_KEY is not set")).to_be_visible()
+    check_accessibility(page)
+
+    page.get_by_role("link", name="the vault").click()
+    page.get_by_role("button", name="Add secret").click()
+    page.get_by_role("dialog").get_by_label("Name").fill("NOTES_KEY")
+    page.get_by_role("dialog").get_by_label("Value").fill("key-1234567890")
+    page.get_by_role("button", name="Save secret").click()
+    expect(page.get_by_role("cell", name="NOTES_KEY")).to_be_visible()
+
+    page.goto("/#/skills/mcp")
+    page.get_by_text("10 tools").click()
+    expect(page.get_by_text("mcp_notes_whoami")).to_be_visible()
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Remove server").click()
+    expect(page.get_by_text("No MCP servers yet")).to_be_visible()
+    assert engine.get("/v1/mcp-servers") == []
