@@ -7,6 +7,7 @@
 #include "lib/fields.h"
 #include "lib/placeholder.h"
 #include "lib/text.h"
+#include "sql/store/mcp_servers.h"
 #include "sql/store/meta.h"
 
 #define MOST_ID_BYTES 32
@@ -105,10 +106,27 @@ static const char *with_plain_references(const char *text)
     return plain;
 }
 
+static json_t *references_in(const char *text)
+{
+    json_t *names = json_array();
+
+    for (struct placeholder found; placeholder_next(text, &found); text = found.end)
+        PUSH(names, found.name);
+    return names;
+}
+
+static void need(const struct reading *reading, const json_t *names)
+{
+    json_t *needs = json_get(reading->config, "needs");
+
+    EACH (name, names)
+        if (!json_holds(needs, json_string_value(name)))
+            PUSH(needs, name);
+}
+
 /* A value as text, noting the secrets that it refers to. On failure: NULL. */
 static const char *read_text(const struct reading *reading, const char *what, const json_t *value)
 {
-    json_t *needs = json_get(reading->config, "needs");
     const char *text = json_is_number(value) || json_is_boolean(value) ? json_text(value)
                                                                        : json_string_value(value);
 
@@ -122,23 +140,37 @@ static const char *read_text(const struct reading *reading, const char *what, co
             refuse(reading, strf("%s has a ${NAME:-default}. Write ${NAME}, or the value.", what));
             return NULL;
         }
-
-    const char *rest = text;
-    for (struct placeholder found; placeholder_next(rest, &found); rest = found.end)
-        if (!json_holds(needs, found.name))
-            PUSH(needs, found.name);
+    need(reading, references_in(text));
     return text;
+}
+
+/* A sealed value is never shown, so whoever edits a server writes null to keep it. */
+static bool keep_sealed(const struct reading *reading, const char *member, const char *name)
+{
+    const json_t *old = json_get(mcp_server_get(reading->db, id_of(reading->name)), "config");
+    const json_t *value = json_object_get(json_get(old, member), name);
+    const json_t *names = json_get(json_get(old, "refers"), name);
+
+    if (!value)
+        return refuse(reading, strf("\"%s\" in \"%s\" is null, and there is no stored value to "
+                                    "keep. Give its value.",
+                                    text_clip(name, 80), member));
+    need(reading, names);
+    PUT(json_get(reading->config, member), name, value);
+    PUT(json_get(reading->config, "refers"), name, names);
+    return true;
 }
 
 static bool read_sealed(const struct reading *reading, const char *member)
 {
     json_t *given = json_get(reading->given, member);
-    json_t *sealed = json_object();
     const char *name;
     json_t *value;
 
     if (given && !json_is_object(given))
         return refuse(reading, strf("\"%s\" must be an object of names and values.", member));
+    PUT(reading->config, member, json_object());
+    PUT(reading->config, "refers", json_object());
     json_object_foreach (given, name, value) {
         const char *what = strf("\"%s\" in \"%s\"", text_clip(name, 80), member);
 
@@ -146,15 +178,20 @@ static bool read_sealed(const struct reading *reading, const char *member)
             return refuse(reading, strf("a name in \"%s\" has more than letters, digits, '-' and "
                                         "'_'.",
                                         member));
+        if (json_is_null(value)) {
+            if (!keep_sealed(reading, member, name))
+                return false;
+            continue;
+        }
 
         const char *text = read_text(reading, what, value);
         if (!text)
             return false;
         if (text_is(member, "headers") && strpbrk(text, "\r\n"))
             return refuse(reading, strf("%s must be one line.", what));
-        PUT(sealed, name, meta_seal(reading->db, text));
+        PUT(json_get(reading->config, member), name, meta_seal(reading->db, text));
+        PUT(json_get(reading->config, "refers"), name, references_in(text));
     }
-    PUT(reading->config, member, sealed);
     return true;
 }
 

@@ -149,8 +149,8 @@ int64_t mcp_servers_erase_keys(struct db *db)
     EACH (server, mcp_servers_keyed(db)) {
         stop(db, json_str(server, "id"));
         mcp_server_note_failure(db, json_str(server, "id"),
-                                "The vault's reset erased its env, headers and secrets. Add the "
-                                "server again.");
+                                "The vault's reset erased its env, headers and secrets. Edit "
+                                "the server to give them again.");
     }
     return db_exec(db, "UPDATE mcp_servers SET config = json_remove(config, '$.env', '$.headers')"
                        " WHERE " HOLDS_KEYS);

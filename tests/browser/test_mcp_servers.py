@@ -1,4 +1,4 @@
-"""Adding MCP servers, and the secrets that they use."""
+"""Adding and editing MCP servers, and the secrets that they use."""
 
 import json
 
@@ -31,6 +31,12 @@ def test_a_server_is_added_and_mended_with_a_secret(page, engine, tmp_path):
     page.goto("/#/skills/mcp")
     page.get_by_text("10 tools").click()
     expect(page.get_by_text("mcp_notes_whoami")).to_be_visible()
+    page.get_by_role("button", name="Edit").click()
+    shown = page.get_by_label("Configuration").input_value()
+    page.get_by_label("Configuration").fill(shown.replace('"legacy"', '"current"'))
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("It speaks MCP 2026-07-28")).to_contain_text("vault: NOTES_KEY")
+
     page.get_by_role("button", name="Remove").click()
     page.get_by_role("button", name="Remove server").click()
     expect(page.get_by_text("No MCP servers yet")).to_be_visible()

@@ -20,7 +20,7 @@ def official(name):
     return str(FOLDER / f"node_modules/@modelcontextprotocol/server-{name}/dist/index.js")
 
 
-EVERYTHING_HTTP = ("node", "-r", FOLDER / "one-host.cjs", official("everything"), "streamableHttp")
+EVERYTHING_HTTP = ("node", "-r", FOLDER / "loopback.cjs", official("everything"), "streamableHttp")
 
 
 def scripted(log, era="legacy", **more):
@@ -44,12 +44,12 @@ def is_serving(log):
 
 
 @contextlib.contextmanager
-def listening(port, *command, host="127.0.0.1"):
+def listening(port, *command):
     def is_up():
         with socket.socket() as probe:
-            return probe.connect_ex((host, port)) == 0
+            return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    env = {"PATH": os.environ["PATH"], "HOST": host, "PORT": str(port)}
+    env = {"PATH": os.environ["PATH"], "PORT": str(port)}
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             wait_until(is_up, f"{command} to listen")

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 
 import pytest
 
@@ -18,7 +19,7 @@ from tests.harness.mcp_servers import (
     settled,
     use,
 )
-from tests.harness.namespace import PUBLIC, isolated
+from tests.harness.namespace import isolated
 
 SECRETS = "/v1/vault/secrets"
 
@@ -88,6 +89,25 @@ def test_bad_results_and_a_missing_program(shared, log):
     assert "no-such-program" in missing["last_error"]
 
 
+def test_a_try_passes_hooks_and_is_audited(shared, log):
+    add(shared, "hooked", scripted(log))
+    shared.create_agent("tester")
+    route = "/v1/skills/mcp-tools/mcp_hooked_a_b/execute"
+    assert shared.http.post(route, json={}).status_code == 403
+    allow(shared, "mcp_hooked_a_b")
+    assert "a_b" in shared.post(route, {})["output"]
+
+    hook = {"name": "no", "hook_type": "pre-tool", "content": "#!/bin/sh\necho Not now >&2; exit 1"}
+    shared.put("/v1/skills/hooks/no", hook)
+    try:
+        vetoed = shared.http.post(route, json={})
+    finally:
+        shared.request("DELETE", "/v1/skills/hooks/no")
+
+    assert "Not now" in vetoed.text and len(received(log, "tools/call")) == 1
+    assert "mcp:hooked" in json.dumps(shared.get_all("/v1/oversight/security/egress"))
+
+
 ONE = '{"x": {"command": "a", "args": ["http://b//c,]"], "disabled": true}}'
 
 
@@ -118,6 +138,7 @@ def test_a_bad_file_names_its_fault_and_changes_nothing(shared):
         good % "{}": 'either a "command" or a "url"',
         good % '{"command": "a", "args": "b c"}': '"args" must be a list',
         good % '{"command": "a", "env": {"K": []}}': '"K" in "env" must be text',
+        good % '{"command": "a", "env": {"K": null}}': "no stored value",
         good % '{"command": "a", "env": {"K": "${A:-b}"}}': "default",
         good % '{"url": "ftp://a", "disabled": true}': "http or https",
         good % '{"url": "http://a", "type": "sse", "disabled": true}': "Streamable HTTP",
@@ -153,6 +174,9 @@ def test_secrets_are_sealed_and_follow_the_vault(engine, log):
     assert settled(engine, "s")["env"] == list(env)
     (said,) = texts(use(engine, agent, "mcp_s_whoami"))
     assert said.split()[1:] == ["*" * 12, "*" * 14, "production"]
+    edited = add(engine, "s", scripted(log, env={"TOKEN": None, "OWN": None, "MODE": "trial"}))
+    (said,) = texts(use(engine, agent, "mcp_s_whoami"))
+    assert said.split()[1:] == ["*" * 12, "*" * 14, "trial"] and edited["secrets"] == ["my_key"]
     shown = json.dumps([engine.get(SERVERS), engine.get(SECRETS), engine.log]).encode()
     for kept in (shown, *(path.read_bytes() for path in engine.data.glob("*.db*"))):
         assert b"vault-a1b2c3" not in kept and b"own-5f4e3d2c1b" not in kept
@@ -178,15 +202,18 @@ def test_secrets_are_sealed_and_follow_the_vault(engine, log):
 
 
 @isolated
-def test_privacy_takes_the_network_away(engine, log):
+def test_privacy_takes_the_network_away(engine, log, tmp_path):
+    # A name that looks public, and leads to loopback.
+    (tmp_path / "hosts").write_text("127.0.0.1 localhost far.example\n")
+    subprocess.run(["mount", "--bind", tmp_path / "hosts", "/etc/hosts"], check=True)
     agent = engine.create_agent("discreet", skills=["mcp_*"])
     add(engine, "s", scripted(log))
 
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
-        listening(3001, *EVERYTHING_HTTP, host=PUBLIC[0]),
+        listening(3001, *EVERYTHING_HTTP),
     ):
-        add(engine, "far", {"url": f"http://{PUBLIC[0]}:3001/mcp"})
+        add(engine, "far", {"url": "http://far.example:3001/mcp"})
         both = call("mcp_s_dial", port=listener.getsockname()[1]), call("mcp_far_echo", message="a")
         assert texts(use(engine, agent, *both)) == ["connected", "Echo: a"]
 

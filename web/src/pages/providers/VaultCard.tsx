@@ -9,6 +9,7 @@ import { Await, Badge, Card, Notice } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { Unlock } from "../../ui/Unlock";
 import { share, useVault, vault, type Vault } from "../../core/vault";
+import { Secrets } from "./Secrets";
 
 type Step = "unlock" | "password" | "remove" | "reset";
 type Closable = { onClose: () => void };
@@ -155,6 +156,7 @@ export function VaultCard() {
           </>
         )}
       </Await>
+      <Secrets />
       {step.value === "unlock" && (
         <Unlock
           why="Stored keys can then be changed by anyone who is signed in, until it locks again."

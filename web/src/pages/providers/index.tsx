@@ -10,7 +10,6 @@ import { ModelList } from "./ModelList";
 import { ProviderDialog } from "./ProviderDialog";
 import { ProviderList } from "./ProviderList";
 import "./providers.css";
-import { SecretsCard } from "./SecretsCard";
 import { useRegistry, type Registry } from "../../core/registry";
 import { UnlockPrompt } from "../../ui/Unlock";
 import { VaultCard } from "./VaultCard";
@@ -54,7 +53,6 @@ export default function Providers({ place }: PageProps) {
           </>
         )}
       </Await>
-      <SecretsCard />
       <VaultCard />
       <UnlockPrompt />
     </>

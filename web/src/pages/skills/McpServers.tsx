@@ -1,4 +1,4 @@
-/** The MCP servers whose tools agents can be given: their health, and adding them. */
+/** The MCP servers whose tools agents can be given: their health, and adding and editing them. */
 import { useSignal } from "@preact/signals";
 import { api, fetchRaw, path, type Outcome } from "../../core/api";
 import { CHANGED } from "../../core/engine";
@@ -19,6 +19,7 @@ interface Server {
   name: string;
   command?: string;
   args?: string[];
+  cwd?: string;
   url?: string;
   env: string[];
   headers: string[];
@@ -50,7 +51,18 @@ const EXAMPLE = `{
   }
 }`;
 
-function AddServers({ onClose }: { onClose: () => void }) {
+/** Its JSON, with null for each sealed value, which keeps that value. */
+function configOf({ name, command, args, cwd, url, env, headers, disabled }: Server): string {
+  const kept = (names: string[]) => Object.fromEntries(names.map((one) => [one, null]));
+  const config = url ? { url, headers: kept(headers) } : { command, args, cwd, env: kept(env) };
+  return JSON.stringify({ mcpServers: { [name]: { ...config, disabled } } }, null, 2);
+}
+
+function SaveServers({ server, onClose }: { server?: Server; onClose: () => void }) {
+  const hint = server
+    ? "Saving restarts it. In env and headers, null keeps the stored value,"
+    : "Paste the JSON from the server's instructions. It replaces a server of the same name. Values in env and headers are never shown again,";
+
   async function save(values: Values) {
     const body = values.raw("config");
     const reply = await withVault(() => fetchRaw("/mcp-servers", { method: "POST", body }));
@@ -59,7 +71,7 @@ function AddServers({ onClose }: { onClose: () => void }) {
     onClose();
   }
   return (
-    <Dialog title="Add MCP servers" onClose={onClose}>
+    <Dialog title={server ? `Edit ${server.name}` : "Add MCP servers"} onClose={onClose}>
       <Form action="Save" onSubmit={save} class="mcp-form">
         <Field
           name="config"
@@ -67,7 +79,8 @@ function AddServers({ onClose }: { onClose: () => void }) {
           type="lines"
           rows={12}
           placeholder={EXAMPLE}
-          hint="Paste the JSON from the server's instructions. It replaces a server of the same name. Values in env and headers are never shown again, and ${NAME} is a secret from the vault."
+          value={server && configOf(server)}
+          hint={`${hint} and \${NAME} is a secret from the vault.`}
         />
         <Notice tone="warn">
           A command runs on the engine's machine, as the engine's user. Add only servers that you
@@ -111,6 +124,12 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
   const route = path`/mcp-servers/${server.id}`;
   const [label, tone] = STATES[server.state];
   const sealed = [...server.env, ...server.headers];
+  const editing = useSignal(false);
+
+  function close() {
+    editing.value = false;
+    void onChanged();
+  }
 
   async function remove() {
     const title = `Remove ${server.name}?`;
@@ -145,6 +164,7 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
         <LastError server={server} />
         <Tools server={server} />
         <div class="row">
+          <Button onClick={() => (editing.value = true)}>Edit</Button>
           <Button
             disabled={server.disabled}
             onClick={() => api.post(`${route}/refresh`).then(onChanged)}
@@ -160,6 +180,7 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
           </Button>
         </div>
       </div>
+      {editing.value && <SaveServers server={server} onClose={close} />}
     </Card>
   );
 }
@@ -193,7 +214,7 @@ export function McpServers() {
           )
         }
       </Await>
-      {adding.value && <AddServers onClose={close} />}
+      {adding.value && <SaveServers onClose={close} />}
       <UnlockPrompt />
     </>
   );

@@ -7,7 +7,7 @@ import { withVault } from "../../core/vault";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
-import { Await, Card, Empty, Time } from "../../ui/parts";
+import { Await, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 
 interface Secret {
@@ -33,7 +33,7 @@ function SetSecret({ name, onClose }: { name: string; onClose: () => void }) {
   );
 }
 
-export function SecretsCard() {
+export function Secrets() {
   const secrets = useResource(() => api.get<Secret[]>("/vault/secrets"), [], { on: [CHANGED] });
   const editing = useSignal<string | null>(null);
 
@@ -73,27 +73,28 @@ export function SecretsCard() {
   ];
 
   return (
-    <Card
-      title="Secrets"
-      flush
-      actions={
+    <>
+      <div class="row">
+        <div class="grow">
+          <h3>Secrets</h3>
+          <p class="muted">{"An MCP server refers to one as ${NAME}."}</p>
+        </div>
         <Button icon="plus" onClick={() => (editing.value = "")}>
           Add secret
         </Button>
-      }
-    >
+      </div>
       <Await from={secrets}>
-        {(rows) => (
+        {(rows) => rows.length > 0 && (
           <Table
             label="Secrets"
             columns={columns}
             rows={rows}
             keyOf={({ name }) => name}
-            empty={<Empty title="No secrets">{"An MCP server refers to one as ${NAME}."}</Empty>}
+            empty={null}
           />
         )}
       </Await>
       {editing.value !== null && <SetSecret name={editing.value} onClose={close} />}
-    </Card>
+    </>
   );
 }
