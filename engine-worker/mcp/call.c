@@ -11,6 +11,9 @@
 
 #define REPLACEMENT "\xEF\xBF\xBD"
 
+/* As for code's output. Each later turn pays for it again, so one result could spend a budget. */
+#define MOST_RESULT_BYTES (128 * KIB)
+
 /* A call's record holds one picture, which goes into `more`. */
 static const char *take_binary(const json_t *part, const char *member, json_t *more)
 {
@@ -82,6 +85,9 @@ static void take_result(struct act *act, const json_t *result, json_t *more)
         PUSH(texts, json_text(structured));
 
     const char *text = text_or(json_join(texts, "\n"), "[The tool returned nothing.]");
+    if (strlen(text) > MOST_RESULT_BYTES)
+        text = strf("%s\n[Cut here: the result was %zu bytes long. Ask for less at a time.]",
+                    text_clip(text, MOST_RESULT_BYTES), strlen(text));
     if (strstr(text, REPLACEMENT))
         text = strf("[" REPLACEMENT " stands for bytes that were not text.]\n%s", text);
     act_end(act, text, json_bool(result, "isError"), more);

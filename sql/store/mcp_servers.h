@@ -3,7 +3,8 @@
  * A row reads as {id, name, config, disabled, revision, listing, failing, last_error, failed_at,
  * listed_at, protocol}. Its config is {command, args, cwd, env} or {url, headers}, and `needs`: the
  * names of the secrets that it refers to. The values in env and headers are sealed, or null if
- * empty; `refers` has the secrets of each by its name. An id has no '_', so "mcp_ID_" begins the names of one server's tools and no other's. */
+ * empty; `refers` has the secrets of each by its name. An id has no '_', so "mcp_ID_" begins the
+ * names of one server's tools and no other's. */
 #ifndef TP_MCP_SERVERS_H
 #define TP_MCP_SERVERS_H
 

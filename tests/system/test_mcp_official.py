@@ -43,7 +43,7 @@ def test_everything_on_stdio(shared):
     env = {"API_TOKEN": "tok-1234567890"}
     add(shared, "all", {"command": "node", "args": [official("everything")], "env": env})
     agent = shared.create_agent("curious", skills=["mcp_all_*"])
-    shared.add_model("scripted", supports_vision=True)
+    shared.add_model("scripted", capabilities={"supports_vision": True})
 
     image, weather, links, resource, variables = (
         result["text"]
@@ -72,11 +72,12 @@ def test_their_schemas_go_through_each_protocol(shared, protocol):
     agent = shared.create_agent(protocol, skills=["mcp_all_*", "mcp_files_*"])
     native = protocol != "constrained"
 
-    shared.connect(shared.provider, protocol if native else "ollama", supports_tools=native)
+    able = {"supports_tools": native}
+    shared.connect(shared.provider, protocol if native else "ollama", capabilities=able)
     try:
         (result,) = use(shared, agent, call("mcp_all_get-sum", a=2, b=40))
     finally:
-        shared.connect(shared.provider, supports_tools=True)
+        shared.connect(shared.provider, capabilities={"supports_tools": True})
 
     first = shared.provider.requests[0]
     assert "42" in result["text"] and (first.schema is None) == native

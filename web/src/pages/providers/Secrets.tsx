@@ -54,7 +54,8 @@ export function Secrets() {
     {
       title: "Set",
       minor: true,
-      cell: (secret) => (secret.from_settings ? "In the settings" : <Time at={secret.updated_at} />),
+      cell: (secret) =>
+        secret.from_settings ? "In the settings" : <Time at={secret.updated_at} />,
     },
     {
       title: "Actions",
@@ -84,15 +85,17 @@ export function Secrets() {
         </Button>
       </div>
       <Await from={secrets}>
-        {(rows) => rows.length > 0 && (
-          <Table
-            label="Secrets"
-            columns={columns}
-            rows={rows}
-            keyOf={({ name }) => name}
-            empty={null}
-          />
-        )}
+        {(rows) =>
+          rows.length > 0 && (
+            <Table
+              label="Secrets"
+              columns={columns}
+              rows={rows}
+              keyOf={({ name }) => name}
+              empty={null}
+            />
+          )
+        }
       </Await>
       {editing.value !== null && <SetSecret name={editing.value} onClose={close} />}
     </>

@@ -83,7 +83,8 @@ function Reset({ onClose }: Closable) {
       <Form onSubmit={reset}>
         <Notice tone="warn">
           This erases the master password and every key, header and secret stored for providers,
-          agents, MCP servers and running missions. Keys from the engine's settings stay. It cannot be undone.
+          agents, MCP servers and running missions. Keys from the engine's settings stay. It cannot
+          be undone.
         </Notice>
         <Field name="confirm" label={`Type “${RESET_WORDS}” to go ahead`} />
         <div class="form-actions">
