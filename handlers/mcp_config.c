@@ -49,7 +49,12 @@ static json_t *parse(const char *bytes, size_t len, struct error *err)
              text ? "empty" : "not text");
         return NULL;
     }
-    /* Instructions often show a member without the braces round it. */
+    /* Instructions often show it in a Markdown fence, or a member without the braces round it. */
+    if (text_starts(text + strspn(text, SPACE), "```")) {
+        text = strchrnul(text + strspn(text, SPACE), '\n');
+        if (text_ends(text_trim(text), "```"))
+            strrchr(text, '`')[-2] = '\0';
+    }
     if (text[strspn(text, SPACE)] == '"')
         text = strf("{%s\n}", text);
     blank_extras(text);

@@ -204,6 +204,8 @@ def test_replies_fit_their_schemas(shared):
     shared.post(f"/v1/continuity/workflows/{ids['continuity']}/steps", step)
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}
     ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
+    ids["mcp-servers"] = "sample"
+    shared.post("/v1/mcp-servers", {"sample": {"command": "a", "args": ["b"], "disabled": True}})
 
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")

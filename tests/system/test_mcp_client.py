@@ -120,6 +120,7 @@ ONE = '{"x": {"command": "a", "args": ["http://b//c,]"], "disabled": true}}'
         f'{{"editor.tabSize": 2, "mcp": {{"servers": {ONE}}}}}'.encode(),
         f'"mcpServers": {ONE},'.encode(),
         ONE.encode(),
+        f"```json\n{ONE}\n```\n".encode(),
     ],
 )
 def test_files_as_people_save_them(shared, body):
