@@ -104,7 +104,7 @@ static const char *with_plain_references(const char *text)
         char *name = text_starts(at, "env:") || text_starts(at, "input:") ? strchr(at, ':') : NULL;
         if (!name)
             continue;
-        memmove(at, name + 1, strlen(name));
+        memmove(at, name + 1, strlen(name + 1) + 1);
         for (; *at && strchr(NAME_LETTERS ".", *at); at++)
             *at = isalnum((unsigned char)*at) ? *at : '_';
     }

@@ -419,6 +419,7 @@ static void step(void *context)
 
     if (link->failure || (link->retired && !link->requests)) {
         while (link->requests)
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow utlist's links */
             answer(link->requests,
                    (struct mcp_answer){.failure = link->failure, .blocked = link->blocked});
         link_free(link, !link->failure);
