@@ -273,6 +273,7 @@ static void close_session(void *channel, bool politely)
     struct error err;
 
     while (session->exchanges)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow utlist's links */
         forget(session->exchanges);
     if (politely && session->id && session->protocol)
         (void)start(session,
