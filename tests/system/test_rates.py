@@ -175,6 +175,9 @@ def test_a_local_ollama_takes_three_calls_at_a_time_over_all_its_models(new_engi
 
 def test_a_rate_limit_and_a_tight_budget_together_strand_nobody(start_engine, provider):
     engine = start_engine(TADPOLE_WORKERS=2).add_model("scripted", concurrency=3)
+    files = ["read_file", "write_file", "list_files", "grep_search"]
+    skills = [*files, "share_finding", "spawn_subagent", "recruit_specialist", "plan"]
+    engine.put("/v1/agents/2", {"skills": skills})  # the budget just covers prompts of this size
     helpers = [f"helper-{number}" for number in range(20)]
     lead = steps(call("spawn_subagent", agent_ids=helpers, message="Work."), say("Done."))
     helper = steps(call("list_files"), say("Worked."))
