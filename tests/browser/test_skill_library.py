@@ -45,6 +45,11 @@ def test_import_edit_and_delete(page, engine):
     dialog.get_by_label("Name").fill("Month end")
     dialog.get_by_label("Markdown").fill("## Close the books")
     press(dialog, "Save")
+    press(page, "Assign the workflow Month end")
+    press(dialog, "Select all")
+    press(dialog, "Give")
+    expect(page.get_by_role("row", name="Month end")).to_contain_text("4 agents")
+    assert engine.get("/v1/agents/99")["workflows"] == ["Month end"]
     press(page, "Delete the workflow Month end")
     press(dialog, "Delete")
     expect(page.get_by_text("No workflows yet")).to_be_visible()

@@ -40,6 +40,7 @@ export interface Agent {
   active_slot: number;
   skills: string[];
   mcpTools: string[];
+  workflows: string[];
   requiresOversight: boolean;
   budgetUsd: number | null;
   budget_tokens: number | null;

@@ -3,7 +3,6 @@ import { api, type Outcome } from "../../core/api";
 import { agents, CHANGED } from "../../core/engine";
 import { plural } from "../../core/format";
 import { emit } from "../../core/live";
-import type { Tool } from "../../core/tools";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Form } from "../../ui/Form";
@@ -11,8 +10,11 @@ import { toastOutcome } from "../../ui/toast";
 
 const MOST_NAMED = 6;
 
+const LISTS: Record<string, string> = { mcp: "mcp_tools", workflow: "workflows" };
+
 interface Props {
-  tools: Tool[];
+  /** A workflow is assigned as a tool is, with "workflow" for its source. */
+  tools: { name: string; source: string; agent_ids: string[] }[];
   onClose: () => void;
   onDone?: () => void;
 }
@@ -22,13 +24,14 @@ export function Assign({ tools, onClose, onDone }: Props) {
   const chosen = useSignal<string[]>([]);
   const roster = agents.data.value ?? [];
   const everyone = chosen.value.length === roster.length;
-  const named = (mcp: boolean) =>
-    tools.filter(({ source }) => (source === "mcp") === mcp).map(({ name }) => name);
+  const noun = tools[0]?.source === "workflow" ? "workflow" : "tool";
+  const lists: Record<string, string[]> = {};
+  for (const { name, source } of tools) (lists[LISTS[source] ?? "skills"] ??= []).push(name);
 
   async function send(change: "add" | "remove") {
     const reply = await api.post<Outcome & { changed: string[] }>("/skills/assign", {
       agent_ids: chosen.value,
-      [change]: { skills: named(false), mcp_tools: named(true) },
+      [change]: lists,
     });
     toastOutcome(`Changed ${plural(reply.changed.length, "agent")}.`, reply);
     emit({ type: CHANGED });
@@ -43,7 +46,7 @@ export function Assign({ tools, onClose, onDone }: Props) {
   }
 
   return (
-    <Dialog title={`Assign ${plural(tools.length, "tool")}`} onClose={onClose}>
+    <Dialog title={`Assign ${plural(tools.length, noun)}`} onClose={onClose}>
       <Form
         action="Give"
         onSubmit={() => send("add")}
@@ -57,7 +60,7 @@ export function Assign({ tools, onClose, onDone }: Props) {
           {tools.length > MOST_NAMED && ` and ${tools.length - MOST_NAMED} more`}
         </p>
         <div class="row">
-          <span class="muted grow">Runs under way keep the tools that they have.</span>
+          <span class="muted grow">Runs under way keep the {noun}s that they have.</span>
           <Button onClick={() => (chosen.value = everyone ? [] : roster.map(({ id }) => id))}>
             {everyone ? "Select none" : "Select all"}
           </Button>

@@ -7,7 +7,13 @@ import { Dialog } from "../../ui/Dialog";
 import { ExactBlock } from "../../ui/Exact";
 import { Field, Form, type Values } from "../../ui/Form";
 import { toast, toastError } from "../../ui/toast";
-import { PowerBadges, USUAL_PERMISSIONS, Warnings, type Definition } from "./capabilities";
+import {
+  forcesApproval,
+  PowerBadges,
+  USUAL_PERMISSIONS,
+  Warnings,
+  type Definition,
+} from "./capabilities";
 
 interface Found {
   type: "skill" | "workflow" | "hook";
@@ -20,17 +26,16 @@ interface Found {
 function Parsed({ data }: { data: Definition }) {
   if (!data.execution_command && !data.code)
     return <p class="muted">A guide: it runs nothing, and gives the model its instructions.</p>;
+  const permissions = data.permissions ?? USUAL_PERMISSIONS;
+  const asks = data.oversight_required === true || permissions.some(forcesApproval);
   return (
     <>
       <p>
         It runs in the sandbox
-        {data.oversight_required ? "." : ", and does not require approval of every call."}
+        {asks ? "." : ", and does not require approval of every call."}
       </p>
       <ExactBlock text={data.execution_command ?? data.code ?? ""} label="What it runs" />
-      <PowerBadges
-        approval={data.oversight_required ? "always" : ""}
-        permissions={data.permissions ?? USUAL_PERMISSIONS}
-      />
+      <PowerBadges approval={asks ? "always" : ""} permissions={permissions} />
     </>
   );
 }

@@ -1,20 +1,59 @@
 /** The sections that list skills and workflows. */
 import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
-import { agentName } from "../../core/engine";
+import { agentName, agents } from "../../core/engine";
+import { plural } from "../../core/format";
+import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Await, Card, Empty } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { toastOutcome } from "../../ui/toast";
+import { Assign } from "./Assign";
 import { PowerBadges, remove, useCapabilities, Warnings, type Capability } from "./capabilities";
 import { ManifestEditor, ScriptEditor, WorkflowEditor } from "./SkillEditors";
 
-const NAME: Column<Capability> = { title: "Name", cell: (one) => <code>{one.name}</code> };
+const NAME: Column<Capability> = {
+  title: "Name",
+  cell: ({ name, tool }) =>
+    tool ? (
+      <a class="mono" href={href("skills", "tools", name)} title="Try it, or assign it">
+        {name}
+      </a>
+    ) : (
+      <code>{name}</code>
+    ),
+};
 const ABOUT: Column<Capability> = {
   title: "About",
   kind: "main",
   minor: true,
   cell: (one) => one.description,
+};
+
+function Holders({ type, name }: Capability) {
+  const assigning = useSignal(false);
+  const list = type === "workflow" ? "workflows" : "skills";
+  const ids = (agents.data.value ?? [])
+    .filter((one) => one[list].includes(name))
+    .map(({ id }) => id);
+  return (
+    <>
+      <Button label={`Assign the ${type} ${name}`} onClick={() => (assigning.value = true)}>
+        {ids.length ? plural(ids.length, "agent") : "Assign"}
+      </Button>
+      {assigning.value && (
+        <Assign
+          tools={[{ name, source: type, agent_ids: ids }]}
+          onClose={() => (assigning.value = false)}
+        />
+      )}
+    </>
+  );
+}
+
+const HOLDERS: Column<Capability> = {
+  title: "Agents",
+  cell: (one) => (one.tool || one.type === "workflow") && <Holders {...one} />,
 };
 
 const actions = (open: (one: Capability) => void): Column<Capability> => ({
@@ -89,6 +128,7 @@ export function SkillList() {
                   minor: true,
                   cell: (one) => one.tool && <PowerBadges {...one.tool} />,
                 },
+                HOLDERS,
                 actions((one) => (open.value = one)),
               ]}
             />
@@ -135,7 +175,7 @@ export function WorkflowList() {
                   Write one, import a Markdown file, or put it in the data folder, in workflows/.
                 </Empty>
               }
-              columns={[NAME, ABOUT, actions((one) => (open.value = one))]}
+              columns={[NAME, ABOUT, HOLDERS, actions((one) => (open.value = one))]}
             />
           </Card>
           {open.value && (

@@ -5,7 +5,13 @@ import { ExactBlock } from "../../ui/Exact";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
-import { PERMISSIONS, routeOf, USUAL_PERMISSIONS, type Definition } from "./capabilities";
+import {
+  forcesApproval,
+  PERMISSIONS,
+  routeOf,
+  USUAL_PERMISSIONS,
+  type Definition,
+} from "./capabilities";
 
 interface Props {
   stored?: Definition;
@@ -123,7 +129,7 @@ export function ScriptEditor(props: Props & { hasManifest: boolean }) {
               value={name}
               label={label}
               checked={permissions.includes(name)}
-              hint={/^(shell|budget)/.test(name) && "Every call then asks."}
+              hint={forcesApproval(name) && "Every call then asks."}
             />
           ))}
         </div>

@@ -46,6 +46,9 @@ export const PERMISSIONS = [
   ["budget:spend", "Spends money"],
 ] as const;
 
+/** Whether every call of a script with this permission needs a person. */
+export const forcesApproval = (permission: string): boolean => /^(shell|budget):/.test(permission);
+
 export const USUAL_PERMISSIONS = ["filesystem:read", "filesystem:write"];
 
 export const useCapabilities = () =>
@@ -68,7 +71,7 @@ export async function remove({ type, name }: Capability): Promise<void> {
 export function PowerBadges({ approval, permissions }: Powers) {
   return (
     <span class="row skill-powers">
-      {approval === "always" && <Badge tone="good">Always asks</Badge>}
+      {approval === "always" && <Badge tone="warn">Always asks</Badge>}
       {PERMISSIONS.filter(([name]) => permissions.includes(name)).map(([name, label]) => (
         <Badge key={name} tone={name.startsWith("filesystem") ? "plain" : "warn"}>
           {label}
