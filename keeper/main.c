@@ -8,6 +8,7 @@
 #include "keeper/events.h"
 #include "keeper/keeper.h"
 #include "keeper/pulse.h"
+#include "keeper/searches.h"
 #include "keeper/signer.h"
 #include "keeper/workers.h"
 #include "lib/loop.h"
@@ -70,6 +71,7 @@ int main(int argc, char **argv)
     loop_run();
 
     timer_free(tick);
+    searches_stop();
     signer_stop();
     pulse_stop();
     turns_stop();

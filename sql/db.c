@@ -150,6 +150,11 @@ static void open_memo(struct db *db)
     memo_open(db->memo);
 }
 
+struct sqlite3 *db_sqlite(struct db *db)
+{
+    return db->sqlite;
+}
+
 struct memo *db_memo(struct db *db)
 {
     return db->memo;
@@ -274,10 +279,12 @@ static bool bind_all(sqlite3_stmt *prepared, const struct db_arg *query, int cou
     if (sqlite3_bind_parameter_count(prepared) != count - 1)
         fatal("%d arguments for: %s", count - 1, query[0].text);
     for (int i = 1; i < count; i++) {
-        int status = query[i].text
-                         ? sqlite3_bind_text(prepared, i, query[i].text, -1, SQLITE_STATIC)
-                     : query[i].is_number ? sqlite3_bind_int64(prepared, i, query[i].number)
-                                          : sqlite3_bind_null(prepared, i);
+        int status =
+            query[i].is_bytes
+                ? sqlite3_bind_blob(prepared, i, query[i].text, (int)query[i].number, SQLITE_STATIC)
+            : query[i].text      ? sqlite3_bind_text(prepared, i, query[i].text, -1, SQLITE_STATIC)
+            : query[i].is_number ? sqlite3_bind_int64(prepared, i, query[i].number)
+                                 : sqlite3_bind_null(prepared, i);
         if (status != SQLITE_OK)
             return false;
     }
@@ -382,6 +389,14 @@ const char *db_cell_text(struct db_cells *cells, int column)
     const char *text = (const char *)sqlite3_column_text((sqlite3_stmt *)cells, column);
 
     return text ? text_copy(text, strlen(text)) : NULL;
+}
+
+bool db_cell_bytes(struct db_cells *cells, int column, void *out, size_t len)
+{
+    const void *bytes = sqlite3_column_blob((sqlite3_stmt *)cells, column);
+
+    return bytes && (size_t)sqlite3_column_bytes((sqlite3_stmt *)cells, column) == len &&
+           memcpy(out, bytes, len);
 }
 
 json_t *db_run_value(struct db *db, const struct db_arg *query, int count)

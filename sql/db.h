@@ -43,11 +43,17 @@ struct db_arg {
     const char *text; /* else a number, if is_number; else NULL */
     int64_t number;
     bool is_number;
+    bool is_bytes; /* then `number` is their length */
 };
 
 struct db_arg db_arg_text(const char *text);
 struct db_arg db_arg_json(const json_t *value);
 struct db_arg db_arg_int(int64_t number);
+
+static inline struct db_arg db_arg_bytes(const void *bytes, size_t len)
+{
+    return (struct db_arg){bytes, (int64_t)len, .is_bytes = true};
+}
 
 static inline struct db_arg db_arg_same(struct db_arg arg)
 {
@@ -112,6 +118,8 @@ struct db_cells;
 typedef void db_each_fn(void *context, struct db_cells *cells);
 int64_t db_cell_int(struct db_cells *cells, int column);
 const char *db_cell_text(struct db_cells *cells, int column);
+/* Copies a blob, if it is of exactly this length. */
+MUST_USE bool db_cell_bytes(struct db_cells *cells, int column, void *out, size_t len);
 
 bool db_run_each(struct db *db, db_each_fn *fn, void *context, const struct db_arg *query,
                  int count);
@@ -119,6 +127,9 @@ int64_t db_run_exec(struct db *db, const struct db_arg *query, int count);
 int64_t db_run_insert(struct db *db, const struct db_arg *query, int count);
 json_t *db_run_rows(struct db *db, bool bare, size_t bytes, const struct db_arg *query, int count);
 json_t *db_run_value(struct db *db, const struct db_arg *query, int count);
+
+/* Borrowed, for adding functions to SQL. */
+struct sqlite3 *db_sqlite(struct db *db);
 
 /* See memo.h. */
 struct memo *db_memo(struct db *db);

@@ -22,6 +22,7 @@
     X(015_plans) \
     X(016_flows) \
     X(017_plan_views) \
+    X(018_memory) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -1,14 +1,9 @@
 /* What a connection remembers must go whenever it could be wrong. */
 #include "tests/unit/unit.h"
 
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "lib/layout.h"
 #include "sql/memo.h"
-#include "sql/migrate.h"
 #include "sql/store/audit.h"
+#include "tests/unit/store.h"
 
 #define MODELS "SELECT count(*) FROM models"
 
@@ -92,16 +87,12 @@ int main(void)
         TEST(a_value_lasts_until_something_could_change_it),
         TEST(the_audit_tree_stays_whole_among_writers_and_rollbacks),
     };
-    char folder[] = "/tmp/tadpole-memo-XXXXXX";
     SCOPE;
 
-    if (!mkdtemp(folder) || chdir(folder) != 0 || mkdir(LAYOUT_RUN, 0700) != 0 ||
-        !(db = db_open(true, &err)) || !db_migrate(db, &err) || !(other = db_open(false, &err)))
+    if (!(db = unit_store_open()) || !(other = db_open(false, &err)))
         return EXIT_FAILURE;
 
     int failures = cmocka_run_group_tests_name("memo", tests, NULL, NULL);
     db_close(other);
-    db_close(db);
-    return failures + (unlink(LAYOUT_DATABASE) || unlink(LAYOUT_WRITE_LOCK) || rmdir(LAYOUT_RUN) ||
-                       rmdir(folder));
+    return failures + !unit_store_close(db);
 }

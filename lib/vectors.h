@@ -1,0 +1,42 @@
+/* vectors.h - a set of vectors held as bytes, a quarter of their size, and a scan of all of them.
+ *
+ * A scan's similarities are out by about a thousandth, so its caller asks for more than it needs,
+ * and scores those again from the floats. */
+#ifndef TP_VECTORS_H
+#define TP_VECTORS_H
+
+#include "lib/base.h"
+
+#define MOST_DIMENSIONS 8192
+
+struct vectors;
+
+struct neighbour {
+    int64_t id;
+    float similarity;
+};
+
+/* Scales a vector to length 1. False if it has no length, or holds what is not a number. */
+MUST_USE bool vector_normalise(float *vector, size_t dimensions);
+
+float vector_dot(const float *a, const float *b, size_t dimensions);
+
+/* The caller frees it. Scans use AVX2 if the processor has it, unless `portable`. */
+struct vectors *vectors_new(size_t dimensions, bool portable);
+void vectors_free(struct vectors *set);
+
+/* Copies a vector. Its `group` lets a scan leave it out. */
+void vectors_add(struct vectors *set, int64_t id, int64_t group, const float *vector);
+
+/* Removes those whose ids are not in this ascending list. */
+void vectors_keep(struct vectors *set, const int64_t *ids, size_t count);
+
+/* Fills `nearest` with up to `most` of those in these groups, which ascend, in no order. Returns
+ * how many. */
+size_t vectors_scan(const struct vectors *set, const float *query, const int64_t *groups,
+                    size_t group_count, struct neighbour *nearest, size_t most);
+
+/* For qsort and bsearch, over int64_t. */
+int compare_ids(const void *a, const void *b);
+
+#endif
