@@ -139,6 +139,10 @@ static bool admit(struct passage *call, enum policy policy, const json_t *warran
                     veto),
                true);
     } else if (needs_a_person(call, policy)) {
+        /* Nobody is asked to review a plan that could not run. */
+        if (tool_id(question->tool) == TOOL_PLAN &&
+            !planning_check(db, call->run, json_get(question->arguments, "steps"), err))
+            return false;
         approval_ask(db, call->run, question);
     } else if (call->verdict == VETTING_DUE) {
         vetting_begin(db, call->run, question);
