@@ -56,7 +56,8 @@ static bool transact(struct request *req)
 
 static void publish(struct request *req, bool alert_workers)
 {
-    if (!text_is(req->route->method, "GET") && req->route->takes != TAKES_JSON_RPC)
+    if (!text_is(req->route->method, "GET") && !req->route->only_reads &&
+        req->route->takes != TAKES_JSON_RPC)
         request_announce(req, "engine:changed",
                          OBJECT(KV("method", req->method), KV("path", req->path)));
     EACH (event, req->events)

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "handlers/missions.h"
+#include "handlers/plans.h"
 #include "handlers/resources.h"
 #include "lib/csv.h"
 #include "lib/glob.h"
 #include "lib/plan.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
-#include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
 
 #define MOST_SEARCHED 20000
@@ -115,7 +115,7 @@ static json_t *row_for(const json_t *step, const json_t *columns)
     bool unread = json_array_size(columns) > 0 && output && !found;
     json_t *row = json_array();
 
-    PUSH(row, json_get(step, "id"));
+    PUSH(row, text_or(json_str(step, "title"), json_str(step, "id")));
     PUSH(row, json_get(step, "status"));
     EACH (column, columns)
         PUSH(row, member_in_any_case(found, json_string_value(column)));
@@ -129,16 +129,14 @@ static json_t *row_for(const json_t *step, const json_t *columns)
 static bool results(struct request *req)
 {
     int64_t number = mission_find(req);
-    const json_t *ids = plans_of_mission(req->db, number);
     const json_t *plan =
-        plan_get(req->db, json_integer_value(json_array_get(ids, json_array_size(ids) - 1)),
-                 MOST_CELL_CHARACTERS);
+        number ? plan_find(req, number, json_get(req->query, "plan"), MOST_CELL_CHARACTERS) : NULL;
     const json_t *columns = json_get(json_get(plan, "extra"), "columns");
     struct buf table = BUF(MOST_TABLE_BYTES);
     json_t *head = json_array();
 
     if (!plan)
-        return number && fail(&req->err, ERR_NOT_FOUND, "This mission has no batch and no plan.");
+        return false;
     PUSH(head, text_is(json_str(plan, "kind"), PLAN_BATCH) ? "file" : "step");
     PUSH(head, "status");
     EACH (column, columns)
@@ -159,9 +157,14 @@ static bool results(struct request *req)
     return true;
 }
 
+static const struct field results_fields[] = {
+    {"plan", FIELD_INT, "Its id. Otherwise the mission's latest."},
+    {NULL},
+};
+
 const struct route batch_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/results.csv", "get_results",
-     "Download a row for each file of a batch, or step of a plan.", .gives = GIVES_BYTES,
-     .handle = results},
+     "Download a row for each file of a batch, or step of a plan.", .query = results_fields,
+     .gives = GIVES_BYTES, .handle = results},
     {NULL},
 };

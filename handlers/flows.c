@@ -1,12 +1,14 @@
 /* flows.c - /v1/continuity/workflows: saved plans. A task or a job runs one by its workflow_id. */
 #include "sql/store/flows.h"
 
+#include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/tasks.h"
 #include "lib/plan.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
+#include "sql/store/missions.h"
 
 #define FLOWS_PATH "/v1/continuity/workflows"
 #define MOST_FLOW_STEPS 200
@@ -37,6 +39,18 @@ static bool get(struct request *req)
     json_t *flow = find(req);
 
     return flow && reply_json(req, view(flow));
+}
+
+static bool list_runs(struct request *req)
+{
+    const char *id = request_param(req, "id");
+    json_t *views = json_array();
+
+    if (!find(req))
+        return false;
+    EACH (mission, missions_of_flow(req->db, id, page_offset(req), page_size(req)))
+        PUSH(views, mission_view(mission));
+    return page_reply(req, views, missions_of_flow_count(req->db, id));
 }
 
 static bool add_step(struct request *req, json_t *flow, json_t *step, const char *pointer)
@@ -159,6 +173,8 @@ const struct route flow_routes[] = {
      .reply = flow_fields, .handle = update},
     {"DELETE", FLOWS_PATH "/{id}", "delete_saved_plan", "Delete a workflow.",
      .status = HTTP_NO_CONTENT, .handle = delete_flow},
+    {"GET", FLOWS_PATH "/{id}/runs", "list_saved_plan_runs", "List its missions, newest first.",
+     .gives = GIVES_PAGE, .reply = mission_fields, .handle = list_runs},
     {"POST", FLOWS_PATH "/{id}/steps", "add_saved_step", "Add a step to a workflow.",
      .body = step_fields, .status = HTTP_CREATED, .reply = step_fields, .handle = create_step},
     {NULL},

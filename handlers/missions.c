@@ -27,7 +27,7 @@ json_t *mission_links(const char *id)
                   KV("collection", reply_link("GET", MISSIONS_PATH)));
 }
 
-static json_t *view(const json_t *mission)
+json_t *mission_view(const json_t *mission)
 {
     json_t *links = mission_links(json_str(mission, "id"));
     const char *cluster = resource_path("/v1/clusters", json_str(mission, "cluster_id"));
@@ -43,7 +43,7 @@ static bool list(struct request *req)
     json_t *views = json_array();
 
     EACH (mission, missions_list(req->db, req->query, page_offset(req), page_size(req)))
-        PUSH(views, view(mission));
+        PUSH(views, mission_view(mission));
     return page_reply(req, views, missions_count(req->db, req->query));
 }
 
@@ -51,7 +51,7 @@ static bool get(struct request *req)
 {
     int64_t number = mission_find(req);
 
-    return number && reply_json(req, view(mission_get(req->db, number)));
+    return number && reply_json(req, mission_view(mission_get(req->db, number)));
 }
 
 static bool journal(struct request *req)
@@ -124,11 +124,14 @@ static const struct field run_fields[] = {
     {"waiting_why", FIELD_TEXT, "The limit that it waits its turn for.", .nullable = true},
     {"slot", FIELD_INT, "Of its latest call: 1 to 3, or from 4 a fallback.", .nullable = true},
     {"notices", FIELD_ANY, "Sentences on substitutions, failovers and the like."},
+    {"step_label", FIELD_TEXT, "The title or id of the step that it is for.", .nullable = true},
+    {"conducts", FIELD_LINE, "The kind of plan that it stands for, if it asks no model.",
+     .nullable = true},
     {"partial", FIELD_TEXT, "The last thing that a stopped run wrote.", .nullable = true},
     {NULL},
 };
 
-static const struct field mission_fields[] = {
+const struct field mission_fields[] = {
     {"id", FIELD_LINE, .required = true},
     {"status", FIELD_LINE, .choices = mission_statuses, .required = true},
     {"mode", FIELD_LINE, "How it went about its task.",

@@ -11,6 +11,10 @@ int64_t mission_find(struct request *req);
 
 json_t *mission_links(const char *id);
 
+/* A mission with its links, as mission_fields describes it. */
+json_t *mission_view(const json_t *mission);
+extern const struct field mission_fields[];
+
 /* NULL-terminated. */
 extern const char *const mission_statuses[];
 

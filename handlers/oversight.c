@@ -3,8 +3,22 @@
 #include "lib/text.h"
 #include "sql/store/approvals.h"
 #include "sql/store/audit.h"
+#include "sql/store/planning.h"
 
-static json_t *view(const json_t *approval)
+/* A plan is shown as it would run, so that nobody approves one and gets another. */
+static json_t *entry_of(struct request *req, const json_t *approval)
+{
+    json_t *entry = approval_entry(approval);
+    json_t *edited = planning_edited(req->db, json_str(approval, "id"));
+
+    if (edited) {
+        PUT(json_get(json_get(entry, "tool_call"), "params"), "steps", edited);
+        PUT(entry, "edited", json_true());
+    }
+    return entry;
+}
+
+static json_t *view(struct request *req, const json_t *approval)
 {
     const char *self = resource_path(OVERSIGHT_PATH, json_str(approval, "id"));
     const char *mission = resource_path("/v1/missions", json_str(approval, "mission_id"));
@@ -13,7 +27,7 @@ static json_t *view(const json_t *approval)
 
     if (!json_get(approval, "decision"))
         PUT(links, "decide", reply_link("POST", strf("%s/decide", self)));
-    return json_merge(approval_entry(approval), OBJECT(KV("_links", links)));
+    return json_merge(entry_of(req, approval), OBJECT(KV("_links", links)));
 }
 
 static bool list(struct request *req, bool pending)
@@ -21,7 +35,7 @@ static bool list(struct request *req, bool pending)
     json_t *views = json_array();
 
     EACH (approval, approvals_list(req->db, pending, page_offset(req), page_size(req)))
-        PUSH(views, view(approval));
+        PUSH(views, view(req, approval));
     return page_reply(req, views, approvals_count(req->db, pending));
 }
 
@@ -40,7 +54,7 @@ static bool get(struct request *req)
     const json_t *approval =
         resource_found(req, "approval", approval_get(req->db, request_param(req, "id")));
 
-    return approval && reply_json(req, view(approval));
+    return approval && reply_json(req, view(req, approval));
 }
 
 /* Returns the ids of all that the request decided. On failure: NULL. */
@@ -78,7 +92,7 @@ static bool decide(struct request *req)
     if (!ids)
         return false;
 
-    const json_t *decided = view(approval_get(req->db, id));
+    const json_t *decided = view(req, approval_get(req->db, id));
     EACH (each, ids) {
         json_t *outcome = OBJECT(KV("id", each), KV("decision", json_get(decided, "decision")));
         request_announce(req, "oversight:decision", OBJECT(KV("data", outcome)));
@@ -110,6 +124,7 @@ static const struct field entry_fields[] = {
     {"agent_name", FIELD_LINE},
     {"tool_call", FIELD_OBJECT, .fields = call_fields, .required = true},
     {"decision", FIELD_LINE, "As status; null while pending.", .nullable = true},
+    {"edited", FIELD_BOOL, "It is a plan, and has the operator's steps in place of the agent's."},
     {"decided_by", FIELD_LINE, .nullable = true},
     {"decided_at", FIELD_LINE, .nullable = true},
     {"reason", FIELD_TEXT, "For a question that was answered, the answer.", .nullable = true},

@@ -50,6 +50,12 @@ static json_t *view_for_review(struct request *req, const char *id)
                   KV("counts", OBJECT(KV("pending", (int64_t)json_array_size(steps)))));
 }
 
+static json_t *view(struct request *req, int64_t id)
+{
+    return json_merge(plan_get(req->db, id, OUTPUT_CHARACTERS),
+                      OBJECT(KV("retried_in", mission_continuing(req->db, id))));
+}
+
 static bool list(struct request *req)
 {
     int64_t number = mission_find(req);
@@ -58,7 +64,7 @@ static bool list(struct request *req)
     if (!number)
         return false;
     EACH (id, plans_of_mission(req->db, number))
-        PUSH(views, plan_get(req->db, json_integer_value(id), OUTPUT_CHARACTERS));
+        PUSH(views, view(req, json_integer_value(id)));
     EACH (id, planning_under_review(req->db, number))
         PUSH(views, view_for_review(req, json_string_value(id)));
     return reply_json(req, views);
@@ -91,23 +97,26 @@ static bool retried(struct request *req, const char *mission_id, int64_t count)
                                   KV("steps", count), KV("_links", mission_links(mission_id))));
 }
 
+json_t *plan_find(struct request *req, int64_t mission, const json_t *wanted, size_t most_output)
+{
+    EACH (id, json_reversed(plans_of_mission(req->db, mission)))
+        if (!wanted || json_equal(id, wanted))
+            return plan_get(req->db, json_integer_value(id), most_output);
+    fail(&req->err, ERR_NOT_FOUND, "This mission has no %s.",
+         wanted ? "such plan" : "batch and no plan");
+    return NULL;
+}
+
 static bool retry(struct request *req)
 {
     int64_t number = mission_find(req);
-    const json_t *ids = plans_of_mission(req->db, number);
-    int64_t last = json_get(req->body, "plan")
-                       ? json_int(req->body, "plan")
-                       : json_integer_value(json_array_get(ids, json_array_size(ids) - 1));
-    const json_t *plan = NULL;
+    const json_t *plan = number ? plan_find(req, number, json_get(req->body, "plan"), 0) : NULL;
 
-    EACH (id, ids)
-        if (json_integer_value(id) == last)
-            plan = plan_get(req->db, last, 0);
     if (!plan)
-        return number && fail(&req->err, ERR_NOT_FOUND, "This mission has no such plan.");
+        return false;
 
     bool running = text_is(json_str(plan, "status"), "running");
-    int64_t count = running ? plan_retry(req->db, last)
+    int64_t count = running ? plan_retry(req->db, json_int(plan, "id"))
                             : (int64_t)json_array_size(json_get(plan, "steps")) -
                                   json_int(json_get(plan, "counts"), OUTCOME_COMPLETED);
     if (count == 0)
@@ -137,6 +146,7 @@ static const struct field step_view_fields[] = {
     {"depends_on", FIELD_LINES},
     {"tries", FIELD_INT},
     {"run_id", FIELD_INT, "Its latest run.", .nullable = true},
+    {"mission_id", FIELD_LINE, "That run's mission.", .nullable = true},
     {"carried", FIELD_BOOL, "It was completed in an earlier plan."},
     {"output", FIELD_TEXT, "The first 2,000 characters. Its run has all.", .nullable = true},
     {"error", FIELD_TEXT, .nullable = true},
@@ -153,6 +163,7 @@ static const struct field plan_fields[] = {
          CHOICES("review", "running", "completed", "failed", "cancelled", "budget_exceeded")},
     {"approval", FIELD_LINE, "In review: the question that runs or rejects it."},
     {"given", FIELD_BOOL, "It came with the mission, and no model made it."},
+    {"retried_in", FIELD_LINE, "The mission that took up what it left undone.", .nullable = true},
     {"counts", FIELD_OBJECT, "The number of steps of each status."},
     {"steps", FIELD_OBJECTS, .fields = step_view_fields, .required = true},
     {NULL},
@@ -194,6 +205,7 @@ const struct route plan_routes[] = {
      "Run again the steps that did not complete.", .body = retry_fields, .body_optional = true,
      .status = HTTP_ACCEPTED, .reply = retried_fields, .handle = retry},
     {"POST", "/v1/plans/check", "check_plan", "Check a plan without running it.",
-     .no_transaction = true, .body = check_fields, .reply = outcome_fields, .handle = check},
+     .no_transaction = true, .only_reads = true, .body = check_fields, .reply = outcome_fields,
+     .handle = check},
     {NULL},
 };

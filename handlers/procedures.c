@@ -46,6 +46,7 @@ const struct route procedure_routes[] = {
      "Read the steps that a workflow file comes to.", .no_transaction = true,
      .reply = procedure_fields, .handle = of_file},
     {"POST", "/v1/plans/parse", "parse_workflow", "Find the steps in Markdown, saving nothing.",
-     .no_transaction = true, .body = text_fields, .reply = procedure_fields, .handle = of_text},
+     .no_transaction = true, .only_reads = true, .body = text_fields, .reply = procedure_fields,
+     .handle = of_text},
     {NULL},
 };

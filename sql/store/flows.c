@@ -86,6 +86,6 @@ json_t *flow_spec(struct db *db, const char *id, const char *own_agent, struct e
     }
     json_t *steps = plan_check_steps(db, flow_graph(flow), own_agent, err);
     return steps ? OBJECT(KV("kind", PLAN_GRAPH), KV("name", json_get(flow, "name")),
-                          KV("steps", steps))
+                          KV("steps", steps), KV("extra", OBJECT(KV("workflow_id", id))))
                  : NULL;
 }

@@ -10,7 +10,9 @@
 
 #define ENTRY                                                                                      \
     "SELECT j.id, j.run AS run_id, r.parent AS parent_id, r.agent_id, agent_name,"                 \
-    " ephemeral AS \"ephemeral:bool\", depth, seq, at AS \"at:time\", record AS \"record:json\""
+    " ephemeral AS \"ephemeral:bool\", depth, seq, at AS \"at:time\","                             \
+    " iif(record LIKE '{\"kind\":\"started\"%' AND step_label IS NOT NULL,"                        \
+    "  json_set(record, '$.step_label', step_label), record) AS \"record:json\""
 #define ENTRY_TABLES " FROM journal j JOIN runs r ON r.id = j.run"
 
 void journal_append(struct db *db, const struct run *run, const json_t *record)

@@ -24,11 +24,21 @@ static bool can_go_on(struct db *db, const json_t *old, const json_t *agent, str
                 agent ? "is paused" : "was deleted");
 }
 
+/* No header can have this value. */
+static const char *key_for(int64_t plan)
+{
+    return strf("\nretry of plan %" PRId64, plan);
+}
+
+const char *mission_continuing(struct db *db, int64_t plan)
+{
+    return json_str(mission_by_key(db, key_for(plan)), "id");
+}
+
 const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_t *spec,
                              const json_t *limits, struct error *err)
 {
-    const char *key =
-        strf("\nretry of plan %" PRId64, json_int(spec, "id")); /* no header's value */
+    const char *key = key_for(json_int(spec, "id"));
     const json_t *old =
         db_row(db,
                "SELECT m.id, name, follows, cluster_id, r.agent_id, payer_id, budget_secs,"

@@ -156,13 +156,32 @@ json_t *mission_get(struct db *db, int64_t number)
                     " depth, coalesce(outcome, state) AS status, waiting_for, why AS waiting_why,"
                     " slot, provider, model, notices AS \"notices:json\"," SPENDING
                     " iif(outcome <> 'completed', " LAST_WORDS ", NULL) AS partial,"
+                    " step_label, iif(r.parent IS NULL, (SELECT kind FROM plans WHERE mission = ?1"
+                    "  AND run = r.id AND call IS NULL), NULL) AS conducts,"
                     " task, result, error, started_at AS \"started_at:time\","
                     " finished_at AS \"finished_at:time\" FROM runs r"
                     " JOIN accounts a ON a.id = account LEFT JOIN live l ON l.run = r.id"
                     " LEFT JOIN rate_queue q ON q.run = r.id"
-                    " WHERE r.mission = ? ORDER BY r.id",
+                    " WHERE r.mission = ?1 ORDER BY r.id",
                     number));
     return mission;
+}
+
+#define OF_FLOW " FROM plans WHERE extra IS NOT NULL AND extra ->> 'workflow_id' = ?"
+
+json_t *missions_of_flow(struct db *db, const char *flow, int64_t offset, int64_t most)
+{
+    json_t *missions = json_array();
+
+    EACH (number, db_column(db, "SELECT mission" OF_FLOW " ORDER BY id DESC LIMIT ? OFFSET ?", flow,
+                            most, offset))
+        PUSH(missions, mission_row(db, json_integer_value(number)));
+    return missions;
+}
+
+int64_t missions_of_flow_count(struct db *db, const char *flow)
+{
+    return db_int(db, "SELECT count(*)" OF_FLOW, flow);
 }
 
 bool mission_has_ended(struct db *db, int64_t number)

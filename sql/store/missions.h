@@ -39,6 +39,9 @@ const char *mission_create(struct db *db, const struct new_mission *mission);
 const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_t *spec,
                              const json_t *limits, struct error *err);
 
+/* The id of the mission that mission_continue made for a plan, or NULL. */
+const char *mission_continuing(struct db *db, int64_t plan);
+
 /* The mission made with this key: {id, request_hash}, or NULL. */
 json_t *mission_by_key(struct db *db, const char *idempotency_key);
 
@@ -54,6 +57,10 @@ bool mission_has_ended(struct db *db, int64_t number);
  * text to find in the name, message or result. */
 json_t *missions_list(struct db *db, const json_t *filter, int64_t offset, int64_t most);
 int64_t missions_count(struct db *db, const json_t *filter);
+
+/* Those that ran a saved workflow, retries included, newest first. */
+json_t *missions_of_flow(struct db *db, const char *flow, int64_t offset, int64_t most);
+int64_t missions_of_flow_count(struct db *db, const char *flow);
 
 /* False if it had already ended. */
 bool mission_cancel(struct db *db, int64_t number, const char *reason);

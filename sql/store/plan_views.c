@@ -45,6 +45,7 @@ json_t *plan_get(struct db *db, int64_t id, size_t most_output)
         "SELECT s.name AS id, title, s.agent_id AS agent,"
         " coalesce(agent_name, (SELECT name FROM agents WHERE id = s.agent_id)) AS agent_name,"
         " s.task, needs AS \"depends_on:json\", retries, tries, status, run AS run_id,"
+        " (SELECT id FROM missions WHERE number = r.mission) AS mission_id,"
         " carried AS \"carried:bool\", substr(result, 1, ?2) AS output,"
         " coalesce(note, iif(status = 'pending', NULL, error)) AS error,"
         " coalesce(cost, 0) AS \"cost_usd:usd\", started_at AS \"started_at:time\","

@@ -3,7 +3,7 @@
  * A plan reads as {id, kind, name, run_id, given, edited, width, context, extra, status, counts,
  * steps}. `status` is running or an outcome, and `counts` has the number of steps of each status.
  * A step reads as {id, title, agent, agent_name, task, depends_on, retries, tries, status, run_id,
- * carried, output, error, cost_usd, started_at, finished_at}. */
+ * mission_id, carried, output, error, cost_usd, started_at, finished_at}. */
 #ifndef TP_PLAN_VIEWS_H
 #define TP_PLAN_VIEWS_H
 

@@ -134,6 +134,8 @@ static bool start_step(struct db *db, const struct plan *plan, const json_t *ste
                 own ? owner->payer_id : id, task_of(db, plan, step, json_str(details, "task")),
                 own && owner->ephemeral, own ? json_get(details, "profile") : agent_profile(agent),
                 json_int(step, "id")});
+    db_exec(db, "UPDATE runs SET step_label = ? WHERE id = ?",
+            text_or(json_str(step, "title"), json_str(step, "name")), run);
     db_exec(db, "UPDATE steps SET status = 'running', run = ?, tries = tries + 1 WHERE id = ?", run,
             json_int(step, "id"));
     tell(db, plan, step, "running", OBJECT(KV("run", run), KV("child", id)));
