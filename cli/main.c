@@ -10,9 +10,9 @@
 #include "lib/text.h"
 
 static const struct command *const commands[] = {
-    &command_up,       &command_send,      &command_link,   &command_status,
-    &command_missions, &command_approvals, &command_audit,  &command_upload,
-    &command_download, &command_settings,  &command_doctor,
+    &command_up,       &command_send,     &command_link,      &command_status,
+    &command_missions, &command_retry,    &command_approvals, &command_audit,
+    &command_upload,   &command_download, &command_settings,  &command_doctor,
 };
 
 static void show_commands(void)

@@ -1,7 +1,9 @@
 /* missions.c - tadpole missions: the latest missions, or one mission's tree of runs. */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sysexits.h>
 
-#include "cli/client.h"
+#include "cli/launch.h"
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/text.h"
@@ -61,6 +63,8 @@ static const char *remark_on(const json_t *run, const char *mission_error)
         return term_fit(json_str(run, "waiting_why"), ERROR_COLUMNS);
     if (error && !text_is(error, mission_error))
         return term_fit(error, ERROR_COLUMNS);
+    if (json_get(run, "conducts"))
+        return strf("leads the %s", show_member(run, "conducts"));
     return json_int(run, "slot") > 1 ? show_slot(json_int(run, "slot")) : "";
 }
 
@@ -71,9 +75,7 @@ static void add_runs(json_t *rows, json_t *families, const char *parent, int dep
 
     PUT(families, parent, json_null()); /* each family once, whatever the ids are */
     EACH (run, runs) {
-        const char *name =
-            show_member(run, json_get(run, "agent_name") ? "agent_name" : "agent_id");
-        PUSH(rows, ROW(strf("%*s%s%s", 2 * depth, "", name,
+        PUSH(rows, ROW(strf("%*s%s%s", 2 * depth, "", show_run(run),
                             json_bool(run, "ephemeral") ? " (temporary)" : ""),
                        show_status(run), show_member(run, "tokens"), show_usd(run, "cost_usd"),
                        remark_on(run, mission_error)));
@@ -96,7 +98,36 @@ static void show_notices(const json_t *runs)
     }
 }
 
-static void show_mission(const json_t *mission)
+/* The steps that no run in the tree stands for. */
+static void show_plans(const json_t *plans)
+{
+    EACH (plan, plans) {
+        json_t *rows = json_array();
+        const json_t *steps = json_get(plan, "steps");
+        bool batch = text_is(json_str(plan, "kind"), "batch");
+
+        PUSH(rows, ROW("STEP", "AGENT", "STATUS", ""));
+        EACH (step, steps)
+            if (!batch && (!json_get(step, "run_id") || json_bool(step, "carried")))
+                PUSH(rows, ROW(term_fit(text_or(json_str(step, "title"), json_str(step, "id")),
+                                        MESSAGE_COLUMNS),
+                               show_member(step, "agent_name"), show_member(step, "status"),
+                               json_bool(step, "carried")
+                                   ? "done earlier"
+                                   : term_fit(json_str(step, "error"), ERROR_COLUMNS)));
+        say("\nThe %s %s: %" PRId64 " of %s completed.", show_member(plan, "kind"),
+            text_is(json_str(plan, "status"), "review") ? "waits for review"
+                                                        : strf("(%s)", show_member(plan, "status")),
+            json_int(json_get(plan, "counts"), "completed"),
+            show_count((int64_t)json_array_size(steps), batch ? "file" : "step"));
+        if (json_array_size(rows) > 1)
+            term_table(rows);
+        if (json_get(plan, "retried_in"))
+            say("Retried in mission %s.", show_member(plan, "retried_in"));
+    }
+}
+
+static void show_mission(const json_t *mission, const json_t *plans)
 {
     json_t *rows = json_array();
     const char *partial = show_partial_work(mission);
@@ -113,6 +144,7 @@ static void show_mission(const json_t *mission)
     PUSH(rows, ROW("AGENT", "STATUS", "TOKENS", "COST", ""));
     add_runs(rows, runs_by_parent(json_get(mission, "runs")), "-", 0, json_str(mission, "error"));
     term_table(rows);
+    show_plans(plans);
     show_notices(json_get(mission, "runs"));
     if (!text_blank(json_str(mission, "error")))
         say("\nError: %s", term_text(json_str(mission, "error")));
@@ -142,15 +174,22 @@ static int missions(const struct args *args)
         return command_misused(args->command, "--status and --page are for the list, not an ID.");
     if (args->count && text_blank(args->words[0]))
         return command_misused(args->command, "The ID is empty.");
+    if (json_bool(args->flags, "csv") && (!args->count || json_bool(args->flags, "json")))
+        return command_misused(args->command, "--csv needs an ID, and does not go with --json.");
+    if (!client_find(args, &client, &err))
+        return command_failed(&err, EXIT_REFUSED);
+    if (json_bool(args->flags, "csv"))
+        return launch_print_table(&client, args->words[0], &err)
+                   ? EXIT_SUCCESS
+                   : command_failed(&err, ferror(stdout) ? EX_IOERR : EXIT_REFUSED);
 
-    const json_t *reply =
-        client_find(args, &client, &err) ? client_get(&client, path_for(args), &err) : NULL;
+    const json_t *reply = client_get(&client, path_for(args), &err);
     if (!reply)
         return command_failed(&err, EXIT_REFUSED);
     if (json_bool(args->flags, "json"))
         term_json(reply);
     else if (args->count)
-        show_mission(reply);
+        show_mission(reply, client_get(&client, strf("%s/plans", path_for(args)), &err));
     else
         show_page(reply);
     return EXIT_SUCCESS;
@@ -162,6 +201,7 @@ const struct command command_missions = {
     .summary = "List the latest missions, or show one with its tree of runs.",
     .flags = FLAGS({"status", "S", "Only missions in this state, such as running or failed."},
                    {"page", "N", "Older missions, from page 2 on."},
+                   {"csv", NULL, "Print a row for each file of its batch, or step of its plan."},
                    {"json", NULL, "Print the API's reply."}),
     .most_words = 1,
     .calls_engine = true,

@@ -89,10 +89,10 @@ void progress_remark(struct progress *progress, const char *text)
     note("%s", term_paint(stderr, YELLOW, term_line(text)));
 }
 
-static const char *name_of(const json_t *event)
+/* Only a run's first record says which step it is. */
+static const char *name_of(const struct progress *progress, const json_t *event)
 {
-    return term_fit(show_member(event, json_get(event, "agent_name") ? "agent_name" : "agent_id"),
-                    40);
+    return text_or(recall(progress, show_member(event, "run_id"), "name"), show_run(event));
 }
 
 /* One step: who, then what. Only news (yellow), trouble (red) and questions (bold) may run over the
@@ -111,21 +111,47 @@ static void tell(struct progress *progress, const json_t *event, const char *who
          term_paint(stderr, colour, term_fit(what, (size_t)room)));
 }
 
+/* A run that only stands for the steps that came with its mission. */
+static void on_conducting(struct progress *progress, const json_t *event)
+{
+    bool batch = text_is(json_str(event, "conducts"), "batch");
+
+    remember(progress, show_member(event, "run_id"), "conducts", "");
+    tell(progress, event, name_of(progress, event), CYAN,
+         strf("a %s of %s", show_member(event, "conducts"),
+              show_count(json_int(event, "steps"), batch ? "file" : "step")));
+}
+
+/* A step that runs is told by its run. */
+static void on_step(struct progress *progress, const json_t *event)
+{
+    if (json_get(event, "note"))
+        tell(progress, event, name_of(progress, event), YELLOW,
+             strf("step \"%s\" did not run. %s", show_member(event, "step"),
+                  show_member(event, "note")));
+}
+
 static void on_started(struct progress *progress, const json_t *event)
 {
     const char *run = show_member(event, "run_id");
     const char *parent = recall(progress, run, "parent");
     const char *arrow = term_columns(stderr) ? "→" : "->";
 
-    remember(progress, run, "name", name_of(event));
+    remember(progress, run, "name", name_of(progress, event));
+    if (json_get(event, "conducts")) {
+        on_conducting(progress, event);
+        return;
+    }
     progress->working++;
-    tell(progress, event, parent ? strf("%s %s %s", parent, arrow, name_of(event)) : name_of(event),
+    tell(progress, event,
+         parent ? strf("%s %s %s", parent, arrow, name_of(progress, event))
+                : name_of(progress, event),
          CYAN, text_or(json_str(event, "task"), "started"));
 }
 
 static void on_child_started(struct progress *progress, const json_t *event)
 {
-    remember(progress, show_member(event, "run"), "parent", name_of(event));
+    remember(progress, show_member(event, "run"), "parent", name_of(progress, event));
 }
 
 static void on_tool_start(struct progress *progress, const json_t *event)
@@ -134,7 +160,7 @@ static void on_tool_start(struct progress *progress, const json_t *event)
 
     /* A delegation is told when the child starts, which is when its name is known. */
     if (!tool || tool->place != TOOL_DELEGATES)
-        tell(progress, event, name_of(event), PLAIN,
+        tell(progress, event, name_of(progress, event), PLAIN,
              strf("%s %s", show_member(event, "name"), text_or(json_str(event, "summary"), "")));
 }
 
@@ -153,7 +179,7 @@ static void on_approval_asked(struct progress *progress, const json_t *event)
 {
     const json_t *arguments = json_get(event, "arguments");
 
-    tell(progress, event, name_of(event), BOLD,
+    tell(progress, event, name_of(progress, event), BOLD,
          strf("waiting for a decision. %s %s %s", show_member(event, "why"),
               show_member(event, "name"), arguments ? term_escape(json_text(arguments)) : ""));
     progress_remark(progress,
@@ -164,7 +190,7 @@ static void on_approval_decided(struct progress *progress, const json_t *event)
 {
     const char *reason = json_str(event, "reason");
 
-    tell(progress, event, name_of(event), YELLOW,
+    tell(progress, event, name_of(progress, event), YELLOW,
          strf("decision: %s%s", show_member(event, "decision"),
               reason ? strf(" (%s)", reason) : ""));
 }
@@ -175,7 +201,7 @@ static void on_tool_result(struct progress *progress, const json_t *event)
 
     /* A delegation whose children failed has no text: they have said why. */
     if (json_bool(event, "failed"))
-        tell(progress, event, name_of(event), RED,
+        tell(progress, event, name_of(progress, event), RED,
              strf("%s failed%s", show_member(event, "name"), text ? strf(": %s", text) : ""));
 }
 
@@ -183,7 +209,7 @@ static void on_tool_result(struct progress *progress, const json_t *event)
 static void on_hook_result(struct progress *progress, const json_t *event)
 {
     if (json_bool(event, "failed") && text_is(json_str(event, "stage"), HOOK_POST))
-        tell(progress, event, name_of(event), YELLOW,
+        tell(progress, event, name_of(progress, event), YELLOW,
              strf("after %s: %s", show_member(event, "name"), show_member(event, "text")));
 }
 
@@ -191,7 +217,7 @@ static void on_hook_result(struct progress *progress, const json_t *event)
 static void tell_notices(struct progress *progress, const json_t *event)
 {
     EACH (notice, json_get(event, "notices"))
-        tell(progress, event, name_of(event), YELLOW, json_string_value(notice));
+        tell(progress, event, name_of(progress, event), YELLOW, json_string_value(notice));
 }
 
 static void on_model_call(struct progress *progress, const json_t *event)
@@ -201,26 +227,27 @@ static void on_model_call(struct progress *progress, const json_t *event)
     bool debugging = json_bool(event, "debugging");
 
     if (given_up) {
-        tell(progress, event, name_of(event), YELLOW, strf("gave up a model: %s", given_up));
+        tell(progress, event, name_of(progress, event), YELLOW,
+             strf("gave up a model: %s", given_up));
         remember(progress, run, "given_up", NULL);
     }
     if (debugging == (recall(progress, run, "debugger") != NULL))
         return;
     remember(progress, run, "debugger", debugging ? "" : NULL);
-    tell(progress, event, name_of(event), PLAIN,
+    tell(progress, event, name_of(progress, event), PLAIN,
          strf("%s %s (%s)", debugging ? "debugging with" : "back to",
               show_slot(json_int(event, "slot")), show_member(event, "model")));
 }
 
 static void on_waiting(struct progress *progress, const json_t *event)
 {
-    tell(progress, event, name_of(event), YELLOW,
+    tell(progress, event, name_of(progress, event), YELLOW,
          strf("waiting its turn: %s", show_member(event, "why")));
 }
 
 static void on_compacted(struct progress *progress, const json_t *event)
 {
-    tell(progress, event, name_of(event), PLAIN,
+    tell(progress, event, name_of(progress, event), PLAIN,
          strf("shortened its prompt from about %" PRId64 " to %" PRId64 " tokens, to fit %s",
               json_int(event, "before"), json_int(event, "after"),
               text_or(json_str(event, "limit"), "the model")));
@@ -232,13 +259,14 @@ static void on_model_error(struct progress *progress, const json_t *event)
     if (json_bool(event, "fatal"))
         remember(progress, show_member(event, "run_id"), "given_up", show_member(event, "error"));
     else
-        tell(progress, event, name_of(event), YELLOW,
+        tell(progress, event, name_of(progress, event), YELLOW,
              strf("trying the model again: %s", show_member(event, "error")));
 }
 
 static void on_interrupted(struct progress *progress, const json_t *event)
 {
-    tell(progress, event, name_of(event), YELLOW, "interrupted; carrying on from the journal");
+    tell(progress, event, name_of(progress, event), YELLOW,
+         "interrupted; carrying on from the journal");
 }
 
 static void on_model_reply(struct progress *progress, UNUSED const json_t *event)
@@ -249,16 +277,17 @@ static void on_model_reply(struct progress *progress, UNUSED const json_t *event
 static void on_finished(struct progress *progress, const json_t *event)
 {
     const char *status = show_status(event);
+    const char *run = show_member(event, "run_id");
 
     /* The first run's error is the mission's, which the caller tells. */
     const char *error = json_get(event, "parent_id") ? json_str(event, "error") : NULL;
 
-    progress->working -= recall(progress, show_member(event, "run_id"), "name") != NULL;
+    progress->working -= recall(progress, run, "name") && !recall(progress, run, "conducts");
     *progress->words = '\0';
     if (text_is(status, "completed"))
-        tell(progress, event, name_of(event), GREEN, "done");
+        tell(progress, event, name_of(progress, event), GREEN, "done");
     else
-        tell(progress, event, name_of(event), text_is(status, "degraded") ? YELLOW : RED,
+        tell(progress, event, name_of(progress, event), text_is(status, "degraded") ? YELLOW : RED,
              with_reason(progress, status, error));
 }
 
@@ -277,6 +306,7 @@ static void on_delta(struct progress *progress, const json_t *event)
 static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t *) = {
     [RECORD_STARTED] = on_started,
     [RECORD_CHILD_STARTED] = on_child_started,
+    [RECORD_STEP] = on_step,
     [RECORD_TOOL_START] = on_tool_start,
     [RECORD_TOOL_RESULT] = on_tool_result,
     [RECORD_HOOK_RESULT] = on_hook_result,

@@ -52,6 +52,15 @@ const char *show_status(const json_t *work)
     return degraded ? "degraded" : show_member(work, "status");
 }
 
+const char *show_run(const json_t *run)
+{
+    const char *name =
+        term_fit(show_member(run, json_get(run, "agent_name") ? "agent_name" : "agent_id"), 40);
+    const char *step = json_str(run, "step_label");
+
+    return step ? strf("[%s] %s", term_fit(step, 48), name) : name;
+}
+
 char *show_slot(int64_t number)
 {
     return number <= AGENT_SLOTS ? strf("slot %" PRId64, number)
@@ -72,12 +81,13 @@ const char *show_partial_work(const json_t *mission)
 
     if (!json_get(mission, "finished_at") || text_is(json_str(mission, "status"), "completed"))
         return NULL;
+    if (text_is(json_str(json_array_get(json_get(mission, "runs"), 0), "conducts"), "batch"))
+        return NULL; /* its table has it */
     EACH (run, json_get(mission, "runs")) {
         const char *text = text_or(json_str(run, "result"), json_str(run, "partial"));
         if (!text_blank(text))
             buf_printf(&work, "%sPartial work, from %s (%s):\n%s", work.len ? "\n\n" : "",
-                       show_member(run, "agent_name"), show_status(run),
-                       text_trim(term_text(text)));
+                       show_run(run), show_status(run), text_trim(term_text(text)));
     }
     return text_or(buf_finish(&work), NULL);
 }

@@ -21,6 +21,9 @@ const char *show_model(const json_t *health);
  * engine is set to call no model. */
 const char *show_status(const json_t *work);
 
+/* Of a run or its `started` record: its agent, after its step if it has one. */
+const char *show_run(const json_t *run);
+
 /* "slot 2", or "fallback 1" for the one after an agent's own. */
 char *show_slot(int64_t number);
 
