@@ -26,6 +26,9 @@ RUN_NEEDS='
     libseccomp-dev
     libgumbo-dev
     libuchardet-dev
+    libcsv-dev
+    libzip-dev
+    libexpat1-dev
     libyaml-dev
     zlib1g-dev
     uthash-dev
@@ -72,7 +75,7 @@ check_other_system() {
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
     have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
-            libcrypto libpcre2-8 libseccomp yaml-0.1 gumbo uchardet && return
+            libcrypto libpcre2-8 libseccomp yaml-0.1 gumbo uchardet libzip expat && return
     say "Packages are installed automatically only on Debian and Ubuntu."
     fail "Install this system's equivalents of these, then try again: $(awk 'NF { print $1 }' <<<"$1" | xargs)"
 }
