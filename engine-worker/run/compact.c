@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "engine-worker/run/size.h"
-#include "engine-worker/web/untrusted.h"
 #include "lib/buf.h"
 #include "lib/text.h"
+#include "lib/untrusted.h"
 
 #define BYTES_PER_TOKEN 3
 #define LEAST_OUTPUT_BYTES 256

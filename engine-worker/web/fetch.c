@@ -9,12 +9,12 @@
 #include "engine-worker/egress/egress.h"
 #include "engine-worker/sandbox/child.h"
 #include "engine-worker/web/media.h"
-#include "engine-worker/web/untrusted.h"
 #include "engine-worker/web/web.h"
 #include "lib/address.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "lib/untrusted.h"
 #include "lib/url.h"
 
 #define MOST_REDIRECTS 5

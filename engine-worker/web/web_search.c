@@ -3,11 +3,11 @@
 
 #include "engine-worker/egress/egress.h"
 #include "engine-worker/web/engines.h"
-#include "engine-worker/web/untrusted.h"
 #include "engine-worker/web/web.h"
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "lib/untrusted.h"
 
 #define SEARCH_MS (30 * SECOND)
 #define MOST_HITS 10

@@ -1,4 +1,4 @@
-#include "engine-worker/web/untrusted.h"
+#include "lib/untrusted.h"
 
 #include <string.h>
 
