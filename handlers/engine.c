@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "lib/topics.h"
 #include "sql/store/approvals.h"
+#include "sql/store/job_runs.h"
 #include "sql/store/leases.h"
 #include "sql/store/routes.h"
 #include "sql/store/swarm.h"
@@ -53,6 +54,7 @@ static bool halt(struct request *req)
     const json_t *outcome = OBJECT(KV("halted_agents", agents), KV("cleared_oversight", questions),
                                    KV("cancelled_missions", missions));
 
+    jobs_drop_queued(req->db);
     request_announce(req, "engine:kill", outcome);
     return reply_ok(req, outcome);
 }

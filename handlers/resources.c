@@ -20,6 +20,8 @@ const struct resource resources[] = {
     {"Plans", plan_routes},
     {"Procedures", procedure_routes},
     {"Saved workflows", flow_routes},
+    {"Schedules", job_routes},
+    {"Schedules", job_hook_routes},
     {"Batches", batch_routes},
     {"Clusters", cluster_routes},
     {"Files", file_routes},

@@ -7,6 +7,7 @@
 #include "keeper/dispatch.h"
 #include "keeper/errands.h"
 #include "keeper/events.h"
+#include "keeper/jobs.h"
 #include "keeper/keeper.h"
 #include "keeper/mcp.h"
 #include "keeper/replays.h"
@@ -97,6 +98,7 @@ static void start_what_is_due(struct keeper *keeper)
     approvals_expire_due(keeper->db);
     rates_wake(keeper->db);
     budget_wake(keeper->db);
+    jobs_step(keeper);
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);
@@ -134,6 +136,8 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     empty_outbox(keeper, committed);
     if (db_take_worker_alert(keeper->db) && committed)
         workers_poll(keeper);
+    if (due)
+        jobs_follow_up(keeper, committed);
     return committed;
 }
 
@@ -211,6 +215,7 @@ void turns_stop(void)
 {
     timer_free(next_turn);
     timer_free(due_turn);
+    jobs_stop();
     callers_free();
     arena_free(&inbox_memory);
 }

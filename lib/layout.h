@@ -7,6 +7,7 @@
 #define LAYOUT_TOKEN "token"
 #define LAYOUT_ENGINE_KEY "engine.key"
 #define LAYOUT_AUDIT_KEY "audit.key"
+#define LAYOUT_WEBHOOK_KEY "webhook.key"
 #define LAYOUT_AUDIT_HEAD "audit.head"
 #define LAYOUT_WORKSPACES "workspaces"
 #define LAYOUT_VERSIONS "versions"

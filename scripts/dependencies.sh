@@ -35,6 +35,7 @@ RUN_NEEDS='
     nodejs /node
     npm /npm
     ca-certificates
+    tzdata
     curl /curl
     bubblewrap /bwrap
     zstd /zstd'

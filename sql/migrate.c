@@ -23,6 +23,7 @@
     X(016_flows) \
     X(017_plan_views) \
     X(018_memory) \
+    X(019_jobs) \
     /* A new one goes above this line. */
 /* clang-format on */
 

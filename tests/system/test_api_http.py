@@ -202,6 +202,10 @@ def test_replies_fit_their_schemas(shared):
     step = {"agent_id": "1", "name": "One", "prompt_template": "Go.", "step_order": 1}
     ids["continuity"] = shared.post("/v1/continuity/workflows", {"name": "Sample"})["id"]
     shared.post(f"/v1/continuity/workflows/{ids['continuity']}/steps", step)
+    job = {"agent_id": "1", "name": "Sample", "prompt": "Go.", "cron_expr": "0 0 0 1 1 * 2099"}
+    ids["jobs"] = shared.post("/v1/continuity/jobs", job)["id"]
+    shared.post(f"/v1/continuity/jobs/{ids['jobs']}/run")
+    queries = {"/v1/continuity/preview": {"cron_expr": "@daily"}}
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}
     ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
     ids["mcp-servers"] = "sample"
@@ -210,7 +214,10 @@ def test_replies_fit_their_schemas(shared):
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
         if method == "GET" and described:
-            reply = shared.get(path.format(id=ids.get(path.split("/")[2]), name="sample"))
+            kind = "jobs" if "/jobs" in path else path.split("/")[2]
+            reply = shared.get(
+                path.format(id=ids.get(kind), name="sample"), **queries.get(path, {})
+            )
             validate(reply, described["schema"])
     shared.request("DELETE", "/v1/agents/asker")
 
