@@ -21,6 +21,7 @@ export interface PageRow {
 export const pages: PageRow[] = [
   { name: "operations", title: "Operations", icon: "gauge", group: "Work", load: () => import("../pages/operations") },
   { name: "missions", title: "Missions", icon: "target", group: "Work", load: () => import("../pages/missions") },
+  { name: "schedules", title: "Schedules", icon: "history", group: "Work", load: () => import("../pages/schedules") },
   { name: "hierarchy", title: "Hierarchy", icon: "tree", group: "Work", load: () => import("../pages/hierarchy") },
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
   { name: "skills", title: "Skills", icon: "zap", group: "Work", load: () => import("../pages/skills") },

@@ -1,0 +1,27 @@
+import { Button } from "../../ui/Button";
+import { Notice } from "../../ui/parts";
+import { runNow, toggle, zoneName, type Job } from "./jobs";
+
+export const scheduleOf = ({ schedule, cron_expr, timezone }: Job): string =>
+  `${schedule ?? cron_expr} (${zoneName(timezone)})`;
+
+export function Controls({ job }: { job: Job }) {
+  return (
+    <>
+      <Button icon="play" onClick={() => runNow(job)}>
+        Run now
+      </Button>
+      <Button icon={job.enabled ? "pause" : "check"} onClick={() => toggle(job)}>
+        {job.enabled ? "Switch off" : "Switch on"}
+      </Button>
+    </>
+  );
+}
+
+export function Trouble({ job: { disabled_reason } }: { job: Job }) {
+  if (!disabled_reason) return null;
+  return <Notice tone="warn">The engine switched this job off. {disabled_reason}</Notice>;
+}
+
+export const whyNoRuns = ({ enabled }: Job): string =>
+  enabled ? "Its times have all passed." : "Switched off.";
