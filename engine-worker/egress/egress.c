@@ -362,6 +362,10 @@ static bool configure(struct egress *egress, const struct egress_request *reques
 #else
            SET(CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS)) &&
 #endif
+#if LIBCURL_VERSION_NUM >= 0x075700
+           /* Or ending a request would hold up the loop until its name server answered. */
+           SET(CURLOPT_QUICK_EXIT, 1L) &&
+#endif
            SET(CURLOPT_PRIVATE, egress) && SET(CURLOPT_HTTPHEADER, egress->headers) &&
            SET(CURLOPT_WRITEFUNCTION, on_body) && SET(CURLOPT_WRITEDATA, egress) &&
            SET(CURLOPT_HEADERFUNCTION, on_header) && SET(CURLOPT_HEADERDATA, egress) &&
