@@ -11,36 +11,102 @@
 #include "engine-worker/tools/script.h"
 #include "engine-worker/web/web.h"
 #include "lib/loop.h"
+#include "lib/settings.h"
 #include "lib/text.h"
 
 #define MOST_TEXT_BYTES MIB
+#define ASK_AGAIN_MS 100
 
-static const struct performer *const performers[] = {
-    &code_performer,  &script_performer, &fetch_performer, &search_performer, &discord_performer,
-    &email_performer, &note_performer,   &hooks_performer, &mcp_performer,    NULL,
+/* A worker's runs may ask for thousands of calls together, and each costs a process, a thread or a
+ * download in memory. Kinds have lanes of their own, so that a slow one holds up no other. */
+struct lane {
+    int64_t most; /* 0: SANDBOX_AT_ONCE */
+    int64_t taken;
+};
+
+static struct lane code_lane;
+
+#define LANE(most) (&(struct lane){most})
+
+static const struct row {
+    const struct performer *performer;
+    struct lane *lane; /* NULL for no limit */
+} rows[] = {
+    {&code_performer, &code_lane},
+    {&script_performer, &code_lane},
+    {&fetch_performer, LANE(32)},
+    {&search_performer, LANE(32)},
+    {&discord_performer, LANE(16)},
+    {&email_performer, LANE(8)},
+    {&note_performer, LANE(8)},
+    {&hooks_performer, LANE(32)},
+    {&mcp_performer, NULL}, /* its calls share their server's link */
+    {NULL},
 };
 
 static struct act *acts;
 
+static bool take_place(struct lane *lane)
+{
+    if (!lane)
+        return true;
+    if (lane->taken == (lane->most ? lane->most : setting_int(SET_SANDBOX_AT_ONCE)))
+        return false;
+    lane->taken++;
+    return true;
+}
+
+/* To the act that has waited longest, if there is one. */
+static void give_up_place(struct lane *lane)
+{
+    for (struct act *act = acts; act; act = act->next)
+        if (act->lane == lane && act->stage == ACT_WAITING) {
+            act->stage = ACT_PLACED;
+            timer_soon(act->wake);
+            return;
+        }
+    lane->taken--;
+}
+
 static void stop(struct act *act)
 {
     DL_DELETE(acts, act);
-    if (act->performer)
+    if (act->stage == ACT_BEGUN)
         act->performer->release(act);
-    timer_free(act->report);
+    if (act->lane && act->stage != ACT_WAITING)
+        give_up_place(act->lane);
+    timer_free(act->wake);
     arena_free(&act->arena);
     free(act->outcome);
     free(act);
 }
 
-static void report(void *context)
+static void report(struct act *act)
 {
-    struct act *act = context;
     struct order order = act->order;
     json_t *outcome = json_read(act->outcome);
 
     stop(act);
     order.on_done(order.owner, order.call, outcome);
+}
+
+static void begin(struct act *act)
+{
+    act->stage = ACT_BEGUN;
+    act->performer->begin(act);
+}
+
+/* It has ended, or has been given a place. */
+static void on_wake(void *context)
+{
+    struct act *act = context;
+
+    if (act->outcome)
+        report(act);
+    else if (act->order.may_act())
+        begin(act);
+    else
+        timer_after(act->wake, ASK_AGAIN_MS);
 }
 
 void act_end(struct act *act, const char *text, bool failed, const json_t *more)
@@ -54,7 +120,7 @@ void act_end(struct act *act, const char *text, bool failed, const json_t *more)
                     text_clip(text, MOST_TEXT_BYTES), len);
     act->outcome =
         xstrdup(json_text(json_merge(OBJECT(KV("text", text), KV("failed", failed)), more)));
-    timer_soon(act->report);
+    timer_soon(act->wake);
 }
 
 void act_succeed(struct act *act, const char *text)
@@ -72,12 +138,14 @@ static void refuse(struct act *act, const char *text)
     act_end(act, text, true, OBJECT(KV("refused", json_true())));
 }
 
-static const struct performer *performer_named(const char *name)
+/* The empty last row, if there is no other. */
+static const struct row *row_named(const char *name)
 {
-    for (const struct performer *const *performer = performers; *performer; performer++)
-        if (text_is((*performer)->name, name))
-            return *performer;
-    return NULL;
+    const struct row *row = rows;
+
+    while (row->performer && !text_is(row->performer->name, name))
+        row++;
+    return row;
 }
 
 static void keep_order(struct act *act, const struct order *order)
@@ -96,17 +164,19 @@ static void keep_order(struct act *act, const struct order *order)
 
 void act_start(const struct order *order)
 {
+    const struct row *row = row_named(json_str(order->warrant, "performer"));
     struct act *act = xalloc(sizeof *act);
 
     DL_APPEND(acts, act);
-    act->report = timer_new(report, act);
-    act->performer = performer_named(json_str(order->warrant, "performer"));
+    act->wake = timer_new(on_wake, act);
+    act->performer = row->performer;
+    act->lane = row->lane;
     keep_order(act, order);
-    if (act->performer)
-        act->performer->begin(act);
-    else
+    if (!act->performer)
         refuse(act,
                text_or(json_str(order->warrant, "error"), "This worker cannot run that tool."));
+    else if (take_place(act->lane))
+        begin(act);
 }
 
 void acts_disown(const void *owner)

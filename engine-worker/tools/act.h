@@ -2,7 +2,10 @@
  *
  * An act is one such call. Its warrant (the keeper's warrants.h) names a performer: one file, and a
  * row of the table in act.c. An act may be stopped at any moment, by a cancelled mission or a lost
- * lease: `release` then ends whatever it has in flight, and nothing is reported. */
+ * lease: `release` then ends whatever it has in flight, and nothing is reported.
+ *
+ * Only so many acts of a kind go at once. The rest wait in order, and their time limits with them.
+ */
 #ifndef TP_ACT_H
 #define TP_ACT_H
 
@@ -41,8 +44,10 @@ struct act {
 
     /* For act.c alone. */
     const struct performer *performer;
+    struct lane *lane;
+    enum { ACT_WAITING, ACT_PLACED, ACT_BEGUN } stage;
     char *outcome;
-    struct timer *report;
+    struct timer *wake;
     struct act *prev, *next;
 };
 

@@ -80,7 +80,8 @@ static void plan_python(struct child_plan *plan, const char *code)
  * have to be told which of the two kinds it is. */
 static void plan_node(struct child_plan *plan, const char *code)
 {
-    bool imports = strstr(strf("\n%s", code), "\nimport ") && !strstr(code, "= require(");
+    bool is_script = strstr(code, "require(") && !strstr(code, "createRequire");
+    bool imports = strstr(strf("\n%s", code), "\nimport ") && !is_script;
 
     plan->argv = command("node", imports ? "--input-type=module" : "-");
     plan->input = code;

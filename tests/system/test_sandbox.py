@@ -12,6 +12,7 @@ from tests.harness import call, calls, say, steps, wait_until
 from tests.harness.engine import ENDED
 
 SETTINGS = {"SANDBOX_MEMORY_MB": 96, "SANDBOX_PROCESSES": 24, "SANDBOX_FILE_MB": 2}
+SETTINGS |= {"SANDBOX_AT_ONCE": 1, "TADPOLE_WORKERS": 1}
 SKILLS = ["code_execute", "terminal", "read_file", "write_file", "list_files", "grep_search"]
 FILES = "/v1/clusters/cl-command/files"
 
@@ -75,7 +76,7 @@ def test_three_languages_share_the_workspace_and_report_failure(shared):
         shared,
         shell("echo 'n = 6' >half.py; echo 'exports.n = 7' >seven.js; echo 'exit(9)' >json.py"),
         python("import json, multiprocessing as m, half\nprint(m.Pool(2).map(abs, [half.n]), 'é')"),
-        node("console.log(require('./seven').n)"),
+        node("console.log(require('./seven').n) /*\nimport is only a word here */"),
         node("import fs from 'node:fs'\nconsole.log(fs.readFileSync('half.py', 'utf8'))"),
         shell("echo out; echo err >&2; exit 3"),
         call("code_execute", language="cobol", code="STOP RUN."),
@@ -122,10 +123,11 @@ def test_code_reaches_no_data_no_other_cluster_and_no_server(shared):
     paths += [f"../../{name}" for name in names] + ["../cl-other", "/etc/shadow", "/home", "/root"]
 
     with socket.create_server(("127.0.0.1", 0)) as server:
-        files, network, writes, variables, powers, nested = run(
+        files, network, api, writes, variables, powers, nested = run(
             shared,
             python(f"import os\nprint([path for path in {paths} if os.path.exists(path)])"),
             python(f"import socket\nsocket.create_connection({server.getsockname()})"),
+            shell(f"echo >/dev/tcp/127.0.0.1/{shared.port}"),
             shell("find / /dev /etc /usr /task /tmp . /proc/sys/vm/* -maxdepth 0 -writable"),
             shell("echo $(compgen -e) / $(ls /proc/1/fd) / /proc/[0-9]*"),
             shell("grep -E '^(Cap(Eff|Prm|Bnd)|NoNewPrivs)' /proc/self/status | cut -f2"),
@@ -136,7 +138,7 @@ def test_code_reaches_no_data_no_other_cluster_and_no_server(shared):
             server.accept()
 
     assert files == "[]\n"
-    assert "ConnectionRefusedError" in network
+    assert "ConnectionRefusedError" in network and "Connection refused" in api
     assert writes.split() == ["/tmp", "."]
     assert variables == "HOME LANG PATH PWD SHLVL / 0 1 2 / /proc/1 /proc/2\n"
     assert [int(value, 16) for value in powers.split()] == [0, 0, 0, 1]
@@ -189,6 +191,25 @@ def test_nothing_outlives_the_call_a_cancel_or_the_worker(shared):
         approve_until(shared, lambda: len(processes(name)) == 2)
         end(mission)
         wait_until(lambda: not processes(name), "the processes to end")
+
+
+def test_calls_wait_for_a_place_and_a_cancel_gives_it_up(shared):
+    def started(command):
+        mission = begin(shared, steps(shell(command)))
+        approve_until(shared, lambda: shared.journal(mission, "tool_start"))
+        return mission
+
+    order = shared.workspace() / "order"
+    first = started("echo first >>order; sleep 600")
+    dropped, second, third = (started(f"echo {name} >>order") for name in ("no", "second", "third"))
+    wait_until(lambda: order.exists() and order.read_text(), "the first call")
+    assert order.read_text() == "first\n"
+
+    for mission in (dropped, first):
+        shared.post(f"/v1/missions/{mission}/cancel")
+    finish(shared, second)
+    finish(shared, third)
+    assert order.read_text().split() == ["first", "second", "third"]
 
 
 def test_the_time_limit_holds_even_if_the_worker_is_frozen(start_engine):
