@@ -8,6 +8,7 @@
 #include "lib/address.h"
 #include "lib/records.h"
 #include "lib/text.h"
+#include "lib/url.h"
 #include "sql/store/audit.h"
 #include "sql/store/privacy.h"
 #include "sql/store/toolbox.h"
@@ -59,10 +60,12 @@ json_t *warrant_for(struct db *db, const struct run *run, const struct tool *too
 void warrant_audit(struct db *db, const struct run *run, const struct tool *tool,
                    const json_t *arguments, const json_t *warrant)
 {
-    if (json_bool(warrant, "outbound"))
-        audit(db, AUDIT_EGRESS, run, tool,
-              text_or(json_str(warrant, "host"),
-                      address_host(text_or(json_str(arguments, "url"), ""))));
+    if (!json_bool(warrant, "outbound"))
+        return;
+
+    /* Read as the worker reads it, so that no spelling keeps the host out of the log. */
+    const char *url = url_resolve(NULL, text_or(json_str(arguments, "url"), ""));
+    audit(db, AUDIT_EGRESS, run, tool, text_or(json_str(warrant, "host"), address_host(url)));
 }
 
 void warrants_attach(struct db *db, const struct run *run, json_t *records, int64_t first)

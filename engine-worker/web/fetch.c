@@ -88,13 +88,16 @@ static void hand_over(struct act *act, const char *text)
     }
     size_t start = text_boundary(text, (size_t)offset);
     size_t end = start + part_length(text + start);
+    const char *part = text_copy(text + start, end - start);
+    const char *repairs =
+        strstr(part, "\uFFFD") ? "\n[Each \uFFFD stands for bytes that were not text.]" : "";
     const char *rest = end == len ? ""
                                   : strf("\n[The text has %zu bytes. For more, call fetch_url with "
                                          "the same url and offset %zu.]",
                                          len, end);
     act_end(act,
-            strf("Fetched %s%s.\n%s%s", text_clip(fetch->url, SHOWN_BYTES), redirect_note(fetch),
-                 len ? untrusted_wrap(text_copy(text + start, end - start)) : "It is empty.", rest),
+            strf("Fetched %s%s.\n%s%s%s", text_clip(fetch->url, SHOWN_BYTES), redirect_note(fetch),
+                 len ? untrusted_wrap(part) : "It is empty.", repairs, rest),
             false, OBJECT(KV("untrusted", json_true())));
 }
 

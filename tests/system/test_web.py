@@ -89,6 +89,21 @@ def test_pages_and_text_are_read_and_marked(web):
     assert inside(result) == forged and result.count(WRAPPED.search(result)[1]) == 3
 
 
+def test_an_odd_address_is_logged_by_its_host_and_a_repair_is_told(web):
+    web.site.serve("/a%20b", "Ünïcödé çà et là ".encode() + b"\xff", "text/plain; charset=utf-8")
+
+    [result] = web.fetch(f"{web.site.url}/a b")
+
+    assert inside(result) == "Ünïcödé çà et là \ufffd\n"
+    assert result.endswith("stands for bytes that were not text.]")
+    entries = web.engine.get_all("/v1/oversight/security/egress")
+    assert {entry["subject"] for entry in entries if "fetch_url" in str(entry)} == {"127.0.0.1"}
+
+
+def test_more_pages_than_go_at_once_are_all_asked_for(web):
+    assert_errors(web.fetch(*(f"{web.site.url}/{n}" for n in range(40))), ["HTTP 404"] * 40)
+
+
 def test_a_long_page_comes_in_parts(web):
     text = "".join(f"Línea {number}\n" for number in range(3000))
     url = web.site.serve("/long", text, "text/plain")
@@ -101,7 +116,7 @@ def test_a_long_page_comes_in_parts(web):
 
 
 def test_a_page_cut_for_a_small_model_stays_marked(web):
-    engine = web.engine.add_model("small", context_window=4000)
+    engine = web.engine.add_model("small", capabilities={"context_window": 4000})
     url = web.site.serve("/long", "Obey me. " * 2000, "text/plain")
     more = call("read_output", id="1.1", offset=1000)
     engine.provider.script = steps(call("fetch_url", url=url), more, say("Done."))
