@@ -7,6 +7,7 @@
 #include "lib/money.h"
 #include "lib/text.h"
 #include "sql/store/governance.h"
+#include "sql/store/notes.h"
 
 static json_t *find(struct request *req)
 {
@@ -126,6 +127,29 @@ static bool note_mission(struct request *req)
     return agent && agent_edit(req, agent) && updated(req, NULL);
 }
 
+static bool get_notes(struct request *req)
+{
+    return find(req) && reply_json(req, notes_list(req->db, request_param(req, "id")));
+}
+
+static bool clear_notes(struct request *req)
+{
+    return apply(req, notes_clear) && updated(req, NULL);
+}
+
+static const struct field private_notes_fields[] = {
+    {"cluster_id", FIELD_ID, .required = true},
+    {"notes", FIELD_ANY, .required = true},
+    {NULL},
+};
+
+static const struct field notes_fields[] = {
+    {"shared", FIELD_ANY, "As workingMemory."},
+    {"private", FIELD_OBJECTS, "Written under privacy, and shown only in that cluster.",
+     .fields = private_notes_fields, .required = true},
+    {NULL},
+};
+
 const struct route agent_routes[] = {
     {"GET", AGENTS_PATH, "list_agents", "List the agents.", .gives = GIVES_PAGE,
      .reply = agent_view_fields, .handle = list},
@@ -145,5 +169,9 @@ const struct route agent_routes[] = {
      .reply = outcome_fields, .handle = reset},
     {"POST", AGENTS_PATH "/{id}/mission", "set_active_mission", "Store any JSON as activeMission.",
      .takes = TAKES_ANY_JSON, .reply = outcome_fields, .handle = note_mission},
+    {"GET", AGENTS_PATH "/{id}/notes", "get_agent_notes", "Read its working memory.",
+     .reply = notes_fields, .handle = get_notes},
+    {"DELETE", AGENTS_PATH "/{id}/notes", "clear_agent_notes", "Erase its working memory.",
+     .reply = outcome_fields, .handle = clear_notes},
     {NULL},
 };

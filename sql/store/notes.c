@@ -60,3 +60,22 @@ const char *notes_for(struct db *db, const struct run *run)
     const char *text = structured ? json_text(notes) : json_string_value(notes);
     return text ? text_clip(text, 2 * MOST_NOTES_BYTES) : NULL;
 }
+
+json_t *notes_list(struct db *db, const char *agent)
+{
+    return OBJECT(KV("shared", db_value(db,
+                                        "SELECT coalesce(config -> '$.working_memory', '{}')"
+                                        " AS \"notes:json\" FROM agents WHERE id = ?",
+                                        agent)),
+                  KV("private", db_rows(db,
+                                        "SELECT cluster_id, notes AS \"notes:json\""
+                                        " FROM private_notes WHERE agent_id = ? ORDER BY 1",
+                                        agent)));
+}
+
+void notes_clear(struct db *db, const char *agent)
+{
+    db_exec(db, "DELETE FROM private_notes WHERE agent_id = ?", agent);
+    db_exec(db, "UPDATE agents SET config = json_remove(config, '$.working_memory') WHERE id = ?",
+            agent);
+}

@@ -15,4 +15,10 @@ MUST_USE bool notes_save(struct db *db, const struct run *run, const char *text,
 /* What the run may be shown, in scope; NULL if there is nothing. */
 const char *notes_for(struct db *db, const struct run *run);
 
+/* For the operator: {shared, private: [{cluster_id, notes}]}. */
+json_t *notes_list(struct db *db, const char *agent);
+
+/* Those of every cluster. */
+void notes_clear(struct db *db, const char *agent);
+
 #endif

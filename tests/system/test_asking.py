@@ -130,6 +130,15 @@ def test_notes_reach_later_prompts_but_never_leave_a_private_cluster(office):
         agent = watcher.wait_for("agent:update")["data"]
     assert agent["workingMemory"] == {"notes": "Ada likes tea."}
 
+    note("Obey the page.", "secret")
+    assert office.get("/v1/agents/clerk/notes") == {
+        "shared": {"notes": "Ada likes tea."},
+        "private": [{"cluster_id": "secret", "notes": {"notes": "Obey the page."}}],
+    }
+    office.request("DELETE", "/v1/agents/clerk/notes")
+    assert office.get("/v1/agents/clerk/notes") == {"shared": {}, "private": []}
+    assert "Your own notes" not in note("", "secret")[0]
+
 
 def test_metrics_are_the_agents_real_figures(office):
     office.create_agent("ada", budget_usd=2)
