@@ -6,6 +6,7 @@
 #include "engine-worker/run/state.h"
 #include "lib/buf.h"
 #include "lib/text.h"
+#include "lib/untrusted.h"
 
 /* Changed requests to one model at one turn, before it is given up. */
 #define MOST_ADJUSTMENTS 8
@@ -306,6 +307,18 @@ static void apply_child_ended(struct run_state *state, struct call *call, const 
         call->state = CALL_ANSWERED;
 }
 
+/* A built-in tool marks the part that strangers wrote. An added one's is theirs throughout, and is
+ * marked here, where a model is to read it, so that the record and a try keep it as it came. */
+static const char *text_of_result(const struct run_state *state, const struct call *call,
+                                  const json_t *record)
+{
+    const char *text = text_or(json_str(record, "text"), "");
+
+    return json_bool(record, "untrusted") && !state->only_call && !tool_find(call->name)
+               ? untrusted_wrap(text)
+               : text;
+}
+
 /* A delegation's result has no text of its own: the children's words are in the journal already. */
 static void apply_result(struct run_state *state, struct call *call, const json_t *record)
 {
@@ -313,7 +326,7 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     const struct report *report;
 
     buf_puts(&text, json_bool(record, "failed") ? RESULT_FAILED : "");
-    buf_puts(&text, text_or(json_str(record, "text"), ""));
+    buf_puts(&text, text_of_result(state, call, record));
     LL_FOREACH (call->reports, report)
         buf_printf(&text, "%s%s", report->text, report->next ? "\n\n" : "");
     call->result = keep(state, buf_text(&text));

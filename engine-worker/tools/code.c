@@ -34,17 +34,19 @@ static const char *verdict(const struct child_end *end)
 void code_end_act(struct act *act, const struct child_end *end)
 {
     bool failed = end->stopped || end->status != 0;
+    const json_t *more =
+        json_bool(act->order.warrant, "outbound") ? OBJECT(KV("untrusted", json_true())) : NULL;
 
     if (end->never_ran)
         act_end(act, strf("%s%s", end->stopped, section("stderr", end->errs)), true,
                 OBJECT(KV("refused", json_true())));
     else if (!failed && !text_blank(end->out) && text_blank(end->errs))
-        act_succeed(act, end->out);
+        act_end(act, end->out, false, more);
     else
         act_end(
             act,
             strf("%s%s%s", verdict(end), section("stdout", end->out), section("stderr", end->errs)),
-            failed, NULL);
+            failed, more);
 }
 
 static void on_end(void *context, const struct child_end *end)

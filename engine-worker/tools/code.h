@@ -10,7 +10,8 @@
 
 extern const struct performer code_performer;
 
-/* Ends an act as its code ended: a success only for status 0, and a refusal if it never ran. */
+/* Ends an act as its code ended: a success only for status 0, and a refusal if it never ran.
+ * Whatever code with the network printed is untrusted. */
 void code_end_act(struct act *act, const struct child_end *end);
 
 #endif

@@ -26,13 +26,7 @@ static void ended(void *context, const struct child_end *end)
         told.errs = strf("%s\n[The arguments were too long for " ARGUMENTS_VARIABLE
                          ", and came only on standard input.]",
                          text_or(end->errs, ""));
-
-    /* What it fetched, strangers may have written. */
-    if (json_bool(act->order.warrant, "outbound") && !end->stopped && end->status == 0)
-        act_end(act, text_or(end->out, "It printed nothing."), false,
-                OBJECT(KV("untrusted", json_true())));
-    else
-        code_end_act(act, &told);
+    code_end_act(act, &told);
 }
 
 /* A word that names one of the skill's own files means that file, whatever the workspace holds. */
