@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "engine-worker/mcp/portable.h"
+#include "lib/portable.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/tools.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/portable.h"
 #include "lib/text.h"
 #include "lib/tools.h"
 
@@ -179,6 +180,28 @@ static bool check_sizes(const json_t *definition, struct error *err)
                 MOST_SKILL_BYTES / KIB);
 }
 
+/* A shell cannot read the line ends or the byte order mark of a file that Windows saved. */
+static json_t *as_unix_text(const json_t *value)
+{
+    const char *text = json_string_value(value);
+
+    return JSON(text_or(text_decode(text, strlen(text)), text));
+}
+
+static void mend_programs(json_t *definition)
+{
+    json_t *files = json_object();
+    const char *name;
+    json_t *text;
+
+    if (json_str(definition, "code"))
+        PUT(definition, "code", as_unix_text(json_get(definition, "code")));
+    json_object_foreach (json_get(definition, "files"), name, text)
+        PUT(files, name, as_unix_text(text));
+    if (json_object_size(files) > 0)
+        PUT(definition, "files", files);
+}
+
 json_t *skill_check(const char *kind, const json_t *given, struct error *err)
 {
     bool is_script = text_is(kind, SKILL_SCRIPT);
@@ -189,6 +212,7 @@ json_t *skill_check(const char *kind, const json_t *given, struct error *err)
     if (!definition || !check_sizes(definition, err) || !check_permissions(definition, err) ||
         !check_files(definition, err) || !check_schema(definition, err))
         return NULL;
+    mend_programs(definition);
     if (is_script && !skill_runs(definition) && !has(definition, "full_instructions")) {
         fail_field(err, "/execution_command",
                    "The skill does nothing. Give it a command, code or instructions.");
@@ -290,7 +314,7 @@ json_t *skill_combine(const json_t *script, const json_t *manifest)
                                json_get(script, "files"));
     return json_merge(
         OBJECT(KV("description", description),
-               KV("parameters", schema_of(has_schema ? script : manifest)),
+               KV("parameters", portable_schema(schema_of(has_schema ? script : manifest))),
                KV("approval", approval_of(script, manifest, runner != NULL)),
                KV("permissions", runner ? permissions_of(script, manifest) : json_array())),
         runner ? program_of(runner, files) : OBJECT(KV("instructions", instructions)));

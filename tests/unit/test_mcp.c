@@ -1,5 +1,5 @@
 #include "engine-worker/mcp/catalog.h"
-#include "engine-worker/mcp/portable.h"
+#include "lib/portable.h"
 #include "lib/tools.h"
 #include "tests/unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "engine-worker/mcp/portable.h"
+#include "lib/portable.h"
 
 #include <string.h>
 
