@@ -31,7 +31,8 @@ json_t *hidden_open(const json_t *server, const char *member, struct error *err)
 
 static bool is_plain(const char *name, const char *value)
 {
-    for (const char *const *word = CHOICES("key", "token", "secret", "pass", "pwd", "auth", "cred");
+    for (const char *const *word =
+             CHOICES("key", "token", "secret", "pass", "pwd", "auth", "cred", "cookie", "session");
          *word; word++)
         if (strcasestr(name, *word))
             return false;
@@ -63,7 +64,8 @@ static json_t *values_of(const json_t *server, bool plain_too)
     json_object_foreach (headers, name, value) {
         const char *last_space = strrchr(json_string_value(value), ' ');
 
-        note(values, json_string_value(value));
+        if (plain_too || !is_plain(name, json_string_value(value)))
+            note(values, json_string_value(value));
         if (last_space) /* "Bearer KEY" */
             note(values, last_space + 1);
     }

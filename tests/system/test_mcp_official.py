@@ -35,6 +35,7 @@ def test_filesystem(shared, tmp_path):
 
     assert (tmp_path / "note.txt").read_text() == read["text"] == "Grüße"
     assert read["untrusted"] and not read["failed"]
+    assert ">\nGrüße\n</untrusted-" in shared.provider.requests[2].results[-1]
     assert outside["failed"] and "Access denied" in outside["text"]
     assert server["protocol_version"] == "2025-11-25"
 
@@ -87,17 +88,21 @@ def test_their_schemas_go_through_each_protocol(shared, protocol):
 def test_everything_over_http_and_after_its_restart(shared):
     agent = shared.create_agent("remote", skills=["mcp_web_*"])
     add_up = call("mcp_web_get-sum", a=2, b=40)
+    headers = {"X-MCP-Toolsets": "issues", "X-Api-Key": "opensesame"}
 
     with reserve_port() as holder:
         port = holder.getsockname()[1]
         with listening(port, *EVERYTHING_HTTP):
-            add(shared, "web", {"type": "http", "url": f"http://127.0.0.1:{port}/mcp"})
+            config = {"type": "http", "url": f"http://127.0.0.1:{port}/mcp", "headers": headers}
+            add(shared, "web", config)
+            (echoed,) = use(shared, agent, call("mcp_web_echo", message="issues opensesame"))
             wrong = add(shared, "lost", {"url": f"http://127.0.0.1:{port}/x"}, "failed")
             (before,) = use(shared, agent, add_up)
         (down,) = use(shared, agent, add_up)
         with listening(port, *EVERYTHING_HTTP):
             (after,) = use(shared, agent, add_up)
 
+    assert echoed["text"] == "Echo: issues **********"
     assert "42" in before["text"] and after["text"] == before["text"]
     assert down["text"].startswith("The call did not run.") and "be reached" in down["text"]
     assert 'HTTP 404 (check its "url")' in wrong["last_error"]
