@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "sql/store/toolbox.h"
 
+#define MOST_NAMED_BYTES 500
 #define SETTINGS_PATH OVERSIGHT_PATH "/settings"
 #define POLICIES_PATH SECURITY_PATH "/policies"
 
@@ -81,14 +82,33 @@ static bool get_policies(struct request *req)
     return reply_json(req, policies_list(req->db));
 }
 
+/* Somebody who denies a whole server must hear of any tool that it does not stop. */
+static void warn_of_exceptions(struct request *req, const char *pattern, const json_t *covered)
+{
+    json_t *others = json_array();
+
+    EACH (name, covered)
+        if (!text_is(policy_name_for_mcp(req->db, json_string_value(name)), pattern))
+            PUSH(others, name);
+    if (json_array_size(others) > 0)
+        request_warn(req, "These keep a closer policy of their own: %s.",
+                     text_clip(json_join(others, ", "), MOST_NAMED_BYTES));
+}
+
 static bool put_policy(struct request *req)
 {
     const char *name = json_str(req->body, "tool_name");
+    const char *mode = json_str(req->body, "mode");
+    const json_t *covered =
+        text_starts(name, "mcp_") && text_ends(name, "*") ? toolbox_added_by(req->db, name) : NULL;
 
-    if (!toolbox_find(req->db, name))
+    if (!toolbox_find(req->db, name) && json_array_size(covered) == 0)
         request_warn(req, "There is no tool \"%s\" now. Check the spelling.", name);
-    return policy_set(req->db, name, json_str(req->body, "mode"), &req->err) &&
-           reply_ok(req, OBJECT(KV("warnings", req->warnings)));
+    if (!policy_set(req->db, name, mode, &req->err))
+        return false;
+    if (!text_is(mode, "default"))
+        warn_of_exceptions(req, name, covered);
+    return reply_ok(req, OBJECT(KV("warnings", req->warnings)));
 }
 
 static const struct field policy_change_fields[] = {

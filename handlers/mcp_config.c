@@ -25,6 +25,8 @@ static void blank_extras(char *text)
         const char *close = text_starts(at, "/*") ? strstr(at + 2, "*/") : NULL;
         const char *end = close ? close + 2 : text_starts(at, "//") ? strchrnul(at, '\n') : at;
 
+        if (!close && text_starts(at, "/*"))
+            return; /* it is broken, and each later one would search the rest again */
         for (char *inside = at; inside < end; inside++)
             *inside = *inside == '\n' ? '\n' : ' ';
         if (strchr(SPACE, *at))

@@ -68,7 +68,7 @@ const char *tool_subject(const struct tool *tool, const json_t *arguments)
 }
 
 /* "mcp_git*" is the server "git" and not "github" too. A server's id has no '_'. */
-static bool names_it(const char *skill, const char *name)
+bool tool_pattern_covers(const char *skill, const char *name)
 {
     if (!text_ends(skill, "*"))
         return text_is(skill, name);
@@ -88,8 +88,9 @@ bool tool_is_granted(const struct tool *tool, const json_t *skills)
         return json_holds(skills, tool->name) || json_holds(skills, tool->alias);
     }
     EACH (skill, skills)
-        if (text_is(tool->source, TOOL_MCP) ? names_it(json_string_value(skill), tool->name)
-                                            : text_is(json_string_value(skill), tool->name))
+        if (text_is(tool->source, TOOL_MCP)
+                ? tool_pattern_covers(json_string_value(skill), tool->name)
+                : text_is(json_string_value(skill), tool->name))
             return true;
     return false;
 }

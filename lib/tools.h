@@ -105,7 +105,10 @@ json_t *tool_check(const struct tool *tool, const json_t *arguments, struct erro
 /* Text that sums up a call, for logs; in scope. */
 const char *tool_subject(const struct tool *tool, const json_t *arguments);
 
-/* Whether these skills bring the tool. One that ends in '*' brings the MCP tools that begin so. */
+/* Whether a skill is this MCP tool's name, or ends in '*' and begins as it does. */
+bool tool_pattern_covers(const char *skill, const char *name);
+
+/* Whether these skills bring the tool. */
 bool tool_is_granted(const struct tool *tool, const json_t *skills);
 
 bool tool_always_asks(const struct tool *tool);

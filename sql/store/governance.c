@@ -1,5 +1,7 @@
 #include "sql/store/governance.h"
 
+#include <string.h>
+
 #include <inttypes.h>
 
 #include "lib/text.h"
@@ -53,11 +55,14 @@ void governance_refresh(struct db *db)
                         settings[id].name, setting_int(id));
 }
 
+static const json_t *stored_policies(struct db *db)
+{
+    return memo_query(db, "SELECT json_group_object(tool, mode) AS \"modes:json\" FROM policies");
+}
+
 static enum policy stored_policy(struct db *db, const char *name)
 {
-    const char *mode = json_str(
-        memo_query(db, "SELECT json_group_object(tool, mode) AS \"modes:json\" FROM policies"),
-        name);
+    const char *mode = json_str(stored_policies(db), name);
 
     for (enum policy policy = 0; policy < COUNT(modes); policy++)
         if (text_is(mode, modes[policy]))
@@ -65,9 +70,25 @@ static enum policy stored_policy(struct db *db, const char *name)
     return POLICY_NONE;
 }
 
+const char *policy_name_for_mcp(struct db *db, const char *tool_name)
+{
+    const char *closest = "";
+    const char *name;
+    json_t *mode;
+
+    if (stored_policy(db, tool_name) != POLICY_NONE)
+        return tool_name;
+    json_object_foreach ((json_t *)stored_policies(db), name, mode)
+        if (strlen(name) > strlen(closest) && text_starts(name, "mcp_") &&
+            tool_pattern_covers(name, tool_name))
+            closest = name;
+    return *closest ? strf("%s", closest) : tool_name;
+}
+
 enum policy policy_of(struct db *db, const struct tool *tool)
 {
-    enum policy stored = stored_policy(db, tool->name);
+    enum policy stored = stored_policy(
+        db, text_is(tool->source, TOOL_MCP) ? policy_name_for_mcp(db, tool->name) : tool->name);
 
     if (stored == POLICY_NONE && tool->alias)
         stored = stored_policy(db, tool->alias);
@@ -92,24 +113,39 @@ bool policy_set(struct db *db, const char *tool_name, const char *mode, struct e
     return true;
 }
 
+static void list_policy(struct db *db, const struct tool *tool, bool auto_approve, json_t *by_name)
+{
+    enum policy policy = policy_of(db, tool);
+
+    if (policy != POLICY_DENY)
+        policy = tool_why_ask(tool, policy, auto_approve, false) ? POLICY_PROMPT : POLICY_ALLOW;
+    PUT(by_name, tool->name,
+        OBJECT(KV("tool_name", tool->name), KV("mode", modes[policy]),
+               KV("is_default", json_boolean(stored_policy(db, tool->name) == POLICY_NONE)),
+               KV("always_asks", tool_always_asks(tool))));
+}
+
 json_t *policies_list(struct db *db)
 {
     bool auto_approve = governed(db, SET_AUTO_APPROVE_SAFE_SKILLS);
-    json_t *list = json_array();
+    json_t *by_name = json_object();
 
-    for (const struct tool **each = toolbox_all(db); *each; each++) {
-        const struct tool *tool = *each;
-        enum policy policy = policy_of(db, tool);
-        if (policy != POLICY_DENY)
-            policy = tool_why_ask(tool, policy, auto_approve, false) ? POLICY_PROMPT : POLICY_ALLOW;
-        PUSH(list,
-             OBJECT(KV("tool_name", tool->name), KV("mode", modes[policy]),
-                    KV("is_default", json_boolean(stored_policy(db, tool->name) == POLICY_NONE)),
-                    KV("always_asks", tool_always_asks(tool))));
+    for (const struct tool **tool = toolbox_all(db); *tool; tool++) {
+        if (text_is((*tool)->source, TOOL_MCP)) {
+            struct tool whole_server = **tool;
+
+            whole_server.name = strf("mcp_%s_*", json_str(whole_server.definition, "server"));
+            if (!json_get(by_name, whole_server.name))
+                list_policy(db, &whole_server, auto_approve, by_name);
+        }
+        list_policy(db, *tool, auto_approve, by_name);
     }
     EACH (row, db_rows(db, "SELECT tool AS tool_name, mode, 0 AS \"is_default:bool\","
-                           " 0 AS \"always_asks:bool\" FROM policies"))
-        if (!toolbox_find(db, json_str(row, "tool_name")))
-            PUSH(list, row);
-    return list;
+                           " 0 AS \"always_asks:bool\" FROM policies")) {
+        const char *name = json_str(row, "tool_name");
+
+        if (!json_get(by_name, name) && !tool_find(name))
+            PUT(by_name, name, row);
+    }
+    return json_values(by_name);
 }

@@ -22,6 +22,9 @@ MUST_USE bool govern(struct db *db, enum setting_id id, int64_t value, struct er
 /* At start: forgets the changes to settings whose configured value has since been edited. */
 void governance_refresh(struct db *db);
 
+/* The name whose policy binds an MCP tool: its own, else the longest pattern that covers it. */
+const char *policy_name_for_mcp(struct db *db, const char *tool_name);
+
 /* A tool's policy: the operator's, else the tool's own; POLICY_NONE if it has neither. */
 enum policy policy_of(struct db *db, const struct tool *tool);
 
@@ -29,7 +32,8 @@ enum policy policy_of(struct db *db, const struct tool *tool);
  * tool is stored for when it is. Allowing a tool that always needs a person is refused. */
 MUST_USE bool policy_set(struct db *db, const char *tool_name, const char *mode, struct error *err);
 
-/* Every tool, and every other name with a policy: [{tool_name, mode, is_default, always_asks}].
+/* Every tool, each MCP server's pattern, and every other name with a policy:
+ * [{tool_name, mode, is_default, always_asks}].
  * `mode` is what happens now. */
 json_t *policies_list(struct db *db);
 

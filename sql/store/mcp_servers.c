@@ -75,10 +75,15 @@ bool mcp_server_restart(struct db *db, const char *id, struct error *err)
            mcp_server_list_tools(db, id, NULL, err);
 }
 
-bool mcp_server_remove(struct db *db, const char *id, struct error *err)
+static void forget(struct db *db, const char *id)
 {
     stop(db, id);
     db_exec(db, "DELETE FROM mcp_servers WHERE id = ?", id);
+}
+
+bool mcp_server_remove(struct db *db, const char *id, struct error *err)
+{
+    forget(db, id);
     return toolbox_replace(db, TOOL_MCP, id, NULL, err);
 }
 
@@ -94,8 +99,11 @@ bool mcp_server_put(struct db *db, const json_t *server, struct error *err)
                     other);
     if (!other && db_int(db, "SELECT count(*) FROM mcp_servers") >= MOST_SERVERS)
         return fail(err, ERR_CONFLICT, "There can be at most %d MCP servers.", MOST_SERVERS);
-    if (!mcp_server_remove(db, id, err))
+
+    /* Its tools stay until they are listed again, or a run that began meanwhile would have none. */
+    if (json_bool(server, "disabled") && !toolbox_replace(db, TOOL_MCP, id, NULL, err))
         return false;
+    forget(db, id);
     db_exec(db, "INSERT INTO mcp_servers (id, name, config, disabled) VALUES (?, ?, ?, ?)", id,
             name, json_get(server, "config"), (int)json_bool(server, "disabled"));
     return mcp_server_restart(db, id, err);

@@ -30,47 +30,68 @@ const char *toolbox_owner(struct db *db, const char *name)
     return db_text(db, "SELECT owner FROM added_tools WHERE name = ?", name);
 }
 
+static json_t *only(const char *skill)
+{
+    json_t *skills = json_array();
+
+    PUSH(skills, skill);
+    return skills;
+}
+
+static bool is_built_in(const char *skill)
+{
+    const json_t *skills = only(skill);
+
+    for (size_t i = 0; i < TOOL_COUNT; i++)
+        if (tool_is_granted(&tools[i], skills))
+            return true;
+    return false;
+}
+
 static bool all_built_in(const json_t *skills)
 {
     EACH (skill, skills)
-        if (!tool_find(json_string_value(skill)))
+        if (!is_built_in(json_string_value(skill)))
             return false;
     return true;
+}
+
+/* Only names are read, since the rows of a large server come to megabytes. */
+static json_t *added_names_for(struct db *db, const json_t *skills)
+{
+    json_t *names = json_array();
+
+    EACH (row, db_rows(db, "SELECT name, source FROM added_tools ORDER BY source, name")) {
+        const struct tool tool = {.name = json_str(row, "name"), .source = json_str(row, "source")};
+
+        if (tool_is_granted(&tool, skills))
+            PUSH(names, tool.name);
+    }
+    return names;
 }
 
 json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode)
 {
     json_t *declarations = json_array();
 
-    if (all_built_in(skills))
-        return declarations;
-    for (const struct tool **tool = toolbox_all(db) + TOOL_COUNT; *tool; tool++)
-        if (tool_is_granted(*tool, skills) && ((*tool)->in_safe_mode || !safe_mode))
+    EACH (name, all_built_in(skills) ? NULL : added_names_for(db, skills)) {
+        const struct tool *tool = toolbox_find(db, json_string_value(name));
+
+        if (tool && tool->source && (tool->in_safe_mode || !safe_mode))
             PUSH(declarations,
-                 json_merge(tool_declaration(*tool), OBJECT(KV("source", (*tool)->source))));
+                 json_merge(tool_declaration(tool), OBJECT(KV("source", tool->source))));
+    }
     return declarations;
+}
+
+json_t *toolbox_added_by(struct db *db, const char *skill)
+{
+    return added_names_for(db, only(skill));
 }
 
 bool toolbox_knows(struct db *db, const char *skill)
 {
-    json_t *skills = json_array();
-
-    PUSH(skills, skill);
-    for (const struct tool **tool = toolbox_all(db); *tool; tool++)
-        if (tool_is_granted(*tool, skills))
-            return true;
-    return false;
-}
-
-static bool is_built_in(const char *name)
-{
-    json_t *skills = json_array();
-
-    PUSH(skills, name);
-    for (size_t i = 0; i < TOOL_COUNT; i++)
-        if (tool_is_granted(&tools[i], skills))
-            return true;
-    return false;
+    return is_built_in(skill) || json_array_size(toolbox_added_by(db, skill)) > 0;
 }
 
 static bool check_name(struct db *db, const char *source, const char *owner, const char *name,

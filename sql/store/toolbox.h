@@ -19,6 +19,9 @@ json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode);
 /* The skill or the server that an added tool comes from; NULL for any other name. */
 const char *toolbox_owner(struct db *db, const char *name);
 
+/* The names of the added tools that one skill brings. */
+json_t *toolbox_added_by(struct db *db, const char *skill);
+
 /* Whether a skill brings any tool. */
 bool toolbox_knows(struct db *db, const char *skill);
 

@@ -21,6 +21,7 @@ from tests.harness.mcp_servers import (
 )
 from tests.harness.namespace import isolated
 
+POLICIES = "/v1/oversight/security/policies"
 SECRETS = "/v1/vault/secrets"
 
 
@@ -76,6 +77,35 @@ def test_approval_wildcards_cancelling_and_disabling(shared, log, tmp_path):
     assert settled(shared, "git")["tools"]
     shared.request("DELETE", f"{SERVERS}/git")
     wait_until(lambda: not is_serving(log), "the server to stop")
+
+
+def test_a_policy_for_a_whole_server_and_an_edit_that_keeps_its_tools(shared, log):
+    def put(name, mode):
+        return shared.put(POLICIES, {"tool_name": name, "mode": mode})["warnings"]
+
+    def attempt(tool):
+        return shared.http.post(f"/v1/skills/mcp-tools/mcp_whole_{tool}/execute", json={})
+
+    def modes():
+        return {row["tool_name"]: row["mode"] for row in shared.get(POLICIES)}
+
+    add(shared, "whole", scripted(log))
+    shared.create_agent("ruled")
+    assert modes()["mcp_whole_*"] == "prompt"
+    assert put("mcp_whole_*", "allow") == put("mcp_whole_whoami", "allow") == []
+    assert attempt("a_b").json()["output"] == "a_b"
+
+    [warning] = put("mcp_whole_*", "deny")
+    assert warning.endswith(": mcp_whole_whoami.") and "denies" in attempt("a_b").text
+    put("mcp_whole_a*", "prompt")
+    now = modes()
+    assert [now[f"mcp_whole_{one}"] for one in ("a_b", "dial")] == ["prompt", "deny"]
+
+    [edited] = shared.post(SERVERS, {"whole": scripted(log, "current")})["servers"]
+    assert (edited["state"], len(edited["tools"])) == ("connecting", 10)
+    assert attempt("whoami").is_success
+    [off] = shared.post(SERVERS, {"whole": scripted(log, disabled=True)})["servers"]
+    assert off["tools"] == []
 
 
 def test_bad_results_and_a_missing_program(shared, log):
