@@ -31,6 +31,11 @@ def test_a_server_is_added_and_mended_with_a_secret(page, engine, tmp_path):
     page.goto("/#/skills/mcp")
     page.get_by_text("10 tools").click()
     expect(page.get_by_text("mcp_notes_whoami")).to_be_visible()
+    page.get_by_role("button", name="Assign").click()
+    page.get_by_role("checkbox", name="Elon").check()
+    page.get_by_role("button", name="Give").click()
+    expect(page.get_by_text("Changed 1 agent")).to_be_visible()
+    assert engine.get("/v1/agents/3")["mcpTools"] == ["mcp_notes_*"]
     page.get_by_role("button", name="Edit").click()
     shown = page.get_by_label("Configuration").input_value()
     page.get_by_label("Configuration").fill(shown.replace('"legacy"', '"current"'))

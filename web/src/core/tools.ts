@@ -49,7 +49,8 @@ export function matches(tool: Tool, search: string): boolean {
 }
 
 /** Whether a skill is this tool, by either name or as an MCP pattern that ends in "*". */
-export const names = (skill: string, tool: Tool): boolean =>
-  skill === tool.name ||
-  skill === tool.alias ||
-  (tool.source === "mcp" && skill.endsWith("*") && tool.name.startsWith(skill.slice(0, -1)));
+export function names(skill: string, tool: Tool): boolean {
+  if (tool.source !== "mcp" || !skill.endsWith("*")) return [tool.name, tool.alias].includes(skill);
+  // As in the engine, "mcp_git*" is the server "git" and not "github" too.
+  return tool.name.startsWith(skill.slice(0, -1).replace(/^mcp_[^_]+$/, "$&_"));
+}

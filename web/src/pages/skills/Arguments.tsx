@@ -33,7 +33,8 @@ function argumentsOf(schema: Schema): Argument[] {
     const choices = property.type === "boolean" ? [true, false] : listOf(property.enum);
     const kind = choices.length > 0 ? "choice" : kindOf(property);
     const hints = [
-      typeof property.description === "string" && property.description,
+      typeof property.description === "string" &&
+        property.description.trim().replace(/[\p{L}\p{N})]$/u, "$&."),
       kind === "lines" && "One on each line.",
       kind === "json" && "As JSON.",
       "default" in property && `The default is ${JSON.stringify(property.default)}.`,

@@ -1,7 +1,7 @@
 /** The MCP servers whose tools agents can be given: their health, and adding and editing them. */
 import { useSignal } from "@preact/signals";
 import { api, fetchRaw, path, type Outcome } from "../../core/api";
-import { CHANGED } from "../../core/engine";
+import { agents, CHANGED } from "../../core/engine";
 import { plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { href } from "../../core/tabs";
@@ -12,6 +12,7 @@ import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Badge, Card, Empty, Notice, Time, type Tone } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { UnlockPrompt } from "../../ui/Unlock";
+import { Assign } from "./Assign";
 import "./mcp.css";
 
 interface Server {
@@ -125,6 +126,10 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
   const [label, tone] = STATES[server.state];
   const sealed = [...server.env, ...server.headers];
   const editing = useSignal(false);
+  const assigning = useSignal(false);
+  const holders = (agents.data.value ?? [])
+    .filter(({ skills, mcpTools }) => [...skills, ...mcpTools].includes(server.skill))
+    .map(({ id }) => id);
 
   function close() {
     editing.value = false;
@@ -164,6 +169,7 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
         <LastError server={server} />
         <Tools server={server} />
         <div class="row">
+          <Button onClick={() => (assigning.value = true)}>Assign</Button>
           <Button onClick={() => (editing.value = true)}>Edit</Button>
           <Button
             disabled={server.disabled}
@@ -181,6 +187,12 @@ function ServerCard({ server, onChanged }: { server: Server; onChanged: () => Pr
         </div>
       </div>
       {editing.value && <SaveServers server={server} onClose={close} />}
+      {assigning.value && (
+        <Assign
+          tools={[{ name: server.skill, source: "mcp", agent_ids: holders }]}
+          onClose={() => (assigning.value = false)}
+        />
+      )}
     </Card>
   );
 }
