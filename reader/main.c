@@ -1,28 +1,39 @@
 /* tadpole-reader - turns a document on standard input into UTF-8 text on standard output.
  *
  * Strangers wrote its input, so it is a program of its own, which the worker runs in the sandbox.
- * If it cannot read the document, it says why on standard error and exits with 1. */
+ * If it cannot read the document, it says why on standard error and exits with 1; or with
+ * EX_UNAVAILABLE if that is for want of a program. With "--as chunks" it prints those of chunks.h.
+ */
 #include <stdio.h>
 #include <sysexits.h>
 
 #include "lib/arena.h"
 #include "lib/buf.h"
 #include "lib/text.h"
+#include "reader/chunks.h"
 #include "reader/reader.h"
 
 #define MOST_INPUT_MIB 64
+#define USUAL_OCR_SECS 600
 
-static const struct {
+/* A format has one of the two functions. */
+static const struct format {
     const char *name;
     read_fn *read;
+    parse_fn *parse;
+    enum counting counting;
+    bool headings;
 } formats[] = {
-    {"html", read_html},
-    {"text", read_text},
+    {"html", .read = read_html, .counting = COUNT_PARAGRAPHS, .headings = true},
+    {"text", .read = read_text, .counting = COUNT_LINES},
+    {"md", .read = read_text, .counting = COUNT_LINES, .headings = true},
+    {"csv", .read = read_text, .counting = COUNT_LINES},
 };
 
 static int usage(void)
 {
-    (void)fputs("Usage: tadpole-reader FORMAT [--charset NAME] [--base URL] < FILE\nFormats:",
+    (void)fputs("Usage: tadpole-reader FORMAT [--as text|chunks] [--charset NAME] [--base URL] "
+                "[--ocr-secs N] < FILE\nFormats:",
                 stderr);
     for (size_t i = 0; i < COUNT(formats); i++)
         (void)fprintf(stderr, " %s", formats[i].name);
@@ -46,31 +57,54 @@ static bool take_input(struct document *document, struct error *err)
     return fits || fail(err, ERR_TOO_LARGE, "It is larger than %d MiB.", MOST_INPUT_MIB);
 }
 
+static bool read_as(const struct format *format, const struct document *document,
+                    struct contents *contents, struct error *err)
+{
+    contents->counting = format->counting;
+    contents->headings = format->headings;
+    if (format->parse)
+        return format->parse(document, contents, err);
+
+    const char *text = format->read(document, err);
+    return text && contents_add(contents, (struct part){.text = text}, err);
+}
+
+static bool take_option(struct document *document, const char **as, const char *name,
+                        const char *value)
+{
+    if (text_is(name, "--charset"))
+        document->charset = value;
+    else if (text_is(name, "--base"))
+        document->base = value;
+    else if (text_is(name, "--as") && (text_is(value, "text") || text_is(value, "chunks")))
+        *as = value;
+    else
+        return text_is(name, "--ocr-secs") && text_to_int(value, &document->ocr_secs);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    struct document document = {0};
-    struct error err = {0};
-    read_fn *read = NULL;
     SCOPE;
+    struct document document = {.ocr_secs = USUAL_OCR_SECS};
+    struct contents contents = contents_new();
+    struct error err = {0};
+    const struct format *format = NULL;
+    const char *as = "text";
 
     for (size_t i = 0; argc > 1 && i < COUNT(formats); i++)
         if (text_is(argv[1], formats[i].name))
-            read = formats[i].read;
-    if (!read || argc % 2)
+            format = &formats[i];
+    if (!format || argc % 2)
         return usage();
-    for (int i = 2; i < argc; i += 2) {
-        if (text_is(argv[i], "--charset"))
-            document.charset = argv[i + 1];
-        else if (text_is(argv[i], "--base"))
-            document.base = argv[i + 1];
-        else
+    for (int i = 2; i < argc; i += 2)
+        if (!take_option(&document, &as, argv[i], argv[i + 1]))
             return usage();
-    }
 
-    const char *text = take_input(&document, &err) ? read(&document, &err) : NULL;
-    if (!text) {
+    if (!take_input(&document, &err) || !read_as(format, &document, &contents, &err)) {
         (void)fprintf(stderr, "%s\n", err.detail);
-        return 1;
+        return err.kind == ERR_UNAVAILABLE ? EX_UNAVAILABLE : 1;
     }
-    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? EX_IOERR : 0;
+    (text_is(as, "chunks") ? chunks_print : contents_print)(&contents, stdout);
+    return fflush(stdout) != 0 || ferror(stdout) ? EX_IOERR : 0;
 }

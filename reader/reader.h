@@ -2,18 +2,24 @@
 #ifndef TP_READER_H
 #define TP_READER_H
 
-#include "lib/error.h"
+#include "reader/contents.h"
 
 struct document {
     const char *bytes; /* followed by a NUL */
     size_t len;
     const char *charset; /* as whoever sent it named it; may be NULL */
     const char *base;    /* the address that it came from; may be NULL */
+    int64_t ocr_secs;    /* how long to spend on scanned pages */
 };
 
 /* The document as text, in scope. On failure: NULL, and err says why. */
 typedef const char *read_fn(const struct document *document, struct error *err);
 
 read_fn read_html, read_text;
+
+/* Adds the document's parts and notices to the contents. On failure, err says why; ERR_UNAVAILABLE
+ * if the machine lacks a program. */
+typedef bool parse_fn(const struct document *document, struct contents *contents,
+                      struct error *err);
 
 #endif

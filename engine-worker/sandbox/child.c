@@ -217,6 +217,11 @@ static bool spawn_warden(const int *theirs, pid_t *pid)
     return fault == 0;
 }
 
+static bool use_input_file(const int *file, const int *theirs)
+{
+    return !file || dup3(*file, theirs[INPUT], O_CLOEXEC) >= 0;
+}
+
 static void close_all(const int *fds)
 {
     for (int i = 0; i < CHANNELS; i++)
@@ -257,7 +262,8 @@ struct child *child_start(const struct child_plan *plan, struct error *err)
     int ours[CHANNELS] = {-1, -1, -1, -1, -1};
     int theirs[CHANNELS] = {-1, -1, -1, -1, -1};
     pid_t warden = 0;
-    int pidfd = open_channels(plan_text(plan), ours, theirs) && spawn_warden(theirs, &warden)
+    int pidfd = open_channels(plan_text(plan), ours, theirs) &&
+                        use_input_file(plan->input_file, theirs) && spawn_warden(theirs, &warden)
                     ? (int)syscall(SYS_pidfd_open, warden, 0)
                     : -1;
 

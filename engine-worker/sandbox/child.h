@@ -45,6 +45,7 @@ struct child_plan {
     const char *input;
     size_t input_len;
     bool keep_input_open;
+    const int *input_file; /* a descriptor to use instead, or NULL. It could be reopened to write */
 
     void (*on_output)(void *context, const char *bytes, size_t len); /* may be NULL */
     void (*on_end)(void *context, const struct child_end *end);      /* once */

@@ -1,13 +1,10 @@
 /* fetch.c - fetch_url: download, one guarded request for each redirect; have tadpole-reader turn
  * the bytes into text; hand the model one part of that. */
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "engine-worker/egress/egress.h"
-#include "engine-worker/sandbox/child.h"
+#include "engine-worker/ingest/document.h"
 #include "engine-worker/web/media.h"
 #include "engine-worker/web/web.h"
 #include "lib/address.h"
@@ -20,7 +17,6 @@
 #define MOST_REDIRECTS 5
 #define MOST_URL_BYTES (8 * KIB)
 #define MOST_DOWNLOAD_MIB 5
-#define MOST_TEXT_MIB 20
 #define DOWNLOAD_SECS 30
 #define READING_SECS 20
 #define PART_BYTES (24 * KIB)
@@ -29,11 +25,11 @@
 
 struct fetch {
     struct egress *request;
-    struct child *reader;
+    struct document_job *reader;
     const char *first_url, *url, *type; /* in the act's arena */
     int redirects;
     int64_t deadline;
-    struct buf download, text;
+    struct buf download;
 };
 
 static const char *redirect_note(const struct fetch *fetch)
@@ -101,88 +97,40 @@ static void hand_over(struct act *act, const char *text)
             false, OBJECT(KV("untrusted", json_true())));
 }
 
-static void on_text(void *context, const char *bytes, size_t len)
+/* A stranger's page is never parsed outside the sandbox. */
+static void on_read(void *context, json_t *result, const struct error *err)
 {
     struct act *act = context;
     struct fetch *fetch = act->state;
 
-    buf_add(&fetch->text, bytes, len);
-    if (fetch->text.full)
-        give_up(act, strf("Its text is larger than %d MiB.", MOST_TEXT_MIB), NULL);
-}
-
-/* A stranger's page is never parsed outside the sandbox. */
-static void lack_reader(struct act *act, const char *why)
-{
-    give_up(act, strf("Pages are read only in the sandbox. %s", why),
-            OBJECT(KV("refused", json_true())));
-}
-
-static void on_read(void *context, const struct child_end *end)
-{
-    struct act *act = context;
-    const struct fetch *fetch = act->state;
-
-    if (end->never_ran)
-        lack_reader(act, end->stopped);
-    else if (end->stopped)
-        give_up(act, end->stopped, NULL);
-    else if (end->status != 0)
-        give_up(act,
-                strf("%s Its type is %s.",
-                     end->status == 1 ? text_clip(text_trim(end->errs), SHOWN_BYTES)
-                                      : strf("tadpole-reader failed with status %d.", end->status),
-                     text_or(fetch->type, "not given")),
-                NULL);
+    fetch->reader = NULL;
+    if (result)
+        hand_over(act, json_str(result, "text"));
+    else if (err->kind == ERR_UNAVAILABLE)
+        give_up(act, err->detail, OBJECT(KV("refused", json_true())));
     else
-        hand_over(act, text_repair(buf_text(&fetch->text), fetch->text.len));
-}
-
-/* It is installed beside this program. On failure: NULL. */
-static const char *reader_path(struct error *err)
-{
-    char own[PATH_MAX];
-    ssize_t len = readlink("/proc/self/exe", own, sizeof own);
-    const char *path =
-        len > 0 ? strf("%s/tadpole-reader", dirname(text_copy(own, (size_t)len))) : NULL;
-
-    if (path && access(path, X_OK) == 0)
-        return path;
-    fail(err, ERR_INTERNAL, "tadpole-reader is missing. Run \"make\", or \"make install\", again.");
-    return NULL;
+        give_up(act, strf("%s Its type is %s.", err->detail, text_or(fetch->type, "not given")),
+                NULL);
 }
 
 static void start_reader(struct act *act, const char *format, const char *charset)
 {
     struct fetch *fetch = act->state;
     struct error err = {0};
-    const char *program = reader_path(&err);
-    const char *words[] = {program, format, "--charset", charset, "--base", fetch->url};
-    json_t *argv = json_array();
-    json_t *visible = json_array();
 
-    /* A sanitized build looks for leaks with ptrace, which the sandbox forbids. */
-    json_t *env = OBJECT(KV("LSAN_OPTIONS", "detect_leaks=0"));
-
-    for (size_t i = 0; i < COUNT(words); i++)
-        PUSH(argv, words[i]);
-    PUSH(visible, program);
-    if (program)
-        fetch->reader = child_start(&(struct child_plan){.argv = argv,
-                                                         .env = env,
-                                                         .confinement = CONFINE_SANDBOX,
-                                                         .visible = visible,
-                                                         .most_ms = READING_SECS * SECOND,
-                                                         .most_output = 4 * KIB,
-                                                         .input = buf_text(&fetch->download),
-                                                         .input_len = fetch->download.len,
-                                                         .on_output = on_text,
-                                                         .on_end = on_read,
-                                                         .context = act},
-                                    &err);
+    fetch->reader = document_start(&(struct document_plan){.format = format,
+                                                           .bytes = buf_text(&fetch->download),
+                                                           .len = fetch->download.len,
+                                                           .as_text = true,
+                                                           .charset = charset,
+                                                           .base = fetch->url,
+                                                           .most_ms = READING_SECS * SECOND,
+                                                           .on_done = on_read,
+                                                           .context = act},
+                                   &err);
     buf_free(&fetch->download);
     if (!fetch->reader)
-        lack_reader(act, err.detail);
+        give_up(act, err.detail, NULL);
 }
 
 static void on_head(void *context, const struct egress_outcome *so_far)
@@ -292,7 +240,6 @@ static void begin(struct act *act)
     const char *url = url_resolve(NULL, given);
 
     fetch->download = BUF(MOST_DOWNLOAD_MIB * MIB);
-    fetch->text = BUF(MOST_TEXT_MIB * MIB);
     fetch->deadline = clock_steady() + DOWNLOAD_SECS * SECOND;
     fetch->first_url = arena_strdup(&act->arena, url);
     if (address_host(url) && strlen(url) <= MOST_URL_BYTES)
@@ -308,9 +255,8 @@ static void release(struct act *act)
 
     if (fetch->request)
         egress_cancel(fetch->request);
-    child_free(fetch->reader);
+    document_cancel(fetch->reader);
     buf_free(&fetch->download);
-    buf_free(&fetch->text);
 }
 
 const struct performer fetch_performer = {"fetch", sizeof(struct fetch), begin, release};

@@ -1,0 +1,69 @@
+#include "reader/contents.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/text.h"
+
+struct contents contents_new(void)
+{
+    return (struct contents){.notices = json_array(), .unread = json_array()};
+}
+
+bool contents_too_large(struct error *err)
+{
+    return fail(err, ERR_TOO_LARGE, "Its text is larger than %d MiB.", MOST_CONTENTS_MIB);
+}
+
+bool contents_add(struct contents *contents, struct part part, struct error *err)
+{
+    struct part *added = scope_alloc(sizeof *added);
+
+    *added = part;
+    *(contents->last ? &contents->last->next : &contents->first) = added;
+    contents->last = added;
+    contents->bytes += strlen(part.text);
+    return contents->bytes <= MOST_CONTENTS_MIB * MIB || contents_too_large(err);
+}
+
+void contents_row(struct buf *out, const json_t *cells, size_t width)
+{
+    for (size_t i = 0; i < width; i++) {
+        const char *cell = text_or(json_string_value(json_array_get(cells, i)), "");
+
+        buf_puts(out, i ? " | " : "| ");
+        while (*cell) {
+            size_t len = strcspn(cell, "|\n\r\t");
+
+            buf_add(out, cell, len);
+            cell += len;
+            if (*cell)
+                buf_puts(out, *cell++ == '|' ? "\\|" : " ");
+        }
+    }
+    buf_puts(out, " |\n");
+}
+
+void contents_rule(struct buf *out, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        buf_puts(out, "| --- ");
+    buf_puts(out, "|\n");
+}
+
+void contents_print(const struct contents *contents, FILE *out)
+{
+    const char *gap = "";
+
+    EACH (notice, contents->notices) {
+        (void)fprintf(out, "[%s]\n", json_string_value(notice));
+        gap = "\n";
+    }
+    for (const struct part *part = contents->first; part; part = part->next) {
+        (void)fputs(gap, out);
+        if (part->name)
+            (void)fprintf(out, "[%c%s]\n", toupper((unsigned char)*part->name), part->name + 1);
+        (void)fputs(part->text, out);
+        gap = "\n";
+    }
+}
