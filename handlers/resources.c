@@ -24,6 +24,7 @@ const struct resource resources[] = {
     {"Schedules", job_hook_routes},
     {"Batches", batch_routes},
     {"Clusters", cluster_routes},
+    {"Memory", note_routes},
     {"Files", file_routes},
     {"Files", version_routes},
     {"Providers", provider_routes},

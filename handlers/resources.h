@@ -14,6 +14,8 @@ extern const struct route audit_routes[], governance_routes[], oversight_routes[
 
 extern const struct route hook_routes[];
 
+extern const struct route note_routes[];
+
 extern const struct route job_routes[], job_hook_routes[];
 
 extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],

@@ -24,6 +24,7 @@
     X(017_plan_views) \
     X(018_memory) \
     X(019_jobs) \
+    X(020_recall) \
     /* A new one goes above this line. */
 /* clang-format on */
 

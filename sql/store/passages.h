@@ -31,7 +31,7 @@ struct memory_scope {
 struct passage {
     struct memory_scope scope;
     const char *text;         /* of at most MOST_PASSAGE_BYTES */
-    int64_t document;         /* the caller's own number for it, or 0 for a note */
+    int64_t document;         /* the caller's own number for it, from 1; 0 for a note */
     const char *file, *place; /* such as "page 3" or "rows 2-40"; may be NULL */
     const char *mission;      /* may be NULL */
     bool untrusted;           /* strangers may have written it */

@@ -25,6 +25,7 @@ export const pages: PageRow[] = [
   { name: "hierarchy", title: "Hierarchy", icon: "tree", group: "Work", load: () => import("../pages/hierarchy") },
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
   { name: "skills", title: "Skills", icon: "zap", group: "Work", load: () => import("../pages/skills") },
+  { name: "memory", title: "Memory", icon: "memory", group: "Work", load: () => import("../pages/memory") },
   { name: "oversight", title: "Oversight", icon: "stamp", group: "Control", load: () => import("../pages/oversight") },
   { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
   { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },

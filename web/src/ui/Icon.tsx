@@ -20,6 +20,7 @@ const paths = {
   history: "M4 12a8 8 0 1 0 3-6.2L4 8.5M4 4v4.5h4.5M12 8v4.5l3 1.5",
   image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+  memory: "M5 6c0-4 14-4 14 0S5 10 5 6v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0",
   menu: "M4 7h16M4 12h16M4 17h16",
   minus: "M5 12h14",
   panel: "M3 5h18v14H3zM15 5v14",

@@ -6,6 +6,7 @@ import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Form, type Values } from "../../ui/Form";
 import { Notice, StatusLight } from "../../ui/parts";
+import { AgentMemory } from "../memory/AgentMemory";
 import { clearFailures, remove, togglePause, update } from "./actions";
 import { BudgetFields, IdentityFields } from "./fields";
 import { Promote } from "./Promote";
@@ -21,6 +22,8 @@ interface Props {
   onClose: () => void;
 }
 
+const TABS = ["Settings", "Memory"] as const;
+
 const DISCARD = {
   title: "Discard the changes?",
   text: "What you changed here has not been saved.",
@@ -30,6 +33,7 @@ const DISCARD = {
 export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
   const edited = useRef(false);
   const promoting = useSignal(false);
+  const tab = useSignal<(typeof TABS)[number]>("Settings");
   const paused = agent.status === "suspended";
 
   async function save(values: Values) {
@@ -82,7 +86,20 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
           {reason === agent.degraded_reason && <a href={href("providers")}>Open Providers</a>}
         </Notice>
       ))}
-      <div onInput={() => (edited.current = true)}>
+      <div class="row" role="group" aria-label="Tabs">
+        {TABS.map((name) => (
+          <Button
+            key={name}
+            kind="quiet"
+            pressed={tab.value === name}
+            onClick={() => (tab.value = name)}
+          >
+            {name}
+          </Button>
+        ))}
+      </div>
+      {tab.value === "Memory" && <AgentMemory agent={agent} />}
+      <div hidden={tab.value !== "Settings"} onInput={() => (edited.current = true)}>
         <Form
           class="org-form"
           action="Save agent"

@@ -1,0 +1,16 @@
+/** The sections of the Memory page, each at #/memory/<name>. The first is shown by default. */
+import type { ComponentType } from "preact";
+import type { PageProps } from "../../shell/pages";
+import { AllNotes } from "./Notes";
+
+interface Section {
+  name: string;
+  title: string;
+  /** What follows the name in the address is its own: `place.parts[1]` onwards, and the query. */
+  View: ComponentType<PageProps>;
+}
+
+// prettier-ignore
+export const SECTIONS: [Section, ...Section[]] = [
+  { name: "notes", title: "Notes", View: AllNotes },
+];
