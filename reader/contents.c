@@ -26,20 +26,23 @@ bool contents_add(struct contents *contents, struct part part, struct error *err
     return contents->bytes <= MOST_CONTENTS_MIB * MIB || contents_too_large(err);
 }
 
+void contents_cell(struct buf *out, const char *text)
+{
+    while (*text) {
+        size_t len = strcspn(text, "|\n\r\t");
+
+        buf_add(out, text, len);
+        text += len;
+        if (*text)
+            buf_puts(out, *text++ == '|' ? "\\|" : " ");
+    }
+}
+
 void contents_row(struct buf *out, const json_t *cells, size_t width)
 {
     for (size_t i = 0; i < width; i++) {
-        const char *cell = text_or(json_string_value(json_array_get(cells, i)), "");
-
         buf_puts(out, i ? " | " : "| ");
-        while (*cell) {
-            size_t len = strcspn(cell, "|\n\r\t");
-
-            buf_add(out, cell, len);
-            cell += len;
-            if (*cell)
-                buf_puts(out, *cell++ == '|' ? "\\|" : " ");
-        }
+        contents_cell(out, text_or(json_string_value(json_array_get(cells, i)), ""));
     }
     buf_puts(out, " |\n");
 }
@@ -62,7 +65,8 @@ void contents_print(const struct contents *contents, FILE *out)
     for (const struct part *part = contents->first; part; part = part->next) {
         (void)fputs(gap, out);
         if (part->name)
-            (void)fprintf(out, "[%c%s]\n", toupper((unsigned char)*part->name), part->name + 1);
+            (void)fprintf(out, "[%c%s%s%s]\n", toupper((unsigned char)*part->name), part->name + 1,
+                          part->remark ? ": " : "", text_or(part->remark, ""));
         (void)fputs(part->text, out);
         gap = "\n";
     }

@@ -15,6 +15,7 @@ struct part {
     const char *name; /* such as "page 3"; NULL for a whole document */
     const char *text;
     const json_t *numbers; /* each line's number in its file, or 0; NULL to count from 1 */
+    const char *remark;    /* such as "blank"; may be NULL */
     struct part *next;
 };
 
@@ -35,6 +36,9 @@ struct contents contents_new(void);
 MUST_USE bool contents_add(struct contents *contents, struct part part, struct error *err);
 
 MUST_USE bool contents_too_large(struct error *err);
+
+/* Adds text on one line, with its bars escaped. */
+void contents_cell(struct buf *out, const char *text);
 
 /* Adds a line of a Markdown table: `width` cells, from an array of strings that may be shorter. */
 void contents_row(struct buf *out, const json_t *cells, size_t width);

@@ -27,13 +27,16 @@ static const struct format {
     {"html", .read = read_html, .counting = COUNT_PARAGRAPHS, .headings = true},
     {"text", .read = read_text, .counting = COUNT_LINES},
     {"md", .read = read_text, .counting = COUNT_LINES, .headings = true},
-    {"csv", .read = read_text, .counting = COUNT_LINES},
+    {"csv", .parse = parse_csv, .counting = COUNT_ROWS},
+    {"xlsx", .parse = parse_xlsx, .counting = COUNT_ROWS},
+    {"docx", .parse = parse_docx, .counting = COUNT_PARAGRAPHS, .headings = true},
+    {"pdf", .parse = parse_pdf, .counting = COUNT_NOTHING, .headings = true},
 };
 
 static int usage(void)
 {
     (void)fputs("Usage: tadpole-reader FORMAT [--as text|chunks] [--charset NAME] [--base URL] "
-                "[--ocr-secs N] < FILE\nFormats:",
+                "[--page N] [--ocr-secs N] < FILE\nFormats:",
                 stderr);
     for (size_t i = 0; i < COUNT(formats); i++)
         (void)fprintf(stderr, " %s", formats[i].name);
@@ -78,15 +81,18 @@ static bool take_option(struct document *document, const char **as, const char *
         document->base = value;
     else if (text_is(name, "--as") && (text_is(value, "text") || text_is(value, "chunks")))
         *as = value;
+    else if (text_is(name, "--page"))
+        return text_to_int(value, &document->first_page) && document->first_page > 0;
     else
-        return text_is(name, "--ocr-secs") && text_to_int(value, &document->ocr_secs);
+        return text_is(name, "--ocr-secs") && text_to_int(value, &document->ocr_secs) &&
+               document->ocr_secs >= 0 && document->ocr_secs <= INT32_MAX;
     return true;
 }
 
 int main(int argc, char **argv)
 {
     SCOPE;
-    struct document document = {.ocr_secs = USUAL_OCR_SECS};
+    struct document document = {.ocr_secs = USUAL_OCR_SECS, .first_page = 1};
     struct contents contents = contents_new();
     struct error err = {0};
     const struct format *format = NULL;

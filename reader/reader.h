@@ -10,6 +10,7 @@ struct document {
     const char *charset; /* as whoever sent it named it; may be NULL */
     const char *base;    /* the address that it came from; may be NULL */
     int64_t ocr_secs;    /* how long to spend on scanned pages */
+    int64_t first_page;  /* of a PDF: those before it are left out */
 };
 
 /* The document as text, in scope. On failure: NULL, and err says why. */
@@ -21,5 +22,7 @@ read_fn read_html, read_text;
  * if the machine lacks a program. */
 typedef bool parse_fn(const struct document *document, struct contents *contents,
                       struct error *err);
+
+parse_fn parse_csv, parse_docx, parse_pdf, parse_xlsx;
 
 #endif

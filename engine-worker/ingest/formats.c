@@ -6,8 +6,9 @@
 static const struct {
     const char *ending, *format;
 } endings[] = {
-    {".txt", "text"}, {".text", "text"}, {".md", "md"},    {".markdown", "md"}, {".csv", "csv"},
-    {".tsv", "csv"},  {".html", "html"}, {".htm", "html"}, {".xhtml", "html"},
+    {".txt", "text"},  {".text", "text"}, {".md", "md"},     {".markdown", "md"}, {".csv", "csv"},
+    {".tsv", "csv"},   {".html", "html"}, {".htm", "html"},  {".xhtml", "html"},  {".pdf", "pdf"},
+    {".docx", "docx"}, {".xlsx", "xlsx"}, {".xlsm", "xlsx"},
 };
 
 const char *document_format(const char *name)

@@ -1,0 +1,91 @@
+#include "reader/program.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/buf.h"
+#include "lib/text.h"
+
+#define MOST_OUTPUT_BYTES (32 * MIB)
+#define MOST_COMPLAINT_BYTES (16 * KIB)
+
+FILE *program_file(const char *bytes, size_t len, struct error *err)
+{
+    FILE *file = tmpfile();
+
+    if (file && fwrite(bytes, 1, len, file) == len && fseek(file, 0, SEEK_SET) == 0)
+        return file;
+    fail_errno(err, "It could not be copied to a temporary file");
+    if (file)
+        (void)fclose(file);
+    return NULL;
+}
+
+static _Noreturn void become(const char *const *argv, int input, int out, int errs, unsigned secs)
+{
+    (void)alarm(secs);
+
+    /* Tesseract's threads spin, and slow a small machine down. */
+    if (dup2(input, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
+        dup2(errs, STDERR_FILENO) >= 0 && setenv("OMP_THREAD_LIMIT", "1", 1) == 0)
+        (void)execvp(argv[0], (char *const *)argv);
+    _exit(PROGRAM_MISSING);
+}
+
+bool program_start(struct program *program, const char *const *argv, FILE *input, unsigned secs,
+                   struct error *err)
+{
+    int ends[2] = {-1, -1};
+
+    *program = (struct program){.errs = tmpfile()};
+    if (!program->errs)
+        return fail_errno(err, "It could not be given to %s", argv[0]);
+    program->pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (program->pid == 0)
+        become(argv, fileno(input), ends[1], fileno(program->errs), secs);
+    if (program->pid < 0) {
+        fail_errno(err, "It could not be given to %s", argv[0]);
+        (void)fclose(program->errs);
+    } else {
+        program->out = must(fdopen(ends[0], "r"));
+    }
+    for (int i = program->pid > 0; i < 2 && ends[i] >= 0; i++)
+        (void)close(ends[i]);
+    return program->pid > 0;
+}
+
+int program_end(struct program *program, const char **complaints)
+{
+    char said[MOST_COMPLAINT_BYTES];
+    int status = 0;
+
+    (void)fclose(program->out);
+    bool exited = waitpid(program->pid, &status, 0) > 0 && WIFEXITED(status);
+    ssize_t len = pread(fileno(program->errs), said, sizeof said, 0);
+    (void)fclose(program->errs);
+    if (complaints)
+        *complaints = text_repair(said, (size_t)max64(len, 0));
+    return exited ? WEXITSTATUS(status) : -1;
+}
+
+char *program_output(const char *const *argv, FILE *input, unsigned secs, size_t *len)
+{
+    struct program program;
+    struct error ignored;
+    struct buf output = BUF(MOST_OUTPUT_BYTES);
+    char piece[64 * KIB];
+
+    if (!program_start(&program, argv, input, secs, &ignored))
+        return NULL;
+
+    while (!output.full && !feof(program.out) && !ferror(program.out))
+        buf_add(&output, piece, fread(piece, 1, sizeof piece, program.out));
+
+    bool whole = !output.full && !ferror(program.out);
+    if (len)
+        *len = output.len;
+    char *bytes = buf_finish(&output);
+    return program_end(&program, NULL) == 0 && whole ? bytes : NULL;
+}
