@@ -38,6 +38,7 @@ RUN_NEEDS='
     tzdata
     curl /curl
     bubblewrap /bwrap
+    poppler-utils /pdftotext
     zstd /zstd'
 TEST_NEEDS='
     libcmocka-dev
@@ -45,6 +46,7 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
+    tesseract-ocr /tesseract
     chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
     fonts-dejavu-core fonts-liberation
     python3
