@@ -25,6 +25,7 @@ const struct resource resources[] = {
     {"Batches", batch_routes},
     {"Clusters", cluster_routes},
     {"Memory", note_routes},
+    {"Memory", memory_routes},
     {"Files", file_routes},
     {"Files", version_routes},
     {"Providers", provider_routes},

@@ -14,7 +14,7 @@ extern const struct route audit_routes[], governance_routes[], oversight_routes[
 
 extern const struct route hook_routes[];
 
-extern const struct route note_routes[];
+extern const struct route note_routes[], memory_routes[];
 
 extern const struct route job_routes[], job_hook_routes[];
 

@@ -11,10 +11,11 @@
 #include "lib/tools.h"
 #include "sql/store/agents.h"
 #include "sql/store/conversations.h"
+#include "sql/store/findings.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
-#include "sql/store/notes.h"
 #include "sql/store/modes.h"
+#include "sql/store/notes.h"
 #include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
 #include "sql/store/toolbox.h"
@@ -116,7 +117,7 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
         KV("notes", keeps_notes ? notes_for(db, run) : NULL),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
-        KV("at_depth_limit", at_depth_limit), KV("findings", mission_findings(db, run->mission)),
+        KV("at_depth_limit", at_depth_limit), KV("findings", findings_of(db, run->mission)),
         KV("safe_mode", json_bool(options, "safe_mode")),
         KV("context", run->parent ? NULL : options), KV("history", history),
         KV("images", json_get(enclosed, "images")),

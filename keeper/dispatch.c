@@ -4,7 +4,9 @@
 
 #include "keeper/append.h"
 #include "keeper/brief.h"
+#include "keeper/recall.h"
 #include "keeper/workers.h"
+#include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/meta.h"
 
@@ -46,14 +48,18 @@ static struct seat *roomiest(struct seat *seats)
     return best;
 }
 
-static void grant(struct keeper *keeper, int64_t id, const char *worker, int64_t fence)
+/* False if the run must first wait for its recall. */
+static bool grant(struct keeper *keeper, int64_t id, const char *worker, int64_t fence)
 {
+    const json_t *recalled = NULL;
     struct run run;
     SCOPE;
 
+    if (!run_load(keeper->db, id, &run) ||
+        (journal_length(keeper->db, id) == 0 && !recall_is_done(keeper->db, &run, &recalled)))
+        return false;
     lease_grant(keeper->db, id, worker, fence);
-    if (!run_load(keeper->db, id, &run))
-        return;
+    run.fence = fence;
 
     json_t *message = append_page(keeper, &run, "grant", 0, NULL);
     PUT(message, "mission", run.mission_id);
@@ -61,7 +67,10 @@ static void grant(struct keeper *keeper, int64_t id, const char *worker, int64_t
     PUT(message, "cluster", run.cluster_id);
     if (json_int(message, "total") == 0)
         PUT(message, "brief", brief_for(keeper->db, &run));
+    if (recalled)
+        PUT(json_get(message, "brief"), "recalled", recalled);
     turn_tell(keeper, worker, message);
+    return true;
 }
 
 void dispatch(struct keeper *keeper)
@@ -81,7 +90,9 @@ void dispatch(struct keeper *keeper)
             break;
 
         if (!suspect || seat->runs == 0) {
-            grant(keeper, json_int(queued, "run"), seat->worker, ++fence);
+            if (!grant(keeper, json_int(queued, "run"), seat->worker, fence + 1))
+                continue;
+            fence++;
             seat->runs++;
             seat->room = suspect ? 0 : seat->room - 1;
         } else if (!clearing) {

@@ -5,6 +5,8 @@
 
 #include "keeper/benchmarks.h"
 #include "keeper/deliveries.h"
+#include "keeper/indexing.h"
+#include "keeper/lookups.h"
 #include "keeper/mcp.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
@@ -20,8 +22,8 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,     &sync_rules,     &pull_rules,      &search_rules,
-    &benchmark_rules, &delivery_rules, &mcp_tools_rules,
+    &trace_rules,    &sync_rules,      &pull_rules,  &search_rules,      &benchmark_rules,
+    &delivery_rules, &mcp_tools_rules, &embed_rules, &embed_query_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)

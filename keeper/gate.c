@@ -1,6 +1,7 @@
 #include "keeper/gate.h"
 
 #include "keeper/delegate.h"
+#include "keeper/recall.h"
 #include "keeper/store_tools.h"
 #include "keeper/vetting.h"
 #include "keeper/warrants.h"
@@ -95,9 +96,13 @@ static bool start(struct passage *call, struct error *err)
         PUT(record, "post_hooks", json_true());
     if (tool->place == TOOL_DELEGATES)
         return delegate(call->db, call->run, record, asked->arguments, err);
+    if (tool->searches_memory)
+        PUT(record, "by_mail", json_true());
     journal_append(call->db, call->run, record);
     if (tool->place != TOOL_IN_KEEPER)
         return true;
+    if (tool->searches_memory)
+        return recall_search(call->db, call->run, tool, asked->call, asked->arguments, err);
     if (is_a_question(tool))
         return ask_operator(call, err);
 

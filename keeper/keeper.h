@@ -25,6 +25,9 @@ void turns_stop(void);
 /* Asks for a turn, even with no message waiting. */
 void turn_soon(void);
 
+/* Outside a turn: leaves a copy of a message for the next, which it asks for. */
+void turn_leave(const json_t *message);
+
 /* During a turn: sends a message to a worker if, and when, the turn commits. */
 void turn_tell(struct keeper *keeper, const char *worker, const json_t *message);
 

@@ -6,11 +6,13 @@
 #include "keeper/completions.h"
 #include "keeper/errands.h"
 #include "keeper/events.h"
+#include "keeper/lookups.h"
 #include "keeper/trials.h"
 #include "lib/errands.h"
 #include "lib/problem.h"
 #include "lib/text.h"
 #include "lib/topics.h"
+#include "sql/store/lookups.h"
 
 static const struct source {
     const char *prefix;
@@ -20,6 +22,7 @@ static const struct source {
     {TOPIC_MISSION, events_replay},
     {TOPIC_COMPLETION, completion_replay, caller_left},
     {TOPIC_TRIAL, trial_replay},
+    {TOPIC_LOOKUP, lookups_replay},
     {TOPIC_ERRAND, errands_replay, errands_deserted},
 };
 

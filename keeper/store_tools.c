@@ -4,8 +4,9 @@
 
 #include "keeper/agent_tools.h"
 #include "keeper/proposing.h"
+#include "keeper/recall.h"
 #include "lib/text.h"
-#include "sql/store/missions.h"
+#include "sql/store/findings.h"
 #include "sql/store/skills.h"
 
 #define MOST_FINDING_BYTES (8 * KIB)
@@ -21,7 +22,7 @@ static const char *share_finding(struct db *db, const struct run *run, const jso
              MOST_FINDING_BYTES);
         return NULL;
     }
-    mission_add_finding(db, run->mission, run->agent_id, json_str(arguments, "topic"), finding);
+    finding_add(db, run, json_str(arguments, "topic"), finding);
     return "Shared.";
 }
 
@@ -30,6 +31,8 @@ static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_SYNTHESIZE_MICRO_SCRIPT] = propose_script,
     [TOOL_REFACTOR_SYNTHESIZED_SKILL] = propose_change,
     [TOOL_UPDATE_WORKING_MEMORY] = update_working_memory,
+    [TOOL_REMEMBER] = remember_note,
+    [TOOL_ARCHIVE_TO_GLOBAL_VAULT] = archive_to_global_vault,
     [TOOL_GET_AGENT_METRICS] = get_agent_metrics,
 };
 

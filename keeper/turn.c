@@ -7,8 +7,10 @@
 #include "keeper/dispatch.h"
 #include "keeper/errands.h"
 #include "keeper/events.h"
+#include "keeper/indexing.h"
 #include "keeper/jobs.h"
 #include "keeper/keeper.h"
+#include "keeper/lookups.h"
 #include "keeper/mcp.h"
 #include "keeper/replays.h"
 #include "keeper/signer.h"
@@ -21,6 +23,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
+#include "sql/store/embedder.h"
 #include "sql/store/leases.h"
 #include "sql/store/missions.h"
 #include "sql/store/rates.h"
@@ -43,7 +46,7 @@ static const struct {
     {"models", discovery_note},        {"deserted", replays_deserted},
     {"mcp_news", mcp_take_news},       {"heartbeat", errands_heartbeat},
     {"errand_report", errands_report}, {"replay", callers_renew},
-    {"echo", callers_expire},
+    {"echo", callers_expire},          {"searched", lookups_answer},
 };
 
 static struct arena inbox_memory;
@@ -90,6 +93,16 @@ static void handle(struct keeper *keeper, size_t kind, const json_t *message)
     handlers[kind].handle(keeper, message);
 }
 
+/* While memory has nothing to do, this is one statement. */
+static void tend_memory(struct keeper *keeper)
+{
+    const json_t *pulse = embedder_pulse(keeper->db);
+
+    if (json_int(pulse, "lookups"))
+        lookups_step(keeper);
+    indexing_step(keeper->db, pulse);
+}
+
 static void start_what_is_due(struct keeper *keeper)
 {
     workers_take_back(keeper);
@@ -99,6 +112,7 @@ static void start_what_is_due(struct keeper *keeper)
     rates_wake(keeper->db);
     budget_wake(keeper->db);
     jobs_step(keeper);
+    tend_memory(keeper);
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);
@@ -168,6 +182,7 @@ static void take_turn(void *context)
             replays_answer(keeper, message);
     inbox = NULL;
     arena_free(&inbox_memory);
+    lookups_launch(keeper);
 
     struct error err;
     int64_t due = committed ? leases_next_due(keeper->db) : 0;
@@ -181,6 +196,16 @@ void turn_soon(void)
 {
     urgent = true;
     timer_after(next_turn, 0);
+}
+
+void turn_leave(const json_t *message)
+{
+    scope_enter(&inbox_memory);
+    if (!inbox)
+        inbox = json_array();
+    PUSH(inbox, json_deep_copy(message));
+    scope_leave(&inbox_memory);
+    turn_soon();
 }
 
 static void on_messages(void *context, UNUSED const char *channel, const char *bytes, size_t len)

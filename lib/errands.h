@@ -18,6 +18,8 @@
 #define ERRAND_BENCHMARK "benchmark"
 #define ERRAND_MCP_TOOLS "mcp_tools"
 #define ERRAND_DELIVERY "delivery"
+#define ERRAND_EMBED "embed"
+#define ERRAND_EMBED_QUERY "embed_query"
 
 /* Followed by an errand's id: where whoever waits for it hears. */
 #define TOPIC_ERRAND "errand."

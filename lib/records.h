@@ -5,7 +5,8 @@
  * records, or park the run, and the worker acts only on what comes back.
  *
  *   started           fact    {role, system, task, tools[], max_turns, options, history?, images?,
- *                             slot, slots, added?, only_call?}; see the worker's prompt.h
+ *                             slot, slots, added?, only_call?, recalled?, untrusted?}; see the
+ *                             worker's prompt.h
  *   model_call        intent  {turn, attempt, slot, ...}, see the keeper's model_calls.h;
  *                             stored as {turn, attempt, slot, provider, model, host, input_bound,
  *                             max_output, blind?, debugging?}
@@ -22,10 +23,10 @@
  *   compacted         fact    what was cut or dropped to fit; see the worker's compact.h
  *   waiting           keeper  {why}, in place of a model_call that must wait for a rate limit
  *   tool_start        intent  {call, name, arguments, approval?, again?}; stored as {call, name,
- *                             summary, approval?, standing?, post_hooks?, children?}, and sent with
- *                             its `warrant`
+ *                             summary, approval?, standing?, post_hooks?, children?, by_mail?}, and
+ *                             sent with its `warrant`
  *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?, untrusted?,
- *                             host?}; or mail, with a person's answer
+ *                             host?}; or mail, with a person's answer or the `hits` of a search
  *   hook_start        keeper  {call, name, stage, arguments_hash}, in place of a tool_start
  *                     intent  {call, name, stage}, after a tool_result. Both get a `warrant`
  *   hook_result       fact    {call, name, stage, ran: [{hook, ms, failed}], text, failed}
@@ -33,7 +34,7 @@
  *                             that of ask_operator
  *   approval_decided  mail    {call, approval, type, decision, by, reason}
  *   child_started     keeper  {call, run, child}
- *   child_ended       mail    {call, run, child, status, text}
+ *   child_ended       mail    {call, run, child, status, text, findings?}
  *   step              mail    {plan, step, status, run?, child?, note?}; see the store's plans.h
  *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
  *   finished          intent  {result | error}; stored as {status, error, text_hash}

@@ -70,6 +70,14 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_MAX_OUTPUT_TOKENS] = {"MAX_OUTPUT_TOKENS", SETTING_INT, "4096",
                                "The longest reply, for agents with no max_tokens of their own.",
                                .min = 1, .max = 1000000},
+    [SET_EMBEDDING_PROVIDER] = {"EMBEDDING_PROVIDER", SETTING_TEXT, "ollama",
+                                "The provider of EMBEDDING_MODEL."},
+    [SET_EMBEDDING_MODEL] = {"EMBEDDING_MODEL", SETTING_TEXT, NULL,
+                             "The model that lets memory be searched by meaning, such as "
+                             "nomic-embed-text. Otherwise only keywords are used."},
+    [SET_EMBEDDING_BUDGET] =
+        {"EMBEDDING_BUDGET_USD", SETTING_USD, "1",
+         "A month's cap on the embedding that no mission, agent or cluster pays for."},
 
     [SET_MAX_AGENTS] = {"MAX_AGENTS", SETTING_INT, "50",
                         "The most registered agents, and the most ephemeral agents at work in one "

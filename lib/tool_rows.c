@@ -4,6 +4,9 @@
 
 #define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
 #define PATH_DOC "The path of the file."
+#define SEARCH_PARAMS                                                                              \
+    PARAMS({"query", FIELD_TEXT, "Words, or a question.", .required = true},                       \
+           {"limit", FIELD_INT, "6 if left out.", .min = 1, .max = 20})
 
 const struct tool tools[TOOL_COUNT] = {
     [TOOL_READ_FILE] =
@@ -61,7 +64,8 @@ const struct tool tools[TOOL_COUNT] = {
     [TOOL_SHARE_FINDING] =
         {
             .name = "share_finding",
-            .summary = "Share a checked fact with the agents that start later in this mission.",
+            .summary = "Share a checked fact with those above you, and those who start later, in "
+                       "this mission.",
             .params = PARAMS({"topic", FIELD_LINE, "What it is about.", .required = true},
                              {"finding", FIELD_TEXT, "The fact.", .required = true}),
             .approval = APPROVAL_BY_POLICY,
@@ -141,6 +145,59 @@ const struct tool tools[TOOL_COUNT] = {
                 PARAMS({"agent_id", FIELD_LINE, "Its id or name. Leave it out for your own."}),
             .approval = APPROVAL_BY_POLICY,
             .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_REMEMBER] =
+        {
+            .name = "remember",
+            .summary = "Keep a fact for later tasks. It is brought up when it bears on one.",
+            .params =
+                PARAMS({"text", FIELD_TEXT, "The fact, clear without this task.", .required = true},
+                       {"scope", FIELD_LINE,
+                        "For yourself (the default), or all who work in this cluster.",
+                        .choices = CHOICES("agent", "cluster")}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_IN_KEEPER,
+        },
+    [TOOL_SEARCH_MEMORY] =
+        {
+            .name = "search_memory",
+            .summary = "Search notes, documents and findings for the best passages. It never gives "
+                       "all of a table, so do not total its hits.",
+            .params = SEARCH_PARAMS,
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .searches_memory = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_ARCHIVE_TO_GLOBAL_VAULT] =
+        {
+            .name = "archive_to_global_vault",
+            .summary = "Keep knowledge in the memory that all agents share.",
+            .params =
+                PARAMS({"content", FIELD_TEXT, "What to keep.", .required = true},
+                       {"summary", FIELD_TEXT, "A line to find it by.", .may_be_empty = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_IN_KEEPER,
+        },
+    [TOOL_SEARCH_GLOBAL_VAULT] =
+        {
+            .name = "search_global_vault",
+            .summary = "Search the memory that all agents share.",
+            .params = SEARCH_PARAMS,
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .searches_memory = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_SEARCH_MISSION_KNOWLEDGE] =
+        {
+            .name = "search_mission_knowledge",
+            .summary = "Search the findings shared in this mission.",
+            .params = SEARCH_PARAMS,
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .searches_memory = true,
             .in_safe_mode = true,
         },
     [TOOL_PLAN] =

@@ -22,6 +22,11 @@ enum tool_id {
     TOOL_ASK_OPERATOR,
     TOOL_UPDATE_WORKING_MEMORY,
     TOOL_GET_AGENT_METRICS,
+    TOOL_REMEMBER,
+    TOOL_SEARCH_MEMORY,
+    TOOL_ARCHIVE_TO_GLOBAL_VAULT,
+    TOOL_SEARCH_GLOBAL_VAULT,
+    TOOL_SEARCH_MISSION_KNOWLEDGE,
     TOOL_FETCH_URL,
     TOOL_WEB_SEARCH,
     TOOL_CODE_EXECUTE,
@@ -73,7 +78,8 @@ struct tool {
     const char *reads; /* if its result depends only on the files at the path in this argument */
     bool runs_code;    /* in the workspace, so it keeps its place among a turn's calls on files */
     bool repeatable;   /* may simply run again after a crash */
-    bool in_safe_mode; /* is offered in a task with safe_mode */
+    bool searches_memory; /* the keeper begins it, and its result comes by mail */
+    bool in_safe_mode;    /* is offered in a task with safe_mode */
 
     /* An added tool has these, and no params. */
     const char *source;

@@ -302,6 +302,8 @@ static void apply_child_ended(struct run_state *state, struct call *call, const 
     report->text = keep(state, strf("%s %s%s", text_or(json_str(record, "child"), "It"), verb,
                                     text_or(json_str(record, "text"), "")));
     LL_INSERT_INORDER(call->reports, report, in_starting_order);
+    if (json_get(record, "findings"))
+        call->findings = keep(state, json_str(record, "findings"));
     call->any_child_completed = call->any_child_completed || completed;
     if (--call->children_left == 0)
         call->state = CALL_ANSWERED;
@@ -329,6 +331,8 @@ static void apply_result(struct run_state *state, struct call *call, const json_
     buf_puts(&text, text_of_result(state, call, record));
     LL_FOREACH (call->reports, report)
         buf_printf(&text, "%s%s", report->text, report->next ? "\n\n" : "");
+    if (call->findings)
+        buf_printf(&text, "\n\nFindings that they shared:\n%s", call->findings);
     call->result = keep(state, buf_text(&text));
     buf_free(&text);
     call->failed = json_bool(record, "failed");
@@ -397,7 +401,9 @@ static void apply_to_call(struct run_state *state, const json_t *record)
     switch (kind) {
     case RECORD_TOOL_START:
         call->children_left = json_int(record, "children");
-        call->state = call->children_left > 0 ? CALL_DELEGATED : CALL_RUNNING;
+        call->state = call->children_left > 0        ? CALL_DELEGATED
+                      : json_bool(record, "by_mail") ? CALL_AWAITED
+                                                     : CALL_RUNNING;
         call->warrant = keep_json(state, json_get(record, "warrant"));
         call->post = json_bool(record, "post_hooks") ? POST_DUE : POST_NONE;
         call->launched = false;

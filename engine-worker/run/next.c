@@ -151,7 +151,7 @@ static void ask_for_post_hooks(const struct run_state *state, struct step *step)
 static bool step_calls(const struct run_state *state, struct step *step)
 {
     bool all_done = true;
-    bool asking = false;
+    bool asking = false, searching = false;
     json_t *busy = json_object();
 
     for (int64_t i = 0; i < (int64_t)state->last->call_count; i++) {
@@ -160,6 +160,7 @@ static bool step_calls(const struct run_state *state, struct step *step)
 
         all_done = all_done && done;
         asking = asking || call->state == CALL_ASKING;
+        searching = searching || call->state == CALL_AWAITED;
 
         bool follows = !done && must_follow(state, call, busy);
         if (call->state == CALL_READY && !follows)
@@ -171,7 +172,7 @@ static bool step_calls(const struct run_state *state, struct step *step)
     if (json_array_size(step->facts) > 0)
         step->intents = json_array();
     else if (!all_done && json_array_size(step->intents) == 0 && !run_is_busy(state))
-        step->park = asking ? "approval" : "children";
+        step->park = asking ? "approval" : searching ? "memory" : "children";
     return all_done;
 }
 

@@ -14,6 +14,7 @@
  *      |---- approval_asked ----^                v       tool_result   |
  *      |---- tool_start --> DELEGATED -------> ANSWERED ---------------|
  *      |                            child_ended, the last              |
+ *      |---- tool_start, by_mail --> AWAITED ------- tool_result ------|
  *      `--------------- tool_result: refused, or wrong arguments ------'
  *
  * While there are pre-tool hooks, hook_start takes a READY call to VETTING, and hook_result or an
@@ -39,6 +40,7 @@ enum call_state {
     CALL_VETTING,
     CALL_RUNNING,
     CALL_DELEGATED,
+    CALL_AWAITED,
     CALL_ANSWERED,
     CALL_DONE,
 };
@@ -61,6 +63,7 @@ struct call {
     const char *warrant;  /* JSON, for the latest start, of it or its hooks; or NULL */
     int64_t children_left;
     struct report *reports;
+    const char *findings; /* that came with the last report; or NULL */
     bool any_child_completed;
     bool failed, refused; /* the second if it failed only because it was not allowed */
     const char *result;   /* whole */

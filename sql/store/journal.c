@@ -4,6 +4,7 @@
 #include "lib/records.h"
 #include "sql/memo.h"
 #include "sql/store/audit.h"
+#include "sql/store/exposure.h"
 #include "sql/store/tool_stats.h"
 
 #define PAGE_BYTES (256 * KIB)
@@ -25,6 +26,8 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
 
     if (record_kind(record) == RECORD_TOOL_RESULT)
         tool_stats_note(db, run->id, record, row.at);
+    if (json_bool(record, "untrusted"))
+        mission_expose(db, run->mission);
     row.id =
         db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
                   row.mission, row.run, row.seq, row.at, row.text);

@@ -14,8 +14,6 @@
 #include "sql/store/routes.h"
 #include "sql/store/runs.h"
 
-#define TRANSCRIPT_BYTES (32 * KIB)
-
 #define CONVERSATION "coalesce(conversation, m.id)"
 #define SPENDING                                                                                   \
     " cost AS \"cost_usd:usd\", input_tokens + output_tokens AS tokens, input_tokens,"             \
@@ -266,20 +264,4 @@ json_t *mission_size(struct db *db, int64_t number)
                   "  AND call IS NOT NULL AND status = 'pending') AS runs,"
                   " sum(ephemeral AND outcome IS NULL) AS ephemeral FROM runs WHERE mission = ?1",
                   number);
-}
-
-void mission_add_finding(struct db *db, int64_t number, const char *agent_id, const char *topic,
-                         const char *finding)
-{
-    db_exec(db, "INSERT INTO findings VALUES (?, ?, ?, ?)", number, agent_id, topic, finding);
-}
-
-json_t *mission_findings(struct db *db, int64_t number)
-{
-    json_t *newest_first = db_page(
-        db, TRANSCRIPT_BYTES,
-        "SELECT agent_id, topic, finding FROM findings WHERE mission = ? ORDER BY rowid DESC",
-        number);
-
-    return json_reversed(newest_first);
 }

@@ -72,10 +72,4 @@ void missions_end_overdue(struct db *db);
  * that it was given; and its unfinished ephemeral runs. */
 json_t *mission_size(struct db *db, int64_t number);
 
-/* The visible transcript. Reading gives the latest that fit a prompt, oldest first:
- * [{agent_id, topic, finding}]. */
-void mission_add_finding(struct db *db, int64_t number, const char *agent_id, const char *topic,
-                         const char *finding);
-json_t *mission_findings(struct db *db, int64_t number);
-
 #endif

@@ -10,7 +10,8 @@
 #define MOST_SWEPT 50
 
 #define PASSAGES                                                                                   \
-    "SELECT p.id, s.kind AS scope, nullif(owner, '') AS owner, nullif(origin, '') AS origin,"      \
+    "SELECT p.id, s.id AS scope_id, s.kind AS scope, nullif(owner, '') AS owner,"                  \
+    " nullif(origin, '') AS origin,"                                                               \
     " private AS \"private:bool\", document, file, place, mission AS mission_id,"                  \
     " untrusted AS \"untrusted:bool\", created_at, text"                                           \
     " FROM open_scopes s JOIN passages p ON p.scope = s.id"
@@ -107,15 +108,17 @@ bool passages_sweep(struct db *db)
     return scope != 0;
 }
 
-json_t *passages_to_embed(struct db *db, int64_t space, bool embedder_is_local, int64_t most,
-                          size_t bytes)
+json_t *passages_to_embed(struct db *db, int64_t space, bool embedder_is_local,
+                          const json_t *passed_over, int64_t most, size_t bytes)
 {
     /* The newest scope first, so that a running mission's does not wait for a large folder. */
     return db_page(db, bytes,
-                   PASSAGES " WHERE space < ?1 AND s.id = (SELECT id FROM open_scopes o"
-                            " WHERE (?2 OR NOT private) AND EXISTS (SELECT 1 FROM passages"
-                            " WHERE scope = o.id AND space < ?1) ORDER BY id DESC) LIMIT ?3",
-                   space, embedder_is_local, most);
+                   PASSAGES
+                   " WHERE space < ?1 AND s.id = (SELECT id FROM open_scopes o"
+                   " WHERE (?2 OR NOT private) AND o.id NOT IN (SELECT value FROM json_each(?4))"
+                   " AND EXISTS (SELECT 1 FROM passages"
+                   " WHERE scope = o.id AND space < ?1) ORDER BY id DESC) LIMIT ?3",
+                   space, embedder_is_local, most, passed_over);
 }
 
 void passage_set_vector(struct db *db, int64_t id, int64_t space, const float *vector,

@@ -8,8 +8,8 @@
  * Vectors can be compared only within a `space`: a number from 1, which the caller raises whenever
  * the embedder changes.
  *
- * A passage reads as {id, scope, owner, origin, private, document, file, place, mission_id,
- * untrusted, created_at, text}. */
+ * A passage reads as {id, scope_id, scope, owner, origin, private, document, file, place,
+ * mission_id, untrusted, created_at, text}. */
 #ifndef TP_PASSAGES_H
 #define TP_PASSAGES_H
 
@@ -60,9 +60,9 @@ void passages_retire(struct db *db, const char *kind, const char *owner);
 bool passages_sweep(struct db *db);
 
 /* Passages of one scope and origin with no vector in this space, up to `most` and about `bytes`.
- * Empty if there are none. */
-json_t *passages_to_embed(struct db *db, int64_t space, bool embedder_is_local, int64_t most,
-                          size_t bytes);
+ * Empty if there are none. `passed_over`, which may be NULL, lists `scope_id`s to leave out. */
+json_t *passages_to_embed(struct db *db, int64_t space, bool embedder_is_local,
+                          const json_t *passed_over, int64_t most, size_t bytes);
 
 /* Replaces a passage's vector. One that is NULL, or has no length, leaves the passage to keyword
  * search in this space. Does nothing if the passage has gone. */

@@ -18,6 +18,7 @@
 #include "sql/store/audit.h"
 #include "sql/store/catalog.h"
 #include "sql/store/clusters.h"
+#include "sql/store/embedder.h"
 #include "sql/store/governance.h"
 #include "sql/store/journal.h"
 #include "sql/store/meta.h"
@@ -213,6 +214,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
         return false;
     load_secrets(db, salt);
     skills_load_folder(db);
+    embedder_refresh(db);
     return load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&

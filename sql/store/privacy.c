@@ -1,6 +1,7 @@
 #include "sql/store/privacy.h"
 
 #include "sql/memo.h"
+#include "sql/store/embedding_holds.h"
 #include "sql/store/errands.h"
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
@@ -28,6 +29,7 @@ void privacy_enforce(struct db *db)
     rates_reconsider(db);
     if (privacy_applies(db, NULL))
         errands_make_private(db);
+    embeddings_make_private(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {
         if (privacy_applies(db, json_str(call, "cluster_id")))

@@ -11,6 +11,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
+#include "sql/store/findings.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/notices.h"
@@ -123,10 +124,17 @@ static json_t *children_of(struct db *db, int64_t mission, int64_t parent)
 
 static void report_to(struct db *db, int64_t mission, int64_t parent, const json_t *report)
 {
-    mail_send(db, parent, record_new(RECORD_CHILD_ENDED, report));
+    json_t *record = record_new(RECORD_CHILD_ENDED, report);
+    bool is_last =
+        !db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", mission, parent);
+    const char *findings = is_last ? findings_gather(db, mission, parent) : NULL;
+
+    if (findings)
+        PUT(record, "findings", findings);
+    mail_send(db, parent, record);
 
     /* A parent can do nothing until it has every answer, so only the last child wakes it. */
-    if (!db_int(db, "SELECT 1 FROM live WHERE mission = ? AND parent = ?", mission, parent))
+    if (is_last)
         lease_wake(db, parent);
 }
 

@@ -206,6 +206,8 @@ def test_replies_fit_their_schemas(shared):
     ids["jobs"] = shared.post("/v1/continuity/jobs", job)["id"]
     shared.post(f"/v1/continuity/jobs/{ids['jobs']}/run")
     queries = {"/v1/continuity/preview": {"cron_expr": "@daily"}}
+    queries["/v1/search/memory"] = {"query": "sample"}
+    shared.post("/v1/memory/notes", {"text": "A sample."})
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}
     ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
     ids["mcp-servers"] = "sample"

@@ -88,7 +88,7 @@ static void a_search_stays_within_its_reach(UNUSED void **state)
                     "pear 5|pear 4|pear 3|pear 1|pear 0");
         assert_int_equal(json_array_size(find((struct memory_reach){true}, words, asked)), 8);
     }
-    for (json_t *batch; json_array_size(batch = passages_to_embed(db, 2, false, 9, MIB));)
+    for (json_t *batch; json_array_size(batch = passages_to_embed(db, 2, false, NULL, 9, MIB));)
         EACH (passage, batch) {
             assert_false(text_is(json_str(passage, "origin"), "shut"));
             passage_set_vector(db, json_int(passage, "id"), 2, NULL, 0);

@@ -89,11 +89,14 @@ const waits: Record<string, string> = {
   retry: "Waiting to try the model again",
   budget: "Waiting for room in the budget",
   rate: "Waiting its turn",
+  memory: "Searching memory",
 };
 
-/** Waiting for its team is ordinary work. Amber is kept for waits that may need a person. */
+/** Waiting for its team, or for memory, is ordinary work. Amber is kept for waits that may need a person. */
 export const lightOf = (run: Run): string =>
-  run.status === "waiting" && run.waiting_for === "children" ? "working" : standingOf(run);
+  run.status === "waiting" && ["children", "memory"].includes(run.waiting_for ?? "")
+    ? "working"
+    : standingOf(run);
 
 const LINE_CHARACTERS = 160;
 
