@@ -54,6 +54,9 @@ function decode(data: Uint8Array, whole: boolean): { text: string; encoding: str
   }
 }
 
+/** A whole file, however its text was saved. */
+export const decodeText = (data: ArrayBuffer): string => decode(new Uint8Array(data), true).text;
+
 export async function readContent(
   route: string,
   mostImageBytes = MOST_IMAGE_BYTES,

@@ -20,6 +20,7 @@ export interface Slot extends Rates {
   max_tokens?: number | null;
   max_turns?: number | null;
   modality?: string | null;
+  workflows?: string[] | null;
   has_api_key?: boolean;
 }
 
@@ -106,6 +107,10 @@ export interface Run {
   model: string | null;
   cost_usd: number;
   tokens: number;
+  /** The title or id of the plan's step that it is for. */
+  step_label: string | null;
+  /** The kind of plan that it stands for, if it asks no model itself. */
+  conducts: "plan" | "procedure" | "batch" | null;
   task: string;
   result: string | null;
   partial: string | null;
@@ -118,6 +123,7 @@ export interface Mission {
   id: string;
   name: string | null;
   conversation_id: string;
+  mode: "direct" | "fast" | "auto" | "plan" | "steps";
   status: Status;
   agent_id: string;
   cluster_id: string;
@@ -130,7 +136,12 @@ export interface Mission {
   tokens: number;
   budget_tokens: number | null;
   budget_secs: number | null;
-  options: { department?: string; safe_mode?: boolean; tried_tool?: string } | null;
+  options: {
+    department?: string;
+    safe_mode?: boolean;
+    tried_tool?: string;
+    retry_of?: string;
+  } | null;
   created_at: string;
   finished_at: string | null;
   /** Only on a single mission. */
@@ -148,6 +159,8 @@ export interface Approval {
   tool: string;
   why: string;
   tool_call: { params: Record<string, unknown> };
+  /** Of a plan: its steps are the operator's. */
+  edited?: boolean;
   decision: string | null;
   decided_by: string | null;
   decided_at: string | null;

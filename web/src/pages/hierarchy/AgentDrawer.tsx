@@ -9,6 +9,7 @@ import { Notice, StatusLight } from "../../ui/parts";
 import { AgentMemory } from "../memory/AgentMemory";
 import { clearFailures, remove, togglePause, update } from "./actions";
 import { BudgetFields, IdentityFields } from "./fields";
+import { ProcedureFields } from "./ProcedureFields";
 import { Promote } from "./Promote";
 import { SkillFields } from "./SkillFields";
 import { SlotFields } from "./SlotFields";
@@ -47,6 +48,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
       ...slotFields(values, agent),
       skills: values.list("skills"),
       mcp_tools: values.list("mcp_tools"),
+      workflows: values.list("workflows"),
       budget_usd: values.number("budget_usd"),
       budget_tokens: values.number("budget_tokens"),
       reset_period: values.text("reset_period"),
@@ -116,6 +118,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
           </fieldset>
           <SlotFields agent={agent} />
           <SkillFields agent={agent} />
+          <ProcedureFields agent={agent} />
           <BudgetFields agent={agent} />
         </Form>
       </div>

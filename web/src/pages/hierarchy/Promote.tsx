@@ -40,6 +40,7 @@ export function Promote({ agent, onClose }: { agent: Agent; onClose: () => void 
       description: values.text("description"),
       skills: JSON.stringify(agent.skills),
       mcp_tools: JSON.stringify(agent.mcpTools),
+      workflows: JSON.stringify(agent.workflows),
       requires_oversight: agent.requiresOversight,
       model_id,
     });
@@ -62,6 +63,7 @@ export function Promote({ agent, onClose }: { agent: Agent; onClose: () => void 
       <p class="muted">
         The role also takes what is saved for {agent.name}:{" "}
         {plural(agent.skills.length + agent.mcpTools.length, "tool")},{" "}
+        {agent.workflows.length > 0 && `${plural(agent.workflows.length, "procedure")}, `}
         {agent.requiresOversight ? "oversight" : "no oversight"}, and{" "}
         {model ? `the model ${model}` : "no fixed model"}. It takes no keys or budgets.
         {slot.model_id &&

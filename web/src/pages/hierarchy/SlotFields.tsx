@@ -33,7 +33,7 @@ function OneSlot({ field, slot, registry }: Props) {
   ];
   const models = registry?.models.filter((model) => !provider || model.provider_id === provider);
   const usual = health.data.value?.default_model?.model;
-  const at = (name: Exclude<keyof Slot, "has_api_key">) => ({
+  const at = (name: Exclude<keyof Slot, "has_api_key" | "workflows">) => ({
     name: `${field}/${name}`,
     value: slot?.[name],
   });

@@ -12,6 +12,7 @@ export interface Role {
   description: string;
   skills?: string | null;
   mcpTools?: string | null;
+  workflows?: string | null;
   requiresOversight?: boolean | null;
   modelId?: string | null;
 }
@@ -41,6 +42,7 @@ export const fieldsOf = (role: Role) => ({
   active_slot: 1,
   skills: listed(role.skills),
   mcp_tools: listed(role.mcpTools),
+  workflows: listed(role.workflows),
   requires_oversight: !!role.requiresOversight,
   ...(role.modelId && { provider: "", base_url: "", model_id: role.modelId }),
 });

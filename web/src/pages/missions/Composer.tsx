@@ -1,9 +1,11 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import { agents } from "../../core/engine";
 import { hasEnded, type Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Field, Form, type Values } from "../../ui/Form";
 import { askToCancel, useStart } from "./actions";
+import { Mode, modeFrom } from "./Way";
 
 interface Props {
   agentId: string;
@@ -33,6 +35,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
       budget_usd: values.number("budget_usd"),
       follows: last?.id,
       safe_mode: last?.options?.safe_mode,
+      ...modeFrom(values),
     });
     sent.value++;
     await onSent(missionId);
@@ -58,6 +61,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
             value={last?.budget_usd}
             placeholder="No cap"
           />
+          <Mode agent={agents.data.value?.find(({ id }) => id === agentId)} />
           <small class="muted grow composer-note">
             {busy
               ? "You can send once this answer is finished."

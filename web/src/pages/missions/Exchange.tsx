@@ -9,6 +9,7 @@ import { Notice, StatusLight, Time } from "../../ui/parts";
 import { Activity, Approvals, Fold, Light, lightOf, Notices, Verbatim } from "./bits";
 import type { Journal } from "./journal";
 import { Pictures } from "./Pictures";
+import { runName } from "./tree";
 import { useMission } from "./watch";
 
 export interface Watched {
@@ -36,7 +37,7 @@ function AtWork({ mission, journal }: Watched) {
         <li key={run.id}>
           <Light status={lightOf(run)} />
           <a class="clip" href={href("missions", mission.id, run.id)}>
-            {run.agent_name}
+            {runName(run)}
           </a>
           <Activity run={run} log={journal.run(run.id)} />
         </li>
@@ -63,8 +64,9 @@ function Writing({ mission, journal }: Watched) {
 }
 
 /** Why it stopped, and what its runs had produced by then. */
-function Stopped({ mission, journal }: Props) {
+function Stopped({ mission, journal, own }: Props) {
   const work = (mission.runs ?? []).flatMap((run) => {
+    if (run.step_label && (run.result || !own)) return []; // the mission's page has it in the plan
     const log = journal?.run(run.id);
     const unsaved = log?.latest?.status === "cancelled" ? log.draftOf(log.latest) : "";
     const text = run.result || unsaved || run.partial;
@@ -73,18 +75,20 @@ function Stopped({ mission, journal }: Props) {
 
   return (
     <>
-      <Notice tone={standingOf(mission) === "failed" ? "bad" : "warn"}>{mission.error}</Notice>
+      <Notice tone={standingOf(mission) === "failed" ? "bad" : "warn"}>
+        <span class="exchange-error">{mission.error}</span>
+      </Notice>
       {work.length > 0 && <h3>Work so far</h3>}
       {work.map(({ run, text }) =>
         work.length <= 3 || !run.parent_id ? (
           <div key={run.id} class="exchange-partial">
             <small class="muted">
-              {run.agent_name} · {words(run.status)}
+              {runName(run)} · {words(run.status)}
             </small>
             <Markdown text={text} topLevel={4} />
           </div>
         ) : (
-          <Fold key={run.id} summary={`${run.agent_name} · ${words(run.status)}`}>
+          <Fold key={run.id} summary={`${runName(run)} · ${words(run.status)}`}>
             {() => <Markdown text={text} topLevel={4} />}
           </Fold>
         ),
@@ -158,7 +162,7 @@ export function Exchange({ mission, journal, own }: Props) {
         {mission.status === "completed" ? (
           <Answer text={mission.result ?? ""} />
         ) : ended ? (
-          <Stopped mission={mission} journal={journal} />
+          <Stopped mission={mission} journal={journal} own={own} />
         ) : (
           journal && <Writing mission={mission} journal={journal} />
         )}

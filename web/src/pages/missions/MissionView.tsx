@@ -6,6 +6,7 @@ import { count, duration, money, plural } from "../../core/format";
 import { go, href, type Place } from "../../core/tabs";
 import { hasEnded, standingOf, type Mission, type Run } from "../../core/types";
 import { Button } from "../../ui/Button";
+import { lazy } from "../../ui/lazy";
 import {
   Await,
   Card,
@@ -26,8 +27,10 @@ import { missionTitle } from "./MissionTable";
 import { RunDetail } from "./RunDetail";
 import { RunGraph } from "./RunGraph";
 import { RunTree } from "./RunTree";
-import { lineageOf } from "./tree";
+import { lineageOf, runName } from "./tree";
 import { useMission } from "./watch";
+
+const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
 
 function Crumbs({ links }: { links: [string, string][] }) {
   return (
@@ -127,7 +130,8 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
     href("missions", ...parts) + (asGraph ? "?view=graph" : "");
   const linkTo = (id: number) => address([mission.id, id]);
   const show = (asGraph: boolean) => go(address(place.parts, asGraph), { replace: true });
-  const department = mission.options?.department;
+  const { department, retry_of } = mission.options ?? {};
+  const planned = runs.some(({ step_label, conducts }) => step_label ?? conducts);
   const head = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => void head.current!.closest(".page")?.scrollTo(0, 0), [run === undefined]);
@@ -139,9 +143,9 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
           links={[
             [href("missions"), "Missions"],
             [address([mission.id]), missionTitle(mission)],
-            ...(run ? lineageOf(run, runs) : []).map(({ id, agent_name }): [string, string] => [
-              linkTo(id),
-              agent_name,
+            ...(run ? lineageOf(run, runs) : []).map((one): [string, string] => [
+              linkTo(one.id),
+              runName(one),
             ]),
           ]}
         />
@@ -154,6 +158,11 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
                 {clusterName(mission.cluster_id)}
               </a>
               {department && ` · ${department}`} · <Time at={mission.created_at} />
+              {mission.mode === "fast" && " · Fast path"}
+              {retry_of && [
+                " · Retries ",
+                <a href={href("missions", retry_of)}>an earlier mission</a>,
+              ]}
             </>
           }
         >
@@ -167,6 +176,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
       <Figures mission={mission} runs={runs} />
       <Approvals missionId={mission.id} />
       {wanted && !run && <Notice tone="warn">This mission has no such run.</Notice>}
+      {planned && !run && <Plans mission={mission} journal={journal} place={place} />}
       <div hidden={run !== undefined}>
         <Messages mission={mission} journal={journal} />
       </div>

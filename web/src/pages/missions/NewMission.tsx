@@ -1,24 +1,29 @@
 import { useSignal } from "@preact/signals";
+import { useRef } from "preact/hooks";
 import { ApiError } from "../../core/api";
 import { agents, clusters } from "../../core/engine";
 import { firstSlot, slotChoices } from "../../core/slots";
 import { go, href } from "../../core/tabs";
 import type { Agent, Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
-import { Dialog } from "../../ui/Dialog";
+import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Empty } from "../../ui/parts";
 import { useStart } from "./actions";
 import { departments } from "./ClusterForm";
 import { encoded } from "./images";
 import { PicturesField } from "./Pictures";
+import { Way, wayFrom } from "./Way";
 
 interface Props {
   /** What to start with. */
   clusterId: string | null;
   agentId: string | null;
+  flowId: string | null;
   onClose: () => void;
 }
+
+const DEFAULT_CLUSTER = "cl-command";
 
 function secondsOf(values: Values): number | undefined {
   const minutes = values.number("budget_secs");
@@ -62,6 +67,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       budget_secs: secondsOf(values),
       slot: values.number("slot") ?? undefined,
       images: images.length > 0 ? images : undefined,
+      ...wayFrom(values, agent!),
     });
     go(href("missions", id), { replace: true });
   }
@@ -122,6 +128,11 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         />
         <Field name="budget_usd" label="Budget ($)" type="number" placeholder="No cap" />
       </div>
+      <Way
+        agent={agent}
+        cluster={cluster?.id ?? agent.cluster_id ?? DEFAULT_CLUSTER}
+        flowId={props.flowId}
+      />
       <details>
         <summary>More limits</summary>
         <div class="grid mission-pair">
@@ -143,15 +154,25 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
   );
 }
 
+const DISCARD = { title: "Discard the plan?", text: "It has not been saved.", action: "Discard" };
+
 export function NewMission(props: Props) {
+  const planned = useRef(false);
+  const notePlan = ({ target }: Event) =>
+    (planned.current ||= (target as Element).closest(".plan-editor") !== null);
+
+  async function close() {
+    if (!planned.current || (await confirm(DISCARD))) props.onClose();
+  }
+
   // It opens anew once its fields exist, so that the first of them gets the focus.
   const loaded = agents.data.value && clusters.data.value;
   return (
-    <Dialog key={loaded ? "form" : "loading"} title="New mission" onClose={props.onClose}>
+    <Dialog key={loaded ? "form" : "loading"} title="New mission" onClose={close}>
       <Await from={agents}>
         {(roster) => (
           <Await from={clusters}>
-            {(groups) => <Fields {...props} roster={roster} groups={groups} />}
+            {(groups) => <div onInput={notePlan}><Fields {...props} roster={roster} groups={groups} onClose={close} /></div>}
           </Await>
         )}
       </Await>

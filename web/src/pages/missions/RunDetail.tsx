@@ -17,6 +17,7 @@ import {
 } from "./journal";
 import { PauseStep } from "./Pauses";
 import { Pictures } from "./Pictures";
+import { Tries } from "./Tries";
 
 interface Context {
   log: RunLog;
@@ -70,6 +71,7 @@ function ToolBody({ call, runs, linkTo }: Context & { call: ToolCall }) {
           {failed && stage === "post-tool" && <Part label="Hook's error" text={text} />}
         </>
       ))}
+      <Tries tries={call.tries} runs={runs} linkTo={linkTo} />
       {call.result && (
         <Part label={call.status === "failed" ? "Error" : "Result"} text={call.result} />
       )}
@@ -197,6 +199,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
   const standing = standingOf(run);
   const told = log.steps.flatMap((step) => step.notices ?? []);
   const facts = {
+    Step: run.step_label,
     Role: run.role,
     Model: run.model && `${run.model} at ${run.provider}`,
     Slot: run.slot && slotName(run.slot),
@@ -234,7 +237,13 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
       </dl>
       <Part label="Task" text={prompt?.task ?? run.task} />
       <Pictures images={prompt?.images} />
-      {prompt && !prompt.only_call && (
+      {run.conducts && (
+        <p class="muted">
+          It asks no model: it stands for the {run.conducts}, whose steps do the work.
+        </p>
+      )}
+      <Tries tries={log.tries} runs={context.runs} linkTo={context.linkTo} />
+      {prompt && !prompt.only_call && !prompt.conducts && (
         <Fold summary={`System prompt and ${plural(prompt.tools.length, "tool")}`}>
           {() => (
             <>

@@ -4,7 +4,7 @@ import { standingOf, type Run } from "../../core/types";
 import { toneOf } from "../../ui/parts";
 import { lightOf } from "./bits";
 import type { RunsProps } from "./RunTree";
-import { treeOf, type Branch } from "./tree";
+import { runName, treeOf, type Branch } from "./tree";
 
 const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [184, 44, 240, 54, 14];
 const NAME_CHARACTERS = 20;
@@ -66,7 +66,7 @@ export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
         )}
         {nodes.map(({ run, x, y }) => (
           <g key={`run-${run.id}`} transform={`translate(${x} ${y})`}>
-            <title>{run.agent_name}</title>
+            <title>{runName(run)}</title>
             <a
               href={linkTo(run.id)}
               class={`tone-${toneOf(lightOf(run))}`}
@@ -75,7 +75,7 @@ export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
               <rect width={WIDTH} height={HEIGHT} rx={6} />
               <circle class="light" cx={14} cy={15} r={3.5} />
               <text x={24} y={19}>
-                {shortened(run.agent_name)}
+                {shortened(runName(run))}
               </text>
               <text x={24} y={35} class="run-graph-note">
                 {words(standingOf(run))} · {money(run.cost_usd)}

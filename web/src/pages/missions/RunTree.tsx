@@ -1,13 +1,13 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
-import { count, money } from "../../core/format";
+import { count, money, words } from "../../core/format";
 import { slotName } from "../../core/slots";
 import type { Run } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Badge } from "../../ui/parts";
 import { Activity, Elapsed, Light, lightOf } from "./bits";
 import type { Journal } from "./journal";
-import { treeOf, type Branch } from "./tree";
+import { runName, treeOf, type Branch } from "./tree";
 
 export interface RunsProps {
   runs: Run[];
@@ -86,9 +86,13 @@ export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal
                 {children.length > 0 && <Icon name="chevron" />}
               </span>
               <Light status={lightOf(run)} />
-              <span class="clip">{run.agent_name}</span>
+              <span class="clip" title={runName(run)}>
+                {runName(run)}
+              </span>
             </span>
             <span class="run-activity">
+              {run.step_label && <small class="muted clip run-agent">{run.agent_name}</small>}
+              {run.conducts && <Badge>{words(run.conducts)}</Badge>}
               {!!run.slot && run.slot > 1 && <Badge>{slotName(run.slot)}</Badge>}
               <Activity run={run} log={journal.run(run.id)} />
             </span>

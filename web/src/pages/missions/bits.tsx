@@ -121,6 +121,7 @@ export function Activity({ run, log }: { run: Run; log: RunLog }) {
 }
 
 function doing(run: Run, { latest, tools }: RunLog): string {
+  if (run.conducts) return "Waiting for its steps";
   if (run.status === "queued") return "Waiting for a worker";
   if (run.status === "waiting" && run.waiting_for === "rate" && run.waiting_why)
     return `${waits.rate}: ${run.waiting_why}`;

@@ -4,6 +4,7 @@ import { clusters } from "../../core/engine";
 import { go, href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
+import { lazy } from "../../ui/lazy";
 import { Await, Empty, PageHead, Sections } from "../../ui/parts";
 import { ClusterCard } from "./ClusterCard";
 import { ClusterForm } from "./ClusterForm";
@@ -14,6 +15,9 @@ import "./missions.css";
 
 const LIST = href("missions");
 const CLUSTERS = `${LIST}?clusters`;
+const WORKFLOWS = `${LIST}?workflows`;
+
+const Flows = lazy(async () => (await import("../plans/Flows")).Flows);
 
 function Clusters() {
   return (
@@ -38,6 +42,7 @@ function Clusters() {
 function Overview({ place }: PageProps) {
   const filters = filtersOf(place.query);
   const onClusters = place.query.has("clusters");
+  const flowId = place.query.get("workflows");
   const creating = useSignal(false);
 
   return (
@@ -49,13 +54,20 @@ function Overview({ place }: PageProps) {
         </Button>
       </PageHead>
       <Sections
-        current={onClusters ? CLUSTERS : LIST}
+        current={onClusters ? CLUSTERS : flowId === null ? LIST : WORKFLOWS}
         links={[
           [LIST, "All missions"],
           [CLUSTERS, "Clusters"],
+          [WORKFLOWS, "Saved workflows"],
         ]}
       />
-      {onClusters ? <Clusters /> : <MissionList filters={filters} />}
+      {onClusters ? (
+        <Clusters />
+      ) : flowId === null ? (
+        <MissionList filters={filters} />
+      ) : (
+        <Flows id={flowId} />
+      )}
       {creating.value && (
         <ClusterForm onClose={() => (creating.value = false)} onCreated={() => go(CLUSTERS)} />
       )}
@@ -63,7 +75,8 @@ function Overview({ place }: PageProps) {
         <NewMission
           clusterId={filters.cluster}
           agentId={filters.agent}
-          onClose={() => go(LIST + query(filters), { replace: true })}
+          flowId={flowId}
+          onClose={() => go(LIST + query({ ...filters, workflows: flowId }), { replace: true })}
         />
       )}
     </>

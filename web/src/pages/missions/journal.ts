@@ -10,6 +10,9 @@ interface Prompt {
   task: string;
   tools: string[];
   images?: Encoded[];
+  step_label?: string;
+  /** The run stands for a plan of this kind, and asks no model. */
+  conducts?: string;
   /** The run makes just this call, and asks no model. */
   only_call?: { name: string; arguments: unknown };
   /** What it was given of the conversation so far. */
@@ -82,6 +85,20 @@ type PauseRecord =
   | { kind: "too_long"; room: number; limit: string }
   | ({ kind: "compacted" } & Compaction);
 
+/** A change in a step of a plan that the run owns. */
+interface StepRecord {
+  kind: "step";
+  plan: number;
+  step: string;
+  status: string;
+  run?: number;
+  /** Why it did not run. */
+  note?: string;
+}
+
+/** One try at a step, or the news that it had none. */
+export type StepTry = StepRecord & { id: number };
+
 type CallRecord = { call: number } & (
   | { kind: "tool_start"; standing?: string }
   | { kind: "approval_asked" | "hook_start" }
@@ -103,6 +120,7 @@ export type Entry = {
   notices?: string[];
 } & (
   | CallRecord
+  | StepRecord
   | ({ kind: "started" } & Prompt)
   | ({ kind: "model_call" } & Route)
   | ({ kind: "model_reply"; calls: { name: string; arguments: string }[] } & Reply)
@@ -138,6 +156,8 @@ export interface ToolCall extends Span {
   standing?: boolean;
   hooks: HookRun[];
   children: number[];
+  /** Of the plan that it made. */
+  tries: StepTry[];
 }
 
 /** One attempt at one turn, and the tools that its reply called. */
@@ -188,6 +208,7 @@ const queued = (made: Pick<ToolCall, "name" | "arguments">, start: number): Tool
   decisions: [],
   hooks: [],
   children: [],
+  tries: [],
 });
 
 export class RunLog {
@@ -200,6 +221,8 @@ export class RunLog {
   span?: Span;
   latest?: ModelCall;
   onlyCall?: ToolCall;
+  /** Of the plan that it was given. */
+  readonly tries: StepTry[] = [];
   private missed?: Attempt;
 
   constructor(
@@ -236,7 +259,7 @@ export class RunLog {
     const call = this.latest;
     const last = this.steps.at(-1);
 
-    this.name = entry.agent_name;
+    this.name ||= (entry.kind === "started" && entry.step_label) || entry.agent_name;
     this.span ??= { start: at, status: "running" };
     if (last && last.kind !== "model") last.end ??= at;
     if (call && entry.cost !== undefined) call.costUsd = entry.cost / 1e6;
@@ -278,6 +301,9 @@ export class RunLog {
         if (last?.kind === "too_long") this.steps.pop();
         this.steps.push({ ...(last?.kind === "too_long" && last), ...entry, start: at });
         break;
+      case "step":
+        this.applyToStep(entry);
+        break;
       case "finished":
         close(this.span, standingOf(entry), at);
         for (const open of [call, ...this.tools]) close(open, "cancelled", at);
@@ -286,6 +312,15 @@ export class RunLog {
         this.applyToTool(entry, at);
     }
     this.version.value++;
+  }
+
+  private applyToStep(record: StepTry): void {
+    const maker = this.tools.find(({ name, status }) => name === "plan" && status === "running");
+    const { tries } = maker ?? this;
+    const known = record.run && tries.find(({ run }) => run === record.run);
+
+    if (known) known.status = record.status;
+    else if (record.status !== "pending") tries.push({ ...record });
   }
 
   private applyToTool(record: CallRecord, at: number): void {

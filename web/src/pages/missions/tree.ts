@@ -25,3 +25,6 @@ export function lineageOf(run: Run, runs: Run[]): Run[] {
   const parent = runs.find(({ id }) => id === run.parent_id);
   return parent ? [...lineageOf(parent, runs), run] : [run];
 }
+
+/** One agent may do every step of a plan, so a step's run goes by its step. */
+export const runName = (run: Run): string => run.step_label ?? run.agent_name;

@@ -29,6 +29,7 @@ type Refusal = keyof typeof REFUSALS;
 function deedOf({ tool }: Approval): string {
   if (tool === "write_file") return "write a file";
   if (tool === "delete_file") return "delete a file";
+  if (tool === "plan") return "run a plan";
   return INSTRUCTIONS.has(tool) ? "hand work to another agent" : `use ${tool}`;
 }
 

@@ -8,6 +8,7 @@ import { bytes, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import type { Approval } from "../../core/types";
 import { Button } from "../../ui/Button";
+import { lazy } from "../../ui/lazy";
 import { Loading, Notice } from "../../ui/parts";
 import { cleanPath, fileRoute, MOST_TEXT_BYTES, readContent } from "../../core/files";
 import type { Content } from "../../core/files";
@@ -16,6 +17,8 @@ import { Exact, ExactBlock } from "../../ui/Exact";
 
 type Current = Content | { kind: "missing" } | { kind: "unreadable"; why: string };
 type FileProps = { cluster: string; filename: string };
+
+const Review = lazy(async () => (await import("../plans/Review")).Review);
 
 const FIRST_LINES = 12;
 const RECHECK_MS = 10_000;
@@ -172,6 +175,7 @@ function featured(approval: Approval): [ComponentChildren, ...string[]] {
   const brief = INSTRUCTIONS.get(tool) ?? "";
   const instructions = tool_call.params[brief];
 
+  if (tool === "plan") return [<Review approval={approval} />, "steps"];
   if (brief && typeof instructions === "string")
     return [
       <>

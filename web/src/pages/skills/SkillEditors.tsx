@@ -1,10 +1,12 @@
 /** The dialogs that write a script, a manifest or a workflow. Without `stored` they add one. */
+import { useSignal } from "@preact/signals";
 import { api, ApiError } from "../../core/api";
 import { Dialog } from "../../ui/Dialog";
 import { ExactBlock } from "../../ui/Exact";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
+import { StepsOfText } from "../plans/Procedure";
 import {
   forcesApproval,
   PERMISSIONS,
@@ -174,13 +176,22 @@ export function ManifestEditor({ stored, onClose }: Required<Props>) {
 
 export function WorkflowEditor(props: Props) {
   const { stored } = props;
+  const text = useSignal(stored?.content ?? "");
   const submit = (values: Values) =>
     save("workflow", props, { name: values.text("name"), content: values.raw("content") });
   return (
     <Dialog kind="drawer" title={stored?.name ?? "New workflow"} onClose={props.onClose}>
       <Form action="Save" class="skill-source" onSubmit={submit}>
         {!stored && <Field name="name" label="Name" />}
-        <Field name="content" label="Markdown" type="lines" rows={22} value={stored?.content} />
+        <Field
+          name="content"
+          label="Markdown"
+          type="lines"
+          rows={14}
+          value={stored?.content}
+          onInput={(typed) => (text.value = typed)}
+        />
+        <StepsOfText text={text.value} />
       </Form>
     </Dialog>
   );
