@@ -39,6 +39,44 @@ static const json_t *target_of(struct walk *walk, const char *reference)
     return target;
 }
 
+/* JSON Schema's name for a type, which people also write as Python or Gemini do. NULL if none. */
+static const char *type_named(const json_t *given)
+{
+    static const char *const names[][2] = {
+        {"string", "str"}, {"integer", "int"}, {"number", "float"}, {"boolean", "bool"},
+        {"array", "list"}, {"object", "dict"}, {"null", "none"},
+    };
+    const char *name = text_or(json_string_value(given), "");
+
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strcasecmp(name, names[i][0]) == 0 || strcasecmp(name, names[i][1]) == 0)
+            return names[i][0];
+    return NULL;
+}
+
+/* With a type that is unknown, any value is allowed. */
+static void copy_type(json_t *copy, const json_t *schema)
+{
+    const json_t *given = json_get(schema, "type");
+    json_t *types = json_array();
+
+    if (type_named(given))
+        PUSH(types, type_named(given));
+    EACH (each, given) {
+        if (!type_named(each))
+            return;
+        if (!json_holds(types, type_named(each)))
+            PUSH(types, type_named(each));
+    }
+    if (json_array_size(types) == 0)
+        return;
+
+    /* OpenAPI's way to say it. */
+    if (json_bool(schema, "nullable") && !json_holds(types, "null"))
+        PUSH(types, "null");
+    PUT(copy, "type", json_array_size(types) == 1 ? json_array_get(types, 0) : types);
+}
+
 static void copy_plain(json_t *copy, const json_t *schema)
 {
     const char *const *name;
@@ -51,20 +89,12 @@ static void copy_plain(json_t *copy, const json_t *schema)
          *name; name++)
         if (json_is_number(json_get(schema, *name)))
             PUT(copy, *name, json_get(schema, *name));
-    for (name = CHOICES("type", "const", "default"); *name; name++)
+    copy_type(copy, schema);
+    for (name = CHOICES("const", "default"); *name; name++)
         if (json_get(schema, *name))
             PUT(copy, *name, json_get(schema, *name));
     if (json_array_size(json_get(schema, "enum")) > 0)
         PUT(copy, "enum", json_get(schema, "enum"));
-
-    /* OpenAPI's way to say it. */
-    if (json_bool(schema, "nullable") && json_str(schema, "type")) {
-        json_t *types = json_array();
-
-        PUSH(types, json_get(schema, "type"));
-        PUSH(types, "null");
-        PUT(copy, "type", types);
-    }
 }
 
 static json_t *rewrite_each(struct walk *walk, const json_t *schemas)

@@ -37,6 +37,46 @@ static bool is_among(const json_t *value, const json_t *choices)
     return json_array_size(choices) == 0;
 }
 
+static const struct bound {
+    const char *keyword, *type, *demand, *unit;
+    bool upper, exclusive;
+} bounds[] = {
+    {"minimum", "number", "be at least", ""},
+    {"maximum", "number", "be at most", "", .upper = true},
+    {"exclusiveMinimum", "number", "be more than", "", .exclusive = true},
+    {"exclusiveMaximum", "number", "be less than", "", .upper = true, .exclusive = true},
+    {"minLength", "string", "have at least", " characters"},
+    {"maxLength", "string", "have at most", " characters", .upper = true},
+    {"minItems", "array", "have at least", " items"},
+    {"maxItems", "array", "have at most", " items", .upper = true},
+};
+
+/* What a bound applies to: a number itself, or the count of items or characters. */
+static double measure(const json_t *value)
+{
+    size_t count = json_array_size(value);
+
+    for (const char *at = json_string_value(value); at && *at; at++)
+        count += ((unsigned char)*at & 0xC0) != 0x80;
+    return json_is_number(value) ? json_number_value(value) : (double)count;
+}
+
+static bool check_bounds(const json_t *schema, const json_t *value, const char *place,
+                         struct error *err)
+{
+    for (const struct bound *bound = bounds; bound < bounds + COUNT(bounds); bound++) {
+        const json_t *limit = json_get(schema, bound->keyword);
+        if (!json_is_number(limit) || !has_type(value, bound->type))
+            continue;
+
+        double room = (measure(value) - json_number_value(limit)) * (bound->upper ? -1 : 1);
+        if (bound->exclusive ? room <= 0 : room < 0)
+            return fail(err, ERR_INVALID, "%s must %s %s%s.", place, bound->demand,
+                        json_text(limit), bound->unit);
+    }
+    return true;
+}
+
 static const char *member_path(const char *path, const char *name)
 {
     return strf("%s%s%s", path, *path ? "." : "", text_clip(name, 80));
@@ -83,6 +123,8 @@ static bool check(const json_t *schema, const json_t *value, const char *path, i
     if (!is_among(value, json_get(schema, "enum")))
         return fail(err, ERR_INVALID, "%s must be one of %s.", place,
                     text_clip(json_text(json_get(schema, "enum")), 300));
+    if (!check_bounds(schema, value, place, err))
+        return false;
     EACH (item, json_get(schema, "prefixItems") ? NULL : value)
         if (!check(json_get(schema, "items"), item, strf("%s[%zu]", path, item_index), depth + 1,
                    err))

@@ -1,6 +1,6 @@
 /* schema.h - checks a value against the plain part of a JSON Schema that somebody else wrote: type,
- * enum, required, properties, additionalProperties (false) and items. Other keywords pass, so this
- * never refuses what a full validator would take. */
+ * enum, required, properties, additionalProperties (false), items, and bounds on numbers and
+ * lengths. Other keywords pass, so this never refuses what a full validator would take. */
 #ifndef TP_SCHEMA_H
 #define TP_SCHEMA_H
 

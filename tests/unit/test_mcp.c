@@ -21,6 +21,10 @@ static void schemas_become_portable(UNUSED void **state)
         {"{'properties':{'a':{'minimum':0,'exclusiveMinimum':true,'required':true},"
          "'b':{'items':[true]}}}",
          OBJECT_OF("'a':{'minimum':0},'b':{'prefixItems':[{}],'items':{}}") ",'required':['a']}"},
+        {"{'properties':{'a':{'type':'STRING','nullable':true},'b':{'type':['int','integer']},"
+         "'c':{'type':'list'},'d':{'type':7},'e':{'type':['string','date']}}}",
+         OBJECT_OF("'a':{'type':['string','null']},'b':{'type':'integer'},"
+                   "'c':{'type':'array','items':{}},'d':{},'e':{}") "}"},
     };
 
     for (size_t i = 0; i < COUNT(cases); i++)

@@ -23,6 +23,23 @@ static void a_fault_is_named_by_its_place(UNUSED void **state)
     assert_holds(verdict(order, "{'lines':[{'unit':'g'}]}"), "\"lines[0].unit\" must be one of");
 }
 
+static void bounds_hold_for_their_own_types(UNUSED void **state)
+{
+    const char *closed = "{'minimum':1,'maximum':5,'minLength':1,'maxLength':2,'maxItems':1}";
+    const char *open = "{'exclusiveMinimum':0,'exclusiveMaximum':1,'minItems':2}";
+
+    assert_text(verdict(strf("{'items':%s}", closed), "[1,5.0,'éé',[9],null,true,{}]"), "ok");
+    assert_text(verdict(strf("{'items':%s}", open), "[0.5,'',[1,2]]"), "ok");
+    assert_holds(verdict(closed, "0"), "must be at least 1.");
+    assert_holds(verdict(closed, "5.5"), "must be at most 5.");
+    assert_holds(verdict(closed, "''"), "at least 1 characters");
+    assert_holds(verdict(closed, "'abc'"), "at most 2 characters");
+    assert_holds(verdict(closed, "[1,2]"), "at most 1 items");
+    assert_holds(verdict(open, "0"), "more than 0");
+    assert_holds(verdict(open, "1"), "less than 1");
+    assert_holds(verdict(open, "[1]"), "at least 2 items");
+}
+
 static void placeholders_are_found_in_order(UNUSED void **state)
 {
     struct placeholder found;
@@ -39,6 +56,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_fault_is_named_by_its_place),
+        TEST(bounds_hold_for_their_own_types),
         TEST(placeholders_are_found_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
