@@ -216,8 +216,13 @@ static bool read_stdio(const struct reading *reading)
 {
     const json_t *given = json_get(reading->given, "args");
     const json_t *folder = json_get(reading->given, "cwd");
+    const char *command = text_trim(text_or(json_str(reading->given, "command"), ""));
     json_t *args = json_array();
 
+    /* A path may hold spaces, but hardly before its first slash. */
+    if (command[strcspn(command, "/ ")] == ' ')
+        return refuse(reading, "\"command\" must be the program alone, such as \"npx\". Put each "
+                               "word after it in \"args\".");
     if (json_get(reading->given, "envFile"))
         return refuse(reading, "\"envFile\" is not read. Put its values in \"env\".");
     if (given && !json_is_array(given))

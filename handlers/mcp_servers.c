@@ -1,6 +1,10 @@
 /* mcp_servers.c - /v1/mcp-servers: the MCP servers whose tools agents can be given. */
 #include "sql/store/mcp_servers.h"
 
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "handlers/mcp_config.h"
 #include "handlers/resources.h"
 #include "lib/address.h"
@@ -83,6 +87,32 @@ static json_t *read_servers(struct request *req)
     return mcp_config_read(req->db, bytes, request_read(req, bytes, len), &req->err);
 }
 
+/* Its program would only say that there is no such folder. */
+static bool names_the_data_folder(const json_t *shown)
+{
+    char data[PATH_MAX];
+    const char *words =
+        strf("%s/\n%s/\n%s/", text_or(json_str(shown, "command"), ""),
+             text_or(json_str(shown, "cwd"), ""), json_join(json_get(shown, "args"), "/\n"));
+
+    return getcwd(data, sizeof data) && strstr(words, strf("%s/", data));
+}
+
+static void warn_of(struct request *req, const json_t *shown)
+{
+    const char *server = json_str(shown, "name");
+
+    EACH (name, json_get(shown, "secrets"))
+        if (!secret_sealed(req->db, json_string_value(name)))
+            request_warn(req, "\"%s\" needs the secret %s. Add it to the vault.", server,
+                         json_string_value(name));
+    if (names_the_data_folder(shown))
+        request_warn(req,
+                     "\"%s\" names the engine's data folder, which is hidden from MCP servers, "
+                     "workspaces included. Give it a folder elsewhere.",
+                     server);
+}
+
 static bool add(struct request *req)
 {
     const json_t *servers = read_servers(req);
@@ -96,10 +126,7 @@ static bool add(struct request *req)
             return false;
 
         const json_t *shown = view(req->db, mcp_server_get(req->db, json_str(server, "id")));
-        EACH (name, json_get(shown, "secrets"))
-            if (!secret_sealed(req->db, json_string_value(name)))
-                request_warn(req, "\"%s\" needs the secret %s. Add it to the vault.",
-                             json_str(server, "name"), json_string_value(name));
+        warn_of(req, shown);
         PUSH(views, shown);
         PUSH(audited, for_audit(shown));
     }

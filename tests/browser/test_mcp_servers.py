@@ -46,3 +46,6 @@ def test_a_server_is_added_and_mended_with_a_secret(page, engine, tmp_path):
     page.get_by_role("button", name="Remove server").click()
     expect(page.get_by_text("No MCP servers yet")).to_be_visible()
     assert engine.get("/v1/mcp-servers") == []
+
+    page.set_viewport_size({"width": 390, "height": 844})
+    expect(page.get_by_role("link", name="MCP servers")).to_be_in_viewport(ratio=1)

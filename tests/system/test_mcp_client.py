@@ -159,6 +159,16 @@ def test_files_as_people_save_them(shared, body):
     assert (server["id"], server["state"], server["args"]) == ("x", "disabled", ["http://b//c,]"])
 
 
+def test_a_folder_that_the_server_could_not_see_is_warned_of(shared):
+    def warnings(folder):
+        config = {"command": "/My Programs/a", "args": [str(folder), "-v"], "disabled": True}
+        return shared.post(SERVERS, {"mcpServers": {"blind": config}}).get("warnings", [])
+
+    assert "hidden" in warnings(shared.workspace())[0] and warnings(shared.data)
+    assert warnings(f"{shared.data}-notes") == []
+    shared.request("DELETE", f"{SERVERS}/blind")
+
+
 def test_a_bad_file_names_its_fault_and_changes_nothing(shared):
     good = '{"mcpServers": {"fine": {"command": "a", "disabled": true}, "bad": %s}}'
     for body, cause in {
@@ -168,6 +178,7 @@ def test_a_bad_file_names_its_fault_and_changes_nothing(shared):
         '{\n"a": "sk-secret': "line 2",
         good % "{}": 'either a "command" or a "url"',
         good % '{"command": "a", "args": "b c"}': '"args" must be a list',
+        good % '{"command": "npx -y @a/b"}': "the program alone",
         good % '{"command": "a", "env": {"K": []}}': '"K" in "env" must be text',
         good % '{"command": "a", "env": {"K": null}}': "no stored value",
         good % '{"command": "a", "env": {"K": "${A:-b}"}}': "default",
