@@ -45,7 +45,11 @@ def test_a_plan_of_ones_own_is_drawn_live_and_retried_in_place(page, shared):
     dialog = new_mission(page, "Your own plan")
     press(dialog, "Start mission")
     expect(dialog.get_by_role("alert")).to_contain_text('Step "step1" has no task.')
-    saved = {"name": "p.json", "mimeType": "text/plain", "buffer": json.dumps(listed).encode("utf-16")}
+    saved = {
+        "name": "p.json",
+        "mimeType": "text/plain",
+        "buffer": json.dumps(listed).encode("utf-16"),
+    }
     dialog.get_by_label("Plan file").set_input_files(saved)
     expect(node(dialog, "end, Tadpole, after bad, slow, a")).to_be_visible()
     press(dialog, "Start mission")

@@ -172,7 +172,11 @@ export function NewMission(props: Props) {
       <Await from={agents}>
         {(roster) => (
           <Await from={clusters}>
-            {(groups) => <div onInput={notePlan}><Fields {...props} roster={roster} groups={groups} onClose={close} /></div>}
+            {(groups) => (
+              <div onInput={notePlan}>
+                <Fields {...props} roster={roster} groups={groups} onClose={close} />
+              </div>
+            )}
           </Await>
         )}
       </Await>
