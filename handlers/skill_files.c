@@ -78,6 +78,46 @@ static const json_t *flag_of(const json_t *value)
                                                            : value;
 }
 
+/* Without code the key is likely to mean the language of the text. */
+static const json_t *language_of(const json_t *keys)
+{
+    const json_t *given = json_get(keys, "code") ? json_get(keys, "language") : NULL;
+    const char *word = text_or(json_string_value(given), "");
+
+    return is_among(word, CHOICES("python", "python3", "py"))    ? JSON("python")
+           : is_among(word, CHOICES("shell", "bash", "sh"))      ? JSON("shell")
+           : is_among(word, CHOICES("node", "javascript", "js")) ? JSON("node")
+                                                                 : given;
+}
+
+/* An empty line grants nothing, where no line at all grants the usual. */
+static const json_t *permissions_of(const json_t *value)
+{
+    const json_t *listed = json_is_string(value) ? list_of(value, ", \n") : value;
+
+    return value && !listed ? json_array() : listed;
+}
+
+static void warn_of_losses(struct request *req, const json_t *keys, const char *body)
+{
+    json_t *unread = json_array();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)keys, key, value)
+        if (!is_among(key, CHOICES("name", "title", "description", "command", "execution_command",
+                                   "code", "language", "files", "schema", "oversight",
+                                   "oversight_required", "permissions", "negative_constraints",
+                                   "allowed-tools", "allowed_tools", "tags", "doc_url")))
+            PUSH(unread, key);
+    if (json_array_size(unread) > 0)
+        request_warn(req, "These keys are not read: %s.", text_clip(json_join(unread, ", "), 300));
+    for (const char *const *folder = CHOICES("scripts/", "references/", "assets/"); *folder;
+         folder++)
+        if (strstr(body, *folder))
+            request_warn(req, "It mentions %s, but no file beside it is imported.", *folder);
+}
+
 static json_t *as_skill(struct request *req, const json_t *keys, const char *stem, const char *body)
 {
     const char *title = text_trim(text_or(json_string_value(either(keys, "name", "title")), stem));
@@ -85,8 +125,8 @@ static json_t *as_skill(struct request *req, const json_t *keys, const char *ste
     const json_t *description = trimmed(json_get(keys, "description"));
     const json_t *schema = json_get(keys, "schema");
     const json_t *written = json_read(json_string_value(schema));
-    const json_t *permissions = json_get(keys, "permissions");
 
+    warn_of_losses(req, keys, body);
     if (!text_is(name, title))
         request_warn(req, "\"%s\" cannot name a tool, so it is called %s.", text_clip(title, 200),
                      name);
@@ -98,11 +138,12 @@ static json_t *as_skill(struct request *req, const json_t *keys, const char *ste
         SKILL_SCRIPT,
         OBJECT(KV("name", name), KV("description", description),
                KV("execution_command", trimmed(either(keys, "command", "execution_command"))),
-               KV("code", json_get(keys, "code")), KV("language", json_get(keys, "language")),
+               KV("code", json_get(keys, "code")), KV("language", language_of(keys)),
+               KV("files", json_get(keys, "files")),
+               KV("negative_constraints", list_of(json_get(keys, "negative_constraints"), "\n")),
                KV("schema", written ? written : schema),
                KV("oversight_required", flag_of(either(keys, "oversight", "oversight_required"))),
-               KV("permissions",
-                  json_is_string(permissions) ? list_of(permissions, ", ") : permissions),
+               KV("permissions", permissions_of(json_get(keys, "permissions"))),
                KV("allowed_tools", list_of(either(keys, "allowed-tools", "allowed_tools"), ", \n")),
                KV("tags", list_of(json_get(keys, "tags"), ",\n")),
                KV("doc_url", trimmed(json_get(keys, "doc_url"))),

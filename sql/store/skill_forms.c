@@ -227,6 +227,21 @@ json_t *skill_check(const char *kind, const json_t *given, struct error *err)
     return definition;
 }
 
+static const char *instructions_of(const json_t *definition)
+{
+    const char *text = text_or(json_str(definition, "full_instructions"), "");
+    const char *limits = json_join(json_get(definition, "negative_constraints"), "\n- ");
+
+    return text_trim(*limits ? strf("%s\n\nConstraints:\n- %s", text, limits) : text);
+}
+
+/* What the model reads of a skill that runs, before it is cut to length. */
+static const char *briefing_of(const json_t *definition)
+{
+    return text_trim(
+        strf("%s\n\n%s", json_str(definition, "description"), instructions_of(definition)));
+}
+
 json_t *skill_warnings(const json_t *definition)
 {
     const json_t *permissions = json_get(definition, "permissions");
@@ -237,6 +252,10 @@ json_t *skill_warnings(const json_t *definition)
                        "on as they are. For those, give the skill shell code.");
     if (json_holds(permissions, MAY_WRITE) && !json_holds(permissions, MAY_READ))
         PUSH(warnings, "Without " MAY_READ " the workspace is hidden, so nothing can be written.");
+    if (skill_runs(definition) && strlen(briefing_of(definition)) > MOST_DESCRIPTION_BYTES)
+        PUSH(warnings, strf("Models read only the first %zu KiB of its description, instructions "
+                            "and constraints. Shorten them, or put the rest in a guide.",
+                            MOST_DESCRIPTION_BYTES / KIB));
     if (json_array_size(json_get(definition, "allowed_tools")) > 0)
         PUSH(warnings,
              "Its list of allowed tools grants nothing. An agent has only its own tools.");
@@ -270,14 +289,6 @@ static const char *approval_of(const json_t *script, const json_t *manifest, boo
     return json_holds(permissions, MAY_NETWORK) ? "unless_allowed" : "unless_auto";
 }
 
-static const char *instructions_of(const json_t *definition)
-{
-    const char *text = text_or(json_str(definition, "full_instructions"), "");
-    const char *limits = json_join(json_get(definition, "negative_constraints"), "\n- ");
-
-    return text_trim(*limits ? strf("%s\n\nConstraints:\n- %s", text, limits) : text);
-}
-
 static json_t *program_of(const json_t *definition, json_t *files)
 {
     const struct language *language = language_of(definition);
@@ -306,8 +317,7 @@ json_t *skill_combine(const json_t *script, const json_t *manifest)
     if (!runner && !*instructions)
         return NULL;
     if (runner && *instructions)
-        description =
-            text_clip(strf("%s\n\n%s", description, instructions), MOST_DESCRIPTION_BYTES);
+        description = text_clip(briefing_of(own), MOST_DESCRIPTION_BYTES);
 
     bool has_schema = json_object_size(json_get(script, "schema")) > 0;
     json_t *files = json_merge(json_merge(json_object(), json_get(manifest, "files")),

@@ -23,7 +23,9 @@ def test_import_edit_and_delete(page, engine):
     choose(page, "a.md", "---\nname: a\n")
     expect(page.get_by_text("front matter never ends")).to_be_visible()
 
-    choose(page, "SKILL.md", f"---\nname: count\ndescription: Counts.\ncommand: wc\n---\n{HOSTILE}")
+    keys = 'name: count\ndescription: Counts.\ncommand: python3 main.py\ncode: "\\x70rint(1)"'
+    choose(page, "SKILL.md", f"---\n{keys}\n---\n{HOSTILE}")
+    expect(dialog.get_by_role("group", name="Its code")).to_have_text("print(1)")
     expect(dialog.get_by_role("group", name="The file")).to_contain_text(HOSTILE)
     assert engine.get("/v1/skills")["capabilities"] == []
     press(dialog, "Confirm import")

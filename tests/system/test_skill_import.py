@@ -74,6 +74,26 @@ def test_front_matter_of_1x(shared):
     }
 
 
+def test_a_preview_tells_of_all_that_would_be_lost(shared):
+    def read(keys, body="Text"):
+        return upload(
+            shared, "SKILL.md", f"---\nname: a\ndescription: A.\n{keys}\n---\n{body}"
+        ).json()
+
+    guide = read("language: en\nmodel: large\nlicense: MIT", "Run scripts/fill.py." + "x" * 5000)
+    unread, beside = guide["warnings"]
+    assert "model, license" in unread and "scripts/" in beside
+
+    keys = (
+        "code: ls\nlanguage: Bash\npermissions: ''\nfiles: {a.txt: hi}\nnegative_constraints: [No]"
+    )
+    script = read(keys)
+    kept = [script["data"][key] for key in ("language", "permissions", "files")]
+    assert kept == ["shell", [], {"a.txt": "hi"}] and script["warnings"] == []
+    assert script["data"]["negative_constraints"] == ["No"]
+    assert "first 4 KiB" in read(keys, "x" * 5000)["warnings"][0]
+
+
 def test_workflows_are_files_and_scripts_become_hooks(shared):
     text = "---\nA rule above, and below.\n\n---\n## Step 1\n"
     register(shared, upload(shared, "Month end; é.md", text).json())

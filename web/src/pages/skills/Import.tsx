@@ -8,6 +8,7 @@ import { ExactBlock } from "../../ui/Exact";
 import { Field, Form, type Values } from "../../ui/Form";
 import { toast, toastError } from "../../ui/toast";
 import {
+  Files,
   forcesApproval,
   PowerBadges,
   USUAL_PERMISSIONS,
@@ -34,7 +35,9 @@ function Parsed({ data }: { data: Definition }) {
         It runs in the sandbox
         {asks ? "." : ", and does not require approval of every call."}
       </p>
-      <ExactBlock text={data.execution_command ?? data.code ?? ""} label="What it runs" />
+      {data.execution_command && <ExactBlock text={data.execution_command} label="Its command" />}
+      {data.code && <ExactBlock text={data.code} label="Its code" />}
+      <Files files={data.files} />
       <PowerBadges approval={asks ? "always" : ""} permissions={permissions} />
     </>
   );

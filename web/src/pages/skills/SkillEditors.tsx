@@ -8,6 +8,7 @@ import { Notice } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
 import { StepsOfText } from "../plans/Procedure";
 import {
+  Files,
   forcesApproval,
   PERMISSIONS,
   routeOf,
@@ -60,19 +61,6 @@ const scriptOf = (values: Values): Definition => ({
   permissions: values.list("permissions"),
   oversight_required: values.checked("oversight_required"),
 });
-
-function Files({ files = {} }: Pick<Definition, "files">) {
-  return (
-    <>
-      {Object.entries(files).map(([name, text]) => (
-        <details key={name}>
-          <summary>{name}</summary>
-          <ExactBlock text={text} label={name} />
-        </details>
-      ))}
-    </>
-  );
-}
 
 export function ScriptEditor(props: Props & { hasManifest: boolean }) {
   const { stored } = props;

@@ -3,6 +3,7 @@ import { api, path } from "../../core/api";
 import { CHANGED } from "../../core/engine";
 import { useResource } from "../../core/resource";
 import { confirm } from "../../ui/Dialog";
+import { ExactBlock } from "../../ui/Exact";
 import { Badge, Notice } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
 import "./library.css";
@@ -78,6 +79,19 @@ export function PowerBadges({ approval, permissions }: Powers) {
         </Badge>
       ))}
     </span>
+  );
+}
+
+export function Files({ files = {} }: Pick<Definition, "files">) {
+  return (
+    <>
+      {Object.entries(files).map(([name, text]) => (
+        <details key={name}>
+          <summary>{name}</summary>
+          <ExactBlock text={text} label={name} />
+        </details>
+      ))}
+    </>
   );
 }
 
