@@ -23,6 +23,7 @@ const struct resource resources[] = {
     {"Schedules", job_routes},
     {"Schedules", job_hook_routes},
     {"Batches", batch_routes},
+    {"Lessons", lesson_routes},
     {"Clusters", cluster_routes},
     {"Memory", note_routes},
     {"Memory", memory_routes},

@@ -18,6 +18,7 @@
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
+#include "sql/store/debriefs.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
 #include "sql/store/toolbox.h"
@@ -65,7 +66,7 @@ static const struct field task_fields[] = {
     {"traceparent", FIELD_LINE, "Instead of the header."},
     {"external_id", FIELD_LINE},
     {"user_id", FIELD_LINE},
-    {"analysis", FIELD_BOOL, "Stored, but not acted on by this version."},
+    {"analysis", FIELD_BOOL, "Agent 99 debriefs the mission, out of what is left of its budget."},
     {"structured_output", FIELD_BOOL, "Stored, but not acted on by this version."},
     RATE_FIELDS,
     {NULL},
@@ -249,11 +250,12 @@ static const json_t *overridden_slot(struct request *req, const json_t *own)
 
 static void warn_of_unused(struct request *req)
 {
-    for (const char *const *name = NAMES("analysis", "structured_output"); *name; name++) {
-        const json_t *value = json_get(req->body, *name);
-        if (value && !json_is_false(value))
-            request_warn(req, "\"%s\" is stored, but this version does not act on it.", *name);
-    }
+    const char *obstacle = json_bool(req->body, "analysis") ? debrief_obstacle(req->db) : NULL;
+
+    if (obstacle)
+        request_warn(req, "\"analysis\" may give no debrief. %s", obstacle);
+    if (json_bool(req->body, "structured_output"))
+        request_warn(req, "\"structured_output\" is stored, but this version does not act on it.");
 }
 
 /* The checked body has one order and one spelling, so equal requests have equal hashes. */

@@ -13,6 +13,7 @@
 #include "sql/store/conversations.h"
 #include "sql/store/findings.h"
 #include "sql/store/governance.h"
+#include "sql/store/lesson_file.h"
 #include "sql/store/missions.h"
 #include "sql/store/modes.h"
 #include "sql/store/notes.h"
@@ -23,14 +24,27 @@
 #define MOST_DIRECTIVE_FILE MIB
 #define MOST_DIRECTIVE_TEXT (64 * KIB)
 
-static const char *directive(const char *path)
+static const char *whole_directive(const char *path)
 {
     struct error err;
     const char *text = file_read_text(path, MOST_DIRECTIVE_FILE, &err);
 
     if (!text && err.kind != ERR_NOT_FOUND)
         log_warn("left out of the prompt: %s", err.detail);
+    return text;
+}
+
+static const char *identity(void)
+{
+    const char *text = whole_directive(LAYOUT_IDENTITY);
+
     return text ? text_clip(text_trim(text), MOST_DIRECTIVE_TEXT) : NULL;
+}
+
+static const char *long_term_memory(struct db *db, const struct run *run)
+{
+    return lesson_file_prompt(db, whole_directive(LAYOUT_MEMORY), run->cluster_id,
+                              MOST_DIRECTIVE_TEXT);
 }
 
 /* Those whom the run's tools can reach without making a cycle. */
@@ -114,7 +128,7 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("added", toolbox_added_for(db, skills, json_bool(options, "safe_mode"))),
         KV("slots", slots), KV("first_slot", first_slot), KV("task", json_get(details, "task")),
         KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),
-        KV("identity", directive(LAYOUT_IDENTITY)), KV("memory", directive(LAYOUT_MEMORY)),
+        KV("identity", identity()), KV("memory", long_term_memory(db, run)),
         KV("notes", keeps_notes ? notes_for(db, run) : NULL),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
         KV("at_depth_limit", at_depth_limit), KV("findings", findings_of(db, run->mission)),

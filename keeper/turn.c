@@ -10,6 +10,7 @@
 #include "keeper/indexing.h"
 #include "keeper/jobs.h"
 #include "keeper/keeper.h"
+#include "keeper/lessons.h"
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
 #include "keeper/replays.h"
@@ -111,6 +112,7 @@ static void start_what_is_due(struct keeper *keeper)
     approvals_expire_due(keeper->db);
     rates_wake(keeper->db);
     budget_wake(keeper->db);
+    lessons_step(keeper);
     jobs_step(keeper);
     tend_memory(keeper);
     errands_step(keeper);
@@ -150,8 +152,10 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     empty_outbox(keeper, committed);
     if (db_take_worker_alert(keeper->db) && committed)
         workers_poll(keeper);
-    if (due)
+    if (due) {
         jobs_follow_up(keeper, committed);
+        lessons_follow_up(keeper, committed);
+    }
     return committed;
 }
 

@@ -25,6 +25,7 @@
     X(018_memory) \
     X(019_jobs) \
     X(020_recall) \
+    X(021_lessons) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
+#include "sql/store/debriefs.h"
 #include "sql/store/modes.h"
 #include "sql/store/plans.h"
 #include "sql/store/procedures.h"
@@ -117,6 +118,8 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run, number);
     if (json_object_size(mission->enclosed) > 0)
         db_exec(db, "INSERT INTO enclosures VALUES (?, ?)", run, mission->enclosed);
+    if (json_bool(mission->options, "analysis"))
+        debrief_request(db, number);
 
     struct run owner;
     EACH (notice, notices)

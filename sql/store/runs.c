@@ -11,6 +11,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/budgets.h"
+#include "sql/store/debriefs.h"
 #include "sql/store/findings.h"
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
@@ -178,10 +179,12 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 
-    bool tried = !run->parent && mission_is_trial(db, run->mission);
-    if (!completed && !tried)
+    /* How a trial or a debrief ends is no news, and says nothing of its agent's health. */
+    bool aside =
+        !run->parent && (debriefs_note_end(db, run->mission) || mission_is_trial(db, run->mission));
+    if (!completed && !aside)
         notice_run_ended(db, run, outcome);
-    if (!run->ephemeral && !run->conducts && !tried &&
+    if (!run->ephemeral && !run->conducts && !aside &&
         (completed || text_is(outcome, OUTCOME_FAILED)))
         agent_note_outcome(db, run->agent_id, completed);
     if (run->step)

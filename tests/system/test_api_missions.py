@@ -26,7 +26,7 @@ def test_a_task_is_accepted_with_its_address(shared):
 
 
 def test_every_field_of_a_task(shared):
-    unused = {"analysis": True, "structured_output": True}
+    unused = {"structured_output": True}
     options = {
         "provider": "scripted",
         "model_id": "scripted",
@@ -37,6 +37,7 @@ def test_every_field_of_a_task(shared):
         "external_id": "x-1",
         "user_id": "u-1",
         "safe_mode": True,
+        "analysis": False,
         "traceparent": TRACEPARENT,
         "context_files": [],
         "recent_findings": "Prices rose.",
