@@ -22,13 +22,19 @@ export const pending = new Resource(() => api.all<Approval>("/oversight/pending"
 export const proposals = new Resource(() => api.get<Proposal[]>("/skills/proposals"), {
   on: [CHANGED, "agent:message", "mission:finished"],
 });
+export const LESSONS_CHANGED = "lessons:changed";
+export const pendingLessons = new Resource(() => api.all<unknown>("/lessons?status=pending"), {
+  on: [LESSONS_CHANGED],
+});
 export const health = new Resource(() => api.get<Health>("/engine/health"), {
   on: [CHANGED, "engine:health"],
 });
 
 effect(() => {
   if (!signedIn.value || !engineUrl.value) return;
-  const stops = [agents, clusters, pending, proposals, health].map((resource) => resource.watch());
+  const stops = [agents, clusters, pending, proposals, pendingLessons, health].map((resource) =>
+    resource.watch(),
+  );
   return () => stops.forEach((stop) => stop());
 });
 
@@ -65,6 +71,7 @@ export interface Task {
   follows?: string;
   slot?: number;
   skill?: string;
+  analysis?: boolean;
   images?: { data: string }[];
 }
 

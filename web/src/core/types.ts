@@ -138,6 +138,7 @@ export interface Mission {
   budget_secs: number | null;
   options: {
     department?: string;
+    analysis?: boolean;
     safe_mode?: boolean;
     tried_tool?: string;
     retry_of?: string;

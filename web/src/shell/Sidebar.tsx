@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { health, pending, proposals } from "../core/engine";
+import { health, pending, pendingLessons, proposals } from "../core/engine";
 import { href, place, tabOf } from "../core/tabs";
 import { Icon } from "../ui/Icon";
 import { Badge } from "../ui/parts";
@@ -10,9 +10,16 @@ export const menuOpen = signal(false);
 
 const groups = [...new Set(pages.map((page) => page.group))].filter(Boolean);
 
+/** What waits for a person on each page. */
+const queues: Record<string, { data: { value?: unknown[] } }> = {
+  oversight: pending,
+  skills: proposals,
+  memory: pendingLessons,
+};
+
 function Link({ name, title, icon }: PageRow) {
   const current = place.value.page === name;
-  const waiting = { oversight: pending, skills: proposals }[name]?.data.value?.length;
+  const waiting = queues[name]?.data.value?.length;
 
   // From another page this goes back to where the tab was; from its own, to its top.
   return (

@@ -7,6 +7,7 @@ import { confirm, Dialog } from "../../ui/Dialog";
 import { Form, type Values } from "../../ui/Form";
 import { Notice, StatusLight } from "../../ui/parts";
 import { AgentMemory } from "../memory/AgentMemory";
+import { Drift } from "../memory/Drift";
 import { clearFailures, remove, togglePause, update } from "./actions";
 import { BudgetFields, IdentityFields } from "./fields";
 import { ProcedureFields } from "./ProcedureFields";
@@ -88,6 +89,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
           {reason === agent.degraded_reason && <a href={href("providers")}>Open Providers</a>}
         </Notice>
       ))}
+      <Drift agentId={agent.id} />
       <div class="row" role="group" aria-label="Tabs">
         {TABS.map((name) => (
           <Button

@@ -1,6 +1,7 @@
 /** The sections of the Memory page, each at #/memory/<name>. The first is shown by default. */
 import type { ComponentType } from "preact";
 import type { PageProps } from "../../shell/pages";
+import { Lessons } from "./Lessons";
 import { AllNotes } from "./Notes";
 
 interface Section {
@@ -13,4 +14,5 @@ interface Section {
 // prettier-ignore
 export const SECTIONS: [Section, ...Section[]] = [
   { name: "notes", title: "Notes", View: AllNotes },
+  { name: "lessons", title: "Lessons", View: Lessons },
 ];

@@ -3,13 +3,13 @@ import { useEffect, useRef } from "preact/hooks";
 import { agents } from "../../core/engine";
 import { hasEnded, type Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
-import { Field, Form, type Values } from "../../ui/Form";
+import { Check, Field, Form, type Values } from "../../ui/Form";
 import { askToCancel, useStart } from "./actions";
 import { Mode, modeFrom } from "./Way";
 
 interface Props {
   agentId: string;
-  /** The conversation's latest mission. The next keeps its budget and safe mode. */
+  /** The conversation's latest mission. The next keeps its budget, analysis and safe mode. */
   last?: Mission;
   label: string;
   autoFocus?: boolean;
@@ -35,6 +35,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
       budget_usd: values.number("budget_usd"),
       follows: last?.id,
       safe_mode: last?.options?.safe_mode,
+      analysis: values.checked("analysis") || undefined,
       ...modeFrom(values),
     });
     sent.value++;
@@ -62,6 +63,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
             placeholder="No cap"
           />
           <Mode agent={agents.data.value?.find(({ id }) => id === agentId)} />
+          <Check name="analysis" label="Analysis" checked={last?.options?.analysis} />
           <small class="muted grow composer-note">
             {busy
               ? "You can send once this answer is finished."

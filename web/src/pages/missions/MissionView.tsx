@@ -31,6 +31,7 @@ import { lineageOf, runName } from "./tree";
 import { useMission } from "./watch";
 
 const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
+const Debrief = lazy(async () => (await import("../memory/Debrief")).Debrief);
 
 function Crumbs({ links }: { links: [string, string][] }) {
   return (
@@ -130,7 +131,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
     href("missions", ...parts) + (asGraph ? "?view=graph" : "");
   const linkTo = (id: number) => address([mission.id, id]);
   const show = (asGraph: boolean) => go(address(place.parts, asGraph), { replace: true });
-  const { department, retry_of } = mission.options ?? {};
+  const { analysis, department, retry_of } = mission.options ?? {};
   const planned = runs.some(({ step_label, conducts }) => step_label ?? conducts);
   const head = useRef<HTMLDivElement>(null);
 
@@ -180,6 +181,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
       <div hidden={run !== undefined}>
         <Messages mission={mission} journal={journal} />
       </div>
+      {analysis && !run && <Debrief missionId={mission.id} />}
       <div class={`mission-runs ${run && !graph ? "split" : ""}`}>
         <Card
           title="Runs"

@@ -7,7 +7,7 @@ import { go, href } from "../../core/tabs";
 import type { Agent, Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
-import { Field, Form, type Values } from "../../ui/Form";
+import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Await, Empty } from "../../ui/parts";
 import { useStart } from "./actions";
 import { departments } from "./ClusterForm";
@@ -67,6 +67,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       budget_secs: secondsOf(values),
       slot: values.number("slot") ?? undefined,
       images: images.length > 0 ? images : undefined,
+      analysis: values.checked("analysis") || undefined,
       ...wayFrom(values, agent!),
     });
     go(href("missions", id), { replace: true });
@@ -132,6 +133,11 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         agent={agent}
         cluster={cluster?.id ?? agent.cluster_id ?? DEFAULT_CLUSTER}
         flowId={props.flowId}
+      />
+      <Check
+        name="analysis"
+        label="Analysis"
+        hint="Afterwards, agent 99 draws lessons from it, within what is left of the budget."
       />
       <details>
         <summary>More limits</summary>
