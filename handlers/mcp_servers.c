@@ -131,7 +131,7 @@ static bool add(struct request *req)
         PUSH(audited, for_audit(shown));
     }
     audit_change(req->db, "POST " SERVERS_PATH, OBJECT(KV("servers", audited)));
-    return reply_ok(req, OBJECT(KV("servers", views)));
+    return reply_ok(req, OBJECT(KV("servers", views), KV("warnings", req->warnings)));
 }
 
 static bool update(struct request *req)
