@@ -29,6 +29,10 @@ def axe_source():
     return (ROOT / "web/node_modules/axe-core/axe.min.js").read_text()
 
 
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
 def check_accessibility(page):
     """Fails on any serious or critical fault that axe finds in what is shown now.
 

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.harness import http_error
 
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 SETTINGS = {"MAX_AGENTS": 100}
 
@@ -19,10 +19,6 @@ def reports_to(page, name):
 
 def dialog(page, title):
     return page.get_by_role("dialog", name=title, exact=True)
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def test_moving_pausing_and_troubles(open_page, shared):

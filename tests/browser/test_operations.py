@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.harness import Gate, Provider, call, say, steps, team, wait_until
 
-from .helpers import HOSTILE, HOSTILE_MARKDOWN, check_accessibility, show_as
+from .helpers import HOSTILE, HOSTILE_MARKDOWN, check_accessibility, press, show_as
 from .sample import GOAL, showcase
 
 # The middle of the first patch of a canvas that is wholly in the colour of a CSS variable.
@@ -34,10 +34,6 @@ COME_TO_REST = """async () => {
 
 def guide_of(page):
     return page.get_by_role("region", name="Run your first mission")
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def offsite(gate):

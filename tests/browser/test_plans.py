@@ -10,16 +10,12 @@ from tests.harness import Gate, call, say, steps
 from tests.system.test_plans import BROKEN, asked, crew, step
 from tests.system.test_procedures import PROCEDURE, file_of, save_procedure
 
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 
 @pytest.fixture
 def page(shared, open_page):
     return open_page(shared)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def node(within, label):

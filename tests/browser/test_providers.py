@@ -4,13 +4,9 @@ from playwright.sync_api import expect
 
 from tests.harness import call, say
 
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 PASSWORD = f"pond {HOSTILE}"
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def configured(page, name):

@@ -4,13 +4,9 @@ from playwright.sync_api import expect
 
 from tests.harness import http_error, say
 
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 JOBS = "/v1/continuity/jobs"
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_job_from_the_form_to_its_history(open_page, shared):

@@ -4,11 +4,7 @@ from playwright.sync_api import expect
 
 from tests.harness import call, calls, say, steps, team
 
-from .helpers import HOSTILE, check_accessibility
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
+from .helpers import HOSTILE, check_accessibility, press
 
 
 def choose(page, name, text):

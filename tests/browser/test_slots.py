@@ -10,13 +10,9 @@ from playwright.sync_api import expect
 
 from tests.harness import Gate, call, http_error, say, steps
 
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 SETTINGS = {"MAX_AGENTS": 100}
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def with_slots(engine, agent_id, first, second, **fields):

@@ -9,7 +9,7 @@ from tests.harness import Engine, Gate
 from tests.harness.library import ENDING, LAYERS, Library
 
 from .conftest import SERVING
-from .helpers import HOSTILE, check_accessibility
+from .helpers import HOSTILE, check_accessibility, press
 
 OWN_MODELS = [
     {"tag": "tiny", "name": HOSTILE, "description": HOSTILE, "tags": [HOSTILE], "size_bytes": 1},
@@ -26,10 +26,6 @@ def module_engine(tmp_path_factory):
             (engine.data / "model-store.json").write_text(json.dumps({"models": OWN_MODELS}))
             engine.provider = library
             yield engine.start()
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def rows(page, name):

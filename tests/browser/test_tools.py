@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 from playwright.sync_api import expect
 
-from .helpers import HOSTILE, check_accessibility, screenshot
+from .helpers import HOSTILE, check_accessibility, press, screenshot
 
 SCHEMA = {
     "type": "object",
@@ -30,10 +30,6 @@ def stocked(module_engine):
             row = json.dumps({"name": name, "description": HOSTILE, "parameters": SCHEMA})
             db.execute("INSERT INTO added_tools VALUES (?, 'mcp', 'farm', ?)", (name, row))
     return module_engine
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
 
 
 def test_trying_a_tool_with_its_approval(open_page, stocked):
