@@ -8,11 +8,9 @@
 #include "lib/arena.h"
 #include "lib/text.h"
 
-/* A gap parts two runs if it passes both: typewriters put two spaces after a sentence. */
-#define GAP_IN_HEIGHTS 0.7
-#define GAP_IN_LETTERS 2.1
-#define HEADING_HEIGHTS 1.18
-#define MOST_RUN_BYTES (4 * KIB)
+#define HEADING_HEIGHTS 1.15
+#define HEADING_LETTERS 1.25
+#define LEAST_HEIGHT 0.1
 
 double box_height(struct box box)
 {
@@ -23,6 +21,20 @@ struct box box_union(struct box a, struct box b)
 {
     return (struct box){fmin(a.left, b.left), fmin(a.top, b.top), fmax(a.right, b.right),
                         fmax(a.bottom, b.bottom)};
+}
+
+bool boxes_share_line(struct box a, struct box b)
+{
+    return fmin(a.bottom, b.bottom) - fmax(a.top, b.top) > 0.6 * fmin(box_height(a), box_height(b));
+}
+
+double run_letter_width(const struct run *run)
+{
+    double letters = 0;
+
+    for (const char *at = run->text; *at; at++)
+        letters += *at == ' ' ? 0.6 : ((unsigned char)*at & 0xC0) != 0x80;
+    return (run->box.right - run->box.left) / letters;
 }
 
 struct box region_box(struct region region)
@@ -57,6 +69,11 @@ static int by_height(const void *a, const void *b)
 {
     return compare(box_height(((const struct run *)a)->box),
                    box_height(((const struct run *)b)->box));
+}
+
+static int by_letter_width(const void *a, const void *b)
+{
+    return compare(run_letter_width(a), run_letter_width(b));
 }
 
 void region_sort_down(struct region region)
@@ -95,59 +112,30 @@ void page_join(struct buf *out, const char *more)
     buf_puts(out, more);
 }
 
-static bool joins(const struct run *run, struct box box)
-{
-    size_t letters = 0;
-
-    for (const char *at = run->text; *at; at++)
-        letters += ((unsigned char)*at & 0xC0) != 0x80;
-
-    double gap = box.left - run->box.right;
-    return strlen(run->text) < MOST_RUN_BYTES &&
-           (gap < GAP_IN_HEIGHTS * box_height(box) ||
-            gap * (double)letters < GAP_IN_LETTERS * (run->box.right - run->box.left));
-}
-
 void page_add_word(struct page *page, struct box box, const char *text)
 {
     if (text_blank(text) || !isfinite(box.left + box.top + box.right + box.bottom))
         return;
-    page->bytes += strlen(text) + 1;
-    if (page->line_open && joins(&page->runs[page->count - 1], box)) {
-        struct run *run = &page->runs[page->count - 1];
-        bool touches = box.left - run->box.right < box_height(box) / 25;
-
-        run->text =
-            strf("%s%s%s", run->text, touches && islower((unsigned char)*text) ? "" : " ", text);
-        run->box.right = fmax(run->box.right, box.right);
-        if (box.right - box.left > run->box.right - box.right + (box.left - run->box.left))
-            run->box = (struct box){run->box.left, box.top, run->box.right, box.bottom};
-        run->words++;
-        return;
-    }
     if (page->count == page->room) {
-        struct run *runs = scope_alloc_raw((page->room = page->room * 2 + 64) * sizeof *runs);
-        page->runs = page->count ? memcpy(runs, page->runs, page->count * sizeof *runs) : runs;
+        struct run *words = scope_alloc_raw((page->room = page->room * 2 + 64) * sizeof *words);
+        page->words = page->count ? memcpy(words, page->words, page->count * sizeof *words) : words;
     }
-    page->runs[page->count++] = (struct run){box, strf("%s", text), 1, box.right - box.left};
-    page->line_open = true;
+    box.bottom = fmax(box.bottom, box.top + LEAST_HEIGHT);
+    page->words[page->count++] = (struct run){box, strf("%s", text), 1, box.right - box.left};
+    page->bytes += strlen(text) + 1;
 }
 
-void page_end_line(struct page *page)
+/* Two thirds of the page's text comes before it, so that small print does not set the measure. */
+static struct run usual_run(struct region runs, size_t bytes,
+                            int (*order)(const void *, const void *))
 {
-    page->line_open = false;
-}
-
-/* Two thirds of the page's text is no higher, so that small print does not set the measure. */
-static double usual_height(struct page *page)
-{
-    size_t bytes = 0;
+    size_t seen = 0;
     size_t at = 0;
 
-    qsort(page->runs, page->count, sizeof *page->runs, by_height);
-    while (at + 1 < page->count && (bytes += strlen(page->runs[at].text)) < page->bytes * 2 / 3)
+    qsort(runs.runs, runs.count, sizeof *runs.runs, order);
+    while (at + 1 < runs.count && (seen += strlen(runs.runs[at].text) + 1) < bytes * 2 / 3)
         at++;
-    return box_height(page->runs[at].box);
+    return runs.runs[at];
 }
 
 void page_write(struct page *page, struct buf *out)
@@ -155,7 +143,11 @@ void page_write(struct page *page, struct buf *out)
     if (page->count == 0)
         return;
 
-    struct page_writer writer = {out, page->sizes_unsure ? INFINITY
-                                                         : HEADING_HEIGHTS * usual_height(page)};
-    page_write_columns(&writer, (struct region){page->runs, page->count});
+    struct region runs = page_runs((struct region){page->words, page->count});
+    struct run tall = usual_run(runs, page->bytes, by_height);
+    struct run wide = usual_run(runs, page->bytes, by_letter_width);
+    struct page_writer writer = {
+        out, page->sizes_unsure ? INFINITY : HEADING_HEIGHTS * box_height(tall.box),
+        HEADING_LETTERS * run_letter_width(&wide)};
+    page_write_columns(&writer, runs);
 }

@@ -1,9 +1,9 @@
 /* page.h - words at their places on a page, and the Markdown that they make. Pure, and in scope.
  *
- *   words ─► runs ─► regions, in reading order ─► lines ─► headings, paragraphs and tables
- *            page.c  page_columns.c               page_text.c and page_table.c
+ *   words ──► runs ──────► regions, in reading order ─► headings, paragraphs and tables
+ *             page_runs.c  page_columns.c               page_text.c and page_table.c
  *
- * A run is the words of one line up to a wide gap: a line of a column, or of a table's cell. All
+ * A run is the words of one line up to a gap: a line of a column, or of a table's cell. All
  * distances are measured in heights of text, so the unit does not matter. y grows downwards. */
 #ifndef TP_PAGE_H
 #define TP_PAGE_H
@@ -23,16 +23,14 @@ struct run {
 
 /* All zeroes is an empty page. */
 struct page {
-    struct run *runs;
+    struct run *words;
     size_t count, room;
     size_t bytes;
-    bool line_open;
-    bool sizes_unsure; /* so large letters make no heading */
+    bool sizes_unsure; /* so tall letters make no heading */
 };
 
-/* Words come line by line, from the left. Copies the text. */
+/* Words may come in any order. Copies the text. */
 void page_add_word(struct page *page, struct box box, const char *text);
-void page_end_line(struct page *page);
 
 void page_write(struct page *page, struct buf *out);
 
@@ -47,15 +45,18 @@ struct region {
 struct page_line {
     struct region region;
     struct box box;
+    bool is_heading; /* once it is written */
 };
 
 struct page_writer {
     struct buf *out;
-    double heading_height; /* the least */
+    double heading_height, heading_letter_width; /* the least */
 };
 
 double box_height(struct box box);
 struct box box_union(struct box a, struct box b);
+bool boxes_share_line(struct box a, struct box b);
+double run_letter_width(const struct run *run);
 struct box region_box(struct region region);
 void region_sort_down(struct region region);
 void region_sort_across(struct region region);
@@ -63,6 +64,9 @@ bool starts_in_lower_case(const char *text);
 
 /* Adds a wrapped line to the text that it continues. */
 void page_join(struct buf *out, const char *more);
+
+/* Sorts the words, and returns the runs that they make. */
+struct region page_runs(struct region words);
 
 /* Writes a region column by column. */
 void page_write_columns(const struct page_writer *writer, struct region region);

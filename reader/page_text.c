@@ -9,6 +9,7 @@
 
 #define PARAGRAPH_GAP 0.7
 #define MOST_HEADING_BYTES 120
+#define LEAST_TITLE_BYTES 5
 
 /* Word's bullets are in the private range U+F000 to U+F0FF. */
 static size_t bullet_length(const char *text)
@@ -23,22 +24,35 @@ static size_t bullet_length(const char *text)
     return len == 3 && at[0] == 0xEF && at[1] <= 0x83 ? len : 0;
 }
 
-/* A bullet, or a number such as "2.", "b)" or "(3)". */
+/* A bullet, or a number such as "2.", "b)", "(3)" or "[4]". */
 static size_t marker_length(const char *text)
 {
-    size_t len = *text == '(';
+    size_t len = *text == '(' || *text == '[';
     size_t digits = strspn(text + len, "0123456789");
 
     len += digits ? digits : islower((unsigned char)text[len]) != 0;
-    if (len > 0 && digits <= 3 && (text[len] == '.' || text[len] == ')') &&
+    if (len > 0 && digits <= 3 && text[len] && strchr(".)]", text[len]) &&
         (!text[len + 1] || text[len + 1] == ' '))
         return len + 1;
     return bullet_length(text);
 }
 
-static bool is_beside(struct box a, struct box b)
+/* Such as "2.1 Late payment": neither a sentence, a figure nor code. */
+static bool reads_as_title(const char *text)
 {
-    return fmin(a.bottom, b.bottom) - fmax(a.top, b.top) > 0.6 * fmin(box_height(a), box_height(b));
+    const char *words = text + strspn(text, "0123456789. ");
+
+    return isupper((unsigned char)*words) && strlen(words) >= LEAST_TITLE_BYTES &&
+           !strpbrk(words, "0123456789=_{}<>\\/$@;") && !strchr(".,:", words[strlen(words) - 1]);
+}
+
+/* Or a section's number, such as "2.1", if a title follows. */
+static bool is_marker(struct region line)
+{
+    const char *text = line.runs->text;
+
+    return !text[marker_length(text)] || (line.count == 2 && !text[strspn(text, "0123456789.")] &&
+                                          strlen(text) <= 6 && reads_as_title(line.runs[1].text));
 }
 
 /* A list's marker is no column of a table, and neither is a word in another font. */
@@ -52,7 +66,7 @@ static struct page_line line_of(struct region region)
         struct run run = region.runs[i];
         double gap = (run.box.left - last->box.right) / box_height(run.box);
 
-        if (gap < 0.4 || (i == 1 && gap < 3 && !last->text[marker_length(last->text)])) {
+        if (gap < 0.4 || (i == 1 && gap < 3 && is_marker(region))) {
             struct box box = strlen(last->text) > strlen(run.text) ? last->box : run.box;
 
             last->text = strf("%s %s", last->text, run.text);
@@ -71,24 +85,30 @@ static size_t find_lines(struct region region, struct page_line *lines)
     size_t count = 0;
 
     for (size_t first = 0, end = 1; first < region.count; first = end++) {
-        while (end < region.count && is_beside(region.runs[first].box, region.runs[end].box))
+        while (end < region.count && boxes_share_line(region.runs[first].box, region.runs[end].box))
             end++;
         lines[count++] = line_of((struct region){region.runs + first, end - first});
     }
     return count;
 }
 
-static bool is_heading(const struct page_writer *writer, const struct page_line *line)
-{
-    const struct run *run = line->region.runs;
-
-    return line->region.count == 1 && box_height(run->box) >= writer->heading_height &&
-           strlen(run->text) > 2 && strlen(run->text) <= MOST_HEADING_BYTES;
-}
-
 static bool is_apart(const struct page_line *above, const struct page_line *line)
 {
     return line->box.top - above->box.bottom > PARAGRAPH_GAP * box_height(line->box);
+}
+
+/* Fonts differ in the height that they claim, so a line of wide letters that stands apart counts.
+ */
+static bool is_heading(const struct page_writer *writer, const struct page_line *above,
+                       const struct page_line *line)
+{
+    const struct run *run = line->region.runs;
+
+    if (line->region.count > 1 || strlen(run->text) <= 2 || strlen(run->text) > MOST_HEADING_BYTES)
+        return false;
+    return box_height(run->box) >= writer->heading_height ||
+           (run_letter_width(run) >= writer->heading_letter_width && reads_as_title(run->text) &&
+            (!above || is_apart(above, line)));
 }
 
 /* Whether the line above ended only because this one's first word would not have fitted. */
@@ -127,10 +147,10 @@ static void end_with(struct buf *out, size_t count)
 }
 
 static void write_prose(const struct page_writer *writer, const struct page_line *above,
-                        const struct page_line *line, double right)
+                        struct page_line *line, double right)
 {
-    bool heading = is_heading(writer, line);
-    bool same_kind = above && is_heading(writer, above) == heading;
+    bool heading = line->is_heading = is_heading(writer, above, line);
+    bool same_kind = above && above->is_heading == heading;
     bool wrapped = same_kind && (heading ? !is_apart(above, line) : is_wrapped(above, line, right));
 
     if (!wrapped)

@@ -100,8 +100,6 @@ static void take_page(FILE *xhtml, struct leaf *leaf, struct buf *out)
             break;
         if (text_starts(tag, "<word "))
             take_word(tag, &page, &odd);
-        else if (text_starts(tag, "</line>"))
-            page_end_line(&page);
         out->full = page.bytes > MOST_PAGE_BYTES;
     }
     free(line);
@@ -214,10 +212,10 @@ static void add_notices(const struct pdf *pdf, json_t *const *pages, struct cont
 }
 
 static enum scan read_scan(const struct pdf *pdf, struct scans *scans, size_t number,
-                           bool has_picture, struct part *part)
+                           struct part *part)
 {
     struct buf text = BUF(MOST_PAGE_BYTES);
-    enum scan scan = scans_read(scans, number, has_picture, &text);
+    enum scan scan = scans_read(scans, number, &text);
 
     if (scan == SCAN_BLANK && pdf->damaged)
         scan = SCAN_DAMAGED;
@@ -245,9 +243,9 @@ static bool add_pages(const struct pdf *pdf, struct scans *scans, struct content
         bool sparse = strlen(part.text) < STAMP_BYTES;
 
         if (sparse && !areas)
-            areas = scans_areas(scans, pdf->count);
+            areas = scans_areas(scans, number, pdf->count);
         if (sparse && (!*part.text || areas[number - 1] > SCAN_SHARE * leaf->area)) {
-            enum scan scan = read_scan(pdf, scans, number, areas[number - 1] > 0, &part);
+            enum scan scan = read_scan(pdf, scans, number, &part);
 
             PUSH(pages[scan], number);
             if (causes[scan])

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/buf.h"
+#include "lib/clock.h"
 #include "lib/text.h"
 
 #define MOST_OUTPUT_BYTES (32 * MIB)
@@ -23,9 +25,11 @@ FILE *program_file(const char *bytes, size_t len, struct error *err)
     return NULL;
 }
 
-static _Noreturn void become(const char *const *argv, int input, int out, int errs, unsigned secs)
+static _Noreturn void become(const char *const *argv, int input, int out, int errs,
+                             int64_t deadline)
 {
-    (void)alarm(secs);
+    if (deadline)
+        (void)alarm((unsigned)(max64(deadline - clock_steady(), 0) / SECOND) + 1);
 
     /* Tesseract's threads spin, and slow a small machine down. */
     if (dup2(input, STDIN_FILENO) >= 0 && dup2(out, STDOUT_FILENO) >= 0 &&
@@ -34,7 +38,7 @@ static _Noreturn void become(const char *const *argv, int input, int out, int er
     _exit(PROGRAM_MISSING);
 }
 
-bool program_start(struct program *program, const char *const *argv, FILE *input, unsigned secs,
+bool program_start(struct program *program, const char *const *argv, FILE *input, int64_t deadline,
                    struct error *err)
 {
     int ends[2] = {-1, -1};
@@ -44,7 +48,7 @@ bool program_start(struct program *program, const char *const *argv, FILE *input
         return fail_errno(err, "It could not be given to %s", argv[0]);
     program->pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (program->pid == 0)
-        become(argv, fileno(input), ends[1], fileno(program->errs), secs);
+        become(argv, fileno(input), ends[1], fileno(program->errs), deadline);
     if (program->pid < 0) {
         fail_errno(err, "It could not be given to %s", argv[0]);
         (void)fclose(program->errs);
@@ -70,14 +74,14 @@ int program_end(struct program *program, const char **complaints)
     return exited ? WEXITSTATUS(status) : -1;
 }
 
-char *program_output(const char *const *argv, FILE *input, unsigned secs, size_t *len)
+char *program_output(const char *const *argv, FILE *input, int64_t deadline, size_t *len)
 {
     struct program program;
     struct error ignored;
     struct buf output = BUF(MOST_OUTPUT_BYTES);
     char piece[64 * KIB];
 
-    if (!program_start(&program, argv, input, secs, &ignored))
+    if (!program_start(&program, argv, input, deadline, &ignored))
         return NULL;
 
     while (!output.full && !feof(program.out) && !ferror(program.out))
@@ -88,4 +92,15 @@ char *program_output(const char *const *argv, FILE *input, unsigned secs, size_t
         *len = output.len;
     char *bytes = buf_finish(&output);
     return program_end(&program, NULL) == 0 && whole ? bytes : NULL;
+}
+
+size_t program_fields(char *line, const char *separators, const char **fields)
+{
+    size_t count = 0;
+    char *rest = NULL;
+
+    for (char *field = strtok_r(line, separators, &rest); field && count < PROGRAM_FIELDS;
+         field = strtok_r(NULL, separators, &rest))
+        fields[count++] = field;
+    return count;
 }

@@ -25,10 +25,10 @@ enum scan {
     SCAN_KINDS
 };
 
-/* The area that pictures cover on each of `count` pages, in square points. */
-double *scans_areas(const struct scans *scans, size_t count);
+/* The area that pictures cover on pages 1 to `count`, in square points; 0 before `first`. */
+double *scans_areas(const struct scans *scans, size_t first, size_t count);
 
 /* Adds the page's text to `out` if it returns SCAN_READ. Pages count from 1. */
-enum scan scans_read(struct scans *scans, size_t number, bool has_picture, struct buf *out);
+enum scan scans_read(struct scans *scans, size_t number, struct buf *out);
 
 #endif
