@@ -38,7 +38,10 @@ struct archive *archive_open(const struct document *document, const char *kind, 
     zip_t *zip = document->len ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
     if (!zip) {
         zip_source_free(source);
-        fail(err, ERR_MEDIA_TYPE, "It is damaged, or is not really %s.", kind);
+        if (document->len)
+            fail(err, ERR_MEDIA_TYPE, "It is damaged, or is not really %s.", kind);
+        else
+            fail(err, ERR_MEDIA_TYPE, "It is empty.");
         return NULL;
     }
 

@@ -28,6 +28,7 @@ struct contents {
     enum counting counting;
     bool headings; /* whether a line that looks like a heading is one */
     json_t *notices, *unread;
+    size_t pages, next_page; /* of a PDF: how many it has, and the first left for later, or 0 */
 };
 
 struct contents contents_new(void);

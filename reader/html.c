@@ -30,8 +30,8 @@ static const char *charset_inside(const struct document *document)
 const char *read_html(const struct document *document, struct error *err)
 {
     const char *html = charset_decode(document, charset_inside(document), err);
-    if (!html)
-        return NULL;
+    if (!html || text_blank(html))
+        return html ? "" : NULL;
 
     const GumboNode *root = tree_parse(html, strlen(html));
     const GumboNode *content = tree_main(root);

@@ -8,9 +8,7 @@
 #include "lib/arena.h"
 #include "lib/text.h"
 
-#define HEADING_HEIGHTS 1.15
-#define HEADING_LETTERS 1.25
-#define LEAST_HEIGHT 0.1
+#define LEAST_SIZE 0.1
 
 double box_height(struct box box)
 {
@@ -120,9 +118,21 @@ void page_add_word(struct page *page, struct box box, const char *text)
         struct run *words = scope_alloc_raw((page->room = page->room * 2 + 64) * sizeof *words);
         page->words = page->count ? memcpy(words, page->words, page->count * sizeof *words) : words;
     }
-    box.bottom = fmax(box.bottom, box.top + LEAST_HEIGHT);
+    box.bottom = fmax(box.bottom, box.top + LEAST_SIZE);
+    box.right = fmax(box.right, box.left + LEAST_SIZE);
     page->words[page->count++] = (struct run){box, strf("%s", text), 1, box.right - box.left};
     page->bytes += strlen(text) + 1;
+}
+
+void page_turn_left(struct page *page)
+{
+    for (size_t i = 0; i < page->count; i++) {
+        struct run *word = &page->words[i];
+        struct box box = word->box;
+
+        word->box = (struct box){box.top, -box.right, box.bottom, -box.left};
+        word->first_width = box_height(box);
+    }
 }
 
 /* Two thirds of the page's text comes before it, so that small print does not set the measure. */
@@ -146,8 +156,7 @@ void page_write(struct page *page, struct buf *out)
     struct region runs = page_runs((struct region){page->words, page->count});
     struct run tall = usual_run(runs, page->bytes, by_height);
     struct run wide = usual_run(runs, page->bytes, by_letter_width);
-    struct page_writer writer = {
-        out, page->sizes_unsure ? INFINITY : HEADING_HEIGHTS * box_height(tall.box),
-        HEADING_LETTERS * run_letter_width(&wide)};
+    struct page_writer writer = {out, page->sizes_unsure ? INFINITY : box_height(tall.box),
+                                 run_letter_width(&wide)};
     page_write_columns(&writer, runs);
 }

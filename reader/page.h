@@ -32,6 +32,9 @@ struct page {
 /* Words may come in any order. Copies the text. */
 void page_add_word(struct page *page, struct box box, const char *text);
 
+/* A quarter of a turn. */
+void page_turn_left(struct page *page);
+
 void page_write(struct page *page, struct buf *out);
 
 /* The rest is for the page*.c files. */
@@ -50,7 +53,7 @@ struct page_line {
 
 struct page_writer {
     struct buf *out;
-    double heading_height, heading_letter_width; /* the least */
+    double usual_height, usual_letter_width;
 };
 
 double box_height(struct box box);

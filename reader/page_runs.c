@@ -98,21 +98,20 @@ static bool are_parted(struct region words, const struct run *run, const struct 
            is_on_edge(words, next, true) || is_on_edge(words, word, false);
 }
 
-/* A raised number is marked, or 10 cubed would read as 103. */
+/* A run's height is the mean of its words'. A raised number is marked, or 10 cubed would be 103. */
 static void append(struct run *run, const struct run *word, const struct run *next)
 {
     double height = box_height(word->box);
     bool touches = next->box.left - word->box.right < TOUCHING_GAP * height;
     bool raised = touches && isdigit((unsigned char)*next->text) &&
                   word->box.bottom - next->box.bottom > height / 4;
+    double share = (next->box.right - next->box.left) / (next->box.right - run->box.left);
     bool fuses = touches && !isdigit((unsigned char)*next->text);
 
     run->text = raised ? strf("%s^%s^", run->text, next->text)
                        : strf("%s%s%s", run->text, fuses ? "" : " ", next->text);
-    if (next->box.right - next->box.left > run->box.right - run->box.left) {
-        run->box.top = next->box.top;
-        run->box.bottom = next->box.bottom;
-    }
+    run->box.top += share * (next->box.top - run->box.top);
+    run->box.bottom += share * (next->box.bottom - run->box.bottom);
     run->box.right = fmax(run->box.right, next->box.right);
     run->words++;
 }

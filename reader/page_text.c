@@ -8,6 +8,10 @@
 #include "reader/page.h"
 
 #define PARAGRAPH_GAP 0.7
+#define HEADING_GAP 0.3
+#define HEADING_HEIGHT 1.15
+#define HEADING_LETTER_WIDTH 1.25
+#define LONG_LINE_WORDS 8
 #define MOST_HEADING_BYTES 120
 #define LEAST_TITLE_BYTES 5
 
@@ -97,18 +101,23 @@ static bool is_apart(const struct page_line *above, const struct page_line *line
     return line->box.top - above->box.bottom > PARAGRAPH_GAP * box_height(line->box);
 }
 
-/* Fonts differ in the height that they claim, so a line of wide letters that stands apart counts.
- */
+/* Fonts differ in the height that they claim, so the width of its letters has a say too. */
 static bool is_heading(const struct page_writer *writer, const struct page_line *above,
                        const struct page_line *line)
 {
     const struct run *run = line->region.runs;
+    size_t len = strlen(run->text);
+    double taller = box_height(run->box) / writer->usual_height;
+    double wider = run_letter_width(run) / writer->usual_letter_width;
+    bool spaced = !above || line->box.top - above->box.bottom > HEADING_GAP * box_height(run->box);
 
-    if (line->region.count > 1 || strlen(run->text) <= 2 || strlen(run->text) > MOST_HEADING_BYTES)
+    if (line->region.count > 1 || len <= 2 || strspn(run->text, "0123456789.,- ") == len ||
+        len > MOST_HEADING_BYTES || run->text[len - 1] == '.')
         return false;
-    return box_height(run->box) >= writer->heading_height ||
-           (run_letter_width(run) >= writer->heading_letter_width && reads_as_title(run->text) &&
-            (!above || is_apart(above, line)));
+    if (spaced ? starts_in_lower_case(run->text) : !above->is_heading)
+        return false;
+    return (taller >= HEADING_HEIGHT && wider >= 1.03) ||
+           (wider >= HEADING_LETTER_WIDTH && reads_as_title(run->text));
 }
 
 /* Whether the line above ended only because this one's first word would not have fitted. */
@@ -120,7 +129,8 @@ static bool is_wrapped(const struct page_line *above, const struct page_line *li
 
     return !marker_length(run->text) && above->region.runs->words > 1 &&
            (starts_in_lower_case(run->text)
-                ? full && line->box.top - above->box.bottom < 1.5 * height
+                ? (full || above->region.runs->words >= LONG_LINE_WORDS) &&
+                      line->box.top - above->box.bottom < 1.5 * height
                 : full && !is_apart(above, line) && above->region.runs->words > 4 &&
                       line->box.left < above->box.left + height / 2);
 }

@@ -1,6 +1,7 @@
 #include "reader/program.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -60,38 +61,53 @@ bool program_start(struct program *program, const char *const *argv, FILE *input
     return program->pid > 0;
 }
 
-int program_end(struct program *program, const char **complaints)
+char *program_read(struct program *program, size_t *len)
+{
+    struct buf output = BUF(MOST_OUTPUT_BYTES);
+    char piece[64 * KIB];
+
+    while (!output.full && !feof(program->out) && !ferror(program->out))
+        buf_add(&output, piece, fread(piece, 1, sizeof piece, program->out));
+
+    bool whole = !output.full && !ferror(program->out);
+    if (len)
+        *len = output.len;
+    char *bytes = buf_finish(&output);
+    return whole ? bytes : NULL;
+}
+
+const char *program_complaints(const struct program *program)
 {
     char said[MOST_COMPLAINT_BYTES];
+
+    return text_repair(said, (size_t)max64(pread(fileno(program->errs), said, sizeof said, 0), 0));
+}
+
+int program_end(struct program *program)
+{
     int status = 0;
 
     (void)fclose(program->out);
-    bool exited = waitpid(program->pid, &status, 0) > 0 && WIFEXITED(status);
-    ssize_t len = pread(fileno(program->errs), said, sizeof said, 0);
     (void)fclose(program->errs);
-    if (complaints)
-        *complaints = text_repair(said, (size_t)max64(len, 0));
-    return exited ? WEXITSTATUS(status) : -1;
+    return waitpid(program->pid, &status, 0) > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+void program_stop(struct program *program)
+{
+    (void)kill(program->pid, SIGKILL);
+    (void)program_end(program);
 }
 
 char *program_output(const char *const *argv, FILE *input, int64_t deadline, size_t *len)
 {
     struct program program;
     struct error ignored;
-    struct buf output = BUF(MOST_OUTPUT_BYTES);
-    char piece[64 * KIB];
 
     if (!program_start(&program, argv, input, deadline, &ignored))
         return NULL;
 
-    while (!output.full && !feof(program.out) && !ferror(program.out))
-        buf_add(&output, piece, fread(piece, 1, sizeof piece, program.out));
-
-    bool whole = !output.full && !ferror(program.out);
-    if (len)
-        *len = output.len;
-    char *bytes = buf_finish(&output);
-    return program_end(&program, NULL) == 0 && whole ? bytes : NULL;
+    char *bytes = program_read(&program, len);
+    return program_end(&program) == 0 ? bytes : NULL;
 }
 
 size_t program_fields(char *line, const char *separators, const char **fields)

@@ -24,14 +24,24 @@ struct program {
 FILE *program_file(const char *bytes, size_t len, struct error *err);
 
 /* Borrows the input. The program is ended at the deadline, on the steady clock, unless that is 0.
- * After a success, read `out` and call program_end. */
+ * After a success, read `out` and call program_end or program_stop. */
 MUST_USE bool program_start(struct program *program, const char *const *argv, FILE *input,
                             int64_t deadline, struct error *err);
 
-/* Its exit status, or -1 if a signal ended it. Sets *complaints, in scope, unless that is NULL. */
-int program_end(struct program *program, const char **complaints);
+/* All that it has yet to print, in scope and followed by a NUL; NULL if that is too much. `len` may
+ * be NULL. */
+char *program_read(struct program *program, size_t *len);
 
-/* All that it prints, in scope and followed by a NUL; NULL if it fails. `len` may be NULL. */
+/* The start of its standard error so far, in scope. */
+const char *program_complaints(const struct program *program);
+
+/* Waits for it. Returns its exit status, or -1 if a signal ended it. */
+int program_end(struct program *program);
+
+/* Ends it without waiting for it to finish. */
+void program_stop(struct program *program);
+
+/* Starts, reads and ends a program. NULL if it fails. */
 char *program_output(const char *const *argv, FILE *input, int64_t deadline, size_t *len);
 
 /* Splits a line of output in place, into at most PROGRAM_FIELDS. Returns how many. */

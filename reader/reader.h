@@ -11,6 +11,7 @@ struct document {
     const char *base;    /* the address that it came from; may be NULL */
     int64_t ocr_secs;    /* how long to spend on scanned pages */
     int64_t first_page;  /* of a PDF: those before it are left out */
+    size_t most_bytes;   /* if not 0, a PDF ends with the last page that fits */
 };
 
 /* The document as text, in scope. On failure: NULL, and err says why. */

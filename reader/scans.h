@@ -16,6 +16,7 @@ struct scans {
 };
 
 enum scan {
+    SCAN_NEEDLESS, /* the page has text of its own */
     SCAN_READ,
     SCAN_BLANK,
     SCAN_NO_TESSERACT,

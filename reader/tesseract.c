@@ -116,6 +116,13 @@ static void level(struct reading reading)
     }
 }
 
+/* What it makes of a bullet. */
+static bool is_bullet(const struct word *word, struct box line)
+{
+    return strstr(" e ¢ « ° © ® ", strf(" %s ", word->text)) &&
+           word[1].box.left - word->box.right > box_height(line) * 0.4;
+}
+
 /* Words take their line's height, since their own depends on their letters. */
 static bool take_words(struct picture picture, const char *languages, int64_t deadline,
                        struct page *page)
@@ -137,7 +144,7 @@ static bool take_words(struct picture picture, const char *languages, int64_t de
         for (size_t i = first; i < end; i++)
             page_add_word(
                 page, (struct box){words[i].box.left, line.top, words[i].box.right, line.bottom},
-                words[i].text);
+                i == first && i + 1 < end && is_bullet(&words[i], line) ? "•" : words[i].text);
     }
     return true;
 }
