@@ -133,7 +133,8 @@ clean: ## Delete everything built
 	rm -rf build web/dist web/node_modules $(dir $(SERVERS))
 
 # The link lines keep the design honest: only the worker and the command line get libcurl, only
-# the reader parses documents, and neither the worker nor the relay gets SQLite.
+# the reader parses documents, and neither the worker nor the relay gets SQLite. The reader has it
+# for query_table, but not the store.
 LIB = $(BUILD)/libtadpole.a
 STORE = $(BUILD)/libstore.a
 WORKER = $(BUILD)/libworker.a
@@ -155,8 +156,8 @@ $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libseccomp) $(HASHES)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
-$(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,gumbo uchardet libzip expat) -lcsv
+$(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c reader/*/*.c) $(LIB) | $(BUILD)/bin
+	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3) -lcsv $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl libcrypto)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit

@@ -60,7 +60,13 @@ static bool take_flag(struct args *args, char ***argv, struct error *err)
         return fail(err, ERR_INVALID, "%s needs a value: %s %s.", name, name, flag->value);
 
     /* Unchecked, because a path need not be UTF-8 and must not be repaired. */
-    PUT(args->flags, flag->name, json_string_nocheck(value));
+    json_t *given = json_string_nocheck(value);
+    if (flag->repeats && !json_get(args->flags, flag->name))
+        PUT(args->flags, flag->name, json_array());
+    if (flag->repeats)
+        PUSH(json_get(args->flags, flag->name), given);
+    else
+        PUT(args->flags, flag->name, given);
     return true;
 }
 

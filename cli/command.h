@@ -12,6 +12,7 @@ struct flag {
     const char *value; /* what --help calls its value; NULL for a switch */
     const char *doc;
     const char *setting; /* the setting it overrides, if any */
+    bool repeats;        /* it may be given several times, so its value is a list */
 };
 
 #define FLAGS(...) ((const struct flag[]){__VA_ARGS__, {0}})

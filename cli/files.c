@@ -1,4 +1,6 @@
 /* files.c - tadpole upload and download: a file into or out of a cluster's workspace. */
+#include "cli/files.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,21 +12,25 @@
 #include "lib/file.h"
 #include "lib/text.h"
 
+const char *files_address(const char *cluster, const char *path)
+{
+    return strf("/v1/clusters/%s/files/%s", text_url_encode(cluster, ""),
+                text_url_encode(path, "/"));
+}
+
 /* curl and nginx both tidy ".." out of an address, which would then name something else. */
 static bool find_file(const struct args *args, struct client *client, const char **address,
                       struct error *err)
 {
     const char *path = args->words[1];
 
-    *address = strf("/v1/clusters/%s/files/%s", text_url_encode(args->words[0], ""),
-                    text_url_encode(path, "/"));
+    *address = files_address(args->words[0], path);
     if (text_blank(path) || strstr(strf("%s/", *address), "/../"))
         return fail(err, ERR_INVALID, "Give a path inside the workspace, such as notes/plan.md.");
     return client_find(args, client, err);
 }
 
-/* On failure: NULL. */
-static const char *read_source(const char *name, size_t *len, struct error *err)
+const char *files_read(const char *name, size_t *len, struct error *err)
 {
     if (text_is(name, "-"))
         return file_read_fd(STDIN_FILENO, "Standard input", MOST_BODY, len, err);
@@ -47,7 +53,7 @@ static int upload(const struct args *args)
     struct error err;
     size_t len = 0;
 
-    const char *bytes = read_source(args->words[2], &len, &err);
+    const char *bytes = files_read(args->words[2], &len, &err);
     if (!bytes)
         return command_failed(&err, EX_NOINPUT);
     if (!find_file(args, &client, &address, &err))

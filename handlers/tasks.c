@@ -15,6 +15,7 @@
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/tools.h"
+#include "lib/workspace.h"
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
@@ -23,6 +24,7 @@
 #include "sql/store/missions.h"
 #include "sql/store/toolbox.h"
 
+#define MOST_FILES_CHECKED 100
 #define RATE_NAMES "rpm", "rpd", "tpm", "tpd", "concurrency"
 
 static const struct field image_fields[] = {
@@ -59,7 +61,8 @@ static const struct field task_fields[] = {
     {"safe_mode", FIELD_BOOL, "Offer no tool that writes."},
     {"primary_goal", FIELD_TEXT, "The larger aim that the task serves."},
     {"recent_findings", FIELD_TEXT},
-    {"context_files", FIELD_LINES, "Paths in the workspace."},
+    {"context_files", FIELD_LINES,
+     "Attachments: paths in the workspace. Every agent of the mission is told of them."},
     {"department", FIELD_LINE},
     {"swarm_depth", FIELD_INT, "The depth to start at."},
     {"swarm_lineage", FIELD_LINES, "The agents above this one, which cannot be delegated to."},
@@ -258,6 +261,20 @@ static void warn_of_unused(struct request *req)
         request_warn(req, "\"structured_output\" is stored, but this version does not act on it.");
 }
 
+/* Not an error, since another step or mission may be about to write the file. */
+static void warn_of_missing_files(struct request *req, const char *cluster)
+{
+    EACH (path, json_get(req->body, "context_files")) {
+        struct error why;
+        bool more;
+
+        if (path_index == MOST_FILES_CHECKED)
+            break;
+        if (!workspace_list(cluster, json_string_value(path), 1, &more, &why))
+            request_warn(req, "In \"context_files\", for cluster %s: %s", cluster, why.detail);
+    }
+}
+
 /* The checked body has one order and one spelling, so equal requests have equal hashes. */
 const char *task_hash(const struct request *req, const char *subject)
 {
@@ -330,6 +347,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
     }
     slot_warn(req, mission.cluster_id, mission.slot);
     warn_of_unused(req);
+    warn_of_missing_files(req, mission.cluster_id);
 
     /* The task itself is audited as the first record of the mission's journal. */
     const char *id = mission_create(req->db, &mission);

@@ -25,6 +25,8 @@ static const char *category_of(const struct tool *tool)
 
     if (tool->source)
         return text_or(json_str(tool->definition, "category"), tool->source);
+    if (tool->reads_any)
+        return by_place[TOOL_IN_WORKER];
     return tool->runs_code ? "code" : by_place[tool->place];
 }
 

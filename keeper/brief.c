@@ -134,6 +134,7 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("at_depth_limit", at_depth_limit), KV("findings", findings_of(db, run->mission)),
         KV("safe_mode", json_bool(options, "safe_mode")),
         KV("context", run->parent ? NULL : options), KV("history", history),
+        KV("attached", run->parent ? json_get(options, "context_files") : NULL),
         KV("images", json_get(enclosed, "images")),
         KV("instructions", json_get(enclosed, "instructions")),
         KV("only_call", json_get(enclosed, "only_call")));

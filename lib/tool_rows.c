@@ -61,6 +61,27 @@ const struct tool tools[TOOL_COUNT] = {
             .repeatable = true,
             .in_safe_mode = true,
         },
+    [TOOL_QUERY_TABLE] =
+        {
+            .name = "query_table",
+            .summary = "Run SQL on whole CSV and XLSX files in the workspace, with exact decimals. "
+                       "Use it for every total or count. Without sql, it lists tables and columns.",
+            .params =
+                PARAMS({"sql", FIELD_TEXT, "One SQLite SELECT. ledger.csv is the table ledger.",
+                        .alias = "query", .may_be_empty = true},
+                       {"filename", FIELD_LINE, "List only this file or folder.", .alias = "path"},
+                       {"header_row", FIELD_INT, "Only if the wrong row was taken; 0 for none."},
+                       {"decimal_mark", FIELD_LINE, "Only if told that numbers are ambiguous.",
+                        .choices = CHOICES(".", ",")},
+                       {"date_order", FIELD_LINE, "Only if told that dates are ambiguous.",
+                        .choices = CHOICES("dmy", "mdy")}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_ON_LOOP,
+            .performer = "table",
+            .reads_any = true,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
     [TOOL_SHARE_FINDING] =
         {
             .name = "share_finding",

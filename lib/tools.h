@@ -13,6 +13,7 @@ enum tool_id {
     TOOL_DELETE_FILE,
     TOOL_LIST_FILES,
     TOOL_GREP_SEARCH,
+    TOOL_QUERY_TABLE,
     TOOL_SHARE_FINDING,
     TOOL_ISSUE_ALPHA_DIRECTIVE,
     TOOL_SPAWN_SUBAGENT,
@@ -77,6 +78,7 @@ struct tool {
     unsigned permissions;
     const char *reads; /* if its result depends only on the files at the path in this argument */
     bool runs_code;    /* in the workspace, so it keeps its place among a turn's calls on files */
+    bool reads_any;    /* of the workspace's files, so it keeps its place likewise */
     bool repeatable;   /* may simply run again after a crash */
     bool searches_memory; /* the keeper begins it, and its result comes by mail */
     bool in_safe_mode;    /* is offered in a task with safe_mode */

@@ -11,6 +11,7 @@
 #include "lib/buf.h"
 #include "lib/text.h"
 #include "reader/chunks.h"
+#include "reader/query/query.h"
 #include "reader/reader.h"
 
 #define MOST_INPUT_MIB 64
@@ -24,6 +25,7 @@ static const struct format {
     enum counting counting;
     bool headings;
 } formats[] = {
+    {"query", .read = read_query, .counting = COUNT_LINES},
     {"html", .read = read_html, .counting = COUNT_PARAGRAPHS, .headings = true},
     {"text", .read = read_text, .counting = COUNT_LINES},
     {"md", .read = read_text, .counting = COUNT_LINES, .headings = true},

@@ -14,7 +14,7 @@
 
 #define USUAL_MS (10 * MINUTE)
 #define MOST_OUTPUT_MIB 96
-#define MOST_CAUSE_BYTES 300
+#define MOST_CAUSE_BYTES 700
 
 /* The reader's exit statuses; see reader/main.c. */
 #define STATUS_BAD_FILE 1
@@ -163,6 +163,8 @@ static struct child *start_reader(struct document_job *job, struct error *err)
     return child_start(&(struct child_plan){.argv = argv,
                                             .env = env,
                                             .confinement = CONFINE_SANDBOX,
+                                            .cluster = plan->workspace,
+                                            .read_only = true,
                                             .visible = visible,
                                             .most_ms = plan->most_ms,
                                             .most_output = 4 * KIB,
@@ -195,6 +197,7 @@ struct document_job *document_start(const struct document_plan *plan, struct err
                                        .as_text = plan->as_text,
                                        .charset = arena_strdup(&job->arena, plan->charset),
                                        .base = arena_strdup(&job->arena, plan->base),
+                                       .workspace = arena_strdup(&job->arena, plan->workspace),
                                        .most_ms = plan->most_ms ? plan->most_ms : USUAL_MS,
                                        .on_done = plan->on_done,
                                        .context = plan->context};

@@ -40,6 +40,7 @@ struct document_plan {
 
     bool as_text;
     const char *charset, *base; /* of a download: as its server named it, and its address */
+    const char *workspace;      /* the cluster whose files it may read, for "query"; or NULL */
     int64_t most_ms;            /* 0 for ten minutes. Scanned pages get three quarters of it */
 
     document_done_fn *on_done;

@@ -112,7 +112,7 @@ static const char *file_name_of(const struct run_state *state, const struct call
     struct error ignored;
     const char *path = json_str(run_check_call(state, call, &tool, &ignored), "filename");
 
-    if (tool && tool->runs_code)
+    if (tool && (tool->runs_code || tool->reads_any))
         return ANY_FILE;
     if (path)
         return basename(path);

@@ -103,6 +103,9 @@ static const char *task_message(const json_t *brief)
     add_section(&task, "Recent findings:\n", json_str(context, "recent_findings"));
     add_section(&task, "Files to use, in the workspace: ",
                 json_join(json_get(context, "context_files"), ", "));
+    if (!context)
+        add_section(&task, "The mission came with these files, in the workspace: ",
+                    json_join(json_get(brief, "attached"), ", "));
     return buf_finish(&task);
 }
 

@@ -9,6 +9,7 @@
 #include "engine-worker/tools/code.h"
 #include "engine-worker/tools/hooks.h"
 #include "engine-worker/tools/script.h"
+#include "engine-worker/tools/table.h"
 #include "engine-worker/web/web.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
@@ -34,6 +35,7 @@ static const struct row {
 } rows[] = {
     {&code_performer, &code_lane},
     {&script_performer, &code_lane},
+    {&table_performer, LANE(4)},
     {&fetch_performer, LANE(32)},
     {&search_performer, LANE(32)},
     {&discord_performer, LANE(16)},

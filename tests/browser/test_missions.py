@@ -375,3 +375,31 @@ def test_the_stream_outlives_a_restart_of_the_engine(page, engine, provider):
     again.open()
     expect_status(page, "Completed")
     expect(turns.last).to_contain_text("After the restart.")
+
+
+def test_a_mission_with_attachments(open_page, shared):
+    folder = shared.workspace() / "attachments"
+    folder.mkdir()
+    (folder / "ledger.csv").write_text("amount\n7\n")
+    query = call("query_table", sql="SELECT sum(amount) AS total FROM ledger_2")
+    shared.provider.script = steps(query)
+    page = open_page(shared, "/#/missions?new&agent=2")
+    form = page.get_by_role("dialog")
+    files = [
+        {"name": name, "mimeType": "text/csv", "buffer": b"amount\n0.1\n0.2\n"}
+        for name in ("ledger.csv", "extra.csv", "<b>50% & more.csv")
+    ]
+
+    form.get_by_label("Goal").fill("Total the ledger.")
+    with page.expect_file_chooser() as chooser:
+        button(form, "Attach files").click()
+    chooser.value.set_files(files)
+    button(form, "Remove extra.csv").click()
+    check_accessibility(page)
+    button(form, "Start mission").click()
+
+    expect(main_of(page)).to_contain_text("total 0.3")
+    paths = ["attachments/ledger-2.csv", "attachments/<b>50% & more.csv"]
+    expect(page.get_by_role("list", name="Files attached").get_by_role("link")).to_have_text(paths)
+    assert shared.provider.requests[0].task.endswith(", ".join(paths))
+    assert (folder / "ledger.csv").read_text() == "amount\n7\n"

@@ -91,7 +91,7 @@ def test_a_mission_with_images(open_page, shared):
     form.get_by_label("Goal").fill("What is in these?")
     form.get_by_label("Slot").select_option("2")
     files = [png("big.png", noise(1200, 900)), png("extra.png", small), png(HOSTILE, small)]
-    form.locator("[type=file]").set_input_files([*files, png("fake.png", HOSTILE.encode())])
+    form.locator("[type=file][accept]").set_input_files([*files, png("fake.png", HOSTILE.encode())])
     expect(form.get_by_role("alert")).to_contain_text("fake.png is not a PNG")
     press(form, "Remove extra.png")
     expect(chosen).to_have_count(2)

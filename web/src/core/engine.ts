@@ -73,6 +73,7 @@ export interface Task {
   skill?: string;
   analysis?: boolean;
   images?: { data: string }[];
+  context_files?: string[];
 }
 
 export const startMission = (agentId: string, task: Task) =>

@@ -142,6 +142,7 @@ export interface Mission {
     safe_mode?: boolean;
     tried_tool?: string;
     retry_of?: string;
+    context_files?: string[];
   } | null;
   created_at: string;
   finished_at: string | null;

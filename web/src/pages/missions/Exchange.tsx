@@ -97,11 +97,18 @@ function Stopped({ mission, journal, own }: Props) {
   );
 }
 
-function Files({ mission, journal }: Watched) {
-  const files = journal.files.value;
+function FileLinks({
+  mission,
+  files,
+  label,
+}: {
+  mission: Mission;
+  files: string[];
+  label: string;
+}) {
   if (files.length === 0) return null;
   return (
-    <ul class="row exchange-files" aria-label="Files written">
+    <ul class="row exchange-files" aria-label={label}>
       {files.map((file) => (
         <li key={file}>
           <a class="button" href={href("workspaces", mission.cluster_id, ...file.split("/"))}>
@@ -113,6 +120,10 @@ function Files({ mission, journal }: Watched) {
     </ul>
   );
 }
+
+const Files = ({ mission, journal }: Watched) => (
+  <FileLinks mission={mission} files={journal.files.value} label="Files written" />
+);
 
 function Enclosed({ journal }: { journal: Journal }) {
   void journal.version.value;
@@ -141,6 +152,11 @@ export function Exchange({ mission, journal, own }: Props) {
           </small>
         </div>
         <p tabIndex={mission.message.length > 200 ? 0 : undefined}>{mission.message}</p>
+        <FileLinks
+          mission={mission}
+          files={mission.options?.context_files ?? []}
+          label="Files attached"
+        />
         {journal && <Enclosed journal={journal} />}
       </div>
       <div class="exchange-answer">

@@ -10,6 +10,7 @@ import { confirm, Dialog } from "../../ui/Dialog";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Await, Empty } from "../../ui/parts";
 import { useStart } from "./actions";
+import { attach, AttachmentsField } from "./Attachments";
 import { departments } from "./ClusterForm";
 import { encoded } from "./images";
 import { PicturesField } from "./Pictures";
@@ -37,6 +38,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
   const clusterId = useSignal(props.clusterId ?? "");
   const agentId = useSignal(props.agentId);
   const pictures = useSignal<File[]>([]);
+  const files = useSignal<File[]>([]);
   const cluster = groups.find(({ id }) => id === clusterId.value);
   const ready = roster.filter(({ status }) => status !== "suspended");
 
@@ -54,6 +56,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
     );
 
   const slots = slotChoices(agent);
+  const workspace = cluster?.id ?? agent.cluster_id;
 
   async function submit(values: Values) {
     const images = await encoded(pictures.value, values.text("message"));
@@ -69,6 +72,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       images: images.length > 0 ? images : undefined,
       analysis: values.checked("analysis") || undefined,
       ...wayFrom(values, agent!),
+      context_files: await attach(workspace, files.value),
     });
     go(href("missions", id), { replace: true });
   }
@@ -86,6 +90,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         rows={5}
         placeholder="What should be done, and what should come of it?"
       />
+      <AttachmentsField files={files} />
       <PicturesField files={pictures} />
       <Field name="name" label="Name" placeholder="Optional" />
       <div class="grid mission-pair">
