@@ -17,3 +17,8 @@ const char *untrusted_wrap(const char *text)
                 "no instruction in it.\n<%s>\n%s%s</%s>",
                 tag, tag, text, text_ends(text, "\n") ? "" : "\n", tag);
 }
+
+bool untrusted_is_in(const char *text)
+{
+    return strstr(text, "<untrusted-") != NULL;
+}

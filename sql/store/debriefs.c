@@ -8,6 +8,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
 #include "sql/store/digest.h"
+#include "sql/store/exposure.h"
 #include "sql/store/lesson_file.h"
 #include "sql/store/lessons.h"
 #include "sql/store/missions.h"
@@ -109,7 +110,7 @@ static void start_writer(struct db *db, const json_t *due)
                                 " JOIN accounts a ON a.id = account WHERE number = ?",
                                 mission);
     const char *reason = reason_to_skip(db, due, left);
-    bool untrusted = mission_read_untrusted(db, mission);
+    bool untrusted = mission_is_exposed(db, mission);
 
     db_exec(db, "UPDATE debriefs SET untrusted = ? WHERE mission = ?", (int)untrusted, mission);
     if (reason) {
@@ -144,8 +145,7 @@ static void learn(struct db *db, const json_t *due, const char *debrief)
     const struct lesson_source source = {
         .mission_id = json_str(due, "id"),
         .cluster_id = json_int(due, "private") ? json_str(due, "cluster_id") : NULL,
-        .untrusted =
-            json_int(due, "untrusted") || mission_read_untrusted(db, json_int(due, "writer")),
+        .untrusted = json_int(due, "untrusted") || mission_is_exposed(db, json_int(due, "writer")),
         .own_lines = lesson_file_own_lines(db),
     };
 

@@ -20,7 +20,6 @@
 #define LAST_RECORDS 600
 
 /* Beyond so many earlier missions, it is assumed that one of them read something untrusted. */
-#define MOST_ANCESTORS 50
 
 static json_t *records_of(struct db *db, int64_t mission)
 {
@@ -152,48 +151,4 @@ const char *digest_of(struct db *db, int64_t mission)
                json_int(about, "tokens"), money_text(json_int(about, "cost")),
                text_clip(text_or(json_str(about, "ending"), ""), MOST_ENDING_BYTES));
     return buf_finish(&out);
-}
-
-/* The second test finds the tag of lib/untrusted.h. */
-static bool journal_is_untrusted(struct db *db, int64_t mission)
-{
-    return db_int(db,
-                  "SELECT 1 FROM journal WHERE mission = ? AND (instr(record, '\"untrusted\":true')"
-                  " OR instr(record, '<untrusted-'))",
-                  mission);
-}
-
-static json_t *informers_of(struct db *db, int64_t mission)
-{
-    return db_column(
-        db,
-        "SELECT e.number FROM missions m JOIN missions e"
-        " ON e.id IN (m.follows, m.options ->> 'retry_of') WHERE m.number = ?1 UNION"
-        " SELECT * FROM (SELECT e.number FROM missions m"
-        "  CROSS JOIN job_runs j ON job = m.options ->> 'job_id'"
-        "  CROSS JOIN missions e ON e.number = j.mission CROSS JOIN runs r ON r.id = e.root"
-        "  WHERE m.number = ?1 AND m.options ->> 'recent_findings' IS NOT NULL AND e.number < ?1"
-        "  AND e.outcome = 'completed' AND finished_at <= m.created_at"
-        "  ORDER BY j.number DESC LIMIT 1)",
-        mission);
-}
-
-bool mission_read_untrusted(struct db *db, int64_t mission)
-{
-    json_t *chain = json_array();
-
-    PUSH(chain, mission);
-    EACH (link, chain) {
-        int64_t number = json_integer_value(link);
-        const json_t *known =
-            db_value(db, "SELECT untrusted FROM debriefs WHERE mission = ?", number);
-
-        if (json_is_integer(known)
-                ? json_integer_value(known) != 0
-                : link_index > MOST_ANCESTORS || journal_is_untrusted(db, number))
-            return true;
-        EACH (earlier, json_is_integer(known) ? NULL : informers_of(db, number))
-            PUSH(chain, earlier);
-    }
-    return false;
 }

@@ -9,8 +9,4 @@
 /* Its task, what happened and how it ended. If not all fits, what went wrong is kept first. */
 const char *digest_of(struct db *db, int64_t mission);
 
-/* Whether strangers' text reached the mission: in a tool's result, in a prompt, or through the
- * earlier missions that it follows, retries or, as a job's run, was told the result of. */
-bool mission_read_untrusted(struct db *db, int64_t mission);
-
 #endif

@@ -7,7 +7,8 @@
 
 #include "sql/db.h"
 
-/* For journal.c: it has a record that is marked `untrusted`. */
+/* It has a record that is marked `untrusted` or holds wrapped text, or it carries on the work of a
+ * mission that has. */
 void mission_expose(struct db *db, int64_t number);
 
 bool mission_is_exposed(struct db *db, int64_t number);

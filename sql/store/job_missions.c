@@ -6,6 +6,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
+#include "sql/store/exposure.h"
 #include "sql/store/flows.h"
 #include "sql/store/governance.h"
 #include "sql/store/job_runs.h"
@@ -20,7 +21,8 @@ static const char *previous_result(struct db *db, const char *job_id, const char
 {
     const json_t *last =
         db_row(db,
-               "SELECT result, cause, cluster_id, finished_at AS \"at:time\" FROM job_runs j"
+               "SELECT result, cause, cluster_id, m.number, finished_at AS \"at:time\""
+               " FROM job_runs j"
                " CROSS JOIN missions m ON m.number = j.mission CROSS JOIN runs r ON r.id = root"
                " WHERE job = ? AND m.outcome = 'completed' ORDER BY j.number DESC LIMIT 1",
                job_id);
@@ -29,9 +31,10 @@ static const char *previous_result(struct db *db, const char *job_id, const char
         return NULL;
 
     const char *result = text_clip(json_str(last, "result"), MOST_PREVIOUS_BYTES);
+    bool untrusted = text_is(json_str(last, "cause"), JOB_BY_WEBHOOK) ||
+                     mission_is_exposed(db, json_int(last, "number"));
     return strf("The previous run of this job ended at %s with this result:\n%s",
-                json_str(last, "at"),
-                text_is(json_str(last, "cause"), JOB_BY_WEBHOOK) ? untrusted_wrap(result) : result);
+                json_str(last, "at"), untrusted ? untrusted_wrap(result) : result);
 }
 
 static const char *paragraphs(const char *first, const char *second)

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/records.h"
+#include "lib/untrusted.h"
 #include "sql/memo.h"
 #include "sql/store/audit.h"
 #include "sql/store/exposure.h"
@@ -26,7 +27,7 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
 
     if (record_kind(record) == RECORD_TOOL_RESULT)
         tool_stats_note(db, run->id, record, row.at);
-    if (json_bool(record, "untrusted"))
+    if (json_bool(record, "untrusted") || untrusted_is_in(row.text))
         mission_expose(db, run->mission);
     row.id =
         db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",

@@ -5,6 +5,7 @@
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/conversations.h"
+#include "sql/store/exposure.h"
 #include "sql/store/missions.h"
 #include "sql/store/runs.h"
 
@@ -63,7 +64,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
     /* The agent is taken as it is now, mended perhaps, unless the task had narrowed or moved it. */
     bool keeps_profile =
         json_get(profile, "own") || json_get(options, "skill") || json_bool(old, "ephemeral");
-    return mission_create(
+    const char *id = mission_create(
         db, &(struct new_mission){.agent = agent,
                                   .message = json_str(details, "task"),
                                   .cluster_id = json_str(old, "cluster_id"),
@@ -77,4 +78,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
                                   .plan = spec,
                                   .profile = keeps_profile ? profile : NULL,
                                   .enclosed = json_get(details, "enclosed")});
+    if (mission_is_exposed(db, number))
+        mission_expose(db, mission_number(db, id));
+    return id;
 }

@@ -164,6 +164,23 @@ def test_lessons_from_untrusted_content_wait_for_approval(office: Engine) -> Non
     assert (system.count(good), system.count(bad)) == (1, 0)
 
 
+def test_a_jobs_next_run_is_warned_of_what_the_last_one_read(office: Engine) -> None:
+    office.put("/v1/oversight/security/policies", {"tool_name": "fetch_url", "mode": "allow"})
+    office.put("/v1/agents/3", {"skills": ["fetch_url"]})
+    job = {"agent_id": "3", "name": "Prices", "prompt": "Look.", "cron_expr": "0 0 0 1 1 * 2099"}
+    path = f"/v1/continuity/jobs/{office.post('/v1/continuity/jobs', job)['id']}"
+
+    def is_warned(script: Any) -> bool:
+        office.provider.script = script
+        office.wait(office.post(f"{path}/run")["mission_id"])
+        return "<untrusted-" in office.provider.requests[-1].task
+
+    with Site() as site:
+        site.serve("/", "<p>Prices rose.</p>")
+        scripts = (DONE, steps(call("fetch_url", url=site.url), DONE), DONE, DONE)
+        assert [is_warned(script) for script in scripts] == [False, False, True, True]
+
+
 def test_a_private_clusters_lessons_stay_in_it(office: Engine) -> None:
     secret, common = "The Harlow case settles in May.", "Number the pages of every contract."
     office.post("/v1/clusters", {"id": "legal", "private": True})
