@@ -33,7 +33,7 @@ static struct {
     int64_t most;                     /* texts in a batch, while looking for a bad one; else 0 */
     int64_t suspect;                  /* the passage that was refused alone */
     bool cleared;                     /* a trial has passed since */
-    int64_t leaked_at; /* when a local embedder turned out to have a public address */
+    int64_t leaked_at;                /* when a local embedder turned out to be outside after all */
 } indexing;
 
 static struct embedding embedding_of(const json_t *passages)
@@ -73,8 +73,8 @@ static bool is_under_way(struct db *db)
 static const char *send_next(struct db *db, const json_t *embedder)
 {
     bool leaks = indexing.leaked_at && clock_steady() - indexing.leaked_at < KEEP_PRIVATE_MS;
-    const char *why = leaks ? "Private text is not embedded, since the embedder's address turned "
-                              "out to be outside your network."
+    const char *why = leaks ? "Private text is not embedded, since the embedder turned out to "
+                              "run outside your network."
                             : NULL;
     json_t *passed_over = json_array();
     struct error err;

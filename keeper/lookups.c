@@ -18,8 +18,9 @@
 #define MOST_IN_A_TURN 64
 #define MOST_QUERY_BYTES 1200 /* that are embedded */
 #define EMBED_WITHIN_MS (10 * SECOND)
-#define SEARCH_AGAIN_MS MINUTE /* in case its answer could not be stored */
-#define KEEP_MS MINUTE         /* the operator's answer, for a relay to fetch */
+#define RECALL_WITHIN_MS (3 * SECOND) /* since nobody asked for that search */
+#define SEARCH_AGAIN_MS MINUTE        /* in case its answer could not be stored */
+#define KEEP_MS MINUTE                /* the operator's answer, for a relay to fetch */
 
 static struct {
     int64_t ids[MOST_IN_A_TURN];
@@ -90,12 +91,33 @@ static json_t *means_at_hand(struct keeper *keeper, const json_t *lookup)
     return json_array_size(memory_scopes_in(db, &reach)) ? NULL : by_keyword(NULL);
 }
 
+static int64_t patience_of(const json_t *lookup)
+{
+    return json_get(lookup, "run") && !json_get(lookup, "call") ? RECALL_WITHIN_MS
+                                                                : EMBED_WITHIN_MS;
+}
+
+/* An embedder that had the query for most of the wait is failing, so that the next task does not
+ * wait as well. One that was reached late, in a crowd, is not. */
+static json_t *stop_waiting(struct db *db, const json_t *lookup)
+{
+    const json_t *errand = errand_get(db, json_str(lookup, "errand"));
+
+    if (text_is(json_str(errand, "status"), "running") &&
+        clock_now() - json_int(errand, "created_at") > patience_of(lookup) / 2)
+        embedder_note_failure(db, "It took too long over a search.", 0);
+    errand_cancel(db, json_str(lookup, "errand"));
+    return by_keyword("The embedder took too long.");
+}
+
 /* False if it must wait for room among the errands, as must those after it. */
 static bool advance(struct keeper *keeper, const json_t *lookup)
 {
     struct db *db = keeper->db;
     int64_t id = json_int(lookup, "id");
-    int64_t deadline = json_int(lookup, "created_at") + EMBED_WITHIN_MS;
+    int64_t started_at = clock_now() - (clock_steady() - keeper->started_at);
+    int64_t deadline = max64(json_int(lookup, "created_at"), started_at) + patience_of(lookup);
+    const char *errand = json_str(lookup, "errand");
     const json_t *means = json_get(lookup, "means");
     struct error full;
 
@@ -103,21 +125,17 @@ static bool advance(struct keeper *keeper, const json_t *lookup)
         lookup_delete(db, id);
         return true;
     }
-    if (!means && !json_get(lookup, "errand"))
+    if (!means && !errand)
         means = means_at_hand(keeper, lookup);
-    if (!means && clock_now() >= deadline) {
-        /* So that the next task does not wait as well. */
-        if (text_is(json_str(errand_get(db, json_str(lookup, "errand")), "status"), "running"))
-            embedder_note_failure(db, "It took too long over a search.", 0);
-        errand_cancel(db, json_str(lookup, "errand"));
-        means = by_keyword("The embedder took too long.");
-    }
+    if (!means && clock_now() >= deadline)
+        means = stop_waiting(db, lookup);
     if (means) {
         lookup_set_means(db, id, means, clock_now() + SEARCH_AGAIN_MS);
         ready.ids[ready.count++] = id;
         return true;
     }
-    const char *errand = errand_add(db, ERRAND_EMBED_QUERY, OBJECT(KV("lookup", id)), NULL, &full);
+    if (!errand)
+        errand = errand_add(db, ERRAND_EMBED_QUERY, OBJECT(KV("lookup", id)), NULL, &full);
     if (errand)
         lookup_await(db, id, errand, deadline);
     return errand != NULL;

@@ -8,6 +8,7 @@
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/trouble.h"
 #include "engine-worker/providers/failure.h"
+#include "engine-worker/providers/forwarding.h"
 #include "engine-worker/providers/protocol.h"
 #include "engine-worker/providers/waits.h"
 #include "lib/buf.h"
@@ -124,15 +125,43 @@ static void on_done(void *context, const struct egress_outcome *outcome)
                                : failure_of(errand->route, outcome));
 }
 
-static void begin(struct errand *errand)
+static void send_texts(struct errand *errand)
 {
     struct egress_request request = request_for(errand->route, json_get(errand->input, "texts"));
 
-    *(struct buf *)errand->state = BUF(MOST_REPLY_BYTES);
     request.silence_ms = PATIENCE_MS;
     request.on_data = on_data;
     request.on_done = on_done;
     errand_request(errand, request);
+}
+
+static void on_looked_up(void *context, const struct egress_outcome *outcome)
+{
+    struct errand *errand = context;
+    enum forwarding forwarding = forwarding_answer(errand->route, outcome);
+
+    errand->egress = NULL;
+    if (forwarding == FORWARDING_NONE)
+        send_texts(errand);
+    else if (forwarding == FORWARDING_TO_CLOUD)
+        errand_end(errand, errand_failure(FAULT_PRIVACY, "Nothing was sent, since Ollama runs "
+                                                         "this model in its cloud."));
+    else
+        errand_end(errand, json_merge(failure_of(errand->route, outcome),
+                                      OBJECT(KV("tokens", 0), KV("refused", json_false()))));
+}
+
+static void begin(struct errand *errand)
+{
+    struct egress_request question = forwarding_question(errand->route);
+
+    *(struct buf *)errand->state = BUF(MOST_REPLY_BYTES);
+    question.silence_ms = PATIENCE_MS;
+    question.on_done = on_looked_up;
+    if (json_bool(errand->route, "private"))
+        errand_request(errand, question);
+    else
+        send_texts(errand);
 }
 
 static void release(struct errand *errand)

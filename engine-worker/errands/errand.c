@@ -75,7 +75,7 @@ void errand_request(struct errand *errand, struct egress_request request)
 {
     struct error err;
 
-    request.route = errand->route;
+    request.route = request.route ? request.route : errand->route;
     request.context = errand;
     request.may_send = worker_may_act;
     errand->egress = egress_start(&request, &err);

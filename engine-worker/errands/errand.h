@@ -58,8 +58,8 @@ struct errand_kind {
 extern const struct errand_kind trace_errand, sync_errand, pull_errand, search_errand,
     benchmark_errand, delivery_errand, mcp_tools_errand, embed_errand, embed_query_errand;
 
-/* Sends a request along the errand's route, with the errand as its context. If it cannot start, the
- * errand ends. */
+/* Sends a request along the errand's route, unless it has its own, with the errand as its context.
+ * If it cannot start, the errand ends. */
 void errand_request(struct errand *errand, struct egress_request request);
 
 /* Lists the models at the errand's route, with the errand as the context. */

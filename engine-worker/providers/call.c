@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine-worker/providers/failure.h"
+#include "engine-worker/providers/forwarding.h"
 #include "engine-worker/providers/reading.h"
 #include "lib/clock.h"
 #include "lib/settings.h"
@@ -80,45 +81,37 @@ static json_t *send_chat(struct model_call *call, const json_t *route, const jso
                                                        call->listener.may_send});
 }
 
-/* A server that is not Ollama refuses the question (4xx or 501), and so has no such models. */
 static void on_looked_up(void *context, const struct egress_outcome *outcome)
 {
     struct model_call *call = context;
-    bool is_ollama = call->reading.protocol == &ollama_protocol;
+    const json_t *route = json_read(call->route);
+    enum forwarding forwarding = forwarding_answer(route, outcome);
     json_t *failed = NULL;
 
-    if (outcome->failure || outcome->status == 500 || outcome->status > 501 ||
-        (is_ollama && outcome->status != 200))
+    if (forwarding == FORWARDING_UNKNOWN)
         failed = reading_prevented(&call->reading, outcome);
-    else if (!text_blank(json_str(json_read(outcome->body), "remote_host")))
+    else if (forwarding == FORWARDING_TO_CLOUD)
         failed = reading_unsent(
             &call->reading,
             "privacy mode blocked the call, since Ollama runs this model in its cloud", true);
     else
-        failed = send_chat(call, json_read(call->route), json_read(call->body));
+        failed = send_chat(call, route, json_read(call->body));
     if (failed) {
         call->listener.on_record(call->listener.context, failed);
         release(call);
     }
 }
 
-/* A local Ollama forwards some models to its cloud, under any name, and that can change at any
- * time. So a private call first asks it, by whichever protocol the model is then reached. */
 static json_t *look_up_first(struct model_call *call, const json_t *route, const json_t *body)
 {
-    static const char *const endings[] = {"/chat/completions", "/messages", "/responses", "/v1"};
-    const char *url = text_or(json_str(route, "base_url"), "");
-    json_t *root = json_merge(json_object(), route);
+    struct egress_request question = forwarding_question(route);
 
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (text_ends(url, endings[i]))
-            url = text_copy(url, strlen(url) - strlen(endings[i]));
-    PUT(root, "base_url", url);
+    question.silence_ms = patience_ms();
+    question.on_done = on_looked_up;
+    question.context = call;
     call->route = xstrdup(json_text(route));
     call->body = xstrdup(json_text(body));
-    return send_request(call, &(struct egress_request){
-                                  root, "/api/show", OBJECT(KV("model", json_get(route, "model"))),
-                                  patience_ms(), NULL, on_looked_up, call});
+    return send_request(call, &question);
 }
 
 struct model_call *model_call_start(const struct ask *ask, const json_t *route,

@@ -5,6 +5,10 @@
 #include "sql/store/accounts.h"
 #include "sql/store/runs.h"
 
+#define USUAL_CLUSTER                                                                              \
+    "(SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"         \
+    " ORDER BY private DESC, c.rowid)"
+
 #define AGENT                                                                                      \
     "SELECT a.id, name, role, department, status, config AS \"config:json\", account,"             \
     " failure_count, last_failure_at AS \"last_failure_at:time\","                                 \
@@ -13,8 +17,7 @@
     " cost AS \"cost_usd:usd\", input_tokens, output_tokens,"                                      \
     " coalesce(spent >= max(cap, 1), 0) OR coalesce(tokens_spent >= token_cap, 0)"                 \
     "  AS \"bankrupt:bool\","                                                                      \
-    " (SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"        \
-    "  ORDER BY private DESC, c.rowid) AS cluster_id,"                                             \
+    " " USUAL_CLUSTER " AS cluster_id,"                                                            \
     " (SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                        \
     "  WHERE l.payer_id = a.id AND NOT ephemeral ORDER BY l.run DESC) AS current_task"             \
     " FROM agents a JOIN agent_status USING (id) JOIN accounts ON accounts.id = account"
@@ -178,4 +181,9 @@ json_t *agent_profile(const json_t *agent)
         KV("role", json_get(agent, "role")), KV("department", json_get(agent, "department")),
         KV("description", json_get(config, "description")), KV("skills", agent_skills(agent)),
         KV("slots", slots), KV("first_slot", agent_first_slot(agent)));
+}
+
+const char *agent_cluster(struct db *db, const char *id)
+{
+    return db_text(db, "SELECT " USUAL_CLUSTER " FROM agents a WHERE a.id = ?", id);
 }

@@ -21,6 +21,9 @@ extern const char *const agent_slot_names[AGENT_SLOTS];
 /* NULL if there is none. */
 json_t *agent_get(struct db *db, const char *id);
 
+/* Its `cluster_id` alone, or NULL. */
+const char *agent_cluster(struct db *db, const char *id);
+
 /* The id of the agent with this id or else this name, in any case; NULL if there is none. */
 const char *agent_named(struct db *db, const char *id_or_name);
 

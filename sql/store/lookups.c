@@ -1,7 +1,6 @@
 #include "sql/store/lookups.h"
 
 #include "lib/clock.h"
-#include "lib/text.h"
 
 #define LOOKUP                                                                                     \
     "SELECT id, run, call, created_at, errand, asked AS \"asked:json\", means AS \"means:json\","  \
@@ -72,13 +71,11 @@ void lookup_hold_run(struct db *db, int64_t run)
 
 const char *lookup_cluster(struct db *db, const json_t *asked)
 {
-    const char *kind = json_str(asked, "only_kind");
-    const char *owner = json_str(asked, "only_owner");
+    struct memory_scope only = {json_str(asked, "only_kind"), json_str(asked, "only_owner")};
 
-    if (text_is(kind, SCOPE_CLUSTER) && owner)
-        return owner;
     return db_text(db,
-                   "SELECT cluster_id FROM missions m LEFT JOIN clusters c ON c.id = cluster_id"
-                   " WHERE m.id IN (?, ?) ORDER BY private DESC",
-                   owner, json_str(asked, "mission_id"));
+                   "SELECT id FROM clusters WHERE id = ?"
+                   " OR id IN (SELECT cluster_id FROM missions WHERE id IN (?, ?))"
+                   " ORDER BY private DESC",
+                   memory_origin(db, &only), only.owner, json_str(asked, "mission_id"));
 }

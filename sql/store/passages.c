@@ -6,6 +6,7 @@
 #include "lib/sha.h"
 #include "lib/text.h"
 #include "lib/vectors.h"
+#include "sql/store/agents.h"
 
 #define MOST_SWEPT 50
 
@@ -16,10 +17,19 @@
     " untrusted AS \"untrusted:bool\", created_at, text"                                           \
     " FROM open_scopes s JOIN passages p ON p.scope = s.id"
 
+const char *memory_origin(struct db *db, const struct memory_scope *scope)
+{
+    if (text_is(scope->kind, SCOPE_CLUSTER))
+        return scope->owner;
+    if (scope->origin || !text_is(scope->kind, SCOPE_AGENT))
+        return scope->origin;
+    return agent_cluster(db, scope->owner);
+}
+
 static int64_t scope_id(struct db *db, const struct memory_scope *scope)
 {
     const char *owner = text_or(scope->owner, "");
-    const char *origin = text_is(scope->kind, SCOPE_CLUSTER) ? owner : text_or(scope->origin, "");
+    const char *origin = text_or(memory_origin(db, scope), "");
     int64_t id =
         db_int(db, "SELECT id FROM open_scopes WHERE kind = ? AND owner = ? AND origin = ?",
                scope->kind, owner, origin);

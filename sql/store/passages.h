@@ -25,8 +25,12 @@
 struct memory_scope {
     const char *kind;
     const char *owner;  /* an id; NULL for the global scope */
-    const char *origin; /* may be NULL. A cluster's scope is its own origin */
+    const char *origin; /* may be NULL */
 };
+
+/* The origin that it is stored with, or NULL. A cluster's scope is its own origin. What an agent is
+ * given from no cluster counts as from the one that it usually works in. */
+const char *memory_origin(struct db *db, const struct memory_scope *scope);
 
 struct passage {
     struct memory_scope scope;

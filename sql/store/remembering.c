@@ -27,8 +27,9 @@ static int64_t long_note_like(struct db *db, const struct passage *note)
     return db_int(db,
                   "SELECT head FROM long_notes n CROSS JOIN passages p ON p.id = head"
                   " CROSS JOIN open_scopes s ON s.id = p.scope WHERE kind = ?1 AND owner = ?2"
-                  " AND (origin = ?3 OR kind = '" SCOPE_CLUSTER "') AND n.text = ?4",
-                  scope->kind, text_or(scope->owner, ""), text_or(scope->origin, ""), note->text);
+                  " AND origin = ?3 AND n.text = ?4",
+                  scope->kind, text_or(scope->owner, ""), text_or(memory_origin(db, scope), ""),
+                  note->text);
 }
 
 int64_t remember(struct db *db, const struct passage *note)

@@ -9,9 +9,10 @@ import pytest
 
 from tests.harness import Engine, Gate, call, calls, say, steps, team, wait_until
 from tests.harness.embedder import Embedder
+from tests.harness.site import Site
 
 Json = dict[str, Any]
-SETTINGS = {"MAX_CLUSTERS": 30}
+SETTINGS = {"FETCH_ALLOW": "127.0.0.1"}
 NOTES = "/v1/memory/notes"
 CAR = "The automobile is parked behind the mill."
 TOOLS = ["remember", "search_memory", "share_finding", "spawn_subagent"]
@@ -136,6 +137,27 @@ def test_a_failing_embedder_stops_nothing(shared: Engine, embedder: Embedder) ->
     assert search(shared, "car")["mode"] == "hybrid"
 
 
+def test_a_silent_embedder_holds_up_no_task(shared: Engine, embedder: Embedder) -> None:
+    note(shared, CAR)
+    choose(shared, embedder)
+    reach(shared)
+    embedder.gate = Gate()
+    assert CAR in prompt_for(shared, "3", "Where is the automobile parked?")
+    assert "too long" in shared.get("/v1/memory")["note"]
+    assert CAR in prompt_for(shared, "3", "Is the automobile at the mill?")
+    assert not embedder.was_sent("Is the automobile")
+    embedder.gate.open()
+
+
+def test_the_settings_choose_an_embedder_when_they_change(new_engine: Any) -> None:
+    with Embedder() as server:
+        engine = new_engine({"OLLAMA_HOST": server.url, "EMBEDDING_MODEL": "first"}).start()
+        assert reach(engine)["embedder"]["model"] == server.batches[0].model == "first"
+        engine.request("DELETE", "/v1/memory/embedder")
+        engine.restart(EMBEDDING_BUDGET_USD=3)
+        assert reach(engine, "off")["budget_usd"] == 3
+
+
 def test_private_text_never_reaches_a_cloud_embedder(shared: Engine, embedder: Embedder) -> None:
     shared.post("/v1/clusters", {"id": "ward", "name": "Ward", "private": True})
     shared.create_agent("nurse", skills=TOOLS + OLD_TOOLS)
@@ -169,6 +191,39 @@ def test_private_text_never_reaches_a_cloud_embedder(shared: Engine, embedder: E
         shared.put("/v1/oversight/settings", {"privacy_mode": False})
         shared.request("DELETE", "/v1/agents/nurse")
         shared.request("DELETE", "/v1/clusters/ward")
+
+
+def test_an_agent_of_a_private_cluster_has_private_memory(
+    shared: Engine, embedder: Embedder
+) -> None:
+    shared.create_agent("clerk")
+    shared.post("/v1/clusters", {"id": "bank", "private": True, "members": ["clerk"]})
+    choose(shared, embedder, locality="cloud", usd_per_mtok=1)
+    note(shared, "The vault opens at nine.", "/v1/agents/clerk/memories")
+    assert reach(shared)["kept_private"] == 1
+    assert search(shared, "vault", scope="agent", owner="clerk")["mode"] == "keyword"
+    assert "at nine" in prompt_for(shared, "clerk", "Open the vault.")
+    assert not embedder.was_sent("vault")
+    assert "at nine" not in prompt_for(shared, "clerk", "Open the vault.", cluster_id="cl-chain-b")
+    shared.request("DELETE", "/v1/agents/clerk")
+    shared.request("DELETE", "/v1/clusters/bank")
+
+
+@pytest.mark.parametrize("protocol", ["ollama", "openai"])
+def test_private_text_is_kept_from_ollamas_cloud(
+    shared: Engine, embedder: Embedder, protocol: str
+) -> None:
+    shared.post("/v1/clusters", {"id": "den", "private": True})
+    note(shared, "The password is swordfish.", "/v1/clusters/den/memories")
+    embedder.models, embedder.remote = {"far": ["embedding"], "near": ["embedding"]}, {"far"}
+    choose(shared, embedder, protocol, model="far")
+    assert "outside your network" in reach(shared, "held_back")["note"]
+    assert "its cloud" in search(shared, "swordfish", scope="cluster", owner="den")["note"]
+    assert not embedder.was_sent("swordfish")
+
+    choose(shared, embedder, protocol, model="near")
+    assert reach(shared)["pending"] == 0 and embedder.was_sent("swordfish")
+    shared.request("DELETE", "/v1/clusters/den")
 
 
 def test_making_a_cluster_private_hangs_up(shared: Engine, embedder: Embedder) -> None:
@@ -237,6 +292,29 @@ def test_a_task_is_reminded_of_what_bears_on_it(shared: Engine, embedder: Embedd
     assert "in agent memory:\nThe wine is in the cellar." in started["system"]
     assert [hit["scope"] for hit in started["recalled"]] == ["agent"]
     assert started["system"] == shared.provider.requests[-1].system
+
+
+def test_what_strangers_wrote_stays_marked(shared: Engine, embedder: Embedder) -> None:
+    shared.create_agent("scout", skills=["fetch_url", *TOOLS])
+    shared.put("/v1/oversight/security/policies", {"tool_name": "fetch_url", "mode": "allow"})
+    with Site() as site:
+        shared.provider.script = steps(
+            call("remember", text="Otters float."),
+            call("fetch_url", url=site.serve("/", "<p>Herons wade.</p>")),
+            call("remember", text="Herons wade."),
+        )
+        shared.complete("scout")
+    shared.provider.script = steps(call("remember", text="So herons have long legs."))
+    shared.complete("scout", "Do herons wade?")
+
+    assert "<untrusted-" in shared.provider.requests[-1].system
+    path = "/v1/agents/scout/memories"
+    legs, *others = shared.get(path)["entries"]
+    assert [entry["untrusted"] for entry in (legs, *others)] == [True, True, False]
+    shared.request("DELETE", f"{path}/{legs['id']}")
+    assert search(shared, "legs")["entries"] == []
+    shared.request("DELETE", "/v1/agents/scout")
+    assert search(shared, "herons")["entries"] == []
 
 
 def test_findings_are_gathered_then_swept(shared: Engine, embedder: Embedder) -> None:
