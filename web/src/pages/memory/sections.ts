@@ -2,7 +2,9 @@
 import type { ComponentType } from "preact";
 import type { PageProps } from "../../shell/pages";
 import { Lessons } from "./Lessons";
+import { EmbedderSection } from "./Embedder";
 import { AllNotes } from "./Notes";
+import { SearchAll } from "./Search";
 
 interface Section {
   name: string;
@@ -13,6 +15,8 @@ interface Section {
 
 // prettier-ignore
 export const SECTIONS: [Section, ...Section[]] = [
+  { name: "search", title: "Search", View: SearchAll },
   { name: "notes", title: "Notes", View: AllNotes },
   { name: "lessons", title: "Lessons", View: Lessons },
+  { name: "embedder", title: "Embedder", View: EmbedderSection },
 ];
