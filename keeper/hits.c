@@ -17,7 +17,7 @@
  * query grows; or if its cosine is this part of the way from unrelated to the same. */
 #define SHORT_COVERAGE 0.45
 #define LONG_COVERAGE 0.8 /* over the root of the number of words */
-#define NEARNESS 0.35
+#define NEARNESS 0.2
 
 #define AFFINITY_WEIGHT 0.1
 #define HALF_LIFE_MS (30 * DAY)
