@@ -8,9 +8,11 @@
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "lib/clock.h"
+#include "lib/sources.h"
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/accounts.h"
+#include "sql/store/sources.h"
 #include "sql/store/toolbox.h"
 
 /* Metadata is merged, so without a limit an agent could grow until no page could hold it. */
@@ -231,6 +233,22 @@ static void warn_of_skills(struct request *req)
                          text_clip(json_string_value(skill), 200));
 }
 
+static void warn_of_connectors(struct request *req, const json_t *before, const json_t *config)
+{
+    const json_t *connectors = connectors_of(config);
+    struct source_place place;
+    struct error err;
+
+    if (json_equal(connectors, connectors_of(before)))
+        return;
+    EACH (connector, connectors)
+        if (connector_index < MOST_SOURCES &&
+            !source_locate(json_str(connector, "type"), json_str(connector, "uri"), &place, &err))
+            request_warn(req, "A connector is stored, but cannot be synced. %s", err.detail);
+    if (json_array_size(connectors) > MOST_SOURCES)
+        request_warn(req, "Only the first %d connectors are synced.", MOST_SOURCES);
+}
+
 /* Only input and output are stored, so a total is met by whichever of them was not given. */
 static json_t *totals_of(const json_t *body, const json_t *agent)
 {
@@ -293,6 +311,7 @@ bool agent_edit(struct request *req, json_t *agent)
     set_slots(req, agent, config);
     set_notes(req, agent, config);
     warn_of_skills(req);
+    warn_of_connectors(req, json_get(agent, "config"), config);
     if (strlen(json_text(config)) > MOST_CONFIG_BYTES)
         return fail(&req->err, ERR_TOO_LARGE,
                     "The agent would be larger than the limit of 1 MiB. Shorten its prompts or its "

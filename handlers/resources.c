@@ -27,6 +27,7 @@ const struct resource resources[] = {
     {"Clusters", cluster_routes},
     {"Memory", note_routes},
     {"Memory", memory_routes},
+    {"Memory", source_routes},
     {"Files", file_routes},
     {"Files", version_routes},
     {"Providers", provider_routes},

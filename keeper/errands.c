@@ -23,7 +23,7 @@
 
 static const struct errand_rules *const kinds[] = {
     &trace_rules,    &sync_rules,      &pull_rules,  &search_rules,      &benchmark_rules,
-    &delivery_rules, &mcp_tools_rules, &embed_rules, &embed_query_rules,
+    &delivery_rules, &mcp_tools_rules, &embed_rules, &embed_query_rules, &source_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -108,6 +108,16 @@ static void take_outcome(struct keeper *keeper, json_t *errand, json_t *outcome)
     }
 }
 
+static void answer(struct keeper *keeper, const json_t *errand, const json_t *message)
+{
+    turn_tell(
+        keeper, json_str(errand, "worker"),
+        json_merge(OBJECT(KV("type", "errand_answer"), KV("errand", json_get(errand, "id")),
+                          KV("fence", json_get(errand, "fence")),
+                          KV("step", json_get(message, "step"))),
+                   rules_of(errand)->answer(keeper->db, errand, json_get(message, "question"))));
+}
+
 void errands_report(struct keeper *keeper, const json_t *message)
 {
     json_t *errand = errand_get(keeper->db, json_str(message, "errand"));
@@ -120,6 +130,8 @@ void errands_report(struct keeper *keeper, const json_t *message)
     }
     if (json_get(message, "step") && rules_of(errand) && rules_of(errand)->step)
         rules_of(errand)->step(keeper, errand, json_int(message, "step"));
+    if (json_get(message, "question") && rules_of(errand) && rules_of(errand)->answer)
+        answer(keeper, errand, message);
     if (json_is_object(json_get(message, "outcome")))
         take_outcome(keeper, errand, json_deep_copy(json_get(message, "outcome")));
 }

@@ -37,6 +37,9 @@ struct errand_rules {
     /* Takes a numbered step for the worker, and sees that it gets an "errand_answer". Optional. */
     void (*step)(struct keeper *keeper, const json_t *errand, int64_t number);
 
+    /* Or returns the answer to a worker's question, which may come twice. Optional. */
+    json_t *(*answer)(struct db *db, const json_t *errand, const json_t *question);
+
     /* Acts on a worker's success. Returns the outcome to store, which may be a failure. */
     json_t *(*settle)(struct db *db, const json_t *errand, json_t *outcome);
 
@@ -47,7 +50,7 @@ struct errand_rules {
     void (*replay)(const json_t *errand, struct replay_page *page);
 };
 
-extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules;
+extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules;
 
 /* The error kind with a failure's HTTP status. */
 enum error_kind errand_error_kind(const json_t *failure);

@@ -28,6 +28,7 @@
 #include "sql/store/leases.h"
 #include "sql/store/missions.h"
 #include "sql/store/rates.h"
+#include "sql/store/sources.h"
 
 #define MOST_BATCH 256
 
@@ -115,6 +116,8 @@ static void start_what_is_due(struct keeper *keeper)
     lessons_step(keeper);
     jobs_step(keeper);
     tend_memory(keeper);
+    if (sources_attend(keeper->db))
+        turn_soon();
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);

@@ -12,6 +12,7 @@
 #include "lib/json.h"
 
 #define ERRAND_TRACE "trace"
+#define ERRAND_SOURCE "source"
 #define ERRAND_SYNC "sync"
 #define ERRAND_PULL "pull"
 #define ERRAND_SEARCH "search"

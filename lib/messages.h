@@ -12,7 +12,7 @@
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
  *   models     {provider, models[] | error, blocked}  the result of a probe
- *   errand_report  {worker, errand, fence, progress?, step?, outcome?}   see errands.h
+ *   errand_report  {worker, errand, fence, progress?, step?, question?, outcome?}   see errands.h
  *   mcp_news   {worker, server, revision, private, error | protocol | changed}   of an MCP server
  *   replay     {relay, client, topic, after}       a topic's stored frames
  *   deserted   {topic}                             nobody waits for this slow reply any more

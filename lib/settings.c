@@ -51,6 +51,12 @@ const struct setting settings[SETTING_COUNT] = {
                             "The folder that holds the default data folder."},
     [SET_STATIC_DIR] = {"STATIC_DIR", SETTING_TEXT, NULL,
                         "A folder of pages to serve instead of the built-in ones."},
+    [SET_SOURCE_ROOTS] = {"TADPOLE_SOURCE_ROOTS", SETTING_TEXT, NULL,
+                          "Folders whose documents may be kept in memory, besides the workspaces: "
+                          "absolute paths, with commas between."},
+    [SET_SME_SYNC_INTERVAL] = {"SME_SYNC_INTERVAL_MINS", SETTING_INT, "30",
+                               "Minutes between the syncs of each source.", .min = 1,
+                               .max = 1000000},
 
     [SET_OLLAMA_HOST] = {"OLLAMA_HOST", SETTING_HOST, "127.0.0.1:11434", "Where Ollama listens.",
                          .section = "Models"},
@@ -180,9 +186,6 @@ const struct setting settings[SETTING_COUNT] = {
                             "Call no model: the engine is degraded and every mission fails. For "
                             "trying out clients.",
                             .section = "Other"},
-    [SET_SME_SYNC_INTERVAL] = {"SME_SYNC_INTERVAL_MINS", SETTING_INT, "30",
-                               UNUSED_YET "Minutes between document syncs.", .min = 1,
-                               .max = 1000000},
     [SET_CLUSTER_ID] = {"CLUSTER_ID", SETTING_TEXT, NULL,
                         UNUSED_YET "This node's name on the local network."},
 };

@@ -26,6 +26,7 @@
     X(019_jobs) \
     X(020_recall) \
     X(021_lessons) \
+    X(022_sources) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -26,7 +26,7 @@ static void send_step(struct errand *errand)
 
     timer_after(sampling->silence, PATIENCE_MS);
     sampling->sent_micros = clock_steady_micros();
-    errand_step(errand, sampling->step);
+    errand_step(errand, sampling->step, NULL);
 }
 
 static void end(struct errand *errand, json_t *outcome)

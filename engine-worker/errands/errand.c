@@ -14,7 +14,7 @@
 
 static const struct errand_kind *const kinds[] = {
     &trace_errand,    &sync_errand,      &pull_errand,  &search_errand,      &benchmark_errand,
-    &delivery_errand, &mcp_tools_errand, &embed_errand, &embed_query_errand,
+    &delivery_errand, &mcp_tools_errand, &embed_errand, &embed_query_errand, &source_errand,
 };
 
 static struct errand *held;
@@ -45,10 +45,10 @@ void errand_progress(struct errand *errand, const json_t *progress)
         report(errand);
 }
 
-void errand_step(struct errand *errand, int64_t number)
+void errand_step(struct errand *errand, int64_t number, const json_t *question)
 {
     worker_send(OBJECT(KV("type", "errand_report"), KV("errand", errand->id),
-                       KV("fence", errand->fence), KV("step", number)));
+                       KV("fence", errand->fence), KV("step", number), KV("question", question)));
 }
 
 void errand_answer(const json_t *message)

@@ -56,7 +56,8 @@ struct errand_kind {
 };
 
 extern const struct errand_kind trace_errand, sync_errand, pull_errand, search_errand,
-    benchmark_errand, delivery_errand, mcp_tools_errand, embed_errand, embed_query_errand;
+    benchmark_errand, delivery_errand, mcp_tools_errand, embed_errand, embed_query_errand,
+    source_errand;
 
 /* Sends a request along the errand's route, unless it has its own, with the errand as its context.
  * If it cannot start, the errand ends. */
@@ -68,8 +69,9 @@ void errand_list(struct errand *errand, listing_fn *on_done);
 /* Call as often as you like: the keeper is sent only the latest, a few times a second. */
 void errand_progress(struct errand *errand, const json_t *progress);
 
-/* Asks the keeper, at once and only once, to take a step. Either message may be lost. */
-void errand_step(struct errand *errand, int64_t number);
+/* Asks the keeper, at once and only once, to take a step. `question` may be NULL. Either message
+ * may be lost. */
+void errand_step(struct errand *errand, int64_t number, const json_t *question);
 
 /* With nothing in flight. The errand itself is freed later. */
 void errand_end(struct errand *errand, json_t *outcome);

@@ -4,6 +4,7 @@
 #include "lib/text.h"
 #include "sql/store/accounts.h"
 #include "sql/store/runs.h"
+#include "sql/store/sources.h"
 
 #define USUAL_CLUSTER                                                                              \
     "(SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"         \
@@ -83,6 +84,7 @@ int64_t agent_save(struct db *db, const json_t *agent)
             " DO UPDATE SET name = ?2, role = ?3, department = ?4, config = ?5",
             id, json_str(agent, "name"), json_str(agent, "role"), json_str(agent, "department"),
             json_get(agent, "config"), account, clock_now());
+    sources_follow_agent(db, id, json_get(agent, "config"));
     return account;
 }
 

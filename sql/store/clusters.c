@@ -39,6 +39,11 @@ static const char *was_private_key(const char *id)
     return strf("was private %s", id);
 }
 
+bool cluster_left_private(struct db *db, const char *id)
+{
+    return meta_int(db, was_private_key(id)) != 0;
+}
+
 static bool set_members(struct db *db, const char *id, const json_t *members, struct error *err)
 {
     db_exec(db, "DELETE FROM members WHERE cluster_id = ?", id);

@@ -22,4 +22,7 @@ MUST_USE bool cluster_save(struct db *db, const char *id, const json_t *changes,
 /* Refused while a mission works there. Its files stay. */
 MUST_USE bool cluster_delete(struct db *db, const char *id, struct error *err);
 
+/* Whether it was private when it was last deleted. */
+bool cluster_left_private(struct db *db, const char *id);
+
 #endif

@@ -1,6 +1,7 @@
 import type { Agent } from "../../core/types";
 import { Notes } from "./Notes";
 import { Search } from "./Search";
+import { Sources } from "./Sources";
 
 /** The Memory tab of an agent's panel. */
 export function AgentMemory({ agent }: { agent: Agent }) {
@@ -10,6 +11,13 @@ export function AgentMemory({ agent }: { agent: Agent }) {
       <section class="stack" aria-label="Search">
         <h3>Search</h3>
         <Search of={scope} />
+      </section>
+      <section class="stack" aria-label="Sources">
+        <div>
+          <h3>Sources</h3>
+          <p class="muted">Folders whose documents {agent.name} can search.</p>
+        </div>
+        <Sources of={scope} />
       </section>
       <section class="stack" aria-label="Notes">
         <div>

@@ -5,6 +5,7 @@ import { Lessons } from "./Lessons";
 import { EmbedderSection } from "./Embedder";
 import { AllNotes } from "./Notes";
 import { SearchAll } from "./Search";
+import { AllSources } from "./Sources";
 
 interface Section {
   name: string;
@@ -17,6 +18,7 @@ interface Section {
 export const SECTIONS: [Section, ...Section[]] = [
   { name: "search", title: "Search", View: SearchAll },
   { name: "notes", title: "Notes", View: AllNotes },
+  { name: "sources", title: "Sources", View: AllSources },
   { name: "lessons", title: "Lessons", View: Lessons },
   { name: "embedder", title: "Embedder", View: EmbedderSection },
 ];
