@@ -118,7 +118,7 @@ const char *narrowed(const char *text, char room[DECIMAL_ROOM])
 
 bool amount_read(const char *text, char mark, struct amount *out)
 {
-    char plain[DECIMAL_ROOM], *end = plain, room[DECIMAL_ROOM];
+    char plain[DECIMAL_ROOM], *end = plain, room[DECIMAL_ROOM] = {0};
 
     text = narrowed(text, room);
 

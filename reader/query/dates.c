@@ -142,7 +142,7 @@ bool date_read(const char *text, bool day_first, char out[DATE_ROOM])
 {
     struct date date = {0};
     const struct number *numbers = date.numbers;
-    char room[DECIMAL_ROOM];
+    char room[DECIMAL_ROOM] = {0};
 
     text = narrowed(text, room);
     if (!take_day(&text, &date))
