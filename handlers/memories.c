@@ -42,9 +42,10 @@ static bool list(struct request *req)
     const json_t *notes = remembered(req->db, &scope, json_int(req->query, "before"), most + 1);
     EACH (note, notes)
         if ((int64_t)note_index < most)
-            PUSH(entries, members_copy(OBJECT(KV("id", strf("%" PRId64, json_int(note, "id"))),
-                                              KV("timestamp", json_int(note, "created_at") / SECOND)),
-                                       note, NAMES("text", "mission_id", "origin", "untrusted")));
+            PUSH(entries,
+                 members_copy(OBJECT(KV("id", strf("%" PRId64, json_int(note, "id"))),
+                                     KV("timestamp", json_int(note, "created_at") / SECOND)),
+                              note, NAMES("text", "mission_id", "origin", "untrusted")));
     return reply_ok(req, OBJECT(KV("status", "success"), KV("entries", entries),
                                 KV("more", json_boolean((int64_t)json_array_size(notes) > most))));
 }

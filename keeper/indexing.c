@@ -147,7 +147,8 @@ static bool take_trial(struct db *db, const json_t *packed)
 {
     const float *vectors[COUNT(unrelated)];
     size_t dimensions[COUNT(unrelated)];
-    double sum = 0, pairs = 0;
+    size_t pairs = 0;
+    double sum = 0;
 
     for (size_t i = 0; i < COUNT(unrelated); i++) {
         vectors[i] = embedding_unpack(json_string_value(json_array_get(packed, i)), &dimensions[i]);
@@ -159,7 +160,7 @@ static bool take_trial(struct db *db, const json_t *packed)
     int64_t before = json_int(embedder_get(db), "dimensions");
     if (before && before != (int64_t)dimensions[0])
         embedder_start_over(db); /* another model now answers to that name */
-    embedder_note_trial(db, (int64_t)dimensions[0], llround(1000 * sum / pairs));
+    embedder_note_trial(db, (int64_t)dimensions[0], llround(1000 * sum / (double)pairs));
     indexing.cleared = true;
     return true;
 }
