@@ -109,6 +109,27 @@ static struct finding check_sandbox(UNUSED const struct engine *engine)
     return FOUND(OK, "Agents' code can be run in bubblewrap.");
 }
 
+/* Only the system's own folders are in the sandbox. */
+static bool sandbox_has(const char *program)
+{
+    return access(strf("/usr/bin/%s", program), X_OK) == 0 ||
+           access(strf("/usr/local/bin/%s", program), X_OK) == 0;
+}
+
+static struct finding check_documents(UNUSED const struct engine *engine)
+{
+    struct error err;
+
+    if (!install_program("tadpole-reader", &err))
+        return FOUND(WARN, "None can be read. %s", err.detail);
+    if (!sandbox_has("pdftotext"))
+        return FOUND(WARN, "PDFs cannot be read. Run \"sudo apt-get install poppler-utils\".");
+    if (!sandbox_has("tesseract"))
+        return FOUND(WARN, "Scanned pages will be reported as unread. To read them, run \"sudo "
+                           "apt-get install tesseract-ocr\".");
+    return FOUND(OK, "The reader, poppler and Tesseract are installed.");
+}
+
 /* The data folder, or the nearest folder above it that exists. */
 static const char *nearest_folder(void)
 {
@@ -197,9 +218,9 @@ static const struct {
     const char *name;
     struct finding (*run)(const struct engine *engine);
 } checks[] = {
-    {"Programs", check_programs},  {"openat2", check_openat2},  {"Sandbox", check_sandbox},
-    {"Data folder", check_folder}, {"Disk space", check_space}, {"Port", check_port},
-    {"Engine", check_engine},      {"Model", check_model},
+    {"Programs", check_programs},   {"openat2", check_openat2},    {"Sandbox", check_sandbox},
+    {"Documents", check_documents}, {"Data folder", check_folder}, {"Disk space", check_space},
+    {"Port", check_port},           {"Engine", check_engine},      {"Model", check_model},
 };
 
 /* Prints a finding. Returns false if it is a failure. */

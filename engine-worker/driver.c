@@ -10,6 +10,7 @@
 #include "engine-worker/run/prompt.h"
 #include "engine-worker/tools/act.h"
 #include "engine-worker/tools/pool.h"
+#include "engine-worker/tools/read_document.h"
 #include "engine-worker/worker.h"
 #include "lib/hooks.h"
 #include "lib/pack.h"
@@ -126,21 +127,36 @@ static void on_model_record(void *context, json_t *record)
     advance(job, record, NULL);
 }
 
-void job_tool_done(void *owner, int64_t call, json_t *record)
-{
-    struct job *job = owner;
-
-    if (!record)
-        job->state.last->calls[call].launched = false;
-    advance(job, record, NULL);
-}
-
 static void on_act_done(void *owner, int64_t index, json_t *outcome)
 {
     struct job *job = owner;
     const struct tool *tool = run_tool(&job->state, job->state.last->calls[index].name);
 
     advance(job, json_merge(record_tool_result(index, tool->name, NULL, false), outcome), NULL);
+}
+
+static void launch_reader(struct job *job, int64_t index, const char *format)
+{
+    const struct tool *tool = NULL;
+    struct error ignored; /* it passed this check when it was launched */
+    const json_t *arguments =
+        run_check_call(&job->state, &job->state.last->calls[index], &tool, &ignored);
+
+    act_start(&(struct order){job, index, on_act_done, tool->name, job->cluster, job->agent,
+                              job->mission, arguments, read_document_warrant(format),
+                              worker_may_act});
+}
+
+void job_tool_done(void *owner, int64_t call, json_t *record)
+{
+    struct job *job = owner;
+
+    if (!record)
+        job->state.last->calls[call].launched = false;
+    if (json_str(record, "document"))
+        launch_reader(job, call, json_str(record, "document"));
+    else
+        advance(job, record, NULL);
 }
 
 static void launch_model_call(struct job *job, const json_t *route)

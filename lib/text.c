@@ -157,6 +157,14 @@ size_t text_boundary(const char *text, size_t most)
     return len;
 }
 
+size_t text_page(const char *text, size_t most)
+{
+    size_t len = text_boundary(text, most);
+    const char *line_end = text[len] ? memrchr(text + len / 2, '\n', len - len / 2) : NULL;
+
+    return line_end ? (size_t)(line_end - text) + 1 : len;
+}
+
 const char *text_clip(const char *text, size_t most)
 {
     size_t len = text_boundary(text, most);

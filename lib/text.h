@@ -32,6 +32,9 @@ char *text_repair(const char *bytes, size_t len);
 /* The longest length up to `most` that does not split a character. */
 size_t text_boundary(const char *text, size_t most);
 
+/* The same, but it ends after a line if there is one in its second half. */
+size_t text_page(const char *text, size_t most);
+
 /* At most `most` bytes of text, then an ellipsis if that is not all of it. */
 const char *text_clip(const char *text, size_t most);
 

@@ -3,6 +3,7 @@
 #include "lib/tools.h"
 
 #define PARAMS(...) ((const struct field[]){__VA_ARGS__, {0}})
+#define PAGE_DOC "The page of a PDF to start at."
 #define PATH_DOC "The path of the file."
 #define SEARCH_PARAMS                                                                              \
     PARAMS({"query", FIELD_TEXT, "Words, or a question.", .required = true},                       \
@@ -12,11 +13,13 @@ const struct tool tools[TOOL_COUNT] = {
     [TOOL_READ_FILE] =
         {
             .name = "read_file",
-            .summary =
-                "Read a text file or an image from the workspace. A long file comes in pages.",
-            .params = PARAMS(
-                {"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
-                {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."}),
+            .summary = "Read a text, PDF, DOCX, XLSX or image file from the workspace. A long file "
+                       "comes in pages.",
+            .params =
+                PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                       {"offset", FIELD_INT, "Where to go on from, as given at the end of a page."},
+                       {"page", FIELD_INT, PAGE_DOC},
+                       {"as_markdown", FIELD_BOOL, "Give an HTML file's content, not its source."}),
             .reads = "filename",
             .approval = APPROVAL_BY_POLICY,
             .repeatable = true,
@@ -248,11 +251,13 @@ const struct tool tools[TOOL_COUNT] = {
         {
             .name = "fetch_url",
             .granted_by = (const char *const[]){"web_search", "search_web", NULL},
-            .summary = "Read a web page as Markdown, or a text, JSON, XML or CSV file on the web. "
+            .summary = "Read a web page as Markdown, or a text, JSON, XML, CSV, PDF, DOCX or XLSX "
+                       "file on the web. "
                        "A long one comes in parts.",
-            .params = PARAMS({"url", FIELD_LINE, "Its http or https address.", .required = true},
-                             {"offset", FIELD_INT,
-                              "Where to go on from, as given at the end of a part."}),
+            .params =
+                PARAMS({"url", FIELD_LINE, "Its http or https address.", .required = true},
+                       {"offset", FIELD_INT, "Where to go on from, as given at the end of a part."},
+                       {"page", FIELD_INT, PAGE_DOC}),
             .approval = APPROVAL_UNLESS_ALLOWED,
             .place = TOOL_ON_LOOP,
             .performer = "fetch",

@@ -17,9 +17,8 @@ void workspace_guard(bool (*may_change)(void));
 /* Opens a regular file for reading. The caller closes it. On failure: -1. */
 MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
 
-/* A file's bytes; those through text_decode; and both steps at once. In scope. On failure: NULL. */
+/* A file's bytes, and those through text_decode. In scope. On failure: NULL. */
 char *workspace_read(const char *cluster, const char *path, size_t *len, struct error *err);
-char *workspace_decode(const char *path, const char *bytes, size_t len, struct error *err);
 char *workspace_read_text(const char *cluster, const char *path, struct error *err);
 
 /* Starts replacing or creating a file, making its folders. See file.h for what follows. */

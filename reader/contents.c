@@ -54,20 +54,29 @@ void contents_rule(struct buf *out, size_t width)
     buf_puts(out, "|\n");
 }
 
+const char *contents_notices(const struct contents *contents)
+{
+    return json_array_size(contents->notices) ? strf("[%s]\n", json_join(contents->notices, "]\n["))
+                                              : "";
+}
+
+const char *contents_text(const struct contents *contents)
+{
+    struct buf out = BUF(SIZE_MAX / 2);
+
+    for (const struct part *part = contents->first; part; part = part->next) {
+        buf_puts(&out, part == contents->first ? "" : "\n");
+        if (part->name)
+            buf_printf(&out, "[%c%s%s%s]\n", toupper((unsigned char)*part->name), part->name + 1,
+                       part->remark ? ": " : "", text_or(part->remark, ""));
+        buf_puts(&out, part->text);
+    }
+    return buf_finish(&out);
+}
+
 void contents_print(const struct contents *contents, FILE *out)
 {
-    const char *gap = "";
+    const char *notices = contents_notices(contents);
 
-    EACH (notice, contents->notices) {
-        (void)fprintf(out, "[%s]\n", json_string_value(notice));
-        gap = "\n";
-    }
-    for (const struct part *part = contents->first; part; part = part->next) {
-        (void)fputs(gap, out);
-        if (part->name)
-            (void)fprintf(out, "[%c%s%s%s]\n", toupper((unsigned char)*part->name), part->name + 1,
-                          part->remark ? ": " : "", text_or(part->remark, ""));
-        (void)fputs(part->text, out);
-        gap = "\n";
-    }
+    (void)fprintf(out, "%s%s%s", notices, *notices ? "\n" : "", contents_text(contents));
 }

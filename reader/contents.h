@@ -47,7 +47,9 @@ void contents_row(struct buf *out, const json_t *cells, size_t width);
 /* Adds the line that follows a table's header. */
 void contents_rule(struct buf *out, size_t width);
 
-/* The notices in brackets, then each part under a mark such as "[Page 3]". */
+/* The notices, in brackets; each part, under a mark such as "[Page 3]"; and both together. */
+const char *contents_notices(const struct contents *contents);
+const char *contents_text(const struct contents *contents);
 void contents_print(const struct contents *contents, FILE *out);
 
 #endif

@@ -2,7 +2,8 @@
  *
  * Strangers wrote its input, so it is a program of its own, which the worker runs in the sandbox.
  * If it cannot read the document, it says why on standard error and exits with 1; or with
- * EX_UNAVAILABLE if that is for want of a program. With "--as chunks" it prints those of chunks.h.
+ * EX_UNAVAILABLE if that is for want of a program. With "--as chunks" it prints those of chunks.h,
+ * and with "--as excerpt" that of excerpt.h.
  */
 #include <stdio.h>
 #include <sysexits.h>
@@ -11,6 +12,7 @@
 #include "lib/buf.h"
 #include "lib/text.h"
 #include "reader/chunks.h"
+#include "reader/excerpt.h"
 #include "reader/query/query.h"
 #include "reader/reader.h"
 
@@ -37,9 +39,10 @@ static const struct format {
 
 static int usage(void)
 {
-    (void)fputs("Usage: tadpole-reader FORMAT [--as text|chunks] [--charset NAME] [--base URL] "
-                "[--page N] [--ocr-secs N] < FILE\nFormats:",
-                stderr);
+    (void)fputs(
+        "Usage: tadpole-reader FORMAT [--as text|chunks|excerpt] [--charset NAME] [--base URL] "
+        "[--page N] [--offset N] [--ocr-secs N] < FILE\nFormats:",
+        stderr);
     for (size_t i = 0; i < COUNT(formats); i++)
         (void)fprintf(stderr, " %s", formats[i].name);
     (void)fputs("\n", stderr);
@@ -74,31 +77,55 @@ static bool read_as(const struct format *format, const struct document *document
     return text && contents_add(contents, (struct part){.text = text}, err);
 }
 
-static bool take_option(struct document *document, const char **as, const char *name,
+struct output {
+    const char *as;
+    int64_t offset;
+};
+
+static bool take_option(struct document *document, struct output *output, const char *name,
                         const char *value)
 {
+    int64_t number = 0;
+    bool is_number = text_to_int(value, &number) && number >= 0;
+
     if (text_is(name, "--charset"))
         document->charset = value;
     else if (text_is(name, "--base"))
         document->base = value;
-    else if (text_is(name, "--as") && (text_is(value, "text") || text_is(value, "chunks")))
-        *as = value;
-    else if (text_is(name, "--page"))
-        return text_to_int(value, &document->first_page) && document->first_page > 0;
+    else if (text_is(name, "--as") &&
+             (text_is(value, "text") || text_is(value, "chunks") || text_is(value, "excerpt")))
+        output->as = value;
+    else if (text_is(name, "--offset") && is_number)
+        output->offset = number;
+    else if (text_is(name, "--page") && is_number)
+        document->first_page = number;
+    else if (text_is(name, "--ocr-secs") && is_number)
+        document->ocr_secs = min64(number, INT32_MAX);
     else
-        return text_is(name, "--ocr-secs") && text_to_int(value, &document->ocr_secs) &&
-               document->ocr_secs >= 0 && document->ocr_secs <= INT32_MAX;
+        return false;
+    return true;
+}
+
+static bool print(const struct document *document, const struct contents *contents,
+                  struct output output, struct error *err)
+{
+    if (document->first_page > 1 && !contents->pages)
+        return fail(err, ERR_INVALID,
+                    "It is not a PDF, so it has no page numbers. Give an offset.");
+    if (text_is(output.as, "excerpt"))
+        return excerpt_print(contents, (size_t)output.offset, stdout, err);
+    (text_is(output.as, "chunks") ? chunks_print : contents_print)(contents, stdout);
     return true;
 }
 
 int main(int argc, char **argv)
 {
     SCOPE;
-    struct document document = {.ocr_secs = USUAL_OCR_SECS, .first_page = 1};
+    struct document document = {.ocr_secs = USUAL_OCR_SECS};
     struct contents contents = contents_new();
     struct error err = {0};
     const struct format *format = NULL;
-    const char *as = "text";
+    struct output output = {"text"};
 
     for (size_t i = 0; argc > 1 && i < COUNT(formats); i++)
         if (text_is(argv[1], formats[i].name))
@@ -106,13 +133,15 @@ int main(int argc, char **argv)
     if (!format || argc % 2)
         return usage();
     for (int i = 2; i < argc; i += 2)
-        if (!take_option(&document, &as, argv[i], argv[i + 1]))
+        if (!take_option(&document, &output, argv[i], argv[i + 1]))
             return usage();
+    if (text_is(output.as, "excerpt"))
+        document.most_bytes = MOST_EXCERPT_BYTES;
 
-    if (!take_input(&document, &err) || !read_as(format, &document, &contents, &err)) {
+    if (!take_input(&document, &err) || !read_as(format, &document, &contents, &err) ||
+        !print(&document, &contents, output, &err)) {
         (void)fprintf(stderr, "%s\n", err.detail);
         return err.kind == ERR_UNAVAILABLE ? EX_UNAVAILABLE : 1;
     }
-    (text_is(as, "chunks") ? chunks_print : contents_print)(&contents, stdout);
     return fflush(stdout) != 0 || ferror(stdout) ? EX_IOERR : 0;
 }

@@ -39,6 +39,7 @@ RUN_NEEDS='
     curl /curl
     bubblewrap /bwrap
     poppler-utils /pdftotext
+    poppler-data
     zstd /zstd'
 TEST_NEEDS='
     libcmocka-dev

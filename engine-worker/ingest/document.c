@@ -14,6 +14,7 @@
 
 #define USUAL_MS (10 * MINUTE)
 #define MOST_OUTPUT_MIB 96
+#define MOST_EXCERPT_BYTES (32 * KIB)
 #define MOST_CAUSE_BYTES 700
 
 /* The reader's exit statuses; see reader/main.c. */
@@ -58,6 +59,27 @@ static void finish(struct document_job *job, const char *text, const struct erro
     document_cancel(job);
 }
 
+static void take_excerpt(struct document_job *job, const json_t *excerpt)
+{
+    int64_t pages = json_int(excerpt, "pages");
+    int64_t offset = json_int(excerpt, "next_offset");
+    int64_t page =
+        offset ? max64(json_int(job->plan.excerpt, "page"), 1) : json_int(excerpt, "next_page");
+    json_t *next = json_array();
+
+    if (pages && page)
+        PUSH(next, strf("page %" PRId64, page));
+    if (offset || (page && json_int(job->plan.excerpt, "offset")))
+        PUSH(next, strf("offset %" PRId64, offset));
+    PUT(job->result, "text", text_clip(json_str(excerpt, "text"), MOST_EXCERPT_BYTES));
+    if (json_array_size(next) == 0)
+        return;
+    PUT(job->result, "next", json_join(next, " and "));
+    PUT(job->result, "extent",
+        strf("%" PRId64 " %s%s", pages ? pages : json_int(excerpt, "bytes"),
+             pages ? "page" : "byte", pages == 1 ? "" : "s"));
+}
+
 /* The document may have taken the reader over, so nothing that it says is relied on. */
 static void on_line(void *context, const char *bytes, size_t len)
 {
@@ -66,7 +88,9 @@ static void on_line(void *context, const char *bytes, size_t len)
 
     scope_enter(&job->arena);
     json_t *line = json_parse(bytes, len, &ignored);
-    if (json_str(line, "place") && json_str(line, "text") && json_object_size(line) == 2)
+    if (job->plan.excerpt && json_str(line, "text"))
+        take_excerpt(job, line);
+    else if (json_str(line, "place") && json_str(line, "text") && json_object_size(line) == 2)
         PUSH(json_get(job->result, "chunks"), line);
     else if (json_str(line, "notice"))
         PUSH(json_get(job->result, "notices"), json_get(line, "notice"));
@@ -105,7 +129,8 @@ static bool ended_well(const struct document_job *job, const struct child_end *e
     if (end->status == STATUS_BAD_FILE || end->status == STATUS_LACKS_PROGRAM)
         return fail(err, end->status == STATUS_BAD_FILE ? ERR_INVALID : ERR_UNAVAILABLE, "%s",
                     cause);
-    return (end->status == 0 && !job->garbled) ||
+    return (end->status == 0 && !job->garbled &&
+            (!job->plan.excerpt || json_str(job->result, "text"))) ||
            fail(err, ERR_INVALID, "It made tadpole-reader fail, with status %d.", end->status);
 }
 
@@ -141,7 +166,11 @@ static struct child *start_reader(struct document_job *job, struct error *err)
     const struct document_plan *plan = &job->plan;
     const char *program = reader_path(err);
     const char *options[][2] = {
-        {"--as", plan->as_text ? "text" : "chunks"},
+        {"--as", plan->excerpt   ? "excerpt"
+                 : plan->as_text ? "text"
+                                 : "chunks"},
+        {"--page", strf("%" PRId64, json_int(plan->excerpt, "page"))},
+        {"--offset", strf("%" PRId64, json_int(plan->excerpt, "offset"))},
         {"--ocr-secs", strf("%" PRId64, plan->most_ms * 3 / 4 / SECOND)},
         {"--charset", plan->charset},
         {"--base", plan->base},
@@ -204,6 +233,7 @@ struct document_job *document_start(const struct document_plan *plan, struct err
     job->text = BUF(MOST_OUTPUT_MIB * MIB);
     lines_init(&job->lines, false, on_line, job);
     scope_enter(&job->arena);
+    job->plan.excerpt = json_deep_copy(plan->excerpt);
     job->result =
         OBJECT(KV("chunks", json_array()), KV("notices", json_array()), KV("unread", json_array()));
     scope_leave(&job->arena);

@@ -13,6 +13,10 @@
  * Safe from any thread. */
 const char *document_format(const char *name);
 
+/* "pdf", "docx" or "xlsx" if these bytes, which a NUL follows, look like one; else NULL. Safe from
+ * any thread. */
+const char *document_sniff(const char *bytes, size_t len);
+
 struct document_job;
 
 /* Called once, from the loop, in a scope, and never from within document_start. The job is gone by
@@ -20,7 +24,9 @@ struct document_job;
  *
  *   chunks   [{place, text}], in the document's order; none if it is empty. A text has at most
  *            about 1,000 bytes. A place reads like "page 3" or "lines 1-20"
- *   text     instead of chunks, if the plan asked for it: all of it, with its notices first
+ *   text     instead of chunks, if the plan asked for it: all of it or an excerpt, notices first
+ *   next     if an excerpt is not the last: how to ask for more, such as "page 9" or "offset 24570"
+ *   extent   with that: how long the document is, such as "120 pages" or "51200 bytes"
  *   notices  sentences for a person, on what was left out or may be misread
  *   unread   the numbers of the pages that could not be read, which a notice also names
  *
@@ -39,6 +45,7 @@ struct document_plan {
     int fd; /* of a regular file; read from its start. The caller may close it at once */
 
     bool as_text;
+    const json_t *excerpt;      /* {page, offset}, both optional: about 24 KiB of text from there */
     const char *charset, *base; /* of a download: as its server named it, and its address */
     const char *workspace;      /* the cluster whose files it may read, for "query"; or NULL */
     int64_t most_ms;            /* 0 for ten minutes. Scanned pages get three quarters of it */

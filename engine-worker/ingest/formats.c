@@ -2,6 +2,9 @@
 #include <string.h>
 
 #include "engine-worker/ingest/document.h"
+#include "lib/text.h"
+
+#define ZIP_FILE "PK\3\4"
 
 static const struct {
     const char *ending, *format;
@@ -19,4 +22,25 @@ const char *document_format(const char *name)
         if (strcasecmp(ending, endings[i].ending) == 0)
             return endings[i].format;
     return NULL;
+}
+
+/* Past the last place that holds this text; 0 if none does. */
+static size_t last_end(const char *bytes, size_t len, const char *text)
+{
+    size_t end = 0;
+
+    for (const char *at; (at = memmem(bytes + end, len - end, text, strlen(text)));)
+        end = (size_t)(at - bytes) + strlen(text);
+    return end;
+}
+
+/* Either kind of zip file may embed the other, but its own list of parts comes last. */
+const char *document_sniff(const char *bytes, size_t len)
+{
+    if (!text_starts(bytes, ZIP_FILE))
+        return text_starts(bytes, "%PDF-") ? "pdf" : NULL;
+
+    size_t word = last_end(bytes, len, "word/document");
+    size_t excel = last_end(bytes, len, "xl/workbook.xml");
+    return word > excel ? "docx" : excel ? "xlsx" : NULL;
 }

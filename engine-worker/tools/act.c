@@ -8,6 +8,7 @@
 #include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/code.h"
 #include "engine-worker/tools/hooks.h"
+#include "engine-worker/tools/read_document.h"
 #include "engine-worker/tools/script.h"
 #include "engine-worker/tools/table.h"
 #include "engine-worker/web/web.h"
@@ -41,6 +42,7 @@ static const struct row {
     {&discord_performer, LANE(16)},
     {&email_performer, LANE(8)},
     {&note_performer, LANE(8)},
+    {&read_document_performer, LANE(4)},
     {&hooks_performer, LANE(32)},
     {&mcp_performer, NULL}, /* its calls share their server's link */
     {NULL},

@@ -16,6 +16,8 @@ struct output {
     const json_t *image; /* see lib/image.h; or NULL */
     bool partial;        /* it stopped early, so another try may give more */
     bool cached;
+    const char
+        *document; /* instead of text: the format in which tadpole-reader must read it. Static */
 };
 
 typedef struct output action_fn(const char *cluster, const json_t *arguments, struct error *err);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine-worker/ingest/document.h"
 #include "engine-worker/tools/actions.h"
 #include "lib/buf.h"
 #include "lib/image.h"
@@ -8,15 +9,6 @@
 #include "lib/workspace.h"
 
 #define MOST_LISTED 500
-
-/* A page ends after a line if there is one in its second half, and never inside a character. */
-static size_t page_length(const char *text)
-{
-    size_t len = text_boundary(text, MOST_RESULT_BYTES);
-    const char *line_end = text[len] ? memrchr(text + len / 2, '\n', len - len / 2) : NULL;
-
-    return line_end ? (size_t)(line_end - text) + 1 : len;
-}
 
 static const char *page_of(const char *text, size_t offset, struct error *err)
 {
@@ -28,11 +20,21 @@ static const char *page_of(const char *text, size_t offset, struct error *err)
         return NULL;
     }
     size_t start = text_boundary(text, offset);
-    size_t end = start + page_length(text + start);
+    size_t end = start + text_page(text + start, MOST_RESULT_BYTES);
     if (end == size)
         return text + start;
     return strf("%.*s\n[The file goes on, to %zu bytes. For the next page use offset %zu.]",
                 (int)(end - start), text + start, size, end);
+}
+
+/* Text stays text whatever it is called, since write_file can make a "report.pdf". Anything else
+ * with such a name goes to the reader, which says what is wrong with it. */
+static struct output read_as_named(const char *path)
+{
+    const char *format = document_format(path);
+    bool is_packed = text_is(format, "pdf") || text_is(format, "docx") || text_is(format, "xlsx");
+
+    return (struct output){.document = is_packed ? format : NULL};
 }
 
 struct output action_read_file(const char *cluster, const json_t *arguments, struct error *err)
@@ -41,13 +43,28 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
     size_t len = 0;
     const char *bytes = workspace_read(cluster, path, &len, err);
 
-    if (bytes && image_type(bytes, len) && memchr(bytes, '\0', len)) {
+    if (!bytes)
+        return err->kind == ERR_TOO_LARGE ? read_as_named(path) : (struct output){0};
+
+    const char *format = document_sniff(bytes, len);
+    if (!format && json_bool(arguments, "as_markdown") && text_is(document_format(path), "html"))
+        format = "html";
+    if (format)
+        return (struct output){.document = format};
+    if (image_type(bytes, len) && memchr(bytes, '\0', len)) {
         const json_t *image = image_from_bytes(bytes, len, err);
         return (struct output){image ? strf("%s is an image of %zu bytes.", path, len) : NULL,
                                image};
     }
-    const char *text = bytes ? workspace_decode(path, bytes, len, err) : NULL;
-    return (struct output){text ? page_of(text, (size_t)json_int(arguments, "offset"), err) : NULL};
+    const char *text = text_decode(bytes, len);
+    if (text)
+        return (struct output){page_of(text, (size_t)json_int(arguments, "offset"), err)};
+    fail(
+        err, ERR_INVALID,
+        "\"%s\" is a binary file of %zu bytes, not text. Of such files, only images, PDF, DOCX and "
+        "XLSX can be read.",
+        path, len);
+    return read_as_named(path);
 }
 
 struct output action_write_file(const char *cluster, const json_t *arguments, struct error *err)

@@ -26,6 +26,7 @@ struct task {
     char *cluster, *arguments;
     char *result; /* NULL if it was held back */
     char *image;  /* JSON, or NULL */
+    const char *document;
     bool failed, cached, held_back;
     struct task *prev, *next;
 };
@@ -76,13 +77,14 @@ static bool may_go_on(void)
 
 static void perform(struct task *task)
 {
-    struct error err;
+    struct error err = {0};
     SCOPE;
     struct output output =
         cache_perform(task->tool, task->cluster, json_read(task->arguments), &err);
 
     task->failed = !output.text;
     task->cached = output.cached;
+    task->document = output.document;
     task->result = task->held_back ? NULL : xstrdup(output.text ? output.text : err.detail);
     task->image = output.image ? xstrdup(json_text(output.image)) : NULL;
 }
@@ -145,6 +147,8 @@ static json_t *record_of(const struct task *task)
         PUT(record, "image", json_read(task->image));
     if (task->cached)
         PUT(record, "cached", task->cached);
+    if (task->document)
+        PUT(record, "document", task->document);
     return record;
 }
 

@@ -1,5 +1,5 @@
 /* fetch.c - fetch_url: download, one guarded request for each redirect; have tadpole-reader turn
- * the bytes into text; hand the model one part of that. */
+ * the bytes into text, and hand the model one part of that. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -16,10 +16,11 @@
 
 #define MOST_REDIRECTS 5
 #define MOST_URL_BYTES (8 * KIB)
-#define MOST_DOWNLOAD_MIB 5
+#define MOST_TEXT_MIB 5
+#define MOST_PACKED_MIB 20
 #define DOWNLOAD_SECS 30
 #define READING_SECS 20
-#define PART_BYTES (24 * KIB)
+#define PACKED_READING_SECS 60
 #define SHOWN_BYTES 300
 #define ACCEPTED "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.5"
 
@@ -63,37 +64,22 @@ static void refuse(struct act *act, const char *why)
     give_up(act, why, more);
 }
 
-/* Ends at a line's end if there is one in its second half. */
-static size_t part_length(const char *text)
-{
-    size_t len = text_boundary(text, PART_BYTES);
-    const char *line_end = text[len] ? memrchr(text + len / 2, '\n', len - len / 2) : NULL;
-
-    return line_end ? (size_t)(line_end + 1 - text) : len;
-}
-
-static void hand_over(struct act *act, const char *text)
+/* With no excerpt, the download was empty. */
+static void hand_over(struct act *act, const json_t *excerpt)
 {
     const struct fetch *fetch = act->state;
-    size_t len = strlen(text);
-    int64_t offset = json_int(act->order.arguments, "offset");
-
-    if (offset < 0 || (offset > 0 && (size_t)offset >= len)) {
-        give_up(act, strf("The offset is past the end: the text has %zu bytes.", len), NULL);
-        return;
-    }
-    size_t start = text_boundary(text, (size_t)offset);
-    size_t end = start + part_length(text + start);
-    const char *part = text_copy(text + start, end - start);
+    const char *part = text_or(json_str(excerpt, "text"), "");
     const char *repairs =
         strstr(part, "\uFFFD") ? "\n[Each \uFFFD stands for bytes that were not text.]" : "";
-    const char *rest = end == len ? ""
-                                  : strf("\n[The text has %zu bytes. For more, call fetch_url with "
-                                         "the same url and offset %zu.]",
-                                         len, end);
+    const char *rest =
+        json_str(excerpt, "next")
+            ? strf("\n[The text has %s. For more, call fetch_url with the same url and %s.]",
+                   json_str(excerpt, "extent"), json_str(excerpt, "next"))
+            : "";
+
     act_end(act,
             strf("Fetched %s%s.\n%s%s%s", text_clip(fetch->url, SHOWN_BYTES), redirect_note(fetch),
-                 len ? untrusted_wrap(part) : "It is empty.", repairs, rest),
+                 *part ? untrusted_wrap(part) : "It is empty.", repairs, rest),
             false, OBJECT(KV("untrusted", json_true())));
 }
 
@@ -105,7 +91,7 @@ static void on_read(void *context, json_t *result, const struct error *err)
 
     fetch->reader = NULL;
     if (result)
-        hand_over(act, json_str(result, "text"));
+        hand_over(act, result);
     else if (err->kind == ERR_UNAVAILABLE)
         give_up(act, err->detail, OBJECT(KV("refused", json_true())));
     else
@@ -113,18 +99,29 @@ static void on_read(void *context, json_t *result, const struct error *err)
                 NULL);
 }
 
+static bool is_packed(const struct fetch *fetch)
+{
+    return media_may_be_packed(text_or(fetch->type, ""), buf_text(&fetch->download));
+}
+
+static bool is_too_large(const struct fetch *fetch)
+{
+    return fetch->download.full || (fetch->download.len > MOST_TEXT_MIB * MIB && !is_packed(fetch));
+}
+
 static void start_reader(struct act *act, const char *format, const char *charset)
 {
     struct fetch *fetch = act->state;
     struct error err = {0};
+    int64_t secs = is_packed(fetch) ? PACKED_READING_SECS : READING_SECS;
 
     fetch->reader = document_start(&(struct document_plan){.format = format,
                                                            .bytes = buf_text(&fetch->download),
                                                            .len = fetch->download.len,
-                                                           .as_text = true,
+                                                           .excerpt = act->order.arguments,
                                                            .charset = charset,
                                                            .base = fetch->url,
-                                                           .most_ms = READING_SECS * SECOND,
+                                                           .most_ms = secs * SECOND,
                                                            .on_done = on_read,
                                                            .context = act},
                                    &err);
@@ -148,7 +145,9 @@ static bool on_data(void *context, const char *bytes, size_t len)
     struct fetch *fetch = act->state;
 
     buf_add(&fetch->download, bytes, len);
-    return !fetch->download.full && media_format(fetch->type, buf_text(&fetch->download));
+    return !is_too_large(fetch) &&
+           (is_packed(fetch) ||
+            media_format(fetch->type, buf_text(&fetch->download), fetch->download.len));
 }
 
 static void request(struct act *act, const char *url);
@@ -175,7 +174,7 @@ static void on_done(void *context, const struct egress_outcome *outcome)
     const char *header = egress_header(outcome, "content-type");
     const char *location = egress_header(outcome, "location");
     const char *type = media_type(header);
-    const char *format = media_format(type, buf_text(&fetch->download));
+    const char *format = media_format(type, buf_text(&fetch->download), fetch->download.len);
 
     fetch->request = NULL;
     if (outcome->blocked)
@@ -184,19 +183,22 @@ static void on_done(void *context, const struct egress_outcome *outcome)
         follow(act, location);
     else if (outcome->status >= 300)
         give_up(act, strf("The server answered HTTP %ld.", outcome->status), NULL);
+    else if (is_too_large(fetch))
+        give_up(
+            act,
+            strf("It is larger than %d MiB.", is_packed(fetch) ? MOST_PACKED_MIB : MOST_TEXT_MIB),
+            NULL);
     else if (!format)
-        give_up(act,
-                strf("Its type is %s, and only web pages and text can be read.",
-                     text_starts(buf_text(&fetch->download), "%PDF-") ? "application/pdf" : type),
-                NULL);
-    else if (fetch->download.full)
-        give_up(act, strf("It is larger than %d MiB.", MOST_DOWNLOAD_MIB), NULL);
+        give_up(
+            act,
+            strf("Its type is %s, and only web pages, text, PDF, DOCX and XLSX can be read.", type),
+            NULL);
     else if (outcome->failure && clock_steady() >= fetch->deadline - SECOND)
         give_up(act, strf("It took more than %d seconds.", DOWNLOAD_SECS), NULL);
     else if (outcome->failure)
         give_up(act, strf("The request failed: %s", outcome->failure), NULL);
     else if (fetch->download.len == 0)
-        hand_over(act, "");
+        hand_over(act, NULL);
     else
         start_reader(act, format, media_charset(header));
 }
@@ -239,7 +241,7 @@ static void begin(struct act *act)
     const char *given = json_str(act->order.arguments, "url");
     const char *url = url_resolve(NULL, given);
 
-    fetch->download = BUF(MOST_DOWNLOAD_MIB * MIB);
+    fetch->download = BUF(MOST_PACKED_MIB * MIB);
     fetch->deadline = clock_steady() + DOWNLOAD_SECS * SECOND;
     fetch->first_url = arena_strdup(&act->arena, url);
     if (address_host(url) && strlen(url) <= MOST_URL_BYTES)

@@ -9,7 +9,11 @@
 const char *media_type(const char *header);
 const char *media_charset(const char *header);
 
-/* "html" or "text"; NULL if it is binary. The bytes so far decide when the type says nothing. */
-const char *media_format(const char *type, const char *bytes);
+/* Whether a download that starts with these bytes may turn out to be a PDF, DOCX or XLSX file. */
+bool media_may_be_packed(const char *type, const char *bytes);
+
+/* NULL if the reader has no format for it. Servers often mistype documents, so their bytes decide;
+ * as do any, when the type says nothing. */
+const char *media_format(const char *type, const char *bytes, size_t len);
 
 #endif

@@ -122,6 +122,7 @@ def test_doctor_on_a_healthy_engine(shared):
 
     assert done.returncode == 0 and "[FAIL]" not in done.stdout
     assert "[OK] Engine" in done.stdout and "[OK] Model" in done.stdout
+    assert "[OK] Documents" in done.stdout
 
 
 def test_doctor_before_the_first_start_changes_nothing(new_engine):

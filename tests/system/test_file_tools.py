@@ -5,7 +5,9 @@ import re
 
 import pytest
 
-from tests.harness import call, say, steps
+from tests.harness import call, calls, say, steps
+from tests.harness.documents import docx, paragraph, pdf, prose_at, rows_at, scan_of, text_at
+from tests.harness.workbooks import workbook
 
 SETTINGS = {"MAX_CLUSTERS": 1000}
 CLUSTERS = (f"files-{number}" for number in itertools.count())
@@ -24,6 +26,20 @@ class Desk:
         provider.script = steps(call(tool, **arguments), say("Done."))
         self.engine.complete("3", cluster_id=self.cluster)
         return provider.requests[-1].results[0]
+
+    def read(self, *names):
+        provider = self.engine.provider
+        provider.script = steps(calls(*(call("read_file", path=n) for n in names)), say("Done."))
+        self.engine.complete("3", cluster_id=self.cluster)
+        return provider.requests[-1].results
+
+    def read_all(self, name):
+        """Each page of a file, asked for as the one before says."""
+        pages = [self.use("read_file", filename=name)]
+        while more := re.search(r"For more use (.*)\.\]$", pages[-1]):
+            place = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", more[1])}
+            pages.append(self.use("read_file", filename=name, **place))
+        return pages
 
     def put(self, name, content):
         path = self.folder / name
@@ -86,6 +102,64 @@ def test_a_long_file_comes_in_pages(desk):
 
     assert len(pages) > 1
     assert [line for page in pages for line in page.splitlines() if "Zeile" in line] == lines
+
+
+def test_documents_are_read_by_what_they_are_and_text_stays_text(desk):
+    scan = scan_of(prose_at(72, 40, "The frogs of the north pond lay their eggs in spring."), 60)
+    files = {
+        "Scan.PDF": (
+            pdf(scan),
+            "[Page 1]\nThe frogs of the north pond lay their eggs in spring.\n",
+        ),
+        "download": (docx(paragraph("Croak")), "Croak\n"),
+        "book.xlsx": (workbook({"A": [["Pond", "Eggs"], ["North", 3]]}), "| North | 3 |\n"),
+        "blank.docx": (docx(""), "[The file holds no text.]"),
+        "typed.pdf": ("Only text", "Only text"),
+        "page.html": ("<h1>Pond</h1>", "<h1>Pond</h1>"),
+        "count.csv": ("a;b\n1;2\n", "a;b\n1;2\n"),
+    }
+    for name, (content, _) in files.items():
+        desk.put(name, content)
+
+    for result, (_, ending) in zip(desk.read(*files), files.values(), strict=True):
+        assert result.endswith(ending)
+    assert desk.use("read_file", filename="page.html", as_markdown=True) == "# Pond\n"
+
+
+def test_a_bad_document_is_reported_by_name(desk):
+    desk.put("locked.pdf", pdf(text_at(72, 72, "Croak"), locked=True))
+    desk.put("broken.docx", bytes(range(256)))
+    with desk.put("huge.xlsx", "PK").open("ab") as huge:
+        huge.truncate(65 << 20)
+
+    assert desk.read("locked.pdf", "broken.docx", "huge.xlsx") == [
+        'Error: Could not read "locked.pdf". It is encrypted. Save a copy without the password.',
+        'Error: Could not read "broken.docx". It is damaged, or is not really DOCX.',
+        'Error: Could not read "huge.xlsx". It is larger than 64 MiB.',
+    ]
+
+
+def test_a_long_pdf_comes_in_pages(desk):
+    lines = [f"Line{number:03}" + "o" * 100 for number in range(360)]
+    spans = [lines[:50], lines[50:100], lines[100:350], lines[350:]]
+    shrunk = b"0.2 0 0 0.2 0 600 cm\n"
+    desk.put("long.pdf", pdf(*(shrunk + rows_at([9], 9, [[n] for n in span]) for span in spans)))
+
+    pages = desk.read_all("long.pdf")
+
+    assert [re.findall(r"\[Page (\d)", page) for page in pages] == [["1", "2"], ["3"], [], ["4"]]
+    assert re.findall(r"Line\w+", "".join(pages)) == lines
+    assert "It ends at page 4." in desk.use("read_file", filename="long.pdf", page=5)
+
+
+def test_a_long_sheet_keeps_its_header_on_each_page(desk):
+    rows = [[f"Pond number {number}", number] for number in range(1200)]
+    desk.put("long.xlsx", workbook({"Count": [["Pond", "Eggs"], *rows]}))
+
+    pages = desk.read_all("long.xlsx")
+
+    assert [page.split("\n")[:2] for page in pages] == [['[Sheet "Count"]', "| Pond | Eggs |"]] * 2
+    assert re.findall(r"Pond number \d+", "".join(pages)) == [row[0] for row in rows]
 
 
 @pytest.mark.parametrize("name", ["absent.md", "folder"])

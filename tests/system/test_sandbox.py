@@ -291,6 +291,9 @@ def test_with_no_working_sandbox_code_is_refused_and_doctor_says_why(start_engin
 
     assert "no working sandbox: bubblewrap fails (bwrap: setting up uid map" in result
     assert not (engine.workspace() / "ran").exists()
+    (engine.workspace() / "a.pdf").write_text("%PDF-1.4")
+    (result,) = run(engine, call("read_file", filename="a.pdf"))
+    assert '"a.pdf". It can be read only in the sandbox.' in result
     assert "[WARN] Sandbox: Agents cannot run code: bubblewrap fails" in engine.cli("doctor").stdout
     broken.unlink()
     assert "[OK] Sandbox" in engine.cli("doctor").stdout

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tests.harness import Engine, Provider, call, calls, say, steps, wait_until
+from tests.harness.documents import docx, paragraph, pdf, text_at
 from tests.harness.site import Site
 
 KEY = "BSA-a-made-up-key"
@@ -89,6 +90,16 @@ def test_pages_and_text_are_read_and_marked(web):
     assert inside(result) == forged and result.count(WRAPPED.search(result)[1]) == 3
 
 
+def test_documents_are_read_whatever_type_they_are_sent_as(web):
+    paper = pdf(text_at(72, 72, "Eggs") + b" " * (6 << 20), text_at(72, 72, "Frogs"))
+    url = web.site.serve("/paper", paper, "application/pdf")
+
+    results = web.fetch(url, web.site.serve("/terms", docx(paragraph("Croak")), "application/zip"))
+
+    assert list(map(inside, results)) == ["[Page 1]\nEggs\n\n[Page 2]\nFrogs\n", "Croak\n"]
+    assert inside(web.fetch(url, page=2)[0]) == "[Page 2]\nFrogs\n"
+
+
 def test_an_odd_address_is_logged_by_its_host_and_a_repair_is_told(web):
     web.site.serve("/a%20b", "Ünïcödé çà et là ".encode() + b"\xff", "text/plain; charset=utf-8")
 
@@ -136,7 +147,15 @@ def test_what_cannot_be_read_is_an_error_with_its_cause(web):
         site.url + "/missing": "HTTP 404",
         site.serve("/down", "<p>Sorry", status=503): "HTTP 503",
         site.serve("/picture", b"\x89PNG", "image/png"): "image/png",
-        site.serve("/paper", b"%PDF-1.7", "application/octet-stream"): "application/pdf",
+        site.serve("/paper", b"%PDF-1.7", "application/octet-stream"): "damaged or cut short",
+        site.serve("/sign-in", "<html>Sign in", "application/pdf"): "not a PDF",
+        site.serve("/archive", b"PK\3\4\0\0", "application/zip"): "application/zip",
+        site.serve(
+            "/tome",
+            gzip.compress(b"%PDF-" + bytes(21 << 20), 1),
+            "application/pdf",
+            Content_Encoding="gzip",
+        ): "larger than 20 MiB",
         site.serve("/zip", b"PK\3\4\0\0\0\0\0\1", "text/plain"): "binary",
         site.serve("/bomb", bomb, "text/plain", Content_Encoding="gzip"): "larger than 5 MiB",
         site.serve("/cut", "<p>Half", Content_Length=99): "request failed",
