@@ -44,7 +44,7 @@ def test_a_lesson_is_learned_approved_reworded_and_reverted(open_page, shared):
     (lesson,) = shared.get("/v1/lessons")["data"]
     assert (lesson["status"], lesson["text"]) == ("active", "Give each page's date.")
 
-    page.get_by_label("Show").select_option("active")
+    page.get_by_label("Show", exact=True).select_option("active")
     press(lessons, "Revert")
     expect(page.get_by_text("No such lessons")).to_be_visible()
 
