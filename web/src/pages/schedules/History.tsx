@@ -5,13 +5,10 @@ import { useResource } from "../../core/resource";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Await, Card, Empty, StatusLight, Time } from "../../ui/parts";
-import { JOB_EVENTS, jobPath, type Delivery, type JobRun } from "./jobs";
+import { JOB_NEWS, jobPath, type Delivery, type JobRun } from "./jobs";
 
 const AT_FIRST = 20;
 const KEPT = 500;
-
-/** No event tells of the end of a delivery. */
-const REFRESH_MS = 5000;
 
 const TRIGGERS = {
   schedule: "On schedule",
@@ -63,7 +60,7 @@ export function History({ id }: { id: string }) {
   const history = useResource(
     () => api.get<{ runs: JobRun[] }>(`${jobPath(id)}/runs${query({ limit })}`),
     [id, limit],
-    { on: JOB_EVENTS, every: REFRESH_MS },
+    JOB_NEWS,
   );
   const more = history.data.value?.runs.length === AT_FIRST && limit < KEPT;
 

@@ -76,7 +76,7 @@ function Rules({ job }: { job?: Job }) {
           label="Time limit (seconds)"
           type="number"
           value={job?.budget_secs}
-          placeholder="None"
+          placeholder="The engine's default"
           hint="For each run, waiting included."
         />
       </div>
@@ -125,6 +125,7 @@ export function JobForm({ job, onClose }: { job?: Job; onClose: () => void }) {
       cron_expr: cronOf(timing.value),
       timezone: values.text("timezone"),
       budget_usd: values.number("budget_usd"),
+      budget_tokens: values.number("budget_tokens"),
       budget_secs: values.number("budget_secs"),
       overlap: values.text("overlap"),
       missed: values.text("missed"),
@@ -181,6 +182,13 @@ export function JobForm({ job, onClose }: { job?: Job; onClose: () => void }) {
                 label="Budget for each run ($)"
                 type="number"
                 value={job?.budget_usd ?? "0.10"}
+              />
+              <Field
+                name="budget_tokens"
+                label="Tokens for each run"
+                type="number"
+                value={job?.budget_tokens}
+                placeholder="The engine's default"
               />
               {workflows.length > 0 && (
                 <Field

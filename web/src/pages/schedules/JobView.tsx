@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
 import { agentName, clusterName } from "../../core/engine";
-import { money } from "../../core/format";
+import { money, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { go, href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
@@ -11,7 +11,7 @@ import { toast } from "../../ui/toast";
 import { Controls, scheduleOf, Trouble, whyNoRuns } from "./bits";
 import { History } from "./History";
 import { JobForm } from "./JobForm";
-import { JOB_EVENTS, jobPath, type Job } from "./jobs";
+import { JOB_NEWS, jobPath, type Job } from "./jobs";
 import { Webhook } from "./Webhook";
 import { NextRuns } from "./When";
 
@@ -29,13 +29,18 @@ function Task({ job }: { job: Job }) {
     job.deliver_discord && "Discord",
     job.deliver_folder && `the folder ${job.deliver_folder}`,
   ].filter(Boolean);
+  const caps = [
+    money(job.budget_usd),
+    job.budget_tokens != null && plural(job.budget_tokens, "token"),
+    job.budget_secs != null && plural(job.budget_secs, "second"),
+  ].filter(Boolean);
   return (
     <Card title="Task">
       <p class="job-prompt">{job.prompt}</p>
       <p class="muted">
         {job.workflow_id ? "A saved workflow" : agentName(job.agent_id)}
-        {job.cluster_id && `, in ${clusterName(job.cluster_id)}`}, for up to {money(job.budget_usd)}{" "}
-        a run. {places.length > 0 && `Results go to ${places.join(" and ")}. `}
+        {job.cluster_id && `, in ${clusterName(job.cluster_id)}`}, for up to {caps.join(" and ")} a
+        run. {places.length > 0 && `Results go to ${places.join(" and ")}. `}
         {job.standing_approvals.length > 0 &&
           `Approved in advance: ${job.standing_approvals.join(", ")}.`}
       </p>
@@ -44,7 +49,7 @@ function Task({ job }: { job: Job }) {
 }
 
 export function JobView({ id }: { id: string }) {
-  const found = useResource(() => api.get<Job>(jobPath(id)), [id], { on: JOB_EVENTS });
+  const found = useResource(() => api.get<Job>(jobPath(id)), [id], JOB_NEWS);
   const editing = useSignal(false);
 
   return (

@@ -18,9 +18,11 @@ export function Controls({ job }: { job: Job }) {
   );
 }
 
-export function Trouble({ job: { disabled_reason } }: { job: Job }) {
-  if (!disabled_reason) return null;
-  return <Notice tone="warn">The engine switched this job off. {disabled_reason}</Notice>;
+export function Trouble({ job: { disabled_reason, last_run } }: { job: Job }) {
+  const undelivered = last_run?.deliveries.some(({ status }) => status === "failed");
+  if (disabled_reason)
+    return <Notice tone="warn">The engine switched this job off. {disabled_reason}</Notice>;
+  return undelivered ? <Notice tone="warn">A delivery of its last result failed.</Notice> : null;
 }
 
 export const whyNoRuns = ({ enabled }: Job): string =>

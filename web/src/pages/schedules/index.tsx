@@ -7,7 +7,7 @@ import { Button } from "../../ui/Button";
 import { Await, Card, Empty, PageHead, StatusLight, Time } from "../../ui/parts";
 import { Controls, scheduleOf, Trouble, whyNoRuns } from "./bits";
 import { JobForm } from "./JobForm";
-import { JOB_EVENTS, JOBS, spoken, type Job } from "./jobs";
+import { JOB_NEWS, JOBS, spoken, type Job } from "./jobs";
 import { JobView } from "./JobView";
 import "./schedules.css";
 
@@ -38,7 +38,7 @@ function Entry({ job }: { job: Job }) {
 }
 
 function Overview() {
-  const all = useResource(() => api.get<{ jobs: Job[] }>(JOBS), [], { on: JOB_EVENTS });
+  const all = useResource(() => api.get<{ jobs: Job[] }>(JOBS), [], JOB_NEWS);
   const creating = useSignal(false);
 
   return (

@@ -39,6 +39,7 @@ export interface Job extends Outlook, Outcome {
   cron_expr: string;
   timezone: string;
   budget_usd: number;
+  budget_tokens: number | null;
   budget_secs: number | null;
   overlap: string;
   missed: string;
@@ -56,7 +57,11 @@ export interface Job extends Outlook, Outcome {
 export const JOBS = "/continuity/jobs";
 export const jobPath = (id: string): string => JOBS + path`/${id}`;
 
-export const JOB_EVENTS = [CHANGED, "engine:scheduled_jobs_due", "engine:scheduled_job_complete"];
+/** When to fetch again. No event tells of the end of a delivery. */
+export const JOB_NEWS = {
+  on: [CHANGED, "engine:scheduled_jobs_due", "engine:scheduled_job_complete"],
+  every: 5000,
+};
 
 export const OVERLAPS = [
   ["skip", "Skip the new run"],
