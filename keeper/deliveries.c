@@ -24,6 +24,7 @@ static const struct {
     {NOTICE_MISSION_FAILED, "mission failed", "missions failed"},
     {NOTICE_BUDGET_SPENT, "mission ran out of budget", "missions ran out of budget"},
     {NOTICE_JOB_DISABLED, "job was switched off", "jobs were switched off"},
+    {NOTICE_DELIVERY_FAILED, "delivery of a result failed", "deliveries of results failed"},
 };
 
 static const char *subject_of(const json_t *counts)

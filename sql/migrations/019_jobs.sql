@@ -35,11 +35,12 @@ CREATE TABLE job_deliveries (
     run      INTEGER NOT NULL REFERENCES job_runs ON DELETE CASCADE,
     way      TEXT NOT NULL,
     target   TEXT,
-    delivery TEXT,                              -- a message's, which has its outcome
+    delivery TEXT,                              -- a message's, which has how its tries go
     ended_at INTEGER,
     error    TEXT
 ) STRICT;
 CREATE INDEX job_deliveries_by_run ON job_deliveries (run);
+CREATE INDEX job_messages_waiting ON job_deliveries (delivery) WHERE ended_at IS NULL;
 CREATE INDEX job_files_waiting ON job_deliveries (run) WHERE way = 'file' AND ended_at IS NULL;
 
 -- The webhook calls that have been taken, for as long as a copy could pass as new.

@@ -4,6 +4,7 @@
 #include "lib/secret.h"
 #include "sql/store/channels.h"
 #include "sql/store/errands.h"
+#include "sql/store/job_results.h"
 #include "sql/store/privacy.h"
 
 #define KEEP_MS (90 * DAY)
@@ -84,6 +85,7 @@ void deliveries_collect(struct db *db)
         db_exec(db, "UPDATE deliveries SET ended_at = ?, error = ?, message = NULL WHERE id = ?",
                 clock_now(), json_str(row, "error"), json_str(row, "id"));
         channel_note_outcome(db, json_str(row, "channel"), json_str(row, "error"));
+        job_message_ended(db, json_str(row, "id"), json_str(row, "error"));
         db_exec(db, "DELETE FROM deliveries WHERE ended_at < ?", clock_now() - KEEP_MS);
     }
 }

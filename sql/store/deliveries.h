@@ -39,7 +39,7 @@ bool deliveries_are_waiting(struct db *db);
 /* Gives errands to those that have none, as far as there is room. */
 void deliveries_start(struct db *db);
 
-/* Ends those whose errands have ended, tells their channels, and forgets old ones. */
+/* Ends those whose errands have ended, tells their channels or jobs, and forgets old ones. */
 void deliveries_collect(struct db *db);
 
 #endif

@@ -6,6 +6,7 @@
 #include "lib/text.h"
 #include "lib/zone.h"
 #include "sql/store/clusters.h"
+#include "sql/store/jobs.h"
 #include "sql/store/notices.h"
 
 #define BY_FILE "file"
@@ -17,6 +18,32 @@ static json_t *result_of(struct db *db, int64_t run)
                   " FROM job_runs j JOIN missions m ON m.number = j.mission"
                   " JOIN runs r ON r.id = root WHERE j.number = ?",
                   run);
+}
+
+/* The notice leaves out the error, which may quote a server or name a file. */
+static void end_delivery(struct db *db, int64_t run, const char *way, const char *error)
+{
+    db_exec(db, "UPDATE job_deliveries SET ended_at = ?, error = ? WHERE run = ? AND way = ?",
+            clock_now(), error, run, way);
+
+    const json_t *about =
+        !error ? NULL
+               : db_row(db,
+                        "SELECT job, config ->> 'name' AS name, m.id, cluster_id FROM job_runs r"
+                        " JOIN jobs j ON j.id = job JOIN missions m ON m.number = mission WHERE "
+                        "r.number = ?",
+                        run);
+    if (!about)
+        return;
+
+    const char *how = text_is(way, BY_EMAIL)     ? "by email"
+                      : text_is(way, BY_DISCORD) ? "to Discord"
+                                                 : "as a file";
+    const char *text = strf("The job \"%s\" could not deliver its result %s.",
+                            text_clip(json_str(about, "name"), 200), how);
+    notice_raise(db, &(struct notice){NOTICE_DELIVERY_FAILED, text,
+                                      strf(JOB_ID_PAGE, json_str(about, "job")),
+                                      json_str(about, "cluster_id"), json_str(about, "id")});
 }
 
 /* A deleted cluster can no longer say whether it was private. */
@@ -34,9 +61,10 @@ static void deliver(struct db *db, const json_t *result, const char *way, const 
             notice_send(db, &(struct outgoing){way, target, cluster, subject,
                                                strf("%s\n\n%s", json_str(result, "text"), link)});
     }
-    db_exec(db, "INSERT INTO job_deliveries VALUES (?, ?, ?, ?, ?, ?)", json_int(result, "run"),
-            way, target, delivery, db_int_if(gone, clock_now()),
-            gone ? "The mission's cluster was deleted." : (const char *)NULL);
+    db_exec(db, "INSERT INTO job_deliveries (run, way, target, delivery) VALUES (?, ?, ?, ?)",
+            json_int(result, "run"), way, target, delivery);
+    if (gone)
+        end_delivery(db, json_int(result, "run"), way, "The mission's cluster was deleted.");
 }
 
 void job_deliver(struct db *db, const json_t *job, int64_t run)
@@ -89,6 +117,15 @@ json_t *job_next_file(struct db *db)
 
 void job_file_ended(struct db *db, int64_t run, const char *error)
 {
-    db_exec(db, "UPDATE job_deliveries SET ended_at = ?, error = ? WHERE run = ? AND way = 'file'",
-            clock_now(), error, run);
+    end_delivery(db, run, BY_FILE, error);
+}
+
+void job_message_ended(struct db *db, const char *delivery, const char *error)
+{
+    const json_t *row =
+        db_row(db, "SELECT run, way FROM job_deliveries WHERE delivery = ? AND ended_at IS NULL",
+               delivery);
+
+    if (row)
+        end_delivery(db, json_int(row, "run"), json_str(row, "way"), error);
 }

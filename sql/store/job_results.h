@@ -1,6 +1,6 @@
 /* job_results.h - takes a completed run's result where its job says: by email, to Discord, into a
  * dated file. Each delivery is a row from the transaction that ends the run, so none is lost.
- * Runs go by their number. */
+ * One that fails raises a notice. Runs go by their number. */
 #ifndef TP_JOB_RESULTS_H
 #define TP_JOB_RESULTS_H
 
@@ -18,5 +18,8 @@ json_t *job_deliveries(struct db *db, int64_t run);
  * does no harm. `error` is NULL if it was written. */
 json_t *job_next_file(struct db *db);
 void job_file_ended(struct db *db, int64_t run, const char *error);
+
+/* For the outbox: a message has ended, which may be a job's. */
+void job_message_ended(struct db *db, const char *delivery, const char *error);
 
 #endif

@@ -16,8 +16,13 @@
 #define WANTING " FROM channels WHERE enabled AND ?1 IN (SELECT value FROM json_each(events))"
 
 const char *const notice_events[] = {
-    NOTICE_APPROVAL_WAITING, NOTICE_QUESTION_WAITING, NOTICE_MISSION_FAILED,
-    NOTICE_BUDGET_SPENT,     NOTICE_JOB_DISABLED,     NULL,
+    NOTICE_APPROVAL_WAITING,
+    NOTICE_QUESTION_WAITING,
+    NOTICE_MISSION_FAILED,
+    NOTICE_BUDGET_SPENT,
+    NOTICE_JOB_DISABLED,
+    NOTICE_DELIVERY_FAILED,
+    NULL,
 };
 
 static bool is_wanted(struct db *db, const char *event)

@@ -15,6 +15,7 @@
 #define NOTICE_MISSION_FAILED "mission_failed"
 #define NOTICE_BUDGET_SPENT "budget_spent"
 #define NOTICE_JOB_DISABLED "job_disabled"
+#define NOTICE_DELIVERY_FAILED "delivery_failed"
 
 /* All of those; NULL-terminated. */
 extern const char *const notice_events[];

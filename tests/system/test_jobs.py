@@ -209,6 +209,41 @@ def test_a_run_has_its_cluster_approvals_and_last_result_and_delivers(office):
     assert office.get(job)["consecutive_failures"] == 0
 
 
+def test_a_failed_delivery_is_told_and_old_runs_go(office):
+    channel = {"kind": "webhook", "target": office.hooks.url(), "events": ["delivery_failed"]}
+    channel = office.post("/v1/notifications/channels", channel | {"quiet_secs": 0})
+    (office.workspace() / "taken").write_text("A file.")
+    job = add(office, cluster_id="cl-command", deliver_email="ada@example.test")
+    assert run(office, job)["deliveries"][0]["status"] == "delivered"
+
+    office.put(job, {"deliver_email": "nobody@example.test", "deliver_folder": "taken"})
+    failed = run(office, job)
+
+    def told():
+        return [one for post in office.hooks.posts for one in post.body["data"]["notices"]]
+
+    wait_until(lambda: len(told()) == 2, "two notices")
+    assert failed["status"] == "completed" and office.get(job)["consecutive_failures"] == 0
+    assert {(one["text"], one["mission_id"]) for one in told()} == {
+        (f'The job "Digest" could not deliver its result {how}.', failed["mission_id"])
+        for how in ("by email", "as a file")
+    }
+    office.request("DELETE", f"/v1/notifications/channels/{channel['id']}")
+
+    with closing(sqlite3.connect(office.data / "tadpole.db")) as db:
+        with db:  # months later: the outbox has forgotten, and 500 more runs have been
+            db.execute("DELETE FROM deliveries WHERE ended_at IS NOT NULL")
+        assert history(office, job)[-1] == failed
+        with db:
+            skipped = "INSERT INTO job_runs (id, job, cause, status, due_at, ended_at)"
+            skipped += " VALUES (?, ?, 'schedule', 'skipped', 1, 1)"
+            db.executemany(skipped, [(str(n), failed["job_id"]) for n in range(500)])
+        office.put(job, {"deliver_email": None, "deliver_folder": None})
+        office.wait(office.post(f"{job}/run")["mission_id"])
+        kept = db.execute("SELECT count(*) FROM job_runs").fetchone()[0]
+    assert kept == 501  # with the one whose result the next was shown
+
+
 def test_a_job_runs_a_saved_workflow(office):
     flow = (
         "/v1/continuity/workflows/" + office.post("/v1/continuity/workflows", {"name": "Two"})["id"]

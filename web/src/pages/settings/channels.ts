@@ -9,6 +9,7 @@ export const events: Record<string, string> = {
   mission_failed: "A mission failed",
   budget_spent: "A budget is spent",
   job_disabled: "A job was switched off",
+  delivery_failed: "A job's result was not delivered",
 };
 
 export interface Channel {
