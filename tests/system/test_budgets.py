@@ -22,6 +22,11 @@ def fan_out(count):
     return call("spawn_subagent", agent_ids=helpers, message="Write at length.")
 
 
+def fix_prompt_size(engine):
+    """Helpers inherit agent 2's tools, whose descriptions are most of what a prompt costs."""
+    engine.put("/v1/agents/2", {"skills": ["spawn_subagent"]})
+
+
 def waiting_for_budget(engine, mission_id):
     return [run for run in engine.mission(mission_id)["runs"] if run["waiting_for"] == "budget"]
 
@@ -33,6 +38,7 @@ def quota_of(engine, agent_id):
 @pytest.mark.parametrize("cap", [0.05, 0.333333, 0.9, 2.0])
 def test_fifty_greedy_children_on_three_workers_never_pass_the_cap(start_engine, provider, cap):
     engine = start_engine(TADPOLE_WORKERS=3)
+    fix_prompt_size(engine)
     provider.script = team({"2": steps(fan_out(50).but(output_tokens=WHOLE_LIMIT), GREEDY)}, GREEDY)
 
     mission = engine.finish("2", budget_usd=cap)
@@ -50,14 +56,15 @@ def test_fifty_greedy_children_on_three_workers_never_pass_the_cap(start_engine,
 
 
 def test_a_call_crowded_out_by_holds_waits_and_keeps_its_whole_limit(engine, provider):
+    fix_prompt_size(engine)
     gate = Gate()
     provider.script = team({"2": steps(fan_out(6))}, say("Short.").after(gate))
 
-    # A helper's worst case is about 3 cents, and its real cost a tenth of that.
-    mission_id = engine.send("2", budget_usd=0.08)
+    # A helper's worst case is a little over 2 cents, and its real cost under a tenth of that.
+    mission_id = engine.send("2", budget_usd=0.06)
     wait_until(lambda: len(waiting_for_budget(engine, mission_id)) == 4, "four to wait")
     gate.wait_for(2)
-    assert 0 < quota_of(engine, "2")["held_usd"] <= 0.08
+    assert 0 < quota_of(engine, "2")["held_usd"] <= 0.06
     gate.open()
     mission = engine.wait(mission_id, ["completed"])
 
