@@ -200,6 +200,19 @@ static void end_text(struct story *story)
     story->in_text = false;
 }
 
+/* Without these marks, an equation's half would read as 12. */
+static void mark_equation(struct story *story, const char *name, bool closing)
+{
+    static const char *const marks[][3] = {
+        {"num", "(", ")/"}, {"den", "(", ")"},  {"sup", "^(", ")"},
+        {"sub", "_(", ")"}, {"rad", "√(", ")"}, {"d", "(", ")"},
+    };
+
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (text_is(name, marks[i][0]))
+            put(story, marks[i][1 + closing]);
+}
+
 static void open_inline(struct story *story, const char *name, const char **attributes)
 {
     const char *id = text_or(xml_attribute(attributes, "id"), "");
@@ -225,6 +238,8 @@ static void open_inline(struct story *story, const char *name, const char **attr
     } else if (text_is(name, "hyperlink") && json_str(story->links, id)) {
         story->top->link = json_str(story->links, id);
         buf_puts(&story->top->text, "[");
+    } else {
+        mark_equation(story, name, false);
     }
 }
 
@@ -281,6 +296,8 @@ static bool on_close(void *context, const char *name, struct error *err)
     } else if (text_is(name, "hyperlink") && story->top->link) {
         buf_printf(&story->top->text, "](%s)", story->top->link);
         story->top->link = NULL;
+    } else {
+        mark_equation(story, name, true);
     }
     return true;
 }

@@ -21,8 +21,7 @@
 struct pdf {
     struct poppler poppler;
     struct scans scans;
-    const double *picture_areas; /* NULL until they are needed */
-    json_t *pages[SCAN_KINDS];   /* the numbers of those that came to each end */
+    json_t *pages[SCAN_KINDS]; /* the numbers of those that came to each end */
 };
 
 /* "page 2", or "pages 2, 5-9". */
@@ -67,9 +66,7 @@ static bool may_be_scan(struct pdf *pdf, size_t number, const struct leaf *leaf)
 {
     if (!*leaf->text || strlen(leaf->text) >= STAMP_BYTES)
         return !*leaf->text;
-    if (!pdf->picture_areas)
-        pdf->picture_areas = scans_areas(&pdf->scans, number, pdf->poppler.count);
-    return pdf->picture_areas[number - 1] > SCAN_SHARE * leaf->area;
+    return scans_area(&pdf->scans, number) > SCAN_SHARE * leaf->area;
 }
 
 /* A slide's own text is better than Tesseract's reading of it, if the picture adds little. */

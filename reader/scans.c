@@ -22,28 +22,37 @@ static double number_of(const char *field)
     return strtod(field, NULL);
 }
 
-double *scans_areas(const struct scans *scans, size_t first, size_t count)
+static void measure(struct scans *scans, size_t first)
 {
-    double *areas = scope_alloc(count * sizeof *areas);
+    SCOPE;
+    size_t last = first + SCANS_MEASURED - 1;
     char *rest = program_output(ARGV("pdfimages", "-list", "-f", strf("%zu", first), "-l",
-                                     strf("%zu", count), PROGRAM_INPUT),
+                                     strf("%zu", last), PROGRAM_INPUT),
                                 scans->pdf, 0, NULL);
 
+    scans->first_measured = first;
+    memset(scans->areas, 0, sizeof scans->areas);
     while (rest) {
         const char *fields[PROGRAM_FIELDS];
         size_t found = program_fields(strsep(&rest, "\n"), " ", fields);
         int64_t page = 0;
 
-        if (found < IMAGE_FIELDS || !text_to_int(fields[IMAGE_PAGE], &page) || page < 1 ||
-            (size_t)page > count)
+        if (found < IMAGE_FIELDS || !text_to_int(fields[IMAGE_PAGE], &page) ||
+            (size_t)page < first || (size_t)page > last)
             continue;
 
         const char **ppi = fields + found - IMAGE_PPI_FROM_END;
-        areas[page - 1] += number_of(fields[IMAGE_WIDTH]) * number_of(fields[IMAGE_HEIGHT]) *
-                           POINTS_AN_INCH * POINTS_AN_INCH /
-                           (number_of(ppi[0]) * number_of(ppi[1]) + 1);
+        scans->areas[(size_t)page - first] +=
+            number_of(fields[IMAGE_WIDTH]) * number_of(fields[IMAGE_HEIGHT]) * POINTS_AN_INCH *
+            POINTS_AN_INCH / (number_of(ppi[0]) * number_of(ppi[1]) + 1);
     }
-    return areas;
+}
+
+double scans_area(struct scans *scans, size_t number)
+{
+    if (!scans->first_measured || number - scans->first_measured >= SCANS_MEASURED)
+        measure(scans, number);
+    return scans->areas[number - scans->first_measured];
 }
 
 /* On failure it has no pixels. */

@@ -7,12 +7,16 @@
 #include "lib/json.h"
 #include "reader/page.h"
 
+#define SCANS_MEASURED 25 /* pages at a time */
+
 /* Set the first two members, and zero the rest. */
 struct scans {
     FILE *pdf;
     int64_t deadline; /* on the steady clock */
     bool asked;
     const char *languages; /* Tesseract's; NULL if it is not installed */
+    size_t first_measured; /* 0 for none */
+    double areas[SCANS_MEASURED];
 };
 
 enum scan {
@@ -26,8 +30,8 @@ enum scan {
     SCAN_KINDS
 };
 
-/* The area that pictures cover on pages 1 to `count`, in square points; 0 before `first`. */
-double *scans_areas(const struct scans *scans, size_t first, size_t count);
+/* The area that pictures cover on a page, in square points. */
+double scans_area(struct scans *scans, size_t number);
 
 /* Adds the page's text to `out` if it returns SCAN_READ. Pages count from 1. */
 enum scan scans_read(struct scans *scans, size_t number, struct buf *out);

@@ -130,6 +130,11 @@ def test_a_word_document_reads_as_word_shows_it():
     )
 
 
+def test_an_equation_keeps_its_shape():
+    half = f"<m:f><m:num>{run_of('1')}</m:num><m:den>{run_of('2')}</m:den></m:f>"
+    assert read(docx(paragraph(f"{run_of('x')}<m:sup>{half}</m:sup>")), "docx") == "x^((1)/(2))\n"
+
+
 def test_a_workbook_keeps_its_sheets_and_rows():
     rows = [
         ["Spring count"],
