@@ -1,5 +1,7 @@
 #include "lib/procedure.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/buf.h"
@@ -13,8 +15,8 @@
 
 struct reading {
     struct markdown doc;
-    bool *taken; /* for each line: it belongs to a step */
-    json_t *steps;
+    bool *taken; /* for each line: it belongs to a step or a comment */
+    json_t *steps, *warnings;
 };
 
 /* The lines in this range that no step has. */
@@ -58,6 +60,7 @@ static void read_sections(struct reading *reading, bool numbered)
 {
     struct markdown doc = reading->doc;
     const struct md_line *group = NULL;
+    json_t *bare = json_array();
 
     for (size_t i = 0; i < doc.count; i++) {
         const struct md_line *line = &doc.lines[i];
@@ -78,8 +81,14 @@ static void read_sections(struct reading *reading, bool numbered)
                                     ? strf("%s: %s", group->heading, line->heading)
                                     : line->heading;
             add_step(reading, title, text_trim(strf("%s\n\n%s", title, body)));
+            if (!*body)
+                PUSH(bare, text_clip(title, MOST_TITLE_BYTES));
         }
     }
+    if (!numbered && json_array_size(bare) > 0 &&
+        json_array_size(bare) < json_array_size(reading->steps))
+        PUSH(reading->warnings, strf("A heading with nothing under it is still a step: %s.",
+                                     text_clip(json_join(bare, ", "), 300)));
 }
 
 /* What follows the number, if the line opens an item at the margin; else NULL. */
@@ -88,11 +97,12 @@ static const char *item_text(const struct md_line *line, size_t margin)
     size_t indent = strspn(line->text, " ");
     const char *at = line->text + indent;
     size_t digits = strspn(at, "0123456789");
+    const char *mark = at + digits + (at[digits] == '\\'); /* word processors export "1\." */
 
-    if (line->code || indent > margin || digits < 1 || digits > 3 || !at[digits] ||
-        !strchr(".)", at[digits]) || !strspn(at + digits + 1, " \t"))
+    if (line->code || indent > margin || digits < 1 || digits > 3 || !*mark ||
+        !strchr(".)", *mark) || !strspn(mark + 1, " \t"))
         return NULL;
-    return text_trim(at + digits + 1);
+    return text_trim(mark + 1);
 }
 
 /* An item runs to the next. The last ends at a heading, or a paragraph back at the margin. */
@@ -116,6 +126,7 @@ static size_t item_end(struct markdown doc, size_t at, size_t to, size_t margin)
 static void read_list(struct reading *reading, size_t from, size_t to)
 {
     size_t margin = DEEPEST_SECTION;
+    long last = 0;
 
     for (size_t i = from; i < to; i++) {
         const char *first = item_text(&reading->doc.lines[i], margin);
@@ -123,6 +134,13 @@ static void read_list(struct reading *reading, size_t from, size_t to)
             continue;
         if (json_array_size(reading->steps) == 0)
             margin = strspn(reading->doc.lines[i].text, " ") + 1;
+
+        long number = strtol(reading->doc.lines[i].text, NULL, 10);
+        if (number < last)
+            PUSH(reading->warnings, strf("The numbers start again at \"%s\". All items are steps, "
+                                         "unless one list has the heading \"Steps\".",
+                                         text_clip(first, MOST_TITLE_BYTES)));
+        last = number;
 
         size_t end = item_end(reading->doc, i, to, margin);
         const char *text = text_trim(strf("%s\n%s", first, text_of(reading, i + 1, end)));
@@ -132,38 +150,111 @@ static void read_list(struct reading *reading, size_t from, size_t to)
     }
 }
 
-static bool announces_steps(const char *heading)
-{
-    static const char *const words[] = {"steps", "procedure", "instructions", "checklist"};
-    size_t len = strlen(heading) - text_ends(heading, ":");
+/* How surely a heading says that the list under it is the procedure. */
+enum claim { CLAIM_NONE, CLAIM_LIKELY, CLAIM_SURE };
 
-    for (size_t i = 0; i < COUNT(words); i++)
-        if (len >= strlen(words[i]) && !strcasestr(heading, "next") &&
-            strncasecmp(heading + len - strlen(words[i]), words[i], strlen(words[i])) == 0)
-            return true;
-    return false;
+/* In lower case, without the numbers and signs around its words. */
+static const char *plain_words(const char *heading)
+{
+    char *words = strf("%s", heading);
+
+    for (char *at = words; *at; at++)
+        *at = (char)(isalpha((unsigned char)*at) ? tolower((unsigned char)*at) : ' ');
+    return text_trim(words);
 }
 
+static enum claim claim_of(const char *heading)
+{
+    const char *words = plain_words(heading);
+
+    if (text_is(words, "steps") || text_is(words, "procedure") ||
+        text_starts(words, "step by step"))
+        return CLAIM_SURE;
+    if (strstr(words, "next"))
+        return CLAIM_NONE;
+    return text_starts(words, "steps ") || text_ends(words, " steps") ||
+                   text_ends(words, " procedure") ||
+                   strstr("|process|workflow|instructions|checklist|", strf("|%s|", words))
+               ? CLAIM_LIKELY
+               : CLAIM_NONE;
+}
+
+static bool has_list(struct markdown doc, size_t from, size_t to)
+{
+    while (from < to && !item_text(&doc.lines[from], DEEPEST_SECTION))
+        from++;
+    return from < to;
+}
+
+/* The list under the heading with the best claim, unless two have as good a one. */
 static void read_numbered_list(struct reading *reading)
 {
     struct markdown doc = reading->doc;
+    enum claim best = CLAIM_NONE;
     size_t sections = 0;
-    size_t announced = 0;
+    size_t claimants = 0;
     size_t at = 0;
 
     for (size_t i = 0; i < doc.count; i++) {
-        if (doc.lines[i].level < 2 || doc.lines[i].level > DEEPEST_SECTION)
+        if (doc.lines[i].level < 1 || doc.lines[i].level > DEEPEST_SECTION)
             continue;
-        sections++;
-        if (announces_steps(doc.lines[i].heading)) {
-            announced++;
-            at = i;
-        }
+        sections += doc.lines[i].level > 1;
+
+        enum claim claim = claim_of(doc.lines[i].heading);
+        if (claim == CLAIM_NONE || claim < best ||
+            !has_list(doc, i, section_end(doc, i, DEEPEST_SECTION)))
+            continue;
+        claimants = claim == best ? claimants + 1 : 1;
+        best = claim;
+        at = i;
     }
-    if (announced == 1)
+    if (claimants == 1)
         read_list(reading, at, section_end(doc, at, DEEPEST_SECTION));
-    if (json_array_size(reading->steps) == 0 && sections <= 1)
+    else if (sections <= 1)
         read_list(reading, 0, doc.count);
+    if (claimants == 1 && best == CLAIM_LIKELY && sections > 1)
+        PUSH(reading->warnings,
+             strf("The steps are the list under \"%s\". The other sections are only context.",
+                  text_clip(doc.lines[at].heading, MOST_TITLE_BYTES)));
+}
+
+/* What has been commented out, in whole lines, is neither a step nor context. */
+static void drop_comments(struct reading *reading)
+{
+    struct markdown doc = reading->doc;
+
+    for (size_t i = 0; i < doc.count; i++) {
+        if (doc.lines[i].code || !text_starts(text_trim(doc.lines[i].text), "<!--"))
+            continue;
+
+        size_t end = i;
+        while (end < doc.count && !strstr(doc.lines[end].text, "-->"))
+            end++;
+        if (end == doc.count)
+            return;
+        for (bool whole = text_blank(strstr(doc.lines[end].text, "-->") + 3); whole && i <= end;
+             i++) {
+            doc.lines[i] = (struct md_line){.text = ""};
+            reading->taken[i] = true;
+        }
+        i = end;
+    }
+}
+
+/* Text that was copied from a page has no-break spaces, after "1." and "##" too. */
+static const char *with_plain_spaces(const char *text)
+{
+    char *plain = strf("%s", text);
+    char *to = plain;
+
+    for (; *text; text++) {
+        bool unbreaking = text[0] == '\xC2' && text[1] == '\xA0';
+
+        *to++ = (char)(unbreaking ? ' ' : *text);
+        text += unbreaking;
+    }
+    *to = '\0';
+    return plain;
 }
 
 static json_t *warnings_for(struct markdown doc)
@@ -194,10 +285,11 @@ json_t *procedure_parse(const char *text, struct error *err)
         fail(err, ERR_TOO_LARGE, "A procedure may have %d lines.", MOST_LINES);
         return NULL;
     }
-    struct markdown doc = markdown_read(text);
-    struct reading reading = {doc, scope_alloc(doc.count * sizeof(bool)), json_array()};
-    json_t *warnings = warnings_for(doc);
+    struct markdown doc = markdown_read(with_plain_spaces(text));
+    struct reading reading = {doc, scope_alloc(doc.count * sizeof(bool)), json_array(),
+                              warnings_for(doc)};
 
+    drop_comments(&reading);
     read_sections(&reading, true);
     if (json_array_size(reading.steps) == 0)
         read_numbered_list(&reading);
@@ -207,7 +299,8 @@ json_t *procedure_parse(const char *text, struct error *err)
     const char *context = text_of(&reading, 0, doc.count);
     if (json_array_size(reading.steps) == 0 && *context) {
         add_step(&reading, NULL, context);
-        PUSH(warnings, "It has no numbered list and no headings, so all of it is one step.");
+        PUSH(reading.warnings,
+             "It has no numbered list and no headings, so all of it is one step.");
         context = "";
     }
     size_t count = json_array_size(reading.steps);
@@ -216,5 +309,6 @@ json_t *procedure_parse(const char *text, struct error *err)
              MOST_PROCEDURE_STEPS, count);
         return NULL;
     }
-    return OBJECT(KV("steps", reading.steps), KV("context", context), KV("warnings", warnings));
+    return OBJECT(KV("steps", reading.steps), KV("context", context),
+                  KV("warnings", reading.warnings));
 }

@@ -7,7 +7,7 @@
  *   3. Headings of level 2 and 3. One with nothing under it but more headings only names them.
  *   4. The whole text.
  *
- * Whatever is in no step is context for all of them. */
+ * Whatever is in no step is context for all of them. A guess comes with a warning. */
 #ifndef TP_PROCEDURE_H
 #define TP_PROCEDURE_H
 

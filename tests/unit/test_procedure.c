@@ -33,6 +33,45 @@ static void a_numbered_list_gives_steps(UNUSED void **state)
     assert_text(each("## Aim\n1. Be fair\n## Steps\n1. A\n2. B\n## Notes\nN", "title"), "A|B");
 }
 
+static const char *warnings_of(const char *text)
+{
+    return json_join(json_get(parsed(text), "warnings"), "|");
+}
+
+static void the_heading_with_the_best_claim_has_the_steps(UNUSED void **state)
+{
+    static const char *const headings[] = {"## **Steps**", "## 3. Procedure:", "# Steps",
+                                           "## Process", "## Steps to follow"};
+
+    for (size_t i = 0; i < COUNT(headings); i++) {
+        const char *text = strf("## Needs\n1. Key\n%s\n1. A\n2. B\n## Notes\nN", headings[i]);
+
+        assert_text(each(text, "title"), "A|B");
+        assert_int_equal(strstr(warnings_of(text), "only context") != NULL, i >= 3);
+    }
+    assert_text(each("## Steps\n1. A\n2. B\n## Checklist\n1. C", "title"), "A|B");
+    assert_text(each("# Refund procedure\n1. A\n2. B\n## Notes\nN\n## Help\nH", "title"), "A|B");
+    assert_text(each("## Draft\nD\n## Final checklist\n1. C", "title"), "Draft|Final checklist");
+}
+
+static void a_doubtful_reading_is_told(UNUSED void **state)
+{
+    assert_holds(warnings_of("Bring:\n1. Key\n2. Pen\n\nDo:\n1. A\n2. B"), "again at \"A\"");
+    assert_holds(warnings_of("## A\na\n## References"), "still a step: References.");
+    assert_text(warnings_of("1. A\n1. B"), "");
+    assert_text(warnings_of("## A\n## B"), "");
+}
+
+static void pasted_text_and_comments_read_as_meant(UNUSED void **state)
+{
+    const char *commented = "<!--\n## Old\nx\n-->\n## A\na\n<!-- y -->\n## B\n```\n<!-- z -->\n```";
+
+    assert_text(each("1.\u00a0A\n2\\. B\n<!--\n3. Old\n-->\n4. C", "text"), "A|B|C");
+    assert_text(each("##\u00a0Step\u00a01\n## Step 2\n## Notes", "title"), "Step 1|Step 2");
+    assert_text(each(commented, "text"), "A\n\na|B\n\n```\n<!-- z -->\n```");
+    assert_text(each("<!-- never closed\n## A\n## B", "title"), "A|B");
+}
+
 static void headings_give_steps(UNUSED void **state)
 {
     const char *text = "Intro\n## Gather\n### Mail\n1. a\n2. b\n#### Deep\nd\n### Post ##\np\n"
@@ -81,8 +120,9 @@ static void headings_in_a_closed_fence_are_a_sample(UNUSED void **state)
 
 static void any_text_parses_or_is_refused(UNUSED void **state)
 {
-    static const char *const pieces[] = {"\n",  "\n",  "```", "~~~", "## ", "#",    "Step 1",
-                                         "1. ", "---", " ",   "a:",  "é",   "Steps"};
+    static const char *const pieces[] = {"\n",     "\n",   "```", "~~~", "## ", "#",
+                                         "Step 1", "1. ",  "---", " ",   "a:",  "é",
+                                         "Steps",  "<!--", "-->", "\\"};
 
     for (int round = 0; round < ROUNDS; round++) {
         struct error err;
@@ -109,13 +149,11 @@ static void patterns_match_paths(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_numbered_list_gives_steps),
-        TEST(headings_give_steps),
-        TEST(step_headings_make_the_rest_context),
-        TEST(open_fences_hide_no_step),
-        TEST(headings_in_a_closed_fence_are_a_sample),
-        TEST(any_text_parses_or_is_refused),
-        TEST(patterns_match_paths),
+        TEST(a_numbered_list_gives_steps),   TEST(the_heading_with_the_best_claim_has_the_steps),
+        TEST(a_doubtful_reading_is_told),    TEST(pasted_text_and_comments_read_as_meant),
+        TEST(headings_give_steps),           TEST(step_headings_make_the_rest_context),
+        TEST(open_fences_hide_no_step),      TEST(headings_in_a_closed_fence_are_a_sample),
+        TEST(any_text_parses_or_is_refused), TEST(patterns_match_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
