@@ -126,6 +126,16 @@ static json_t *row_for(const json_t *step, const json_t *columns)
     return row;
 }
 
+/* A column such as "status" would otherwise share its heading with one of the table's own. */
+static const char *heading_for(const char *column)
+{
+    for (const char *const *own = NAMES("file", "status", "result", "error", "cost_usd"); *own;
+         own++)
+        if (strcasecmp(column, *own) == 0)
+            return strf("%s (found)", column);
+    return column;
+}
+
 static bool results(struct request *req)
 {
     int64_t number = mission_find(req);
@@ -140,7 +150,7 @@ static bool results(struct request *req)
     PUSH(head, text_is(json_str(plan, "kind"), PLAN_BATCH) ? "file" : "step");
     PUSH(head, "status");
     EACH (column, columns)
-        PUSH(head, column);
+        PUSH(head, heading_for(json_string_value(column)));
     for (const char *const *name = NAMES("result", "error", "cost_usd"); *name; name++)
         PUSH(head, *name);
     buf_puts(&table, CSV_START);

@@ -24,8 +24,11 @@ json_t *plan_from_request(struct request *req, const json_t *steps, const char *
             return NULL;
 
     json_t *checked = plan_check_steps(req->db, steps, own_agent, &req->err);
+    const char *stray = plan_stray_quote(checked);
     if (!checked)
         (void)request_blame(req, pointer);
+    if (stray)
+        request_warn(req, "%s", stray);
     return checked ? OBJECT(KV("kind", PLAN_GRAPH), KV("steps", checked)) : NULL;
 }
 
@@ -133,7 +136,8 @@ static bool check(struct request *req)
 {
     const json_t *spec = plan_from_request(req, json_get(req->body, "steps"), "", "/steps");
 
-    return spec && reply_ok(req, OBJECT(KV("steps", json_get(spec, "steps"))));
+    return spec && reply_ok(req, OBJECT(KV("steps", json_get(spec, "steps")),
+                                        KV("warnings", req->warnings)));
 }
 
 static const struct field step_view_fields[] = {
@@ -170,13 +174,13 @@ static const struct field plan_fields[] = {
 };
 
 static const struct field edit_fields[] = {
-    {"steps", FIELD_OBJECTS, .fields = plan_step_fields, .required = true},
+    {"steps", FIELD_OBJECTS, PLAN_STEPS_RULES, .required = true},
     {"approval", FIELD_LINE, "Which plan, if several wait. Otherwise the oldest."},
     {NULL},
 };
 
 static const struct field check_fields[] = {
-    {"steps", FIELD_OBJECTS, .fields = plan_step_fields, .required = true},
+    {"steps", FIELD_OBJECTS, PLAN_STEPS_RULES, .required = true},
     {NULL},
 };
 

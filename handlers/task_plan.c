@@ -11,7 +11,8 @@
 
 static bool check_alone(struct request *req)
 {
-    const char *first = NULL;
+    /* Given steps start at once, which somebody who asks for a review would not expect. */
+    const char *first = json_bool(req->body, "review_plan") ? "review_plan" : NULL;
 
     for (const char *const *name = NAMES("steps", "workflow_id", "batch", "workflow"); *name;
          name++) {
@@ -61,7 +62,10 @@ bool task_plan(struct request *req, const json_t *agent, const char *cluster, co
     if (flow)
         return (*plan = flow_spec(req->db, flow, json_str(agent, "id"), &req->err)) ||
                request_blame(req, "/workflow_id");
-    if (json_get(req->body, "batch"))
-        return (*plan = batch_spec(req, cluster)) != NULL;
-    return check_own_way(req, agent);
+    if (!json_get(req->body, "batch"))
+        return check_own_way(req, agent);
+    if (!tool_is_granted(&tools[TOOL_READ_FILE], agent_skills(agent)))
+        request_warn(req, "Agent %s lacks the skill read_file, so it cannot open the files itself.",
+                     json_str(agent, "id"));
+    return (*plan = batch_spec(req, cluster)) != NULL;
 }

@@ -49,7 +49,7 @@ static const struct field task_fields[] = {
     {"review_plan", FIELD_BOOL, "A plan that an agent makes waits for you to approve or edit it."},
     {"max_replans", FIELD_INT, "How often an agent may plan again; otherwise 2.", .max = 10},
     {"steps", FIELD_OBJECTS, "A plan of your own, to run in place of the agent's loop.",
-     .fields = plan_step_fields},
+     PLAN_STEPS_RULES},
     {"workflow_id", FIELD_LINE, "A saved workflow, to run likewise."},
     {"batch", FIELD_OBJECT, "Do the task once for each of these files.", .fields = batch_fields},
     {"workflow", FIELD_LINE, "A workflow file to follow in place of the agent's own, or \"none\"."},

@@ -65,6 +65,11 @@ static double upper_bound(const struct field *field)
     return field->type == FIELD_USD ? MOST_USD : MOST_NUMBER;
 }
 
+static size_t most_items(const struct field *field)
+{
+    return field->most_items ? field->most_items : MOST_ITEMS;
+}
+
 static json_t *choices_of(const struct field *field)
 {
     json_t *choices = json_array();
@@ -99,9 +104,9 @@ static const char *expectation(const struct field *field)
     case FIELD_BOOL:
         return "true or false";
     case FIELD_LINES:
-        return strf("an array of at most %d one-line strings", MOST_ITEMS);
+        return strf("an array of at most %zu one-line strings", most_items(field));
     case FIELD_OBJECTS:
-        return strf("an array of at most %d objects", MOST_ITEMS);
+        return strf("an array of at most %zu objects", most_items(field));
     case FIELD_ANY:
         return "JSON";
     default:
@@ -123,7 +128,7 @@ static bool items_fit(const struct field *field, const json_t *value)
         if (field->type == FIELD_LINES ? !field_is_line(json_string_value(item))
                                        : !json_is_object(item))
             return false;
-    return json_is_array(value) && json_array_size(value) <= MOST_ITEMS;
+    return json_is_array(value) && json_array_size(value) <= most_items(field);
 }
 
 static bool fits(const struct field *field, const json_t *value)
@@ -157,6 +162,35 @@ static bool fits(const struct field *field, const json_t *value)
     }
 }
 
+static bool is_among(const char *const *names, const char *key)
+{
+    while (names && *names && !spells(key, *names))
+        names++;
+    return names && *names;
+}
+
+static bool all_declared(const struct field *fields, const char *const *besides,
+                         const json_t *input, const char *pointer, struct error *err)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach ((json_t *)input, key, value) {
+        const struct field *field = fields;
+        while (field->name && !spells(key, field->name) && !spells(key, field->alias))
+            field++;
+        if (field->name || is_among(besides, key))
+            continue;
+
+        json_t *names = json_array();
+        for (field = fields; field->name; field++)
+            PUSH(names, field->name);
+        return fail_field(err, strf("%s/%s", pointer, key), "\"%s\" is not known. Use: %s.",
+                          text_clip(key, 64), json_join(names, ", "));
+    }
+    return true;
+}
+
 static json_t *check_object(const struct field *fields, const json_t *input, enum field_mode mode,
                             const char *pointer, struct error *err);
 
@@ -186,6 +220,9 @@ static json_t *check_value(const struct field *field, json_t *value, enum field_
     json_t *items = json_array();
     EACH (item, value) {
         const char *at = strf("%s/%zu", pointer, item_index);
+        if (field->closed_but && !all_declared(field->fields, field->closed_but, item, at, err))
+            return NULL;
+
         json_t *checked = check_object(field->fields, item, mode, at, err);
         if (!checked)
             return NULL;
@@ -194,34 +231,12 @@ static json_t *check_value(const struct field *field, json_t *value, enum field_
     return items;
 }
 
-static bool all_declared(const struct field *fields, const json_t *input, const char *pointer,
-                         struct error *err)
-{
-    const char *key;
-    json_t *value;
-
-    json_object_foreach ((json_t *)input, key, value) {
-        const struct field *field = fields;
-        while (field->name && !spells(key, field->name) && !spells(key, field->alias))
-            field++;
-        if (field->name)
-            continue;
-
-        json_t *names = json_array();
-        for (field = fields; field->name; field++)
-            PUSH(names, field->name);
-        return fail_field(err, strf("%s/%s", pointer, key), "\"%s\" is not known. Use: %s.",
-                          text_clip(key, 64), json_join(names, ", "));
-    }
-    return true;
-}
-
 static json_t *check_object(const struct field *fields, const json_t *input, enum field_mode mode,
                             const char *pointer, struct error *err)
 {
     json_t *checked = json_object();
 
-    if (mode == FIELDS_REFUSE_UNKNOWN && !all_declared(fields, input, pointer, err))
+    if (mode == FIELDS_REFUSE_UNKNOWN && !all_declared(fields, NULL, input, pointer, err))
         return NULL;
     for (const struct field *field = fields; field->name; field++) {
         json_t *value = member_spelled(input, field->name);

@@ -29,8 +29,10 @@ struct field {
     const char *alias;          /* another name for it, also read in both spellings */
     const char *const *choices; /* NULL-terminated */
     const struct field *fields;
-    double min, max; /* of a number; with max 0, anything from min up */
-    bool required;   /* and, for text, not blank unless may_be_empty */
+    const char *const *closed_but; /* FIELD_OBJECTS: refuses undeclared members other than these */
+    size_t most_items;             /* of an array; otherwise 1,000 */
+    double min, max;               /* of a number; with max 0, anything from min up */
+    bool required;                 /* and, for text, not blank unless may_be_empty */
     bool may_be_empty;
     bool nullable; /* null is kept, to clear a value; otherwise it counts as absent */
     bool or_line;  /* a FIELD_OBJECT that may be a FIELD_LINE instead */

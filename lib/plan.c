@@ -17,9 +17,14 @@ const struct field plan_step_fields[] = {
     {"agent", FIELD_LINE, "The id of the agent to do it; otherwise the plan's own.",
      .alias = "agent_id"},
     {"depends_on", FIELD_LINES, "The ids of the steps whose outputs it needs.",
-     .alias = "dependencies"},
+     .alias = "dependencies", .most_items = MOST_PLAN_STEPS},
     {"retries", FIELD_INT, "How often to try again if it fails.", .max = 3},
     {NULL},
+};
+
+const char *const plan_shown_members[] = {
+    "title",  "agent_name", "status",   "tries",      "run_id",      "mission_id", "carried",
+    "output", "error",      "cost_usd", "started_at", "finished_at", "config",     NULL,
 };
 
 static const char *id_at(const json_t *steps, size_t position)
@@ -85,6 +90,21 @@ json_t *plan_quoted(const char *task, const json_t *known)
         if (json_object_get(known, quote.id) && !json_holds(ids, quote.id))
             PUSH(ids, quote.id);
     return ids;
+}
+
+const char *plan_stray_quote(const json_t *steps)
+{
+    const json_t *positions = positions_of(steps);
+
+    EACH (step, steps) {
+        struct quote quote;
+
+        for (const char *at = json_str(step, "task"); next_quote(at, &quote); at = quote.end)
+            if (!json_get(positions, quote.id) && !text_is(quote.id, "input"))
+                return strf("Step \"%s\" has {{%s}}, which is no step, so it stays as it is.",
+                            json_str(step, "id"), text_clip(quote.id, 64));
+    }
+    return NULL;
 }
 
 static bool check_names(const json_t *steps, const json_t *positions, struct error *err)

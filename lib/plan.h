@@ -8,6 +8,13 @@
 
 extern const struct field plan_step_fields[];
 
+/* For a request's "steps". A misspelt "depends_on" would run them out of order, so an unknown
+ * member is refused, unless it is one that steps are shown with: those can be sent back as they
+ * came. */
+extern const char *const plan_shown_members[];
+#define PLAN_STEPS_RULES                                                                           \
+    .fields = plan_step_fields, .closed_but = plan_shown_members, .most_items = MOST_PLAN_STEPS
+
 /* Refuses, by name, no steps or too many, an id used twice, a dependency that is no step, a cycle,
  * and a task that quotes a step on which it does not depend. */
 MUST_USE bool plan_check(const json_t *steps, struct error *err);
@@ -20,6 +27,9 @@ json_t *plan_needs(const json_t *step);
 
 /* The ids among the keys of `known` that a task quotes as {{id}}. */
 json_t *plan_quoted(const char *task, const json_t *known);
+
+/* The first {{quote}} in checked steps that names no step, as a sentence; or NULL. */
+const char *plan_stray_quote(const json_t *steps);
 
 /* What a step's agent is told, in scope. {{id}} becomes that member of `outputs`, and {{input}}
  * becomes `input`; the outputs that are not quoted follow the task. What is put in is never read

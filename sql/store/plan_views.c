@@ -187,14 +187,20 @@ static const char *failures(const json_t *plan)
 {
     struct buf text = BUF(MOST_TEXT_BYTES);
     int named = 0;
+    int unnamed = 0;
+    int spent = 0; /* once the budget is, the rest all say the same */
 
     buf_puts(&text, tally(plan));
-    EACH (step, json_get(plan, "steps"))
-        if (!has_status(step, OUTCOME_COMPLETED) && !has_status(step, "skipped") &&
-            named++ < MOST_FAILURES_NAMED)
+    EACH (step, json_get(plan, "steps")) {
+        if (has_status(step, OUTCOME_COMPLETED) || has_status(step, "skipped"))
+            continue;
+        if (has_status(step, OUTCOME_BUDGET) ? spent++ > 0 : named++ >= MOST_FAILURES_NAMED)
+            unnamed++;
+        else
             buf_printf(&text, "\n\"%s\" %s", label(step), what_stopped(step));
-    if (named > MOST_FAILURES_NAMED)
-        buf_printf(&text, "\nSo did %d more.", named - MOST_FAILURES_NAMED);
+    }
+    if (unnamed > 0)
+        buf_printf(&text, "\n%d more did not complete.", unnamed);
     return buf_finish(&text);
 }
 

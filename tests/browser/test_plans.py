@@ -46,6 +46,9 @@ def test_a_plan_of_ones_own_is_drawn_live_and_retried_in_place(page, shared):
         "mimeType": "text/plain",
         "buffer": json.dumps(listed).encode("utf-16"),
     }
+    misspelt = json.dumps([step("a", needs=["b"])]).encode()
+    dialog.get_by_label("Plan file").set_input_files(saved | {"buffer": misspelt})
+    expect(dialog).to_contain_text('Step "a" has "needs", which is not known.')
     dialog.get_by_label("Plan file").set_input_files(saved)
     expect(node(dialog, "end, Tadpole, after bad, slow, a")).to_be_visible()
     press(dialog, "Start mission")

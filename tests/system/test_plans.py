@@ -100,6 +100,7 @@ def test_a_step_waits_for_its_own_dependencies_only(shared):
         ([step("a"), step("b", agent="Nobody")], '"b" is for agent "Nobody"'),
         ([step("a"), step("a")], 'Two steps are called "a"'),
         ([step("a"), {"id": "b", "task": "{{a}}"}], '"b" quotes {{a}}'),
+        ([step("a"), step("b", needs=["a"])], '"needs" is not known'),
         ([], "1 to 5000 steps"),
     ],
 )
@@ -113,6 +114,24 @@ def test_a_bad_plan_is_refused_by_name_whoever_made_it(shared, listed, cause):
     mission = shared.complete("1", review_plan=True)
     assert cause in mission["result"]
     assert len(mission["runs"]) == 1
+
+
+def test_a_plan_may_be_as_large_as_promised_and_slips_are_pointed_out(shared):
+    many = [step(f"s{n}") for n in range(4999)]
+    last = step("end", *(one["id"] for one in many), task="{{s1}} {{input}} {{typo}}")
+
+    checked = shared.post("/v1/plans/check", {"steps": [*many, last]})
+
+    assert checked["warnings"] == [
+        'Step "end" has {{typo}}, which is no step, so it stays as it is.'
+    ]
+    over = shared.http.post("/v1/plans/check", json={"steps": [*many, last, step("more")]})
+    assert "at most 5000" in over.json()["detail"]
+    unseen = {"message": "Go.", "review_plan": True, "steps": [step("a")]}
+    assert (
+        '"review_plan" or "steps"'
+        in shared.http.post("/v1/agents/1/tasks", json=unseen).json()["detail"]
+    )
 
 
 def test_an_agent_plans_again_within_bounds_and_keeps_what_was_done(shared):
@@ -144,6 +163,7 @@ def test_the_operator_edits_a_plan_before_it_runs(shared):
     path = f"/v1/missions/{mission_id}/plan"
 
     assert draft["status"] == "review"
+    shared.put(path, {"steps": draft["steps"]})  # as it was shown
     assert shared.http.put(path, json={"steps": [step("x", "x")]}).status_code == 422
     assert shared.http.put(path, json={"steps": [step("mine", agent="3")]}).json()["edited"]
     assert not asked(shared.provider)
@@ -173,6 +193,7 @@ def test_only_what_failed_is_retried(shared):
     assert again["budget_tokens"] == 900000
     assert asked(shared.provider) == {"flaky": 2, "bad": 3, "last": 1, "held": 1}
     assert "<flaky>" in shared.provider.requests[-2].task
+    shared.post("/v1/plans/check", {"steps": plans(shared, again["id"])[0]["steps"]})
     assert shared.http.post(f"/v1/missions/{again['id']}/retry").status_code == 409
 
 

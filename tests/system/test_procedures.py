@@ -146,18 +146,19 @@ def test_a_batch_survives_a_power_cut_and_retries_only_its_failures(engine, prov
 def test_a_batchs_table_has_its_columns_and_no_formulas(shared):
     answers = {
         "in/a": 'Here:\n```json\n{"Who": "=HYPERLINK(\\"x\\"), é", "total": -12.5}\n```',
-        "in/b": json.dumps({"who": " @SUM(1)\r\n", "total": "-3,50"}),
+        "in/b": json.dumps({"who": " @SUM(1)\r\n", "total": "-3,50", "status": "paid"}),
         "in/c": "+1 for this",
     }
     for name in answers:
         shared.http.put(f"/v1/clusters/cl-command/files/{name}", content="x").raise_for_status()
     shared.provider.script = lambda request: say(answers[file_of(request)])
 
-    mission = shared.complete("2", batch={"pattern": "in/*", "columns": ["who", "total"]})
+    mission = shared.complete("2", batch={"pattern": "in/*", "columns": ["who", "total", "Status"]})
 
     a, b, c = table_of(shared, mission["id"])
     assert (a["who"], a["total"]) == ('\'=HYPERLINK("x"), é', "-12.5")
     assert (b["who"], b["total"]) == ("' @SUM(1)\r\n", "-3,50")
+    assert (b["status"], b["Status (found)"]) == ("completed", "paid")
     assert (c["result"], c["who"]) == ("'+1 for this", "")
     assert "not a JSON object" in c["error"]
     assert shared.get("/v1/clusters/cl-command/files", pattern="in/[ab]")["total"] == 2
@@ -165,3 +166,9 @@ def test_a_batchs_table_has_its_columns_and_no_formulas(shared):
         "/v1/agents/2/tasks", json={"message": "Go.", "batch": {"pattern": "*.z"}}
     )
     assert "No file in cluster cl-command matches" in none.json()["detail"]
+
+    poor = {"message": "Go.", "batch": {"pattern": "in/*"}, "budget_tokens": 1}
+    reply = shared.post("/v1/agents/1/tasks", poor)
+    error = shared.wait(reply["mission_id"], ["budget_exceeded"])["error"]
+    assert "lacks the skill read_file" in reply["warnings"][0]
+    assert error.count("ran out of budget") == 1 and error.endswith("2 more did not complete.")

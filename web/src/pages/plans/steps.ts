@@ -56,6 +56,14 @@ export const standingOfStep = (status: StepStatus): string =>
 
 const refusal = (text: string) => new ApiError(text, 422);
 
+/** What the API takes in a step, and what it shows one with. A misspelt member must not be lost. */
+const MEMBERS = new Set(
+  `id task agent agent_id depends_on dependencies retries config title agent_name status tries
+  run_id mission_id carried output error cost_usd started_at finished_at`.split(/\s+/),
+);
+const isMember = (name: string) =>
+  MEMBERS.has(name.replace(/[A-Z]/g, (big) => `_${big.toLowerCase()}`));
+
 function stepOf(given: unknown, at: number): Written {
   const step = (given ?? {}) as Record<string, unknown>;
   const { id, task, retries, config } = step;
@@ -64,6 +72,11 @@ function stepOf(given: unknown, at: number): Written {
 
   if ((typeof id !== "string" && typeof id !== "number") || typeof task !== "string")
     throw refusal(`Step ${at + 1} needs an "id" and a "task", both as text.`);
+  const unknown = Object.keys(step).find((name) => !isMember(name));
+  if (unknown !== undefined)
+    throw refusal(
+      `Step "${id}" has "${unknown}", which is not known. Use: id, task, agent, depends_on, retries.`,
+    );
   if (!Array.isArray(needs)) throw refusal(`The "depends_on" of step "${id}" must be a list.`);
   return {
     id: `${id}`,
