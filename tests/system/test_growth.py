@@ -65,6 +65,7 @@ def test_a_large_pulse_is_the_same_compressed_or_not(shared):
     helpers = [f"helper-{number}" for number in range(40)]
     spawn = call("spawn_subagent", agent_ids=[*helpers, "3"], message="Work.")
     shared.provider.script = team({"2": steps(spawn)}, others=say("Done.").after(gate))
+    shared.put("/v1/agents/2", {"budget_usd": 10})  # enough to hold for 82 calls at once
     missions = [shared.send("2"), shared.send("2")]
     gate.wait_for(82)
 
