@@ -287,7 +287,7 @@ static const char *list_beneath(struct folder *folder, const char *path, const c
 
 json_t *folder_list(const json_t *input, const atomic_bool *stopped)
 {
-    struct folder folder = {.entries = json_array(), .stopped = stopped};
+    struct folder folder = {.path = "", .data = "", .entries = json_array(), .stopped = stopped};
     const char *why = find(input, &folder);
 
     if (!why)
@@ -323,7 +323,7 @@ static const char *hash_file(int fd, const char *seed, unsigned char hash[SHA256
 
 json_t *folder_open_file(const json_t *input, const atomic_bool *stopped)
 {
-    struct folder folder = {0};
+    struct folder folder = {.path = "", .data = ""};
     unsigned char hash[SHA256_BYTES];
     const char *why = find(input, &folder);
 
