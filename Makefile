@@ -121,9 +121,14 @@ format: $(VENV)/ready ## Format the C, Python and TypeScript
 test-live: all $(VENV)/ready ## Run missions against real models, in Ollama and llama.cpp
 	$(PYTEST) -s tests/live
 
+# What only some benchmarks need is not installed for the others.
+for_benches = $(if $(filter $(1),$(or $(ONLY),$(1))),$(2))
+
 bench: ## Measure speed (option: ONLY, the names of some benchmarks)
 	@scripts/dependencies.sh bench
-	@$(MAKE) -s -j$(JOBS) all $(BUILD)/bench/model $(VENV)/ready build/peers/ready
+	@$(MAKE) -s -j$(JOBS) all $(BUILD)/bench/model $(BUILD)/bench/searcher $(VENV)/ready \
+		$(call for_benches,turns,build/peers/ready) \
+		$(call for_benches,recall search search-million stalls,build/retrieval/ready)
 	$(VENV)/bin/python -m tests.bench $(ONLY)
 
 chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
@@ -163,8 +168,8 @@ $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
 	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8)
 
-$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(LIB) | $(BUILD)/bench
-	$(LINK)
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(STORE) $(LIB) | $(BUILD)/bench
+	$(LINK) $(call libs,sqlite3) $(HASHES)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -200,10 +205,10 @@ $(SERVERS): tests/servers/package-lock.json
 	cd $(<D) && npm ci --ignore-scripts --no-update-notifier --loglevel=error >/dev/null
 	@touch $@
 
-# The runtimes that "make bench" compares with. Their pins would clash with the tests' own.
-build/peers/ready: tests/bench/peers/requirements.txt
-	python3 -m venv build/peers
-	build/peers/bin/pip install --quiet -r $<
+# What "make bench" compares with, and its embedder. Their pins would clash with the tests' own.
+build/peers/ready build/retrieval/ready: build/%/ready: tests/bench/%/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	@touch $@
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -30,6 +30,8 @@ struct vectors {
     dot_fn *dot;
 };
 
+static bool avoiding_avx2;
+
 int compare_ids(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
@@ -89,13 +91,18 @@ __attribute__((target("avx2"))) static int32_t dot_avx2(const int8_t *row, const
 }
 #endif
 
-struct vectors *vectors_new(size_t dimensions, UNUSED bool portable)
+void vectors_avoid_avx2(bool avoid)
+{
+    avoiding_avx2 = avoid;
+}
+
+struct vectors *vectors_new(size_t dimensions)
 {
     struct vectors *set = xalloc(sizeof *set);
 
     *set = (struct vectors){dimensions, (dimensions + LANE - 1) / LANE * LANE, .dot = dot_portable};
 #ifdef __x86_64__
-    if (!portable && __builtin_cpu_supports("avx2"))
+    if (!avoiding_avx2 && __builtin_cpu_supports("avx2"))
         set->dot = dot_avx2;
 #endif
     return set;

@@ -21,9 +21,12 @@ MUST_USE bool vector_normalise(float *vector, size_t dimensions);
 
 float vector_dot(const float *a, const float *b, size_t dimensions);
 
-/* The caller frees it. Scans use AVX2 if the processor has it, unless `portable`. */
-struct vectors *vectors_new(size_t dimensions, bool portable);
+/* The caller frees it. Scans use AVX2 if the processor has it. */
+struct vectors *vectors_new(size_t dimensions);
 void vectors_free(struct vectors *set);
+
+/* For tests and benchmarks: sets made from now on scan as other processors do. */
+void vectors_avoid_avx2(bool avoid);
 
 /* Copies a vector. Its `group` lets a scan leave it out. */
 void vectors_add(struct vectors *set, int64_t id, int64_t group, const float *vector);

@@ -54,7 +54,7 @@ void vector_search_load(struct vector_search *search, int64_t space, size_t dime
         vectors_free(search->set);
         *search = (struct vector_search){search->db, .space = space, .dimensions = dimensions};
         if (dimensions > 0 && dimensions <= MOST_DIMENSIONS)
-            search->set = vectors_new(dimensions, false);
+            search->set = vectors_new(dimensions);
     }
     while (search->set &&
            db_each(search->db, hold, search,

@@ -20,7 +20,9 @@ from . import (
     idle,
     plans,
     pulse,
+    recall,
     rest,
+    search,
     turns,
 )
 from .figure import Figure
@@ -37,6 +39,10 @@ BENCHMARKS = {
     "rest": rest,
     "pulse": pulse,
     "growth": growth,
+    "recall": recall,
+    "search": search.Speed(100_000, under=10),
+    "search-million": search.Speed(1_000_000),
+    "stalls": search.Stalls(),
     "killed": failover.Killed,
     "frozen": failover.Frozen,
     "gateway": gateway,

@@ -139,9 +139,13 @@ static void the_nearest_vectors_are_exact_as_passages_come_and_go(UNUSED void **
 static void both_kinds_of_scan_agree(UNUSED void **state)
 {
     struct neighbour nearest[2][20];
-    struct vectors *sets[] = {vectors_new(DIMENSIONS, false), vectors_new(DIMENSIONS, true)};
+    struct vectors *sets[2];
     const float *query = random_vector();
 
+    for (size_t i = 0; i < 2; i++) {
+        vectors_avoid_avx2(i == 0);
+        sets[i] = vectors_new(DIMENSIONS);
+    }
     for (int64_t id = 0; id < 200; id++) {
         const float *vector = random_vector();
         for (size_t i = 0; i < 2; i++)
