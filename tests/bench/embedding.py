@@ -30,7 +30,7 @@ def choose(engine, address):
 def is_busy(engine):
     state = engine.get("/v1/memory")["state"]
     assert state in ("indexing", "ready"), engine.get("/v1/memory")
-    syncing = any(source["status"] == "syncing" for source in engine.get_all("/v1/sources"))
+    syncing = any(source["status"] == "syncing" for source in engine.get("/v1/sources"))
     return syncing or engine.get("/v1/memory")["pending"] > 0 or state == "indexing"
 
 

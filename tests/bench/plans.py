@@ -66,7 +66,7 @@ def saved_by_fast_path(engine, provider, tasks):
 
 def measure(folder):
     with Provider() as provider, Engine(folder, {}, programs=RELEASE_BIN) as engine:
-        engine.start().connect(provider)
+        engine.start().connect(provider).put("/v1/agents/2", {"budget_usd": 1000})
         beyond = [beyond_critical_path(engine, provider, seed) for seed in range(RUNS)]
         tasks = ["Find the planets' sizes.", "Draft the answer.", "Check the answer."]
         three = saved_by_fast_path(engine, provider, tasks)
