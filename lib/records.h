@@ -37,13 +37,17 @@
  *   child_ended       mail    {call, run, child, status, text, findings?}
  *   step              mail    {plan, step, status, run?, child?, note?}; see the store's plans.h
  *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
- *   finished          intent  {result | error}; stored as {status, error, text_hash}
+ *   forked            keeper  {mission, run, turn, ...}: what came before is another mission's
+ * work; see the worker's forked.h finished          intent  {result | error}; stored as {status,
+ * error, text_hash}
  *
  * A usage is {input, output, cached?, cache_write?, reasoning?, estimated?}, in tokens. `input`
  * includes the next two, and `output` includes `reasoning`. `ms` is how long the call took, and
  * `first_ms` how long until the first byte of its reply. `status` is the HTTP one, even 200.
  * The keeper adds "cost", in micro-dollars, to whichever record settles a model call.
  * It adds "notices", news of the run's models for the operator, to its answer to a model_call.
+ * A record that a fork copied is `inherited`, and has no cost. Its `origin` is {mission_id, id, at,
+ * cost?} of the entry that was first made of it.
  * "call" is a tool call's position in the latest model_reply. */
 #ifndef TP_RECORDS_H
 #define TP_RECORDS_H
@@ -68,6 +72,7 @@
     X(RECORD_CHILD_ENDED, "child_ended")                                                           \
     X(RECORD_STEP, "step")                                                                         \
     X(RECORD_INTERRUPTED, "interrupted")                                                           \
+    X(RECORD_FORKED, "forked")                                                                     \
     X(RECORD_FINISHED, "finished")
 
 /* How a run's error begins while the engine is set to call no model. */

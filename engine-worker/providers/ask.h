@@ -29,6 +29,7 @@ struct ask_turn {
     const char *raw;       /* JSON that the protocol kept to replay, such as signed thinking */
     const struct ask_call *calls;
     size_t call_count;
+    const char *instruction; /* what the user says after it, or NULL */
 };
 
 struct ask {

@@ -115,6 +115,21 @@ json_t *dialogue_result_images(const struct ask_turn *turn, const struct dialect
     return NULL;
 }
 
+/* A chat template may insist that roles alternate, so this joins a user's plain message. */
+static void add_instruction(json_t *messages, const char *instruction, const json_t *route,
+                            const struct dialect *dialect)
+{
+    json_t *last = json_array_get(messages, json_array_size(messages) - 1);
+
+    if (text_is(json_str(last, "role"), "user") && json_str(last, "content")) {
+        PUT(last, "content", strf("%s\n\n%s", json_str(last, "content"), instruction));
+        return;
+    }
+    if (text_is(json_str(last, "role"), "tool") && quirk_on(route, "no_user_after_tool"))
+        PUSH(messages, dialect->answer("I have the results.", route));
+    PUSH(messages, dialect->user(instruction, NULL, 0));
+}
+
 json_t *dialogue_messages(const struct ask *ask, const json_t *route, const struct dialect *dialect)
 {
     bool constrained = constrained_applies(ask, route);
@@ -141,6 +156,8 @@ json_t *dialogue_messages(const struct ask *ask, const json_t *route, const stru
             struct ask_turn portable = portable_turn(*turn, used, route, dialect);
             dialect->turn(messages, &portable, route);
         }
+        if (turn->instruction)
+            add_instruction(messages, turn->instruction, route, dialect);
     }
     return messages;
 }

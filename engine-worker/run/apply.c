@@ -2,6 +2,7 @@
 #include <utlist.h>
 
 #include "engine-worker/run/compact.h"
+#include "engine-worker/run/forked.h"
 #include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
 #include "lib/buf.h"
@@ -466,6 +467,10 @@ void run_apply(struct run_state *state, const json_t *record)
         break;
     case RECORD_INTERRUPTED:
         apply_interrupted(state);
+        break;
+    case RECORD_FORKED:
+        apply_interrupted(state);
+        forked_apply(state, record);
         break;
     default:
         if (json_get(record, "call"))

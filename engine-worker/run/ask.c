@@ -1,6 +1,7 @@
 #include "engine-worker/run/ask.h"
 
 #include "engine-worker/run/compact.h"
+#include "engine-worker/run/forked.h"
 #include "lib/text.h"
 
 #define UNSEEN "\n[An image is left out here, since you cannot see images. Say so if it matters.]"
@@ -36,8 +37,9 @@ static struct ask_turn show_turn(const struct run_state *state, const struct tur
                                      call->failed,
                                      unseen ? NULL : call->image};
     }
-    return (struct ask_turn){turn->text, own ? turn->reasoning : NULL, own ? turn->raw : NULL,
-                             calls, turn->call_count};
+    return (struct ask_turn){
+        turn->text,       own ? turn->reasoning : NULL,    own ? turn->raw : NULL, calls,
+        turn->call_count, .instruction = turn->instruction};
 }
 
 static json_t *shown_history(const struct run_state *state)
@@ -79,7 +81,8 @@ struct ask run_ask(const struct run_state *state)
     return (struct ask){
         .system = system_for(state, slot),
         .history = shown_history(state),
-        .task = strf("%s%s%s", state->task, unseen ? UNSEEN : "", text_or(state->note, "")),
+        .task = strf("%s%s%s%s", state->task, unseen ? UNSEEN : "",
+                     forked_early_instructions(state), text_or(state->note, "")),
         .images = state->images,
         .image_count = unseen ? 0 : state->image_count,
         .turns = turns,

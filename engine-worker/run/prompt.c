@@ -4,6 +4,7 @@
 
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/persona.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "lib/tools.h"
@@ -41,32 +42,13 @@ static json_t *offered_tools(const json_t *brief, bool *delegates)
     return names;
 }
 
-/* A slot with no prompt of its own has the primary's, and that the agent's description. */
-static const char *own_prompt(const json_t *brief, const json_t *slot)
-{
-    const json_t *primary = json_array_get(json_get(brief, "slots"), 0);
-    const char *text =
-        text_or(json_str(slot, "system_prompt"),
-                text_or(json_str(primary, "system_prompt"), json_str(brief, "description")));
-
-    if (json_bool(brief, "ephemeral"))
-        text = "You were recruited for one task. Do it, and answer with what you found.";
-    return text_blank(text) ? "" : strf("\n\n%s", text);
-}
-
-static const char *introduction(const json_t *brief)
-{
-    return strf("You are %s (id %s), %s.", json_str(brief, "name"), json_str(brief, "id"),
-                text_or(json_str(brief, "role"), "an agent"));
-}
-
 static const char *system_prompt(const json_t *brief, const char *own, bool delegates)
 {
     struct buf prompt = BUF(MOST_PROMPT_BYTES);
     const char *mode = json_str(brief, "mode");
     char stamp[CLOCK_STAMP_SIZE];
 
-    buf_printf(&prompt, "%s%s", introduction(brief), own);
+    buf_printf(&prompt, "%s%s", persona_introduction(brief), own);
     add_section(&prompt, "Instructions from the caller:\n", json_str(brief, "instructions"));
     add_section(&prompt, "", json_str(brief, "background"));
     add_section(&prompt, "", json_str(brief, "identity"));
@@ -128,7 +110,7 @@ static void add_other_slots(json_t *record, const json_t *brief, const json_t *f
     bool any = false;
 
     EACH (slot, json_get(brief, "slots")) {
-        const char *prompt = own_prompt(brief, slot);
+        const char *prompt = persona_prompt(brief, slot);
         bool listed = json_is_object(slot) && slot != first;
 
         PUSH(others, listed ? OBJECT(KV("prompt", text_is(prompt, own) ? NULL : prompt),
@@ -138,8 +120,8 @@ static void add_other_slots(json_t *record, const json_t *brief, const json_t *f
     }
     if (!any)
         return;
-    PUSH(range, (int64_t)strlen(introduction(brief)));
-    PUSH(range, (int64_t)(strlen(introduction(brief)) + strlen(own)));
+    PUSH(range, (int64_t)strlen(persona_introduction(brief)));
+    PUSH(range, (int64_t)(strlen(persona_introduction(brief)) + strlen(own)));
     PUT(record, "slots", others);
     PUT(record, "prompt_at", range);
 }
@@ -149,7 +131,7 @@ json_t *prompt_start(const json_t *brief)
     static const char *const passed_on[] = {"history", "images", "only_call"};
     int64_t number = max64(json_int(brief, "first_slot"), 1);
     const json_t *slot = json_array_get(json_get(brief, "slots"), (size_t)number - 1);
-    const char *own = own_prompt(brief, slot);
+    const char *own = persona_prompt(brief, slot);
     bool delegates = false;
     json_t *offered = offered_tools(brief, &delegates);
     json_t *record =

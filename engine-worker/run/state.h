@@ -84,6 +84,7 @@ struct turn {
     bool cut_off;
     struct call *calls;
     size_t call_count, done_count;
+    const char *instruction; /* the operator's, after its results; or NULL. See forked.h */
     struct turn *next;
 };
 
@@ -110,6 +111,7 @@ struct run_state {
     int64_t length; /* records applied */
 
     const char *system, *task;
+    const char *instruction;       /* as a turn's, but before the first */
     size_t prompt_from, prompt_to; /* the part of `system` that a slot's own prompt replaces */
     struct slot slots[OWN_SLOTS];
     const char *history; /* JSON: the conversation before the task, as [{message, answer}] */
