@@ -75,3 +75,32 @@ struct hash frontier_root(const struct frontier *frontier)
     }
     return root;
 }
+
+int64_t merkle_left_width(int64_t width)
+{
+    int64_t left = 1;
+
+    while (left < width - left)
+        left *= 2;
+    return left;
+}
+
+static struct hash prove(const struct merkle_proof *proof, size_t *next, int64_t after,
+                         int64_t last)
+{
+    if (*next == proof->count || proof->known[*next].number > last)
+        return proof->other(proof->context, after, last);
+    if (last - after == 1)
+        return proof->known[(*next)++].hash;
+
+    int64_t middle = after + merkle_left_width(last - after);
+    struct hash left = prove(proof, next, after, middle);
+    return merkle_node(left, prove(proof, next, middle, last));
+}
+
+struct hash merkle_prove(const struct merkle_proof *proof, int64_t size)
+{
+    size_t next = 0;
+
+    return prove(proof, &next, 0, size);
+}

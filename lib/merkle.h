@@ -29,4 +29,24 @@ struct frontier {
 struct hash frontier_add(struct frontier *frontier, struct hash leaf);
 struct hash frontier_root(const struct frontier *frontier);
 
+/* How many of a node's leaves, which are at least two, lie under its left child. */
+int64_t merkle_left_width(int64_t width);
+
+/* Proves many leaves at once. Leaves count from 1, and `known` is in rising order. */
+struct merkle_proof {
+    struct known_leaf {
+        int64_t number;
+        struct hash hash;
+    } * known;
+    size_t count;
+
+    /* Gives the node over leaves (after, last]. It is called for each largest subtree that holds
+     * no known leaf, from left to right. */
+    struct hash (*other)(void *context, int64_t after, int64_t last);
+    void *context;
+};
+
+/* The root of a tree of `size` leaves. No known leaf may lie beyond it. */
+struct hash merkle_prove(const struct merkle_proof *proof, int64_t size);
+
 #endif

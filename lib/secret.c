@@ -11,6 +11,7 @@
 #include "lib/text.h"
 
 #define MOST_ID_BYTES 16
+#define SALT_BYTES 8
 #define KEPT 8
 #define MOST_KEPT_BYTES KIB
 
@@ -71,6 +72,19 @@ char *secret_uuid(void)
 
     return strf("%.8s-%.4s-4%.3s-%c%.3s-%.12s", hex, hex + 8, hex + 13, "89ab"[variant % 4],
                 hex + 17, hex + 20);
+}
+
+char *secret_salted(const char *json)
+{
+    unsigned char salt[SALT_BYTES];
+    char *text = scope_alloc_raw(strlen(json) + 4 * sizeof salt + 1);
+    char *end = stpcpy(text, json);
+
+    draw(salt, sizeof salt);
+    for (size_t bit = 0; bit < 8 * sizeof salt; bit += 2)
+        *end++ = " \t\n\r"[salt[bit / 8] >> bit % 8 & 3];
+    *end = '\0';
+    return text;
 }
 
 uint32_t secret_random_below(uint32_t limit)

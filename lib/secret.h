@@ -11,6 +11,10 @@ char *secret_random_hex(size_t bytes);
 char *secret_uuid(void);
 uint32_t secret_random_below(uint32_t limit);
 
+/* JSON text followed by 64 random bits, written as white space that every parser skips. Its hash
+ * then cannot confirm a guess at what it says. */
+char *secret_salted(const char *json);
+
 /* SHA-256, as hex. */
 char *secret_hash(const void *bytes, size_t len);
 

@@ -21,7 +21,7 @@ struct leaf {
     const char *content_hash;
 };
 
-static struct hash hash_of(const struct leaf *leaf)
+static const char *text_of(const struct leaf *leaf)
 {
     json_t *parts = json_array();
 
@@ -32,12 +32,22 @@ static struct hash hash_of(const struct leaf *leaf)
     PUSH(parts, leaf->subject);
     PUSH(parts, leaf->journal);
     PUSH(parts, leaf->content_hash);
-    return merkle_leaf(json_text(parts));
+    return json_text(parts);
+}
+
+static struct hash hash_of(const struct leaf *leaf)
+{
+    return merkle_leaf(text_of(leaf));
 }
 
 struct hash audit_leaf(const json_t *row)
 {
-    return hash_of(&(struct leaf){json_int(row, "seq"), json_int(row, "at"), json_str(row, "kind"),
+    return merkle_leaf(audit_leaf_text(row));
+}
+
+const char *audit_leaf_text(const json_t *row)
+{
+    return text_of(&(struct leaf){json_int(row, "seq"), json_int(row, "at"), json_str(row, "kind"),
                                   json_str(row, "actor"), json_str(row, "subject"),
                                   json_int(row, "journal"), json_str(row, "content_hash")});
 }
@@ -109,7 +119,15 @@ static void add(struct db *db, const char *kind, const char *actor, const char *
 void audit_add(struct db *db, const char *kind, const char *actor, const char *subject,
                const json_t *content)
 {
-    add(db, kind, actor, subject, 0, json_text(content));
+    add(db, kind, actor, subject, 0, secret_salted(json_text(content)));
+}
+
+struct audit_seal audit_seal(struct db *db, const char *mission_id, const char *content)
+{
+    add(db, AUDIT_EVIDENCE, ACTOR_ENGINE, mission_id, 0, content);
+
+    int64_t seq = audit_size(db);
+    return (struct audit_seal){seq, db_int(db, "SELECT at FROM audit WHERE seq = ?", seq)};
 }
 
 static bool is_secret(const char *name)

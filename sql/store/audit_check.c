@@ -227,10 +227,13 @@ static struct hash subtree(struct db *db, int64_t after, int64_t last, const jso
                 ? row
                 : db_row(db, "SELECT " AUDIT_LEAF_COLUMNS " FROM audit a WHERE seq = ?", last));
 
-    int64_t left = 1;
-    while (left * 2 < width)
-        left *= 2;
+    int64_t left = merkle_left_width(width);
     return merkle_node(subtree(db, after, after + left, row), subtree(db, after + left, last, row));
+}
+
+struct hash audit_node(struct db *db, int64_t after, int64_t last)
+{
+    return subtree(db, after, last, NULL);
 }
 
 json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,

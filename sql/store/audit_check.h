@@ -5,6 +5,7 @@
 #ifndef TP_AUDIT_CHECK_H
 #define TP_AUDIT_CHECK_H
 
+#include "lib/merkle.h"
 #include "sql/db.h"
 
 /* The subject of the entry left when a person has the engine sign a log that it could not trust. */
@@ -20,6 +21,9 @@ bool audit_was_just_accepted(struct db *db);
 
 /* Only whether the head is signed and the stored tree leads to it; quick. */
 bool audit_head_holds(struct db *db, const json_t *head, const char *public_key);
+
+/* The hash of entries (after, last], which must be a node of some tree, from stored peaks. */
+struct hash audit_node(struct db *db, int64_t after, int64_t last);
 
 /* Entries, newest first: [{seq, at, kind, actor, subject, mission_id, run_id, event, detail,
  * content_hash, is_verified, awaits_signature}]. `event` is a journal record's kind. is_verified

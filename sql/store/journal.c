@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/records.h"
+#include "lib/secret.h"
 #include "lib/untrusted.h"
 #include "sql/memo.h"
 #include "sql/store/audit.h"
@@ -23,7 +24,7 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
                               .run = run->id,
                               .seq = journal_length(db, run->id),
                               .at = clock_now(),
-                              .text = json_text(record)};
+                              .text = secret_salted(json_text(record))};
 
     if (record_kind(record) == RECORD_TOOL_RESULT)
         tool_stats_note(db, run->id, record, row.at);

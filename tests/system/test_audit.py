@@ -155,6 +155,15 @@ def test_the_root_follows_from_the_documented_format(stopped):
         assert sha256(content.encode()).hex() == content_hash
 
 
+def test_a_right_guess_at_an_entry_does_not_give_its_hash(stopped):
+    query = "SELECT coalesce(content, record) FROM audit LEFT JOIN journal j ON j.id = journal"
+    texts = [text for (text,) in sql(stopped, query)]
+    salts = {text[len(text.rstrip()) :] for text in texts}
+
+    assert len(salts) == len(texts)
+    assert {len(salt) for salt in salts} == {32}
+
+
 def edit_an_entry(engine):
     sql(engine, "UPDATE audit SET actor = 'somebody' WHERE seq = 3")
 

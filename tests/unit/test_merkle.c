@@ -62,6 +62,32 @@ static void the_frontier_agrees_with_the_recursion(UNUSED void **state)
     }
 }
 
+static struct hash other_node(void *covered, int64_t after, int64_t last)
+{
+    *(int64_t *)covered += last - after;
+    return reference(after, last - after);
+}
+
+static void any_leaves_prove_the_root_and_a_wrong_one_does_not(UNUSED void **state)
+{
+    struct known_leaf known[MOST_LEAVES];
+
+    for (int64_t size = 1; size <= MOST_LEAVES; size++) {
+        int64_t covered = 0;
+        size_t sparseness = 1 + unit_below(12);
+        struct merkle_proof proof = {known, 0, other_node, &covered};
+
+        for (int64_t number = 1; number <= size; number++)
+            if (unit_below(sparseness) == 0 || (number == size && proof.count == 0))
+                known[proof.count++] = (struct known_leaf){number, leaf(number - 1)};
+        assert_text(hash_text(merkle_prove(&proof, size)), hash_text(reference(0, size)));
+        assert_int_equal(covered + (int64_t)proof.count, size);
+
+        known[unit_below(proof.count)].hash = leaf(size);
+        assert_false(hash_is(merkle_prove(&proof, size), hash_text(reference(0, size))));
+    }
+}
+
 static void only_the_whole_hex_names_a_hash(UNUSED void **state)
 {
     const char *hex = hash_text(leaf(0));
@@ -106,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(leaves_and_the_empty_tree_hash_as_the_standard_says),
         TEST(the_frontier_agrees_with_the_recursion),
+        TEST(any_leaves_prove_the_root_and_a_wrong_one_does_not),
         TEST(only_the_whole_hex_names_a_hash),
         TEST(a_head_verifies_under_its_key_alone),
         TEST(a_changed_head_does_not_verify),
