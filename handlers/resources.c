@@ -17,6 +17,7 @@ const struct resource resources[] = {
     {"Agents", agent_routes},
     {"Missions", task_routes},
     {"Missions", mission_routes},
+    {"Missions", receipt_routes},
     {"Plans", plan_routes},
     {"Procedures", procedure_routes},
     {"Saved workflows", flow_routes},

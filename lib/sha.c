@@ -3,6 +3,7 @@
 /* The newer interface would load and keep all of libcrypto's providers, in every program. */
 #define OPENSSL_API_COMPAT 10101
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include "lib/arena.h"
 
@@ -14,6 +15,20 @@ void sha256(unsigned char out[SHA256_BYTES], const void *first, size_t first_len
     if (!SHA256_Init(&state) || !SHA256_Update(&state, first, first_len) ||
         !SHA256_Update(&state, second, second_len) || !SHA256_Final(out, &state))
         fatal("cannot compute a hash");
+}
+
+bool sha256_of_file(unsigned char out[SHA256_BYTES], int fd, size_t most, size_t *len)
+{
+    char piece[32 * KIB];
+    SHA256_CTX state;
+    ssize_t got = 0;
+    bool ok = SHA256_Init(&state);
+
+    for (*len = 0; ok && (got = pread(fd, piece, sizeof piece, (off_t)*len)) > 0;) {
+        *len += (size_t)got;
+        ok = *len <= most && SHA256_Update(&state, piece, (size_t)got);
+    }
+    return ok && got == 0 && SHA256_Final(out, &state);
 }
 
 char *sha256_text(const unsigned char hash[SHA256_BYTES])

@@ -3,13 +3,17 @@
 #ifndef TP_SHA_H
 #define TP_SHA_H
 
-#include <stddef.h>
+#include "lib/base.h"
 
 #define SHA256_BYTES 32
 
 /* The hash of `first` followed by `second`. Either may be empty. */
 void sha256(unsigned char out[SHA256_BYTES], const void *first, size_t first_len,
             const void *second, size_t second_len);
+
+/* The hash and length of a file, from its start. False if it cannot be read, or is longer than
+ * `most`. It leaves the descriptor's offset alone. */
+MUST_USE bool sha256_of_file(unsigned char out[SHA256_BYTES], int fd, size_t most, size_t *len);
 
 /* In lower case, in scope. It takes no care over timing, so it is not for secrets. */
 char *sha256_text(const unsigned char hash[SHA256_BYTES]);

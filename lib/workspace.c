@@ -38,8 +38,7 @@ static bool refuse_escape(const char *path, struct error *err)
                 text_clip(path, 200));
 }
 
-/* The path with no empty or "." parts; "" for the workspace itself. On failure: NULL. */
-static char *clean_path(const char *path, struct error *err)
+char *workspace_clean_path(const char *path, struct error *err)
 {
     json_t *parts = json_array();
     char *rest = NULL;
@@ -106,7 +105,7 @@ static int open_beneath(const char *cluster, const char *clean, int flags, struc
 int workspace_open(const char *cluster, const char *path, struct error *err)
 {
     struct stat status;
-    const char *clean = clean_path(path, err);
+    const char *clean = workspace_clean_path(path, err);
     int fd = clean ? open_beneath(cluster, clean, 0, err) : -1;
 
     if (fd < 0 || (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)))
@@ -218,7 +217,7 @@ static bool displace(struct draft *draft, struct error *err)
 bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
 {
     const char *name = NULL;
-    const char *clean = clean_path(path, err);
+    const char *clean = workspace_clean_path(path, err);
 
     /* Models try this to make a folder, and a file of that name would then be in their way. */
     if (clean && *clean && text_ends(path, "/"))
@@ -237,7 +236,7 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
 bool workspace_delete(const char *cluster, const char *path, struct error *err)
 {
     const char *name = NULL;
-    const char *clean = clean_path(path, err);
+    const char *clean = workspace_clean_path(path, err);
     int dir = clean ? open_parent(cluster, clean, false, &name, err) : -1;
     if (dir < 0)
         return false;
@@ -254,7 +253,7 @@ bool workspace_delete(const char *cluster, const char *path, struct error *err)
 json_t *workspace_versions(const char *cluster, const char *path, size_t most, bool *more,
                            struct error *err)
 {
-    const char *clean = clean_path(text_or(path, ""), err);
+    const char *clean = workspace_clean_path(text_or(path, ""), err);
 
     return clean ? versions_list(cluster, text_or(clean, NULL), most, more) : NULL;
 }
@@ -336,7 +335,7 @@ static bool walk(const char *cluster, const char *path, struct listing *listing,
                  struct error *err)
 {
     struct stat status;
-    const char *clean = clean_path(text_or(path, ""), err);
+    const char *clean = workspace_clean_path(text_or(path, ""), err);
     int fd = clean ? open_beneath(cluster, clean, 0, err) : -1;
 
     if (fd < 0)
@@ -387,4 +386,22 @@ const char *workspace_mark(const char *cluster, const char *path)
     const char *marks = buf_finish(&listing.marks);
 
     return sure ? secret_hash(marks, strlen(marks)) : NULL;
+}
+
+static void stamp(struct listing *listing, const char *path, const struct stat *status)
+{
+    PUT(listing->files, text_repair(path, strlen(path)),
+        strf("%ju %jd %jd.%ld", (uintmax_t)status->st_ino, (intmax_t)status->st_size,
+             (intmax_t)status->st_ctime, status->st_ctim.tv_nsec));
+    listing->changed_at = (time_t)max64(listing->changed_at, status->st_ctime);
+}
+
+json_t *workspace_stamps(const char *cluster, size_t most, bool *more, bool *fresh)
+{
+    struct listing listing = {stamp, .most = most, .files = json_object()};
+    struct error ignored;
+
+    *more = !walk(cluster, NULL, &listing, false, &ignored) || listing.more;
+    *fresh = listing.changed_at * SECOND >= clock_now() - SETTLED_MS;
+    return listing.files;
 }

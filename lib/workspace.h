@@ -14,6 +14,10 @@
  * replaced or deleted. If it says no, that call fails. Set it before any thread writes. */
 void workspace_guard(bool (*may_change)(void));
 
+/* The path with no empty or "." parts, in scope; "" for the workspace itself. It touches no file.
+ * On failure: NULL. */
+char *workspace_clean_path(const char *path, struct error *err);
+
 /* Opens a regular file for reading. The caller closes it. On failure: -1. */
 MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
 
@@ -42,5 +46,9 @@ json_t *workspace_list(const char *cluster, const char *path, size_t most, bool 
 /* Text that differs once any file at or below `path` has been changed, added or removed; in scope.
  * NULL if that cannot be promised: a file has only just changed, or is on a network share. */
 const char *workspace_mark(const char *cluster, const char *path);
+
+/* {path: text} for every file, where the text differs once the file has changed. Sets *more if it
+ * stopped at `most` or could not look, and *fresh if some file has only just changed. */
+json_t *workspace_stamps(const char *cluster, size_t most, bool *more, bool *fresh);
 
 #endif

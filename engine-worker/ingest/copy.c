@@ -4,18 +4,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/sha.h"
+#include "lib/handled.h"
+#include "lib/text.h"
 #include "lib/workspace.h"
 
 #define PIECE_BYTES (256 * KIB)
 #define SEALS (F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL)
 
-/* Leaves the copy's offset at its start. With `from` the copy itself, it only hashes. */
-static bool pour(int from, int copy, unsigned char *hash, const atomic_bool *stopped,
-                 struct error *err)
+/* Leaves the copy's offset at its start. With `from` the copy itself, it only seals that. */
+static bool pour(int from, int copy, const atomic_bool *stopped, struct error *err)
 {
     char *piece = scope_alloc_raw(PIECE_BYTES);
-    unsigned char before[SHA256_BYTES];
     ssize_t len = 0;
 
     for (off_t at = 0; !*stopped && (len = pread(from, piece, PIECE_BYTES, at)) > 0; at += len) {
@@ -23,9 +22,6 @@ static bool pour(int from, int copy, unsigned char *hash, const atomic_bool *sto
             return fail(err, ERR_TOO_LARGE, "It is larger than %d MiB.", MOST_DOCUMENT_MIB);
         if (from != copy && pwrite(copy, piece, (size_t)len, at) != len)
             return fail_errno(err, "It could not be copied");
-        for (size_t i = 0; i < sizeof before; i++)
-            before[i] = hash[i];
-        sha256(hash, before, sizeof before, piece, (size_t)len);
     }
     return (len >= 0 && fcntl(copy, F_ADD_SEALS, SEALS) == 0) ||
            fail_errno(err, "It could not be read");
@@ -43,16 +39,15 @@ static void close_both(int from, int copy)
 static json_t *fill(const json_t *input, const atomic_bool *stopped)
 {
     struct error err = {0};
-    unsigned char hash[SHA256_BYTES] = {0};
     const char *path = json_str(input, "path");
     int copy = (int)json_int(input, "copy");
     int from = path ? workspace_open(json_str(input, "cluster"), path, &err)
                     : (int)json_int(input, "from");
-    bool ok = from >= 0 && pour(from, copy, hash, stopped, &err);
+    bool ok = from >= 0 && pour(from, copy, stopped, &err);
+    json_t *file = ok ? handled_fd(text_or(path, ""), FILE_READ, copy) : NULL;
 
     close_both(from, copy);
-    return ok ? OBJECT(KV("hash", sha256_text(hash)))
-              : OBJECT(KV("error", (const char *)err.detail), KV("kind", (int)err.kind));
+    return ok ? file : OBJECT(KV("error", (const char *)err.detail), KV("kind", (int)err.kind));
 }
 
 struct aside *copy_start(const struct document_plan *plan, int *copy, aside_done_fn *on_done,

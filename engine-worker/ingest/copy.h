@@ -7,7 +7,7 @@
 #include "engine-worker/tools/aside.h"
 
 /* Starts filling a new copy from the plan's file, and sets *copy, which the caller closes unless it
- * is -1. on_done gets {hash}, or {error, kind}. On failure: NULL. */
+ * is -1. on_done gets the file as in lib/handled.h, or {error, kind}. On failure: NULL. */
 struct aside *copy_start(const struct document_plan *plan, int *copy, aside_done_fn *on_done,
                          void *context, struct error *err);
 

@@ -210,6 +210,9 @@ static void on_copied(void *context, json_t *copied)
     struct error err = {0};
 
     job->copying = NULL;
+    scope_enter(&job->arena);
+    PUT(job->result, "file", json_deep_copy(copied));
+    scope_leave(&job->arena);
     if (json_str(copied, "error"))
         fail(&err, (enum error_kind)json_int(copied, "kind"), "%s", json_str(copied, "error"));
     else

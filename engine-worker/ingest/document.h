@@ -27,6 +27,7 @@ struct document_job;
  *   text     instead of chunks, if the plan asked for it: all of it or an excerpt, notices first
  *   next     if an excerpt is not the last: how to ask for more, such as "page 9" or "offset 24570"
  *   extent   with that: how long the document is, such as "120 pages" or "51200 bytes"
+ *   file     the bytes that were read, as in lib/handled.h
  *   notices  sentences for a person, on what was left out or may be misread
  *   unread   the numbers of the pages that could not be read, which a notice also names
  *

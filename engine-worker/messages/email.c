@@ -7,6 +7,7 @@
 #include "engine-worker/tools/aside.h"
 #include "engine-worker/worker.h"
 #include "lib/clock.h"
+#include "lib/handled.h"
 #include "lib/mail.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -45,7 +46,7 @@ static json_t *send_mail(const json_t *input, const atomic_bool *stopped)
     const json_t *way = json_get(input, "way");
     const json_t *message = json_get(input, "message");
     struct error err = {.detail = "The mail is too large."};
-    struct attachment files[MOST_ATTACHMENTS];
+    struct attachment files[MOST_ATTACHMENTS] = {0};
     struct mail mail = {
         .id = json_str(message, "id"),
         .from = json_str(way, "from"),
@@ -67,8 +68,14 @@ static json_t *send_mail(const json_t *input, const atomic_bool *stopped)
     if (outcome.failure)
         return OBJECT(KV("error", outcome.failure), KV("passing", outcome.passing),
                       KV("blocked", json_boolean(outcome.blocked && json_bool(way, "private"))));
+
+    json_t *read = json_array();
+    EACH (path, json_get(message, "attachments"))
+        PUSH(read, handled_bytes(json_string_value(path), FILE_READ, files[path_index].bytes,
+                                 files[path_index].len));
     return OBJECT(
-        KV("sent", strf("The mail server took the mail for %s.", json_join(mail.to, ", "))));
+        KV("sent", strf("The mail server took the mail for %s.", json_join(mail.to, ", "))),
+        KV("files", read));
 }
 
 static void on_sent(void *context, json_t *outcome)

@@ -15,6 +15,7 @@
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/file.h"
+#include "lib/handled.h"
 #include "lib/text.h"
 
 #define VAULT "vault"
@@ -187,13 +188,15 @@ static json_t *archive(const json_t *input, const atomic_bool *stopped)
     const char *path = parts ? json_join(parts, "/") : NULL;
     int fd = parts ? open_note(parts, &err) : -1;
     bool ok = fd >= 0 && append(fd, path, input, stopped, &len, &err);
+    json_t *file = ok ? handled_fd(path, FILE_WRITTEN, fd) : NULL;
 
     if (fd >= 0)
         (void)close(fd);
     if (!ok)
         return OBJECT(KV("text", err.detail), KV("failed", json_true()));
-    return OBJECT(
-        KV("text", strf("%s the note %s in the vault.", len ? "Added to" : "Made", path)));
+    PUT(file, "vault", json_true());
+    return OBJECT(KV("text", strf("%s the note %s in the vault.", len ? "Added to" : "Made", path)),
+                  KV("files", handled_only(file)));
 }
 
 static void on_archived(void *context, json_t *result)
@@ -201,7 +204,7 @@ static void on_archived(void *context, json_t *result)
     struct act *act = context;
 
     *(struct aside **)act->state = NULL;
-    act_end(act, json_str(result, "text"), json_bool(result, "failed"), NULL);
+    act_end(act, json_str(result, "text"), json_bool(result, "failed"), result);
 }
 
 static void begin(struct act *act)

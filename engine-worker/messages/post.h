@@ -8,8 +8,8 @@
 #include "engine-worker/egress/egress.h"
 
 /* Called once, in a scope, maybe from within post_start; it must not release the post. The outcome
- * is {sent}, a sentence; or {error, blocked?, passing?, wait_ms?}, where `passing` says that
- * another try may succeed, and `wait_ms` when. */
+ * is {sent, files?}, a sentence and what was attached; or {error, blocked?, passing?, wait_ms?},
+ * where `passing` says that another try may succeed, and `wait_ms` when. */
 typedef void post_done_fn(void *context, const json_t *outcome);
 
 /* The owner keeps it, and fills in the first four with what outlasts it. The rest starts zeroed. */

@@ -8,7 +8,10 @@ static void on_posted(void *context, const json_t *outcome)
     struct act *act = context;
 
     if (json_get(outcome, "sent"))
-        act_succeed(act, json_str(outcome, "sent"));
+        act_end(act, json_str(outcome, "sent"), false,
+                json_array_size(json_get(outcome, "files")) > 0
+                    ? OBJECT(KV("files", json_get(outcome, "files")))
+                    : NULL);
     else if (json_bool(outcome, "blocked"))
         act_end(
             act, json_str(outcome, "error"), true,

@@ -10,6 +10,7 @@
 #include "engine-worker/tools/hooks.h"
 #include "engine-worker/tools/read_document.h"
 #include "engine-worker/tools/script.h"
+#include "engine-worker/tools/survey.h"
 #include "engine-worker/tools/table.h"
 #include "engine-worker/web/web.h"
 #include "lib/loop.h"
@@ -79,34 +80,79 @@ static void stop(struct act *act)
         act->performer->release(act);
     if (act->lane && act->stage != ACT_WAITING)
         give_up_place(act->lane);
+    aside_cancel(act->survey);
     timer_free(act->wake);
     arena_free(&act->arena);
     free(act->outcome);
+    free(act->before);
     free(act);
 }
 
-static void report(struct act *act)
+static void report(struct act *act, const json_t *more)
 {
     struct order order = act->order;
-    json_t *outcome = json_read(act->outcome);
+    json_t *outcome = json_merge(json_read(act->outcome), more);
 
     stop(act);
     order.on_done(order.owner, order.call, outcome);
 }
 
+static void on_compared(void *context, json_t *changes)
+{
+    struct act *act = context;
+
+    act->survey = NULL;
+    report(act, changes);
+}
+
+/* The code is ended first, so that what is found is what it left. */
+static void wind_up(struct act *act)
+{
+    struct error ignored;
+
+    if (!act->before || act->stage != ACT_BEGUN) {
+        report(act, NULL);
+        return;
+    }
+    act->performer->release(act);
+    act->stage = ACT_RELEASED;
+    act->survey = aside_start(survey_after, json_read(act->before), on_compared, act, &ignored);
+    if (!act->survey)
+        report(act, OBJECT(KV("files_unknown", json_true())));
+}
+
+static void on_surveyed(void *context, json_t *before)
+{
+    struct act *act = context;
+
+    act->survey = NULL;
+    act->before = xstrdup(json_text(before));
+    timer_soon(act->wake);
+}
+
 static void begin(struct act *act)
 {
+    struct error err;
+
+    if (!act->before && act->performer->may_write && act->performer->may_write(&act->order)) {
+        act->stage = ACT_PLACED;
+        act->survey = aside_start(survey_before, OBJECT(KV("cluster", act->order.cluster)),
+                                  on_surveyed, act, &err);
+        if (!act->survey)
+            act_fail(act, err.detail);
+        return;
+    }
     act->stage = ACT_BEGUN;
     act->performer->begin(act);
 }
 
-/* It has ended, or has been given a place. */
+/* It has ended, or has been given a place, or its workspace has been surveyed. */
 static void on_wake(void *context)
 {
     struct act *act = context;
 
     if (act->outcome)
-        report(act);
+        wind_up(act);
     else if (act->order.may_act())
         begin(act);
     else

@@ -4,6 +4,9 @@
  * row of the table in act.c. An act may be stopped at any moment, by a cancelled mission or a lost
  * lease: `release` then ends whatever it has in flight, and nothing is reported.
  *
+ * If an act may change the workspace, that is surveyed before and after (survey.h), and the outcome
+ * lists the files that changed.
+ *
  * Only so many acts of a kind go at once. The rest wait in order, and their time limits with them.
  */
 #ifndef TP_ACT_H
@@ -45,8 +48,10 @@ struct act {
     /* For act.c alone. */
     const struct performer *performer;
     struct lane *lane;
-    enum { ACT_WAITING, ACT_PLACED, ACT_BEGUN } stage;
+    enum { ACT_WAITING, ACT_PLACED, ACT_BEGUN, ACT_RELEASED } stage;
     char *outcome;
+    char *before; /* JSON: the workspace as it was */
+    struct aside *survey;
     struct timer *wake;
     struct act *prev, *next;
 };
@@ -58,6 +63,9 @@ struct performer {
 
     /* Called once for a begun act, ended or not, and never from within its own callbacks. */
     void (*release)(struct act *act);
+
+    /* Whether it runs code that may change the workspace. NULL for never. */
+    bool (*may_write)(const struct order *order);
 };
 
 /* Each of these ends the act, if it has not ended, and may be called from anywhere on the loop.
@@ -66,7 +74,8 @@ void act_succeed(struct act *act, const char *text);
 void act_fail(struct act *act, const char *text);
 
 /* With more members for the record: `refused` if no other try could do better, `image` (see
- * lib/image.h), `untrusted` if strangers wrote the text, `host` if privacy blocked it. */
+ * lib/image.h), `untrusted` if strangers wrote the text, `host` if privacy blocked it, and
+ * those of lib/records.h that say what was handled. */
 void act_end(struct act *act, const char *text, bool failed, const json_t *more);
 
 #endif

@@ -14,6 +14,7 @@
 struct output {
     const char *text;
     const json_t *image; /* see lib/image.h; or NULL */
+    const json_t *files; /* that it handled; see lib/handled.h. Or NULL */
     bool partial;        /* it stopped early, so another try may give more */
     bool cached;
     const char

@@ -11,7 +11,7 @@
 #define MOST_ENTRY_BYTES (2 * MOST_RESULT_BYTES)
 
 static struct entry {
-    char *call, *mark, *text;
+    char *call, *mark, *text, *files;
     int64_t used;
 } entries[ENTRIES];
 
@@ -43,29 +43,32 @@ static void clear(struct entry *entry)
     free(entry->call);
     free(entry->mark);
     free(entry->text);
+    free(entry->files);
     *entry = (struct entry){0};
 }
 
-static const char *recall(const char *call, const char *mark)
+static struct output recall(const char *call, const char *mark)
 {
-    const char *text = NULL;
+    struct output output = {0};
 
     lock();
     struct entry *entry = place_of(call);
     if (text_is(entry->call, call) && text_is(entry->mark, mark)) {
-        text = text_copy(entry->text, strlen(entry->text));
+        output = (struct output){text_copy(entry->text, strlen(entry->text)),
+                                 .files = json_read(entry->files), .cached = true};
         entry->used = ++uses;
     }
     (void)pthread_mutex_unlock(&mutex);
-    return text;
+    return output;
 }
 
-static void remember(const char *call, const char *mark, const char *text)
+static void remember(const char *call, const char *mark, struct output output)
 {
     lock();
     struct entry *entry = place_of(call);
     clear(entry);
-    *entry = (struct entry){xstrdup(call), xstrdup(mark), xstrdup(text), ++uses};
+    *entry = (struct entry){xstrdup(call), xstrdup(mark), xstrdup(output.text),
+                            xstrdup(json_text(output.files)), ++uses};
     (void)pthread_mutex_unlock(&mutex);
 }
 
@@ -75,15 +78,14 @@ struct output cache_perform(const struct tool *tool, const char *cluster, const 
     const char *mark =
         tool->reads ? workspace_mark(cluster, json_str(arguments, tool->reads)) : NULL;
     const char *call = mark ? strf("%s\n%s\n%s", cluster, tool->name, json_text(arguments)) : NULL;
-    const char *text = mark ? recall(call, mark) : NULL;
+    struct output output = mark ? recall(call, mark) : (struct output){0};
 
-    if (text)
-        return (struct output){text, .cached = true};
-
-    struct output output = action_for(tool)(cluster, arguments, err);
+    if (output.cached)
+        return output;
+    output = action_for(tool)(cluster, arguments, err);
     if (mark && output.text && !output.image && !output.partial &&
         strlen(output.text) <= MOST_ENTRY_BYTES)
-        remember(call, mark, output.text);
+        remember(call, mark, output);
     return output;
 }
 

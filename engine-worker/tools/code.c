@@ -34,9 +34,10 @@ static const char *verdict(const struct child_end *end)
 void code_end_act(struct act *act, const struct child_end *end)
 {
     bool failed = end->stopped || end->status != 0;
-    const json_t *more =
-        json_bool(act->order.warrant, "outbound") ? OBJECT(KV("untrusted", json_true())) : NULL;
+    json_t *more = OBJECT(KV("exit_status", end->status));
 
+    if (json_bool(act->order.warrant, "outbound"))
+        PUT(more, "untrusted", json_true());
     if (end->never_ran)
         act_end(act, strf("%s%s", end->stopped, section("stderr", end->errs)), true,
                 OBJECT(KV("refused", json_true())));
@@ -121,4 +122,9 @@ static void release(struct act *act)
     child_free(state->child);
 }
 
-const struct performer code_performer = {"code", sizeof(struct state), begin, release};
+static bool may_write(UNUSED const struct order *order)
+{
+    return true;
+}
+
+const struct performer code_performer = {"code", sizeof(struct state), begin, release, may_write};

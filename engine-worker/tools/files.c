@@ -4,6 +4,7 @@
 #include "engine-worker/ingest/document.h"
 #include "engine-worker/tools/actions.h"
 #include "lib/buf.h"
+#include "lib/handled.h"
 #include "lib/image.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -51,14 +52,17 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
         format = "html";
     if (format)
         return (struct output){.document = format};
+
+    const json_t *files = handled_only(handled_bytes(path, FILE_READ, bytes, len));
     if (image_type(bytes, len) && memchr(bytes, '\0', len)) {
         const json_t *image = image_from_bytes(bytes, len, err);
         return (struct output){image ? strf("%s is an image of %zu bytes.", path, len) : NULL,
-                               image};
+                               image, files};
     }
     const char *text = text_decode(bytes, len);
     if (text)
-        return (struct output){page_of(text, (size_t)json_int(arguments, "offset"), err)};
+        return (struct output){page_of(text, (size_t)json_int(arguments, "offset"), err),
+                               .files = files};
     fail(
         err, ERR_INVALID,
         "\"%s\" is a binary file of %zu bytes, not text. Of such files, only images, PDF, DOCX and "
@@ -76,14 +80,18 @@ struct output action_write_file(const char *cluster, const json_t *arguments, st
     if (!workspace_draft(cluster, path, &draft, err) ||
         !draft_finish(&draft, content, strlen(content), err))
         return (struct output){0};
-    return (struct output){strf("Wrote %zu bytes to %s.", strlen(content), path)};
+    return (struct output){
+        strf("Wrote %zu bytes to %s.", strlen(content), path),
+        .files = handled_only(handled_bytes(path, FILE_WRITTEN, content, strlen(content)))};
 }
 
 struct output action_delete_file(const char *cluster, const json_t *arguments, struct error *err)
 {
     const char *path = json_str(arguments, "filename");
+    const json_t *files = handled_only(handled_now(cluster, path, FILE_DELETED));
 
-    return (struct output){workspace_delete(cluster, path, err) ? strf("Deleted %s.", path) : NULL};
+    return (struct output){workspace_delete(cluster, path, err) ? strf("Deleted %s.", path) : NULL,
+                           .files = files};
 }
 
 struct output action_list_files(const char *cluster, const json_t *arguments, struct error *err)

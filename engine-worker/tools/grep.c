@@ -5,6 +5,7 @@
 #include "engine-worker/tools/actions.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/handled.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 
@@ -22,6 +23,7 @@ struct search {
     pcre2_match_context *limits;
     struct buf hits;
     int64_t until;
+    struct buf files; /* with hits, as the items of a JSON array */
     bool gave_up;
 };
 
@@ -56,7 +58,9 @@ static bool search_file(struct search *search, const char *cluster, const char *
 {
     struct error ignored;
     SCOPE;
-    char *rest = workspace_read_text(cluster, path, &ignored);
+    size_t len = 0, shown = search->hits.len;
+    const char *bytes = workspace_read(cluster, path, &len, &ignored);
+    char *rest = bytes ? text_decode(bytes, len) : NULL;
 
     if (!rest)
         return false;
@@ -73,6 +77,9 @@ static bool search_file(struct search *search, const char *cluster, const char *
         buf_printf(&search->hits, "%s:%d: %s%s\n", path, number, skip ? "…" : "",
                    text_clip(line + skip, MOST_LINE_SHOWN));
     }
+    if (search->hits.len > shown)
+        buf_printf(&search->files, "%s%s", search->files.len ? "," : "",
+                   json_text(handled_bytes(path, FILE_READ, bytes, len)));
     return true;
 }
 
@@ -89,7 +96,8 @@ struct output action_grep_search(const char *cluster, const json_t *arguments, s
                             must(pcre2_match_data_create(1, NULL)),
                             must(pcre2_match_context_create(NULL)),
                             BUF(MOST_RESULT_BYTES),
-                            clock_steady() + PATIENCE_MS};
+                            clock_steady() + PATIENCE_MS,
+                            BUF(MIB)};
     json_t *unread = json_array();
 
     (void)pcre2_set_match_limit(search.limits, MATCH_LIMIT);
@@ -109,5 +117,6 @@ struct output action_grep_search(const char *cluster, const json_t *arguments, s
         json_array_size(unread) > 0
             ? strf("[Not searched, being binary or too large: %s]", json_join(unread, ", "))
             : "");
-    return (struct output){text, .partial = search.gave_up};
+    return (struct output){text, .files = json_read(strf("[%s]", buf_finish(&search.files))),
+                           .partial = search.gave_up};
 }

@@ -24,8 +24,8 @@ struct task {
     int64_t call;
     const struct tool *tool;
     char *cluster, *arguments;
-    char *result; /* NULL if it was held back */
-    char *image;  /* JSON, or NULL */
+    char *result;        /* NULL if it was held back */
+    char *image, *files; /* JSON, or NULL */
     const char *document;
     bool failed, cached, held_back;
     struct task *prev, *next;
@@ -62,6 +62,7 @@ static void task_free(struct task *task)
     free(task->arguments);
     free(task->result);
     free(task->image);
+    free(task->files);
     free(task);
 }
 
@@ -87,6 +88,8 @@ static void perform(struct task *task)
     task->document = output.document;
     task->result = task->held_back ? NULL : xstrdup(output.text ? output.text : err.detail);
     task->image = output.image ? xstrdup(json_text(output.image)) : NULL;
+    if (!task->failed && json_array_size(output.files) > 0)
+        task->files = xstrdup(json_text(output.files));
 }
 
 /* With the lock held. One run's slow searches must leave threads for the others. */
@@ -145,6 +148,8 @@ static json_t *record_of(const struct task *task)
 
     if (task->image)
         PUT(record, "image", json_read(task->image));
+    if (task->files)
+        PUT(record, "files", json_read(task->files));
     if (task->cached)
         PUT(record, "cached", task->cached);
     if (task->document)

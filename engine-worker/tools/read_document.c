@@ -2,6 +2,7 @@
 
 #include "engine-worker/ingest/document.h"
 #include "lib/clock.h"
+#include "lib/handled.h"
 #include "lib/text.h"
 
 #define READING_SECS 60
@@ -18,20 +19,25 @@ static void give_up(struct act *act, const struct error *err)
         true, err->kind == ERR_UNAVAILABLE ? OBJECT(KV("refused", json_true())) : NULL);
 }
 
+static const char *page_of(const json_t *result)
+{
+    if (!json_str(result, "next"))
+        return text_or(json_str(result, "text"), "[The file holds no text.]");
+    return strf("%s\n[The file goes on, to %s. For more use %s.]", json_str(result, "text"),
+                json_str(result, "extent"), json_str(result, "next"));
+}
+
 static void on_done(void *context, json_t *result, const struct error *err)
 {
     struct act *act = context;
     struct state *state = act->state;
 
     state->job = NULL;
-    if (!result)
-        give_up(act, err);
-    else if (json_str(result, "next"))
-        act_succeed(act, strf("%s\n[The file goes on, to %s. For more use %s.]",
-                              json_str(result, "text"), json_str(result, "extent"),
-                              json_str(result, "next")));
+    if (result)
+        act_end(act, page_of(result), false,
+                OBJECT(KV("files", handled_only(json_get(result, "file")))));
     else
-        act_succeed(act, text_or(json_str(result, "text"), "[The file holds no text.]"));
+        give_up(act, err);
 }
 
 static void begin(struct act *act)

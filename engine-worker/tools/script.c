@@ -81,4 +81,10 @@ static void release(struct act *act)
     child_free(((struct script *)act->state)->child);
 }
 
-const struct performer script_performer = {TOOL_SCRIPT, sizeof(struct script), begin, release};
+static bool may_write(const struct order *order)
+{
+    return json_bool(order->warrant, "workspace") && !json_bool(order->warrant, "read_only");
+}
+
+const struct performer script_performer = {TOOL_SCRIPT, sizeof(struct script), begin, release,
+                                           may_write};

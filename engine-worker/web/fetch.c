@@ -10,6 +10,7 @@
 #include "lib/address.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/handled.h"
 #include "lib/text.h"
 #include "lib/untrusted.h"
 #include "lib/url.h"
@@ -76,11 +77,14 @@ static void hand_over(struct act *act, const json_t *excerpt)
             ? strf("\n[The text has %s. For more, call fetch_url with the same url and %s.]",
                    json_str(excerpt, "extent"), json_str(excerpt, "next"))
             : "";
+    const json_t *file = excerpt ? json_get(excerpt, "file") : handled_bytes("", FILE_READ, "", 0);
+    const json_t *fetched = OBJECT(KV("url", fetch->url), KV("sha256", json_get(file, "sha256")),
+                                   KV("bytes", json_get(file, "bytes")));
 
     act_end(act,
             strf("Fetched %s%s.\n%s%s%s", text_clip(fetch->url, SHOWN_BYTES), redirect_note(fetch),
                  *part ? untrusted_wrap(part) : "It is empty.", repairs, rest),
-            false, OBJECT(KV("untrusted", json_true())));
+            false, OBJECT(KV("untrusted", json_true()), KV("fetched", fetched)));
 }
 
 /* A stranger's page is never parsed outside the sandbox. */

@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/buf.h"
 #include "lib/file.h"
+#include "lib/handled.h"
 #include "lib/text.h"
 
 #define EXTENSIONS " csv tsv tab xlsx xlsm xls xlsb ods txt "
@@ -146,6 +148,13 @@ static struct sheet *parse(const char *path, const struct document *document, st
     return sheets_from_csv(document, err);
 }
 
+static struct buf files_read = {.ceiling = 16 * MIB};
+
+const char *catalog_files_read(void)
+{
+    return strf("[%s]", buf_finish(&files_read));
+}
+
 struct sheet *catalog_read(const struct table_file *file, struct error *err)
 {
     struct document document = {0};
@@ -159,6 +168,8 @@ struct sheet *catalog_read(const struct table_file *file, struct error *err)
     (void)close(fd);
     if (!document.bytes)
         return NULL;
+    buf_printf(&files_read, "%s%s", files_read.len ? "," : "",
+               json_text(handled_bytes(file->path, FILE_READ, document.bytes, document.len)));
 
     struct error why = {0};
     struct sheet *sheets = parse(file->path, &document, &why);

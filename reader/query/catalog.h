@@ -32,6 +32,9 @@ bool catalog_covers(const struct catalog *catalog, const struct table_file *file
 /* The file's sheets that are not empty, in scope. On failure: NULL, and err names the file. */
 struct sheet *catalog_read(const struct table_file *file, struct error *err);
 
+/* Those that it has read, as one line of JSON (see lib/handled.h); in scope. */
+const char *catalog_files_read(void);
+
 /* One of those `sheets` as a table. On failure: NULL. */
 struct table *catalog_table(const struct catalog *catalog, const struct table_file *file,
                             const struct sheet *sheets, const struct sheet *sheet,

@@ -1,5 +1,5 @@
 /* query.c - "tadpole-reader query": the input is query_table's arguments, with most_ms, and the
- * working folder is the workspace. */
+ * working folder is the workspace. With name_files, a first line lists the files that were read. */
 #include "reader/query/query.h"
 
 #include "lib/clock.h"
@@ -23,6 +23,9 @@ const char *read_query(const struct document *document, struct error *err)
 
     if (!request || !catalog_open(&catalog, json_str(request, "filename"), err))
         return NULL;
-    return text_blank(sql) ? tables_describe(&catalog, start + most_ms / 4)
-                           : tables_select(&catalog, sql, start + most_ms, err);
+
+    const char *answer = text_blank(sql) ? tables_describe(&catalog, start + most_ms / 4)
+                                         : tables_select(&catalog, sql, start + most_ms, err);
+    const char *files = catalog_files_read();
+    return answer && json_bool(request, "name_files") ? strf("%s\n%s", files, answer) : answer;
 }
