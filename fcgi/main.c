@@ -12,20 +12,17 @@
 #include "fcgi/hardware.h"
 #include "fcgi/reply.h"
 #include "fcgi/router.h"
+#include "fcgi/stores.h"
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/server.h"
 #include "lib/settings.h"
-#include "sql/db.h"
 
-/* More than there are cores, since writers queue for the disk while readers carry on. */
-#define THREADS 6
 #define ACCEPT_PAUSE_US 100000
 
 struct thread {
     pthread_t id;
     FCGX_Request fcgx;
-    struct db *db;
     struct bus_link bus;
 };
 
@@ -34,10 +31,12 @@ static atomic_bool stopping;
 static void serve_one(struct thread *thread)
 {
     SCOPE;
-    struct request req = {.fcgx = &thread->fcgx, .db = thread->db, .bus = &thread->bus};
+    struct request req = {.fcgx = &thread->fcgx, .db = stores_borrow(), .bus = &thread->bus};
 
     request_open(&req);
     router_serve(&req);
+    stores_give_back(req.db); /* before the client can send its next request */
+    req.db = NULL;
     reply_send(&req);
     FCGX_Finish_r(&thread->fcgx);
     if (req.afterwards)
@@ -69,29 +68,20 @@ static void give_up(const char *reason)
     server_give_up(&err);
 }
 
-static struct db *open_store(void)
-{
-    SCOPE;
-    struct error err;
-    struct db *db = db_open(false, &err);
-
-    if (!db)
-        server_give_up(&err);
-    return db;
-}
-
 /* The socket comes last, since the supervisor takes it to mean that the server is ready. */
 static int start(struct thread *threads)
 {
+    struct error err;
+
     if (!setting_token())
         give_up("There is no access token. Set NEURAL_TOKEN, or start with \"tadpole up\".");
     if (FCGX_Init() != 0)
         give_up("libfcgi cannot start.");
-    for (size_t i = 0; i < THREADS; i++)
-        threads[i].db = open_store();
+    if (!stores_open(&err))
+        server_give_up(&err);
 
     int listener = server_listen(LAYOUT_FCGI_SOCKET, true);
-    for (size_t i = 0; i < THREADS; i++)
+    for (size_t i = 0; i < FCGI_THREADS; i++)
         if (FCGX_InitRequest(&threads[i].fcgx, listener, 0) != 0 ||
             pthread_create(&threads[i].id, NULL, serve, &threads[i]) != 0)
             give_up("Cannot start a thread. Check the limit on processes (ulimit -u).");
@@ -103,18 +93,18 @@ static void stop(struct thread *threads, int listener)
 {
     stopping = true;
     (void)shutdown(listener, SHUT_RDWR);
-    for (size_t i = 0; i < THREADS; i++) {
+    for (size_t i = 0; i < FCGI_THREADS; i++) {
         (void)pthread_join(threads[i].id, NULL);
         FCGX_Free(&threads[i].fcgx, true);
         bus_link_close(&threads[i].bus);
-        db_close(threads[i].db);
     }
+    stores_close();
     (void)close(listener);
 }
 
 int main(int argc, char **argv)
 {
-    struct thread threads[THREADS] = {0};
+    struct thread threads[FCGI_THREADS] = {0};
     sigset_t stop_signals;
     int received = 0;
 
