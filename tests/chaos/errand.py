@@ -102,7 +102,8 @@ class Errands:
 
     @staticmethod
     def result_of(name):
-        return f"{HELPER} answered:\nTidied {name}."
+        finding = f"[{name}, from {HELPER}] It is out of date."
+        return f"{HELPER} answered:\nTidied {name}.\n\nFindings that they shared:\n{finding}"
 
     def effects(self, names):
         """For each name, how often each side effect happened."""

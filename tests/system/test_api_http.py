@@ -9,7 +9,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.harness import ROOT, call, wait_until
+from tests.harness import ROOT, call, say, wait_until
 
 SETTINGS = {"ALLOWED_ORIGINS": "https://one.test, https://two.test:8443/"}
 TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -188,7 +188,10 @@ def test_the_openapi_document_is_valid(shared):
 
 def test_replies_fit_their_schemas(shared):
     ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted", "models": "1"}
-    ids["missions"] = shared.complete("1")["id"]
+    shared.provider.script = say("LESSON: Count twice.")
+    ids["missions"] = shared.complete("1", analysis=True)["id"]
+    ids["lessons"] = wait_until(lambda: shared.get_all("/v1/lessons"), "a lesson")[0]["id"]
+    ids["sources"] = shared.post("/v1/sources", {"uri": str(shared.workspace())})["id"]
     shared.http.put("/v1/clusters/cl-command/files/a.txt", content=b"a")
     shared.provider.script = call("delete_file", filename="a.txt")
     shared.send(shared.create_agent("asker", skills=["delete_file"]))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -80,7 +81,9 @@ def test_the_official_client_runs_missions(shared, mode, version):
 
     shared.create_agent(mode, skills=["delete_file"])
     before = entries()
-    asyncio.run(connect())
+    # A browser test may have left Playwright's loop running on this thread.
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, connect()).result()
     assert entries() == before + 4  # three starts and a cancellation; no read, repeat or refusal
 
 
