@@ -1,10 +1,32 @@
-#include "lib/schema.h"
-
+/* schema.c - the walk, and the plain keywords. */
 #include <math.h>
 
+#include "lib/schema_walk.h"
 #include "lib/text.h"
 
-#define MOST_DEPTH 32
+#define MOST_DEPTH 200
+
+static const char *path_of(const struct spot *spot)
+{
+    if (!spot)
+        return "";
+    return spot->name ? strf("%s%s%s", path_of(spot->above), spot->above ? "." : "",
+                             text_clip(spot->name, 80))
+                      : strf("%s[%zu]", path_of(spot->above), spot->index);
+}
+
+void schema_fault(struct walk *walk, const struct spot *spot, const char *words)
+{
+    if (walk->count++ < walk->most && walk->faults)
+        PUSH(walk->faults,
+             spot ? strf("\"%s\" %s", path_of(spot), words) : strf("The value %s", words));
+}
+
+/* A double would round the larger whole numbers. */
+static long double number_of(const json_t *value)
+{
+    return json_is_integer(value) ? (long double)json_integer_value(value) : json_real_value(value);
+}
 
 static bool has_type(const json_t *value, const char *type)
 {
@@ -27,12 +49,40 @@ static bool has_any_type(const json_t *value, const json_t *types)
     return json_array_size(types) == 0 && has_type(value, json_string_value(types));
 }
 
+/* A copy in which 1.0 is 1. */
+static json_t *evened(const json_t *value)
+{
+    json_t *copy = json_is_array(value)    ? json_array()
+                   : json_is_object(value) ? json_object()
+                                           : (json_t *)value;
+    const char *name;
+    json_t *member;
+
+    if (json_is_real(value) && has_type(value, "integer") && fabs(json_real_value(value)) < 0x1p63)
+        return json_integer((json_int_t)json_real_value(value));
+    EACH (item, value)
+        PUSH(copy, evened(item));
+    json_object_foreach ((json_t *)value, name, member)
+        PUT(copy, name, evened(member));
+    return copy;
+}
+
+const char *schema_key(const json_t *value)
+{
+    return must(json_dumps(evened(value), JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS));
+}
+
+bool schema_same(const json_t *value, const json_t *other)
+{
+    SCOPE;
+
+    return json_equal(evened(value), evened(other));
+}
+
 static bool is_among(const json_t *value, const json_t *choices)
 {
     EACH (choice, choices)
-        if (json_is_number(value) && json_is_number(choice)
-                ? json_number_value(value) == json_number_value(choice)
-                : json_equal(value, choice))
+        if (schema_same(value, choice))
             return true;
     return json_array_size(choices) == 0;
 }
@@ -49,90 +99,108 @@ static const struct bound {
     {"maxLength", "string", "have at most", " characters", .upper = true},
     {"minItems", "array", "have at least", " items"},
     {"maxItems", "array", "have at most", " items", .upper = true},
+    {"minProperties", "object", "have at least", " members"},
+    {"maxProperties", "object", "have at most", " members", .upper = true},
 };
 
-/* What a bound applies to: a number itself, or the count of items or characters. */
-static double measure(const json_t *value)
+/* What a bound applies to: a number itself, or the count of items, members or characters. */
+static long double measure(const json_t *value)
 {
-    size_t count = json_array_size(value);
+    size_t count = json_array_size(value) + json_object_size(value);
 
     for (const char *at = json_string_value(value); at && *at; at++)
         count += ((unsigned char)*at & 0xC0) != 0x80;
-    return json_is_number(value) ? json_number_value(value) : (double)count;
+    return json_is_number(value) ? number_of(value) : (long double)count;
 }
 
-static bool check_bounds(const json_t *schema, const json_t *value, const char *place,
-                         struct error *err)
+static void check_bounds(struct walk *walk, const json_t *schema, const json_t *value,
+                         const struct spot *spot)
 {
     for (const struct bound *bound = bounds; bound < bounds + COUNT(bounds); bound++) {
         const json_t *limit = json_get(schema, bound->keyword);
         if (!json_is_number(limit) || !has_type(value, bound->type))
             continue;
 
-        double room = (measure(value) - json_number_value(limit)) * (bound->upper ? -1 : 1);
+        long double room = (measure(value) - number_of(limit)) * (bound->upper ? -1 : 1);
         if (bound->exclusive ? room <= 0 : room < 0)
-            return fail(err, ERR_INVALID, "%s must %s %s%s.", place, bound->demand,
-                        json_text(limit), bound->unit);
+            schema_fault(walk, spot,
+                         strf("must %s %s%s.", bound->demand, json_text(limit), bound->unit));
     }
-    return true;
 }
 
-static const char *member_path(const char *path, const char *name)
+void schema_walk_extra(struct walk *walk, const json_t *schema, const json_t *value,
+                       const struct spot *spot)
 {
-    return strf("%s%s%s", path, *path ? "." : "", text_clip(name, 80));
+    schema_walk(walk, json_get(schema, "additionalProperties"), value, spot);
 }
 
-static bool check(const json_t *schema, const json_t *value, const char *path, int depth,
-                  struct error *err);
-
-static bool check_object(const json_t *schema, const json_t *value, const char *path, int depth,
-                         struct error *err)
+static void check_object(struct walk *walk, const json_t *schema, const json_t *value,
+                         const struct spot *spot)
 {
-    bool closed = json_is_false(json_get(schema, "additionalProperties")) &&
-                  !json_get(schema, "patternProperties");
     const char *name;
     json_t *member;
 
     EACH (needed, json_get(schema, "required"))
         if (json_is_string(needed) && !json_object_get(value, json_string_value(needed)))
-            return fail(err, ERR_INVALID, "\"%s\" is missing.",
-                        member_path(path, json_string_value(needed)));
+            schema_fault(walk, &(struct spot){spot, json_string_value(needed)}, "is missing.");
     json_object_foreach ((json_t *)value, name, member) {
         const json_t *own = json_get(json_get(schema, "properties"), name);
 
-        if (!own && closed)
-            return fail(err, ERR_INVALID, "\"%s\" is not expected.", member_path(path, name));
-        if (!check(own, member, member_path(path, name), depth + 1, err))
-            return false;
+        if (own)
+            schema_walk(walk, own, member, &(struct spot){spot, name});
+        else if (!json_get(schema, "patternProperties"))
+            schema_walk_extra(walk, schema, member, &(struct spot){spot, name});
     }
-    return true;
 }
 
-static bool check(const json_t *schema, const json_t *value, const char *path, int depth,
-                  struct error *err)
+static void check_parts(struct walk *walk, const json_t *schema, const json_t *value,
+                        const struct spot *spot)
+{
+    if (!is_among(value, json_get(schema, "enum")))
+        schema_fault(
+            walk, spot,
+            strf("must be one of %s.", text_clip(json_text(json_get(schema, "enum")), 300)));
+    check_bounds(walk, schema, value, spot);
+    EACH (item, value) {
+        const json_t *own = json_array_get(json_get(schema, "prefixItems"), item_index);
+
+        schema_walk(walk, own ? own : json_get(schema, "items"), item,
+                    &(struct spot){spot, NULL, item_index});
+    }
+    if (json_is_object(value))
+        check_object(walk, schema, value, spot);
+    if (walk->more)
+        walk->more(walk, schema, value, spot);
+}
+
+void schema_walk(struct walk *walk, const json_t *schema, const json_t *value,
+                 const struct spot *spot)
 {
     const json_t *type = json_get(schema, "type");
-    const char *place = *path ? strf("\"%s\"", path) : "The value";
 
-    if (!json_is_object(schema) || depth > MOST_DEPTH ||
+    if (json_is_false(schema))
+        schema_fault(walk, spot, "is not expected.");
+    if (!json_is_object(schema) || walk->count >= walk->most ||
         (json_is_null(value) && json_bool(schema, "nullable")))
-        return true;
-    if (!has_any_type(value, type))
-        return fail(err, ERR_INVALID, "%s must be of type %s.", place,
-                    json_is_array(type) ? json_join(type, " or ") : json_string_value(type));
-    if (!is_among(value, json_get(schema, "enum")))
-        return fail(err, ERR_INVALID, "%s must be one of %s.", place,
-                    text_clip(json_text(json_get(schema, "enum")), 300));
-    if (!check_bounds(schema, value, place, err))
-        return false;
-    EACH (item, json_get(schema, "prefixItems") ? NULL : value)
-        if (!check(json_get(schema, "items"), item, strf("%s[%zu]", path, item_index), depth + 1,
-                   err))
-            return false;
-    return !json_is_object(value) || check_object(schema, value, path, depth, err);
+        return;
+    if (!has_any_type(value, type)) {
+        schema_fault(walk, spot,
+                     strf("must be of type %s.",
+                          json_is_array(type) ? json_join(type, " or ") : json_string_value(type)));
+    } else if (walk->depth == MOST_DEPTH) {
+        walk->too_deep = true;
+    } else {
+        walk->depth++;
+        check_parts(walk, schema, value, spot);
+        walk->depth--;
+    }
 }
 
 bool schema_check(const json_t *schema, const json_t *value, struct error *err)
 {
-    return check(schema, value, "", 0, err);
+    struct walk walk = {json_array(), .most = 1};
+
+    schema_walk(&walk, schema, value, NULL);
+    return walk.count == 0 ||
+           fail(err, ERR_INVALID, "%s", json_string_value(json_array_get(walk.faults, 0)));
 }
