@@ -6,6 +6,7 @@
 
 #include "engine-worker/providers/call.h"
 #include "engine-worker/run/ask.h"
+#include "engine-worker/run/checking.h"
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/prompt.h"
 #include "engine-worker/tools/act.h"
@@ -233,6 +234,24 @@ static void launch_hooks(struct job *job, const struct turn *turn)
         }
 }
 
+static void on_checked(void *owner, UNUSED int64_t index, json_t *outcome)
+{
+    struct job *job = owner;
+
+    advance(job, checking_record(&job->state, outcome), NULL);
+}
+
+static void launch_check(struct job *job)
+{
+    struct check *check = &job->state.check;
+    const json_t *arguments =
+        OBJECT(KV("expect", json_read(check->expect)), KV("answer", checking_answer(&job->state)));
+
+    check->launched = true;
+    act_start(&(struct order){job, 0, on_checked, NULL, job->cluster, job->agent, job->mission,
+                              arguments, json_read(check->warrant), worker_may_act});
+}
+
 /* Acts on the intents that the keeper has recorded. */
 static void launch(struct job *job, const json_t *route)
 {
@@ -250,6 +269,8 @@ static void launch(struct job *job, const json_t *route)
             launch_tool(job, (int64_t)i);
     if (turn)
         launch_hooks(job, turn);
+    if (job->state.check.running && !job->state.check.launched)
+        launch_check(job);
 }
 
 static void send_again(struct job *job)

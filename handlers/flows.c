@@ -1,6 +1,7 @@
 /* flows.c - /v1/continuity/workflows: saved plans. A task or a job runs one by its workflow_id. */
 #include "sql/store/flows.h"
 
+#include "handlers/expectations.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/tasks.h"
@@ -65,7 +66,8 @@ static bool add_step(struct request *req, json_t *flow, json_t *step, const char
     PUT(step, "workflow_id", json_get(flow, "id"));
     PUT(step, "config", json_get(step, "config"));
     PUSH(json_get(flow, "steps"), step);
-    return task_check_length(req, strf("%s/prompt_template", pointer),
+    return expectation_vet(req, step, pointer) &&
+           task_check_length(req, strf("%s/prompt_template", pointer),
                              json_str(step, "prompt_template"));
 }
 
@@ -133,6 +135,7 @@ static const struct field step_fields[] = {
      .required = true},
     {"depends_on", FIELD_LINES, "The names of the steps to wait for instead."},
     {"retries", FIELD_INT, "How often to try again if it fails.", .max = 3},
+    EXPECT_FIELD("What done means for this step."),
     {"config", FIELD_ANY, "Only kept."},
     {NULL},
 };

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "handlers/expectations.h"
 #include "handlers/tasks.h"
 #include "lib/clock.h"
 #include "lib/mail.h"
@@ -41,6 +42,7 @@
     {"budget_usd", FIELD_USD, "For each run, as are the next two. Otherwise 0.10."},               \
     {"budget_tokens", FIELD_INT, .nullable = true},                                                \
     TIME_LIMIT_FIELD,                                                                              \
+    EXPECT_FIELD("What done means for each run."),                                                 \
     {"overlap", FIELD_LINE, "While an earlier run has not ended. Otherwise skip.",                 \
      .choices = CHOICES("skip", "queue", "allow")},                                                \
     {"missed", FIELD_LINE, "For runs due while the engine was off. Otherwise once, on return.",    \
@@ -222,7 +224,8 @@ static bool check_work(struct request *req, const json_t *changes, const json_t 
     if (json_get(changes, "metadata") &&
         strlen(json_text(json_get(changes, "metadata"))) > MOST_METADATA_BYTES)
         return fail_field(&req->err, "/metadata", "\"metadata\" is over the limit of 16 KiB.");
-    return task_check_length(req, "/prompt", json_str(changes, "prompt"));
+    return expectation_vet(req, changes, "") &&
+           task_check_length(req, "/prompt", json_str(changes, "prompt"));
 }
 
 static bool check_approvals(struct request *req, const json_t *changes)

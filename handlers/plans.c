@@ -1,6 +1,7 @@
 /* plans.c - a mission's plans: reading, editing one that waits for review, and retrying. */
 #include "handlers/plans.h"
 
+#include "handlers/expectations.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/tasks.h"
@@ -22,6 +23,8 @@ json_t *plan_from_request(struct request *req, const json_t *steps, const char *
         if (!task_check_length(req, strf("%s/%zu/task", pointer, step_index),
                                json_str(step, "task")))
             return NULL;
+    if (!expectations_vet(req, steps, pointer))
+        return NULL;
 
     json_t *checked = plan_check_steps(req->db, steps, own_agent, &req->err);
     const char *stray = plan_stray_quote(checked);
@@ -90,6 +93,8 @@ static bool edit(struct request *req)
                     "No such plan waits for review. A plan can be edited only before it runs.");
     if (!planning_check(req->db, &run, steps, &req->err))
         return request_blame(req, "/steps");
+    if (!expectations_vet(req, steps, "/steps"))
+        return false;
     planning_edit(req->db, id, steps);
     return reply_json(req, view_for_review(req, id));
 }
@@ -148,6 +153,8 @@ static const struct field step_view_fields[] = {
     {"agent", FIELD_LINE},
     {"task", FIELD_TEXT},
     {"depends_on", FIELD_LINES},
+    {"expect", FIELD_OBJECT, .nullable = true},
+    {"closes", FIELD_BOOL, "It was added to check the mission's own expectation."},
     {"tries", FIELD_INT},
     {"run_id", FIELD_INT, "Its latest run.", .nullable = true},
     {"mission_id", FIELD_LINE, "That run's mission.", .nullable = true},

@@ -18,6 +18,7 @@ const struct resource resources[] = {
     {"Missions", task_routes},
     {"Missions", mission_routes},
     {"Missions", receipt_routes},
+    {"Expectations", expectation_routes},
     {"Plans", plan_routes},
     {"Procedures", procedure_routes},
     {"Saved workflows", flow_routes},

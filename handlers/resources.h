@@ -20,6 +20,8 @@ extern const struct route job_routes[], job_hook_routes[];
 
 extern const struct route lesson_routes[];
 
+extern const struct route expectation_routes[];
+
 extern const struct route receipt_routes[];
 
 extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],

@@ -6,6 +6,7 @@
 
 #include "handlers/agent_view.h"
 #include "handlers/batches.h"
+#include "handlers/expectations.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
@@ -70,7 +71,8 @@ static const struct field task_fields[] = {
     {"external_id", FIELD_LINE},
     {"user_id", FIELD_LINE},
     {"analysis", FIELD_BOOL, "Agent 99 debriefs the mission, out of what is left of its budget."},
-    {"structured_output", FIELD_BOOL, "Stored, but not acted on by this version."},
+    EXPECT_FIELD("What done means. In a batch, for each file."),
+    {"structured_output", FIELD_BOOL, "Expects a JSON object or array, unless there is a schema."},
     RATE_FIELDS,
     {NULL},
 };
@@ -251,14 +253,12 @@ static const json_t *overridden_slot(struct request *req, const json_t *own)
     return slot_replace(req, own, json_merge(wanted, given));
 }
 
-static void warn_of_unused(struct request *req)
+static void warn_of_no_debrief(struct request *req)
 {
     const char *obstacle = json_bool(req->body, "analysis") ? debrief_obstacle(req->db) : NULL;
 
     if (obstacle)
         request_warn(req, "\"analysis\" may give no debrief. %s", obstacle);
-    if (json_bool(req->body, "structured_output"))
-        request_warn(req, "\"structured_output\" is stored, but this version does not act on it.");
 }
 
 /* Not an error, since another step or mission may be about to write the file. */
@@ -346,7 +346,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
         return NULL;
     }
     slot_warn(req, mission.cluster_id, mission.slot);
-    warn_of_unused(req);
+    warn_of_no_debrief(req);
     warn_of_missing_files(req, mission.cluster_id);
 
     /* The task itself is audited as the first record of the mission's journal. */
@@ -358,7 +358,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
 const char *task_start(struct request *req, const json_t *agent, const struct task_extras *extras)
 {
     bool ok = check_lengths(req) && check_place(req, agent) && check_follows(req) &&
-              check_routing(req, agent);
+              check_routing(req, agent) && expectation_vet(req, req->body, "");
     const char *cluster = text_or(json_str(req->body, "cluster_id"), usual_cluster(req, agent));
     const json_t *plan = NULL;
 

@@ -11,6 +11,7 @@
 #include "lib/tools.h"
 #include "sql/store/agents.h"
 #include "sql/store/conversations.h"
+#include "sql/store/expectations.h"
 #include "sql/store/findings.h"
 #include "sql/store/governance.h"
 #include "sql/store/lesson_file.h"
@@ -142,5 +143,5 @@ json_t *brief_for(struct db *db, const struct run *run)
         brief_step(db, run, brief);
     else if (!run->parent)
         brief_mode(db, run, mode, brief);
-    return brief;
+    return json_merge(brief, expectation_brief(db, run, options));
 }

@@ -6,6 +6,7 @@
 #include "keeper/vetting.h"
 #include "lib/records.h"
 #include "lib/text.h"
+#include "sql/store/journal.h"
 
 bool intent_decide(struct db *db, const struct run *run, const json_t *intent, const json_t **route)
 {
@@ -17,6 +18,9 @@ bool intent_decide(struct db *db, const struct run *run, const json_t *intent, c
         return true;
     case RECORD_HOOK_START:
         vetting_follow_up(db, run, intent);
+        return true;
+    case RECORD_CHECK_START:
+        journal_append(db, run, intent);
         return true;
     case RECORD_FINISHED:
         if (run->ephemeral && !json_get(intent, "error"))

@@ -1,5 +1,6 @@
 #include "keeper/warrants.h"
 
+#include "keeper/checks.h"
 #include "keeper/deliveries.h"
 #include "keeper/mcp.h"
 #include "keeper/script_warrant.h"
@@ -73,6 +74,8 @@ void warrants_attach(struct db *db, const struct run *run, json_t *records, int6
     EACH (record, records) {
         if ((int64_t)record_index >= first && record_kind(record) == RECORD_HOOK_START)
             PUT(record, "warrant", vetting_warrant(db, run, record));
+        if ((int64_t)record_index >= first && record_kind(record) == RECORD_CHECK_START)
+            PUT(record, "warrant", check_warrant(db, run));
         if ((int64_t)record_index < first || record_kind(record) != RECORD_TOOL_START)
             continue;
 

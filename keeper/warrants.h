@@ -21,7 +21,7 @@ json_t *warrant_for(struct db *db, const struct run *run, const struct tool *too
 void warrant_audit(struct db *db, const struct run *run, const struct tool *tool,
                    const json_t *arguments, const json_t *warrant);
 
-/* Gives each record that starts such a tool, or hooks, its "warrant", from this position on. */
+/* Gives each record that starts such a tool, hooks or a check its "warrant", from `first` on. */
 void warrants_attach(struct db *db, const struct run *run, json_t *records, int64_t first);
 
 /* A performer's part: it adds to a warrant that has `performer` and `private`. It only reads, and

@@ -194,6 +194,15 @@ static bool all_declared(const struct field *fields, const char *const *besides,
 static json_t *check_object(const struct field *fields, const json_t *input, enum field_mode mode,
                             const char *pointer, struct error *err);
 
+static json_t *check_nested(const struct field *field, const json_t *object, enum field_mode mode,
+                            const char *pointer, struct error *err)
+{
+    return !field->closed_but ||
+                   all_declared(field->fields, field->closed_but, object, pointer, err)
+               ? check_object(field->fields, object, mode, pointer, err)
+               : NULL;
+}
+
 static json_t *check_value(const struct field *field, json_t *value, enum field_mode mode,
                            const char *pointer, struct error *err)
 {
@@ -213,17 +222,13 @@ static json_t *check_value(const struct field *field, json_t *value, enum field_
     if (field->type == FIELD_INT)
         return json_integer((json_int_t)json_number_value(value));
     if (field->fields && json_is_object(value))
-        return check_object(field->fields, value, mode, pointer, err);
+        return check_nested(field, value, mode, pointer, err);
     if (!field->fields || !json_is_array(value))
         return value;
 
     json_t *items = json_array();
     EACH (item, value) {
-        const char *at = strf("%s/%zu", pointer, item_index);
-        if (field->closed_but && !all_declared(field->fields, field->closed_but, item, at, err))
-            return NULL;
-
-        json_t *checked = check_object(field->fields, item, mode, at, err);
+        json_t *checked = check_nested(field, item, mode, strf("%s/%zu", pointer, item_index), err);
         if (!checked)
             return NULL;
         PUSH(items, checked);

@@ -29,7 +29,7 @@ struct field {
     const char *alias;          /* another name for it, also read in both spellings */
     const char *const *choices; /* NULL-terminated */
     const struct field *fields;
-    const char *const *closed_but; /* FIELD_OBJECTS: refuses undeclared members other than these */
+    const char *const *closed_but; /* of objects: refuses undeclared members other than these */
     size_t most_items;             /* of an array; otherwise 1,000 */
     double min, max;               /* of a number; with max 0, anything from min up */
     bool required;                 /* and, for text, not blank unless may_be_empty */

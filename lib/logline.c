@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/expect.h"
 #include "lib/records.h"
 #include "lib/text.h"
 
@@ -39,6 +40,18 @@ static json_t *hooks_line(const json_t *entry)
                : line(entry, "info", strf("%s passed.", hooks));
 }
 
+/* A check that ends its run is told with that. */
+static json_t *check_line(const json_t *entry)
+{
+    const char *outcome = json_str(entry, "outcome");
+
+    if (text_is(outcome, CHECK_HANDED_BACK))
+        return line(entry, "warning",
+                    strf("Its work was handed back. %s", expect_faults(json_get(entry, "checks"))));
+    return text_is(outcome, CHECK_PASSED) ? line(entry, "info", "Its work passed its checks.")
+                                          : NULL;
+}
+
 json_t *logline_of(const json_t *entry)
 {
     const char *name = json_str(entry, "name");
@@ -65,6 +78,8 @@ json_t *logline_of(const json_t *entry)
                    : NULL;
     case RECORD_HOOK_RESULT:
         return hooks_line(entry);
+    case RECORD_CHECK_RESULT:
+        return check_line(entry);
     case RECORD_APPROVAL_ASKED:
         return line(entry, "warning",
                     text_is(json_str(entry, "type"), "question")

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/buf.h"
+#include "lib/expect.h"
 #include "lib/text.h"
 
 #define MOST_QUOTED_BYTES (256 * KIB)
@@ -10,21 +11,28 @@
 #define MOST_ID_BYTES 1024
 #define MOST_NAMED 20
 
-const struct field plan_step_fields[] = {
-    {"id", FIELD_LINE, "A short name, unique in the plan.", .required = true},
-    {"task", FIELD_TEXT, "The whole task. Its agent sees only this and its dependencies' outputs.",
-     .required = true},
-    {"agent", FIELD_LINE, "The id of the agent to do it; otherwise the plan's own.",
-     .alias = "agent_id"},
-    {"depends_on", FIELD_LINES, "The ids of the steps whose outputs it needs.",
-     .alias = "dependencies", .most_items = MOST_PLAN_STEPS},
-    {"retries", FIELD_INT, "How often to try again if it fails.", .max = 3},
+/* clang-format off */
+#define STEP_FIELDS                                                                                \
+    {"id", FIELD_LINE, "A short name, unique in the plan.", .required = true},                     \
+    {"task", FIELD_TEXT, "The whole task. Its agent sees only this and its dependencies' outputs.",\
+     .required = true},                                                                            \
+    {"agent", FIELD_LINE, "The id of the agent to do it; otherwise the plan's own.",               \
+     .alias = "agent_id"},                                                                         \
+    {"depends_on", FIELD_LINES, "The ids of the steps whose outputs it needs.",                    \
+     .alias = "dependencies", .most_items = MOST_PLAN_STEPS},                                      \
+    {"retries", FIELD_INT, "How often to try again if it fails.", .max = 3}
+/* clang-format on */
+
+const struct field plan_step_fields[] = {STEP_FIELDS, {NULL}};
+const struct field plan_given_step_fields[] = {
+    STEP_FIELDS,
+    EXPECT_FIELD("What done means for this step."),
     {NULL},
 };
 
 const char *const plan_shown_members[] = {
-    "title",  "agent_name", "status",   "tries",      "run_id",      "mission_id", "carried",
-    "output", "error",      "cost_usd", "started_at", "finished_at", "config",     NULL,
+    "title", "agent_name", "status",     "tries",       "run_id", "mission_id", "carried", "output",
+    "error", "cost_usd",   "started_at", "finished_at", "config", "closes",     NULL,
 };
 
 static const char *id_at(const json_t *steps, size_t position)

@@ -1,4 +1,4 @@
-/* plan.h - a plan's steps as a graph. Pure. A step is as plan_step_fields describes it. */
+/* plan.h - a plan's steps as a graph. Pure. A step is as plan_given_step_fields has it. */
 #ifndef TP_PLAN_H
 #define TP_PLAN_H
 
@@ -6,14 +6,17 @@
 
 #define MOST_PLAN_STEPS 5000
 
-extern const struct field plan_step_fields[];
+/* As an agent may write a step, and as the operator may. An expectation runs its command unasked.
+ */
+extern const struct field plan_step_fields[], plan_given_step_fields[];
 
 /* For a request's "steps". A misspelt "depends_on" would run them out of order, so an unknown
  * member is refused, unless it is one that steps are shown with: those can be sent back as they
  * came. */
 extern const char *const plan_shown_members[];
 #define PLAN_STEPS_RULES                                                                           \
-    .fields = plan_step_fields, .closed_but = plan_shown_members, .most_items = MOST_PLAN_STEPS
+    .fields = plan_given_step_fields, .closed_but = plan_shown_members,                            \
+    .most_items = MOST_PLAN_STEPS
 
 /* Refuses, by name, no steps or too many, an id used twice, a dependency that is no step, a cycle,
  * and a task that quotes a step on which it does not depend. */

@@ -5,8 +5,8 @@
  * records, or park the run, and the worker acts only on what comes back.
  *
  *   started           fact    {role, system, task, tools[], max_turns, options, history?, images?,
- *                             slot, slots, added?, only_call?, recalled?, untrusted?}; see the
- *                             worker's prompt.h
+ *                             slot, slots, added?, only_call?, recalled?, untrusted?, expect?,
+ *                             draft?}; see the worker's prompt.h
  *   model_call        intent  {turn, attempt, slot, ...}, see the keeper's model_calls.h;
  *                             stored as {turn, attempt, slot, provider, model, host, input_bound,
  *                             max_output, blind?, debugging?}
@@ -38,10 +38,12 @@
  *   child_started     keeper  {call, run, child}
  *   child_ended       mail    {call, run, child, status, text, findings?}
  *   step              mail    {plan, step, status, run?, child?, note?}; see the store's plans.h
+ *   check_start       intent  {try}, after an answer that has an expectation; sent with a `warrant`
+ *   check_result      fact    {try, outcome, checks, text?, error?}; see the worker's checking.h
  *   interrupted       keeper  {}: the lease was lost, so whatever was in flight has stopped
- *   forked            keeper  {mission, run, turn, ...}: what came before is another mission's
- * work; see the worker's forked.h finished          intent  {result | error}; stored as {status,
- * error, text_hash}
+ *   forked            keeper  {mission, run, turn, ...}: what came before is another mission's;
+ *                             see the worker's forked.h
+ *   finished          intent  {result | error}; stored as {status, error, text_hash}
  *
  * A usage is {input, output, cached?, cache_write?, reasoning?, estimated?}, in tokens. `input`
  * includes the next two, and `output` includes `reasoning`. `ms` is how long the call took, and
@@ -73,6 +75,8 @@
     X(RECORD_CHILD_STARTED, "child_started")                                                       \
     X(RECORD_CHILD_ENDED, "child_ended")                                                           \
     X(RECORD_STEP, "step")                                                                         \
+    X(RECORD_CHECK_START, "check_start")                                                           \
+    X(RECORD_CHECK_RESULT, "check_result")                                                         \
     X(RECORD_INTERRUPTED, "interrupted")                                                           \
     X(RECORD_FORKED, "forked")                                                                     \
     X(RECORD_FINISHED, "finished")

@@ -27,6 +27,7 @@
     X(020_recall) \
     X(021_lessons) \
     X(022_sources) \
+    X(023_expectations) \
     /* A new one goes above this line. */
 /* clang-format on */
 

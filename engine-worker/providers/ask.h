@@ -22,13 +22,14 @@ struct ask_call {
     const struct image *image; /* that came with the result, or NULL */
 };
 
-/* A past reply. It made at least one call, and each has its result. */
+/* A past reply. Either it made calls, and each has its result, or it has a hand_back. */
 struct ask_turn {
     const char *text;      /* may be empty */
     const char *reasoning; /* NULL unless this model wrote the turn, as is the next */
     const char *raw;       /* JSON that the protocol kept to replay, such as signed thinking */
     const struct ask_call *calls;
     size_t call_count;
+    const char *hand_back;   /* why it was not taken as the answer, or NULL */
     const char *instruction; /* what the user says after it, or NULL */
 };
 

@@ -130,6 +130,12 @@ static void add_instruction(json_t *messages, const char *instruction, const jso
     PUSH(messages, dialect->user(instruction, NULL, 0));
 }
 
+static json_t *answer_of(const char *text, bool constrained, const json_t *route,
+                         const struct dialect *dialect)
+{
+    return dialect->answer(constrained ? constrained_answer(text) : never_blank(text), route);
+}
+
 json_t *dialogue_messages(const struct ask *ask, const json_t *route, const struct dialect *dialect)
 {
     bool constrained = constrained_applies(ask, route);
@@ -140,16 +146,17 @@ json_t *dialogue_messages(const struct ask *ask, const json_t *route, const stru
     if (system)
         PUSH(messages, dialogue_message("system", system));
     EACH (exchange, ask->history) {
-        const char *answer = json_str(exchange, "answer");
         PUSH(messages, dialect->user(user_text(json_str(exchange, "message"), messages, ask, route),
                                      NULL, 0));
-        PUSH(messages, dialect->answer(
-                           constrained ? constrained_answer(answer) : never_blank(answer), route));
+        PUSH(messages, answer_of(json_str(exchange, "answer"), constrained, route, dialect));
     }
     PUSH(messages,
          dialect->user(user_text(ask->task, messages, ask, route), ask->images, ask->image_count));
     for (const struct ask_turn *turn = ask->turns; turn < ask->turns + ask->turn_count; turn++) {
-        if (constrained) {
+        if (turn->hand_back) {
+            PUSH(messages, answer_of(turn->text, constrained, route, dialect));
+            PUSH(messages, dialect->user(turn->hand_back, NULL, 0));
+        } else if (constrained) {
             PUSH(messages, dialect->answer(constrained_calls(turn), route));
             PUSH(messages, with_images_of(turn, constrained_results(turn), dialect));
         } else {

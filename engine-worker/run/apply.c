@@ -1,6 +1,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/run/checking.h"
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/forked.h"
 #include "engine-worker/run/size.h"
@@ -155,6 +156,9 @@ static void apply_started(struct run_state *state, const json_t *record)
     size->messages += 2 * size->images;
 
     apply_tools(state, record);
+    state->check.expect = keep_json(state, json_get(record, "expect"));
+    if (json_get(record, "draft"))
+        apply_reply(state, OBJECT(KV("text", json_get(record, "draft"))));
     if (json_get(record, "only_call"))
         apply_only_call(state, json_get(record, "only_call"));
 }
@@ -428,7 +432,7 @@ static void apply_to_call(struct run_state *state, const json_t *record)
 
 static void apply_interrupted(struct run_state *state)
 {
-    state->calling = false;
+    state->calling = state->check.running = false;
     for (size_t i = 0; state->last && i < state->last->call_count; i++) {
         struct call *call = &state->last->calls[i];
         if (call->state == CALL_RUNNING) {
@@ -464,6 +468,10 @@ void run_apply(struct run_state *state, const json_t *record)
         break;
     case RECORD_MODEL_ERROR:
         apply_model_error(state, record);
+        break;
+    case RECORD_CHECK_START:
+    case RECORD_CHECK_RESULT:
+        checking_apply(state, record);
         break;
     case RECORD_INTERRUPTED:
         apply_interrupted(state);

@@ -37,9 +37,13 @@ static struct ask_turn show_turn(const struct run_state *state, const struct tur
                                      call->failed,
                                      unseen ? NULL : call->image};
     }
-    return (struct ask_turn){
-        turn->text,       own ? turn->reasoning : NULL,    own ? turn->raw : NULL, calls,
-        turn->call_count, .instruction = turn->instruction};
+    return (struct ask_turn){turn->text,
+                             own ? turn->reasoning : NULL,
+                             own ? turn->raw : NULL,
+                             calls,
+                             turn->call_count,
+                             turn->hand_back,
+                             turn->instruction};
 }
 
 static json_t *shown_history(const struct run_state *state)

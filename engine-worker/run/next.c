@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine-worker/run/checking.h"
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
@@ -77,7 +78,7 @@ bool run_is_busy(const struct run_state *state)
     for (size_t i = 0; state->last && i < state->last->call_count; i++)
         if (state->last->calls[i].state == CALL_RUNNING || call_is_in_hooks(&state->last->calls[i]))
             return true;
-    return state->calling;
+    return state->calling || state->check.running;
 }
 
 static void start_call(const struct run_state *state, const struct call *call, int64_t index,
@@ -190,11 +191,11 @@ static json_t *next_intent(const struct run_state *state)
     if (last && state->only_call)
         return last->calls->failed ? finished("error", last->calls->result + strlen(RESULT_FAILED))
                                    : finished("result", last->calls->result);
-    if (last && last->call_count == 0)
-        return finished("result", last->cut_off ? strf("%s\n\n[The answer was cut off at the limit "
-                                                       "of %" PRId64 " tokens.]",
-                                                       last->text, state->max_output)
-                                                : last->text);
+    if (last && last->call_count == 0 && !last->hand_back) {
+        json_t *check = checking_intent(state);
+
+        return check ? check : finished("result", checking_answer(state));
+    }
     if (state->turns >= state->max_turns)
         return finished("error", strf("It was still using tools after %" PRId64
                                       " turns (MAX_TURNS, or the agent's max_turns).",
@@ -213,7 +214,7 @@ struct step run_next(const struct run_state *state)
 {
     struct step step = {json_array(), json_array(), NULL};
 
-    if (!state->system || state->calling)
+    if (!state->system || state->calling || state->check.running)
         return step;
 
     /* A doomed run starts no more tools, but sees out those that it has running, and their hooks.

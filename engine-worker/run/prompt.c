@@ -4,6 +4,7 @@
 
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/expect.h"
 #include "lib/persona.h"
 #include "lib/records.h"
 #include "lib/text.h"
@@ -88,6 +89,8 @@ static const char *task_message(const json_t *brief)
     if (!context)
         add_section(&task, "The mission came with these files, in the workspace: ",
                     json_join(json_get(brief, "attached"), ", "));
+    if (json_get(brief, "expect"))
+        add_section(&task, "", expect_words(json_get(brief, "expect")));
     return buf_finish(&task);
 }
 
@@ -128,7 +131,7 @@ static void add_other_slots(json_t *record, const json_t *brief, const json_t *f
 
 json_t *prompt_start(const json_t *brief)
 {
-    static const char *const passed_on[] = {"history", "images", "only_call"};
+    static const char *const passed_on[] = {"history", "images", "only_call", "expect", "draft"};
     int64_t number = max64(json_int(brief, "first_slot"), 1);
     const json_t *slot = json_array_get(json_get(brief, "slots"), (size_t)number - 1);
     const char *own = persona_prompt(brief, slot);

@@ -8,7 +8,9 @@
  * `recalled` lists its sources.
  *
  * `tools` names the built-in tools on offer, and `added` declares the others. With `only_call`,
- * {name, arguments}, the run asks no model: it makes that call, and ends with what comes of it. */
+ * {name, arguments}, the run asks no model: it makes that call, and ends with what comes of it.
+ *
+ * Its answer is held to `expect` (see checking.h). A `draft` stands for its first reply. */
 #ifndef TP_PROMPT_H
 #define TP_PROMPT_H
 

@@ -85,6 +85,8 @@ struct turn {
     struct call *calls;
     size_t call_count, done_count;
     const char *instruction; /* the operator's, after its results; or NULL. See forked.h */
+    const char *hand_back;   /* why its answer was not taken; or NULL. See checking.h */
+    bool passed;             /* its answer has been checked, and was taken */
     struct turn *next;
 };
 
@@ -103,6 +105,14 @@ struct count {
     struct size size;
     int64_t tokens;
     int64_t slot; /* 0 once the prompt no longer begins as that one did */
+};
+
+/* See checking.h. */
+struct check {
+    const char *expect, *warrant; /* JSON, or NULL */
+    int64_t hand_backs;
+    bool running;  /* it is recorded and has no result */
+    bool launched; /* the driver's own note that it has acted on that */
 };
 
 /* All zeroes is a run with no records. Everything in it lives in its arena. */
@@ -126,6 +136,7 @@ struct run_state {
     struct turn *first, *last;
     int64_t turns;
     const char *fatal; /* why the run cannot go on */
+    struct check check;
 
     /* The latest model call. */
     bool calling;     /* it is recorded and has no outcome */
@@ -167,7 +178,7 @@ static inline bool call_is_in_hooks(const struct call *call)
     return call->state == CALL_VETTING || call->post == POST_RUNNING;
 }
 
-/* Whether a model call, a tool or a hook is recorded as going on in the worker. */
+/* Whether a model call, a tool, a hook or a check is recorded as going on in the worker. */
 bool run_is_busy(const struct run_state *state);
 
 /* NULL unless the run was offered such a tool. */

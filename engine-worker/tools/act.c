@@ -6,6 +6,7 @@
 
 #include "engine-worker/mcp/call.h"
 #include "engine-worker/messages/performers.h"
+#include "engine-worker/tools/check.h"
 #include "engine-worker/tools/code.h"
 #include "engine-worker/tools/hooks.h"
 #include "engine-worker/tools/read_document.h"
@@ -37,6 +38,8 @@ static const struct row {
 } rows[] = {
     {&code_performer, &code_lane},
     {&script_performer, &code_lane},
+    {&check_command_performer, &code_lane},
+    {&check_performer, LANE(4)},
     {&table_performer, LANE(4)},
     {&fetch_performer, LANE(32)},
     {&search_performer, LANE(32)},

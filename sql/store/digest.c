@@ -52,6 +52,9 @@ static const char *deed_of(const json_t *record, bool *trouble)
     case RECORD_MODEL_ERROR:
         *trouble = true;
         return "had a model call FAIL";
+    case RECORD_CHECK_RESULT:
+        *trouble = json_get(record, "words") != NULL;
+        return *trouble ? "had its answer FAIL a check" : "had its answer pass its checks";
     case RECORD_COMPACTED:
         return "ran out of room, and its prompt was shortened";
     case RECORD_APPROVAL_DECIDED:

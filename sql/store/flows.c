@@ -67,7 +67,8 @@ json_t *flow_graph(const json_t *flow)
         PUSH(graph,
              OBJECT(KV("id", json_get(step, "name")), KV("agent", json_get(step, "agent_id")),
                     KV("task", json_get(step, "prompt_template")), KV("depends_on", needs),
-                    KV("retries", json_get(step, "retries"))));
+                    KV("retries", json_get(step, "retries")),
+                    KV("expect", json_get(step, "expect"))));
     }
     return graph;
 }

@@ -107,9 +107,11 @@ int64_t job_start_mission(struct db *db, const json_t *job, const json_t *run,
         return hinder(obstacle, "workflow_unusable", true, strf("%s", err.detail));
 
     const char *message = message_of(job, run);
-    const json_t *options =
+    json_t *options =
         OBJECT(KV("job_id", json_get(job, "id")),
                KV("recent_findings", previous_result(db, json_str(job, "id"), cluster)));
+    if (json_get(job, "expect"))
+        PUT(options, "expect", json_get(job, "expect"));
     if (plan && !text_blank(message))
         PUT(plan, "context", paragraphs(json_str(plan, "context"), message));
 

@@ -101,7 +101,7 @@ json_t *journal_outline_before(struct db *db, int64_t id)
         db, PAGE_BYTES,
         "SELECT j.id, j.run AS run_id, r.agent_id, agent_name, m.id AS mission_id,"
         " at AS \"at:time\", json_remove(record, '$.system', '$.history', '$.calls', '$.reasoning',"
-        "  '$.raw', '$.slots', '$.images', '$.image', '$.files',"
+        "  '$.raw', '$.slots', '$.images', '$.image', '$.files', '$.draft', '$.expect',"
         "  iif(json_extract(record, '$.failed'), '$.none', '$.text')) AS \"record:json\","
         " iif(record LIKE '{\"kind\":\"finished\"%', substr(result, 1, 1000), NULL) AS "
         "result" ENTRY_TABLES

@@ -43,7 +43,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
     const json_t *old =
         db_row(db,
                "SELECT m.id, name, follows, cluster_id, r.agent_id, payer_id, budget_secs,"
-               " ephemeral AS \"ephemeral:bool\", cap AS \"budget_usd:usd\","
+               " parent, ephemeral AS \"ephemeral:bool\", cap AS \"budget_usd:usd\","
                " token_cap AS budget_tokens FROM missions m JOIN accounts a ON a.id = m.account"
                " JOIN runs r ON r.id = ? WHERE number = ?",
                owner, number);
@@ -60,6 +60,12 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
         if (text_is(json_str(step, "agent"), json_str(old, "agent_id")))
             PUT(step, "agent", json_get(agent, "id"));
     PUT(options, "retry_of", json_get(old, "id"));
+
+    /* What was expected of the whole mission is not a helper's to meet. */
+    if (json_get(old, "parent")) {
+        (void)json_object_del(options, "expect");
+        (void)json_object_del(options, "structured_output");
+    }
 
     /* The agent is taken as it is now, mended perhaps, unless the task had narrowed or moved it. */
     bool keeps_profile =

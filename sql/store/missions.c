@@ -9,6 +9,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/expectations.h"
 #include "sql/store/modes.h"
 #include "sql/store/plans.h"
 #include "sql/store/procedures.h"
@@ -125,7 +126,8 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
     EACH (notice, notices)
         (void)run_add_notice(db, run, json_string_value(notice));
     if (plan && run_load(db, run, &owner))
-        plan_start(db, &owner, -1, plan);
+        plan_start(db, &owner, -1,
+                   expectation_close_plan(plan, mission->options, mission->message));
     return id;
 }
 

@@ -10,7 +10,7 @@ static bool stands_alone(const struct new_mission *mission)
 {
     return !mission->skill && !json_get(mission->enclosed, "only_call") &&
            !json_array_size(json_get(mission->options, "context_files")) &&
-           !json_get(mission->options, "primary_goal") &&
+           !json_get(mission->options, "primary_goal") && !json_get(mission->options, "expect") &&
            !json_bool(mission->options, "review_plan");
 }
 

@@ -46,6 +46,7 @@ json_t *plan_get(struct db *db, int64_t id, size_t most_output)
         " coalesce(agent_name, (SELECT name FROM agents WHERE id = s.agent_id)) AS agent_name,"
         " s.task, needs AS \"depends_on:json\", retries, tries, status, run AS run_id,"
         " (SELECT id FROM missions WHERE number = r.mission) AS mission_id,"
+        " expect AS \"expect:json\", closes AS \"closes:bool\","
         " carried AS \"carried:bool\", substr(result, 1, ?2) AS output,"
         " coalesce(note, iif(status = 'pending', NULL, error)) AS error,"
         " coalesce(cost, 0) AS \"cost_usd:usd\", started_at AS \"started_at:time\","
@@ -120,8 +121,7 @@ json_t *plan_setting(struct db *db, const struct run *run)
     return setting;
 }
 
-/* The ids of the steps on which none depends. */
-static json_t *final_steps(const json_t *plan)
+json_t *plan_final_steps(const json_t *plan)
 {
     json_t *final = json_object();
 
@@ -154,7 +154,7 @@ static const char *what_stopped(const json_t *step)
 const char *plan_report(const json_t *plan)
 {
     struct buf report = BUF(MOST_TEXT_BYTES);
-    const json_t *final = final_steps(plan);
+    const json_t *final = plan_final_steps(plan);
     size_t finals = json_object_size(final);
     size_t others = json_array_size(json_get(plan, "steps")) - finals;
 
@@ -204,13 +204,11 @@ static const char *failures(const json_t *plan)
     return buf_finish(&text);
 }
 
-const char *plan_result(const json_t *plan)
+const char *plan_output(const json_t *plan)
 {
-    const json_t *final = json_values(final_steps(plan));
+    const json_t *final = json_values(plan_final_steps(plan));
     struct buf text = BUF(MOST_TEXT_BYTES);
 
-    if (!text_is(plan_outcome(plan), OUTCOME_COMPLETED))
-        return failures(plan);
     if (text_is(json_str(plan, "kind"), PLAN_BATCH))
         return tally(plan);
     if (json_array_size(final) == 1)
@@ -219,4 +217,9 @@ const char *plan_result(const json_t *plan)
         buf_printf(&text, "%s## %s\n\n%s", step_index ? "\n\n" : "", label(step),
                    plan_excerpt(json_str(step, "output"), RESULT_BYTES / json_array_size(final)));
     return buf_finish(&text);
+}
+
+const char *plan_result(const json_t *plan)
+{
+    return text_is(plan_outcome(plan), OUTCOME_COMPLETED) ? plan_output(plan) : failures(plan);
 }

@@ -30,4 +30,10 @@ const char *plan_outcome(const json_t *plan);
 const char *plan_report(const json_t *plan);
 const char *plan_result(const json_t *plan);
 
+/* What that result is if every step has completed. */
+const char *plan_output(const json_t *plan);
+
+/* Of a plan or a spec: the steps on which none depends, by their ids. */
+json_t *plan_final_steps(const json_t *plan);
+
 #endif

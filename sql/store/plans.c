@@ -10,7 +10,8 @@
 #include "sql/store/plan_views.h"
 
 #define STEP                                                                                       \
-    "SELECT id, plan, name, title, agent_id, retries, tries, task, feeds AS \"feeds:json\""        \
+    "SELECT id, plan, name, title, agent_id, retries, tries, task, feeds AS \"feeds:json\", "      \
+    "closes"                                                                                       \
     " FROM steps"
 
 /* An unfinished plan. */
@@ -97,7 +98,7 @@ static const char *task_of(struct db *db, const struct plan *plan, const json_t 
 {
     json_t *outputs = json_object();
 
-    if (!text_is(plan->kind, PLAN_GRAPH))
+    if (!text_is(plan->kind, PLAN_GRAPH) || json_int(step, "closes"))
         return json_str(step, "task");
     EACH (need, db_rows(db,
                         "SELECT s.name, result FROM steps me, json_each(me.needs) n"
@@ -204,12 +205,13 @@ static void store_steps(struct db *db, int64_t plan, const json_t *steps, const 
             waits += !json_get(done, json_string_value(need));
         db_exec(db,
                 "INSERT INTO steps (plan, position, name, title, agent_id, waits, retries, run,"
-                " needs, feeds, task, carried, status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                " needs, feeds, task, expect, closes, carried, status)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
                 " ?8 IS NOT NULL, iif(?8 IS NULL, 'pending', 'completed'))",
                 plan, (int64_t)step_index, json_str(step, "id"), json_str(step, "title"),
                 text_or(json_str(step, "agent"), own_agent), waits, json_int(step, "retries"),
                 db_int_if(carried, json_int(step, "run")), needs, json_array_get(feeds, step_index),
-                json_str(step, "task"));
+                json_str(step, "task"), json_get(step, "expect"), (int)json_bool(step, "closes"));
     }
 }
 

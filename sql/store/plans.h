@@ -16,7 +16,8 @@
  *
  * A spec is {kind, name?, steps[], width?, context?, extra?, edited?}. Its steps are as in
  * lib/plan.h, and may add a `title`, and the `run` that has already completed them. `context` is
- * told to every step. `width` bounds how many run at once. */
+ * told to every step. `width` bounds how many run at once. For a last step that `closes` the plan,
+ * see expectations.h. */
 #ifndef TP_PLANS_H
 #define TP_PLANS_H
 

@@ -29,6 +29,7 @@ class Request:
     replayed: list  # the reasoning of earlier turns that was sent back, as text or by its signature
     schema: dict | None  # set if the reply is constrained instead of given native tools
     max_output: int | None
+    hand_backs: list  # why each earlier answer in this run was not taken
     attempt: int = 1  # counts the requests with this agent, task and turn
     usage: tuple | None = None  # (input, output) tokens, once reported
 

@@ -26,7 +26,7 @@ def test_a_task_is_accepted_with_its_address(shared):
 
 
 def test_every_field_of_a_task(shared):
-    unused = {"structured_output": True}
+    shared.provider.script = say('{"won": true}')
     options = {
         "provider": "scripted",
         "model_id": "scripted",
@@ -41,7 +41,8 @@ def test_every_field_of_a_task(shared):
         "traceparent": TRACEPARENT,
         "context_files": [],
         "recent_findings": "Prices rose.",
-        **unused,
+        "structured_output": True,
+        "expect": {"contains": ["won"]},
         **{"rpm": 1, "rpd": 2, "tpm": 30000, "tpd": 40000, "concurrency": 1, "slot": 1},
     }
     columns = {"cluster_id": "made-by-a-task", "budget_usd": 0.5, "budget_tokens": 90000}
@@ -55,7 +56,7 @@ def test_every_field_of_a_task(shared):
     assert mission["options"] == {**options, "primary_goal": "Win."}
     assert {name: mission[name] for name in columns} == columns
     assert (mission["trace_id"], mission["runs"][0]["depth"]) == (TRACE, 2)
-    assert {warning.split('"')[1] for warning in accepted.json()["warnings"]} == set(unused)
+    assert accepted.json()["warnings"] == []
     assert shared.get("/v1/clusters/made-by-a-task")["members"] == []
     assert "sk-for" not in str([mission, shared.journal(mission["id"])])
 

@@ -18,6 +18,7 @@ IMAGE_STARTS = {
     "image/webp": b"RIFF",
 }
 DELTA_LENGTH = 16
+HAND_BACK = "Your work was checked"
 
 
 class Malformed(Exception):
@@ -170,7 +171,7 @@ def without_filler(messages):
 
 
 def earlier_answer(message, schema):
-    """The text of an assistant's message that calls nothing. Only a past mission has one."""
+    """The text of an assistant's message that calls nothing."""
     if message.role != "assistant" or message.calls:
         return None
     return json.loads(message.text).get("answer") if schema else message.text
@@ -180,6 +181,8 @@ def split_history(messages, schema):
     """The conversation before the task, and the messages from the task on."""
     history = []
     while len(messages) > 2 and (answer := earlier_answer(messages[1], schema)):
+        if messages[2].text.startswith(HAND_BACK):
+            break
         history.append((messages[0].text, answer))
         messages = messages[2:]
     return history, messages
@@ -251,4 +254,5 @@ class Protocol:
             replayed=[message.reasoning for message in messages if message.reasoning],
             schema=schema,
             max_output=limit,
+            hand_backs=[one.text for one in own if one.text.startswith(HAND_BACK)],
         )

@@ -1,0 +1,29 @@
+/* checking.h - holds a run's answer to its expectation (lib/expect.h). Pure.
+ *
+ *                check_start              check_result: passed
+ *     answered --------------> checking -----------------------> finished, with the result
+ *      ^   ^     interrupted    | | `------------- failed -----> finished, with the `error`
+ *      |   `--------------------' |
+ *      `---- more turns <---------' handed_back, with the `text` that the model then reads
+ *
+ * A check changes nothing, so an interrupted one is simply made again. Its record is
+ * {try, outcome, checks: [{type, subject, passed, detail?}], text?, error?}, where a type is file,
+ * contains, schema or command. */
+#ifndef TP_CHECKING_H
+#define TP_CHECKING_H
+
+#include "engine-worker/run/state.h"
+
+/* The latest turn's text, which has no calls, as the run's result. In scope, or borrowed. */
+const char *checking_answer(const struct run_state *state);
+
+/* The check_start that must come before that is the result; NULL if none must. */
+json_t *checking_intent(const struct run_state *state);
+
+/* The check_result for what an act found: {checks, refused?}, or {text} if it could not look. */
+json_t *checking_record(const struct run_state *state, const json_t *found);
+
+/* Takes a check_start or a check_result. */
+void checking_apply(struct run_state *state, const json_t *record);
+
+#endif
