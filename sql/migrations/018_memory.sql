@@ -4,15 +4,23 @@ CREATE TABLE memory_scopes (
     kind    TEXT NOT NULL,
     owner   TEXT NOT NULL,                      -- '' for the global scope
     origin  TEXT NOT NULL,                      -- a cluster, or ''
+    given   INTEGER NOT NULL,                   -- to an agent, from no cluster of its own
     sealed  INTEGER NOT NULL DEFAULT 0,         -- the origin was private when it was deleted
     retired INTEGER NOT NULL DEFAULT 0
 ) STRICT;
-CREATE UNIQUE INDEX memory_scopes_open ON memory_scopes (kind, owner, origin) WHERE NOT retired;
+CREATE UNIQUE INDEX memory_scopes_open ON memory_scopes (kind, owner, origin, given)
+    WHERE NOT retired;
 CREATE INDEX memory_scopes_retired ON memory_scopes (id) WHERE retired;
 
+-- `home` is a private cluster that the agent has joined since it was given the text.
 CREATE VIEW open_scopes AS
-SELECT s.id, kind, owner, origin, coalesce(c.private, sealed) AS private
-FROM memory_scopes s LEFT JOIN clusters c ON c.id = origin WHERE NOT retired;
+SELECT s.id, kind, owner, coalesce(home.id, origin) AS origin,
+    coalesce(home.private, c.private, sealed) AS private
+FROM memory_scopes s LEFT JOIN clusters c ON c.id = origin
+LEFT JOIN clusters home ON home.id = iif(given AND NOT coalesce(c.private, sealed),
+    (SELECT j.id FROM members JOIN clusters j ON j.id = cluster_id
+     WHERE agent_id = owner AND j.private ORDER BY j.rowid), NULL)
+WHERE NOT retired;
 
 CREATE TRIGGER cluster_forgets BEFORE DELETE ON clusters BEGIN
     UPDATE memory_scopes SET sealed = old.private,

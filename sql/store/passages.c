@@ -30,13 +30,17 @@ static int64_t scope_id(struct db *db, const struct memory_scope *scope)
 {
     const char *owner = text_or(scope->owner, "");
     const char *origin = text_or(memory_origin(db, scope), "");
-    int64_t id =
-        db_int(db, "SELECT id FROM open_scopes WHERE kind = ? AND owner = ? AND origin = ?",
-               scope->kind, owner, origin);
+    int given = text_is(scope->kind, SCOPE_AGENT) && !scope->origin;
+    int64_t id = db_int(db,
+                        "SELECT id FROM memory_scopes WHERE kind = ? AND owner = ? AND origin = ?"
+                        " AND given = ? AND NOT retired",
+                        scope->kind, owner, origin, given);
 
     return id ? id
-              : db_insert(db, "INSERT INTO memory_scopes (kind, owner, origin) VALUES (?, ?, ?)",
-                          scope->kind, owner, origin);
+              : db_insert(db,
+                          "INSERT INTO memory_scopes (kind, owner, origin, given)"
+                          " VALUES (?, ?, ?, ?)",
+                          scope->kind, owner, origin, given);
 }
 
 static int64_t hash_of(const char *text)

@@ -29,7 +29,8 @@ struct memory_scope {
 };
 
 /* The origin that it is stored with, or NULL. A cluster's scope is its own origin. What an agent is
- * given from no cluster counts as from the one that it usually works in. */
+ * given from no cluster counts as from the one that it usually works in; and, for as long as it is
+ * in a private one that it joined later, from that. */
 const char *memory_origin(struct db *db, const struct memory_scope *scope);
 
 struct passage {

@@ -209,6 +209,24 @@ def test_an_agent_of_a_private_cluster_has_private_memory(
     shared.request("DELETE", "/v1/clusters/bank")
 
 
+def test_an_agents_memory_follows_it_into_a_private_cluster(
+    shared: Engine, embedder: Embedder
+) -> None:
+    shared.create_agent("teller")
+    note(shared, "The till holds gold.", "/v1/agents/teller/memories")
+    shared.post("/v1/clusters", {"id": "mint", "private": True, "members": ["teller"]})
+    choose(shared, embedder, locality="cloud", usd_per_mtok=1)
+    assert reach(shared)["kept_private"] == 1
+    assert "holds gold" in prompt_for(shared, "teller", "Count the till.")
+    assert "gold" not in prompt_for(shared, "teller", "Count the till.", cluster_id="cl-chain-b")
+    assert not embedder.was_sent("gold")
+
+    shared.put("/v1/clusters/mint", {"members": []})
+    assert "holds gold" in prompt_for(shared, "teller", "Count the till.")
+    shared.request("DELETE", "/v1/agents/teller")
+    shared.request("DELETE", "/v1/clusters/mint")
+
+
 @pytest.mark.parametrize("protocol", ["ollama", "openai"])
 def test_private_text_is_kept_from_ollamas_cloud(
     shared: Engine, embedder: Embedder, protocol: str
