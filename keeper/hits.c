@@ -19,6 +19,9 @@
 #define LONG_COVERAGE 0.8 /* over the root of the number of words */
 #define NEARNESS 0.2
 
+#define SOME_ROWS                                                                                  \
+    "[A search gives only some of a table's rows. To total or count them, use query_table.]"
+
 #define AFFINITY_WEIGHT 0.1
 #define HALF_LIFE_MS (30 * DAY)
 
@@ -50,13 +53,17 @@ json_t *hits_relevant(const json_t *hits, const char *query, int64_t baseline)
     return relevant;
 }
 
-static const char *source_of(const json_t *hit)
+/* A relative name is one in its origin's workspace. Elsewhere it may be another file's. */
+static const char *source_of(const json_t *hit, const char *cluster)
 {
     const char *place = json_str(hit, "place");
     const char *source = json_str(hit, "file");
     char stamp[CLOCK_STAMP_SIZE];
 
-    if (!source && text_is(json_str(hit, "scope"), SCOPE_MISSION))
+    if (source && *source != '/' && json_get(hit, "origin") &&
+        !text_is(json_str(hit, "origin"), cluster))
+        source = strf("%s (in the workspace of %s, not yours)", source, json_str(hit, "origin"));
+    else if (!source && text_is(json_str(hit, "scope"), SCOPE_MISSION))
         source = "A finding of this mission";
     else if (!source)
         source = strf("A note of %.10s in %s memory",
@@ -64,20 +71,30 @@ static const char *source_of(const json_t *hit)
     return place ? strf("%s, %s", source, place) : source;
 }
 
-json_t *hits_told(const json_t *hits, size_t most, size_t bytes)
+static bool is_rows(const json_t *hit)
+{
+    const char *place = text_or(json_str(hit, "place"), "");
+
+    return text_starts(place, "row ") || text_starts(place, "rows ") ||
+           text_starts(place, "sheet \"");
+}
+
+json_t *hits_told(const json_t *hits, const char *cluster, size_t most, size_t bytes)
 {
     json_t *parts = json_array(), *seen = json_array(), *sources = json_array();
     json_t *told = OBJECT(KV("hits", sources));
+    bool has_rows = false;
 
     EACH (hit, hits) {
         const char *text = json_str(hit, "text");
-        const char *own = strf("%s:\n%s", source_of(hit), text);
+        const char *own = strf("%s:\n%s", source_of(hit, cluster), text);
         const char *part = strf("[%zu] %s", json_array_size(parts) + 1,
                                 json_bool(hit, "untrusted") ? untrusted_wrap(own) : own);
 
         if (json_array_size(parts) == most || strlen(part) > bytes || json_holds(seen, text))
             continue;
         bytes -= strlen(part);
+        has_rows = has_rows || is_rows(hit);
         PUSH(seen, text);
         PUSH(parts, part);
         PUSH(sources,
@@ -86,8 +103,12 @@ json_t *hits_told(const json_t *hits, size_t most, size_t bytes)
         if (json_bool(hit, "untrusted"))
             PUT(told, "untrusted", json_true());
     }
+    if (json_array_size(parts) == 0)
+        return NULL;
+    if (has_rows)
+        PUSH(parts, SOME_ROWS);
     PUT(told, "text", json_join(parts, "\n\n"));
-    return json_array_size(parts) ? told : NULL;
+    return told;
 }
 
 static json_t *entry_of(const json_t *hit, const char *mission_id)

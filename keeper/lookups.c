@@ -19,8 +19,9 @@
 #define MOST_QUERY_BYTES 1200 /* that are embedded */
 #define EMBED_WITHIN_MS (10 * SECOND)
 #define RECALL_WITHIN_MS (3 * SECOND) /* since nobody asked for that search */
-#define SEARCH_AGAIN_MS MINUTE        /* in case its answer could not be stored */
-#define KEEP_MS MINUTE                /* the operator's answer, for a relay to fetch */
+#define SEARCH_WITHIN_MS MINUTE
+#define RECALL_SEARCH_WITHIN_MS (10 * SECOND) /* loading the vectors, or a crowd of runs */
+#define KEEP_MS MINUTE                        /* the operator's answer, for a relay to fetch */
 
 static struct {
     int64_t ids[MOST_IN_A_TURN];
@@ -91,10 +92,37 @@ static json_t *means_at_hand(struct keeper *keeper, const json_t *lookup)
     return json_array_size(memory_scopes_in(db, &reach)) ? NULL : by_keyword(NULL);
 }
 
+static bool is_recall(const json_t *lookup)
+{
+    return json_get(lookup, "run") && !json_get(lookup, "call");
+}
+
 static int64_t patience_of(const json_t *lookup)
 {
-    return json_get(lookup, "run") && !json_get(lookup, "call") ? RECALL_WITHIN_MS
-                                                                : EMBED_WITHIN_MS;
+    return is_recall(lookup) ? RECALL_WITHIN_MS : EMBED_WITHIN_MS;
+}
+
+static const char *mode_of(const json_t *lookup)
+{
+    if (!json_get(json_get(lookup, "means"), "vector"))
+        return BY_KEYWORD;
+    return text_or(json_str(json_get(lookup, "asked"), "mode"), BY_BOTH);
+}
+
+static void conclude(struct keeper *keeper, const json_t *lookup, const json_t *found)
+{
+    int64_t id = json_int(lookup, "id");
+    const struct run *run = run_of(keeper->db, lookup);
+    json_t *outcome = json_merge(OBJECT(KV("mode", mode_of(lookup)),
+                                        KV("note", json_get(json_get(lookup, "means"), "note"))),
+                                 found);
+
+    if (run) {
+        recall_answer(keeper->db, run, lookup, outcome);
+        return;
+    }
+    lookup_finish(keeper->db, id, outcome, clock_now() + KEEP_MS);
+    replays_notify(keeper, strf(TOPIC_LOOKUP "%" PRId64, id));
 }
 
 /* An embedder that had the query for most of the wait is failing, so that the next task does not
@@ -125,12 +153,18 @@ static bool advance(struct keeper *keeper, const json_t *lookup)
         lookup_delete(db, id);
         return true;
     }
+    if (means && json_int(lookup, "due_at")) {
+        conclude(keeper, lookup, OBJECT(KV("error", SEARCH_TOO_SLOW)));
+        return true;
+    }
     if (!means && !errand)
         means = means_at_hand(keeper, lookup);
     if (!means && clock_now() >= deadline)
         means = stop_waiting(db, lookup);
     if (means) {
-        lookup_set_means(db, id, means, clock_now() + SEARCH_AGAIN_MS);
+        lookup_set_means(db, id, means,
+                         clock_now() +
+                             (is_recall(lookup) ? RECALL_SEARCH_WITHIN_MS : SEARCH_WITHIN_MS));
         ready.ids[ready.count++] = id;
         return true;
     }
@@ -167,13 +201,6 @@ static void on_searched(UNUSED void *context, const json_t *ticket, json_t *outc
     turn_leave(OBJECT(KV("type", "searched"), KV("lookup", ticket), KV("outcome", outcome)));
 }
 
-static const char *mode_of(const json_t *lookup)
-{
-    if (!json_get(json_get(lookup, "means"), "vector"))
-        return BY_KEYWORD;
-    return text_or(json_str(json_get(lookup, "asked"), "mode"), BY_BOTH);
-}
-
 static void launch(struct db *db, const json_t *lookup)
 {
     const json_t *asked = json_get(lookup, "asked");
@@ -185,7 +212,8 @@ static void launch(struct db *db, const json_t *lookup)
                             .space = json_int(means, "space"), .most = hits_to_find(lookup)};
 
     search.vector = embedding_unpack(json_str(means, "vector"), &search.dimensions);
-    if (db_is_sound(db) && !searches_ask(&search, ticket, on_searched, NULL, &err))
+    if (db_is_sound(db) &&
+        !searches_ask(&search, json_int(lookup, "due_at"), ticket, on_searched, NULL, &err))
         on_searched(NULL, ticket, OBJECT(KV("error", err.detail)));
 }
 
@@ -203,22 +231,10 @@ void lookups_launch(struct keeper *keeper)
 
 void lookups_answer(struct keeper *keeper, const json_t *message)
 {
-    struct db *db = keeper->db;
-    int64_t id = json_int(json_get(message, "lookup"), "id");
-    const json_t *lookup = lookup_get(db, id);
-    const struct run *run = run_of(db, lookup);
-    json_t *outcome = json_merge(OBJECT(KV("mode", mode_of(lookup)),
-                                        KV("note", json_get(json_get(lookup, "means"), "note"))),
-                                 json_get(message, "outcome"));
+    const json_t *lookup = lookup_get(keeper->db, json_int(json_get(message, "lookup"), "id"));
 
-    if (!json_get(lookup, "means"))
-        return;
-    if (run) {
-        recall_answer(db, run, lookup, outcome);
-        return;
-    }
-    lookup_finish(db, id, outcome, clock_now() + KEEP_MS);
-    replays_notify(keeper, strf(TOPIC_LOOKUP "%" PRId64, id));
+    if (json_get(lookup, "means"))
+        conclude(keeper, lookup, json_get(message, "outcome"));
 }
 
 void lookups_replay(struct db *db, const char *name, struct replay_page *page)

@@ -4,7 +4,8 @@
  *       `---- by keyword alone, with a note that says why ----^
  *
  * Each stage is a row's state, so a restarted keeper goes on from it. A query that is not embedded
- * soon is searched for by keyword. A run gets its answer as mail, or in its brief. */
+ * soon is searched for by keyword. A search that is not done in time fails. A run gets its answer
+ * as mail, or in its brief. */
 #ifndef TP_KEEPER_LOOKUPS_H
 #define TP_KEEPER_LOOKUPS_H
 

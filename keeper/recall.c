@@ -72,10 +72,12 @@ static json_t *hits_for(struct db *db, const struct run *run, const json_t *outc
     return hits;
 }
 
-static json_t *result_of(const json_t *lookup, const json_t *outcome, const json_t *hits)
+static json_t *result_of(const struct run *run, const json_t *lookup, const json_t *outcome,
+                         const json_t *hits)
 {
     const json_t *asked = json_get(lookup, "asked");
-    const json_t *told = hits_told(hits, (size_t)json_int(asked, "most"), MOST_RESULT_BYTES);
+    const json_t *told =
+        hits_told(hits, run->cluster_id, (size_t)json_int(asked, "most"), MOST_RESULT_BYTES);
     const char *error = json_str(outcome, "error");
     const char *text = text_or(error, text_or(json_str(told, "text"), "Nothing was found."));
     json_t *result = json_merge(
@@ -87,19 +89,30 @@ static json_t *result_of(const json_t *lookup, const json_t *outcome, const json
     return result;
 }
 
+/* A run that could not be reminded is told so, lest it take memory to be empty. */
+static json_t *reminder_of(const struct run *run, const json_t *lookup, const json_t *outcome,
+                           const json_t *hits)
+{
+    if (json_get(outcome, "error"))
+        return OBJECT(
+            KV("text", strf("[Nothing could be recalled. %s]", json_str(outcome, "error"))),
+            KV("hits", json_array()));
+    hits = hits_relevant(hits, json_str(json_get(lookup, "asked"), "query"),
+                         json_int(json_get(lookup, "means"), "baseline"));
+    return hits_told(hits, run->cluster_id, RECALLED_HITS, RECALLED_BYTES);
+}
+
 void recall_answer(struct db *db, const struct run *run, const json_t *lookup,
                    const json_t *outcome)
 {
     const json_t *hits = hits_for(db, run, outcome);
 
     if (json_get(lookup, "call")) {
-        mail_send(db, run->id, result_of(lookup, outcome, hits));
+        mail_send(db, run->id, result_of(run, lookup, outcome, hits));
         lookup_delete(db, json_int(lookup, "id"));
     } else {
-        hits = hits_relevant(hits, json_str(json_get(lookup, "asked"), "query"),
-                             json_int(json_get(lookup, "means"), "baseline"));
         lookup_finish(db, json_int(lookup, "id"),
-                      OBJECT(KV("told", hits_told(hits, RECALLED_HITS, RECALLED_BYTES))), 0);
+                      OBJECT(KV("told", reminder_of(run, lookup, outcome, hits))), 0);
     }
     lease_wake(db, run->id);
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "lib/clock.h"
 #include "lib/loop.h"
 
 #define MOST_WAITING 4096
@@ -20,6 +21,7 @@ struct asked {
     struct arena memory; /* holds what the next three point to */
     struct search search;
     const char *ticket, *outcome;
+    int64_t until;
     searched_fn *on_done;
     void *context;
     struct asked *prev, *next;
@@ -67,11 +69,12 @@ static void answer(struct searcher **searcher, struct asked *asked)
 {
     struct error err;
     SCOPE;
+    json_t *hits = NULL;
 
-    if (!*searcher)
-        *searcher = searcher_open(&err);
-
-    json_t *hits = *searcher ? searcher_find(*searcher, &asked->search, &err) : NULL;
+    if (clock_now() >= asked->until)
+        fail(&err, ERR_UNAVAILABLE, SEARCH_TOO_SLOW);
+    else if (*searcher || (*searcher = searcher_open(&err)))
+        hits = searcher_find(*searcher, &asked->search, &err);
     asked->outcome =
         arena_strdup(&asked->memory,
                      json_text(hits ? OBJECT(KV("hits", hits)) : OBJECT(KV("error", err.detail))));
@@ -153,8 +156,8 @@ static struct search copy_of(const struct search *search, struct arena *memory)
     return copy;
 }
 
-bool searches_ask(const struct search *search, const json_t *ticket, searched_fn *on_done,
-                  void *context, struct error *err)
+bool searches_ask(const struct search *search, int64_t until, const json_t *ticket,
+                  searched_fn *on_done, void *context, struct error *err)
 {
     if (searches.unanswered >= MOST_WAITING)
         return fail(err, ERR_UNAVAILABLE, "Too many searches are waiting. Try again in a moment.");
@@ -164,6 +167,7 @@ bool searches_ask(const struct search *search, const json_t *ticket, searched_fn
     struct asked *asked = xalloc(sizeof *asked);
     asked->search = copy_of(search, &asked->memory);
     asked->ticket = arena_strdup(&asked->memory, json_text(ticket));
+    asked->until = until;
     asked->on_done = on_done;
     asked->context = context;
     searches.unanswered++;

@@ -6,13 +6,16 @@
 
 #include "sql/store/search.h"
 
+#define SEARCH_TOO_SLOW "Memory took too long to search."
+
 /* Called on the loop, in a scope, outside any turn. `outcome` is {hits} or {error}. */
 typedef void searched_fn(void *context, const json_t *ticket, json_t *outcome);
 
-/* Copies the search, and the ticket, which is the caller's own. On failure, when too many are
+/* Copies the search, and the ticket, which is the caller's own. One that has not begun by the time
+ * `until` fails unsearched. On failure, when too many are
  * waiting or there can be no thread, nothing is called back. */
-MUST_USE bool searches_ask(const struct search *search, const json_t *ticket, searched_fn *on_done,
-                           void *context, struct error *err);
+MUST_USE bool searches_ask(const struct search *search, int64_t until, const json_t *ticket,
+                           searched_fn *on_done, void *context, struct error *err);
 
 /* Waits for the search in hand, and drops the rest. */
 void searches_stop(void);

@@ -3,8 +3,8 @@
 #include "lib/clock.h"
 
 #define LOOKUP                                                                                     \
-    "SELECT id, run, call, created_at, errand, asked AS \"asked:json\", means AS \"means:json\","  \
-    " outcome AS \"outcome:json\" FROM lookups"
+    "SELECT id, run, call, created_at, due_at, errand, asked AS \"asked:json\","                   \
+    " means AS \"means:json\", outcome AS \"outcome:json\" FROM lookups"
 
 int64_t lookup_add(struct db *db, int64_t run, const json_t *call, const json_t *asked)
 {

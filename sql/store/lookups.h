@@ -2,11 +2,13 @@
  *
  * One is for a run's tool call, for the recall before a run's start (no `call`), or for the
  * operator (no `run`). It goes when its run does. A row reads as {id, run, call, created_at,
- * errand, asked, means, outcome}:
+ * due_at, errand, asked, means, outcome}:
  *
  *   asked     {query, most, mode?, tool?, only_kind?, only_owner?, mission_id?}
  *   means     {vector?, space?, baseline?, note?}, once it is known how to search
- *   outcome   {hits, mode, note?} or {error} */
+ *   outcome   {hits, mode, note?} or {error}
+ *
+ * With its means, a lookup is due at 0 until it is being searched for, and then at its deadline. */
 #ifndef TP_STORE_LOOKUPS_H
 #define TP_STORE_LOOKUPS_H
 

@@ -149,6 +149,24 @@ def test_a_silent_embedder_holds_up_no_task(shared: Engine, embedder: Embedder) 
     embedder.gate.open()
 
 
+def test_a_task_starts_when_its_search_is_overdue(shared: Engine, embedder: Embedder) -> None:
+    note(shared, CAR)
+    choose(shared, embedder)
+    reach(shared)
+    embedder.gate = Gate()
+    shared.provider.script = say("Done.")
+    mission = shared.send("3", "Where is the automobile parked?")
+    embedder.gate.wait_for()
+
+    # As the row stands once the searching thread has had it for too long.
+    with closing(sqlite3.connect(shared.data / "tadpole.db", timeout=30)) as db, db:
+        assert db.execute("UPDATE lookups SET means = '{}', due_at = 1 WHERE run").rowcount == 1
+    shared.wait(mission, ["completed"])
+    embedder.gate.open()
+    system = shared.provider.requests[-1].system
+    assert "Memory took too long to search." in system and CAR not in system
+
+
 def test_the_settings_choose_an_embedder_when_they_change(new_engine: Any) -> None:
     with Embedder() as server:
         engine = new_engine({"OLLAMA_HOST": server.url, "EMBEDDING_MODEL": "first"}).start()

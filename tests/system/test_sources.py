@@ -258,6 +258,18 @@ def test_a_private_clusters_files_stay_private(office: Engine) -> None:
     ]
 
 
+def test_a_hit_says_whose_file_it_is_and_that_rows_are_missing(office: Engine) -> None:
+    office.post("/v1/clusters", {"id": "farm"})
+    fill(office.workspace("farm"), {"yield.csv": "crop,tons\nbarley,4\nspelt,2\n"})
+    add(office, "farm", scope="agent", owner="2")
+    office.provider.script = steps(call("search_memory", query="barley"))
+
+    at_home = office.complete("2", cluster_id="farm")["result"]
+    assert "[1] yield.csv, rows 2-3:" in at_home and "use query_table" in at_home
+    away = office.complete("2")["result"]
+    assert "[1] yield.csv (in the workspace of farm, not yours), rows 2-3:" in away
+
+
 def test_documents_are_found_and_only_changes_are_embedded(office: Engine) -> None:
     folder = fill(
         office.folder / "firm",

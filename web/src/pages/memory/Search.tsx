@@ -9,6 +9,7 @@ import { Passage, type Entry } from "./Passage";
 import { scopeChoices, scopeFrom, scopeName, type Scope } from "./scopes";
 
 interface Hit extends Entry, Scope {
+  origin: string | null;
   file: string | null;
   place: string | null;
 }
@@ -22,8 +23,10 @@ interface Found {
 
 const MODES = { hybrid: "Words and meaning", keyword: "Words", vector: "Meaning" };
 
-function sourceOf({ scope, file, place }: Hit): string {
-  const whole = file ?? (scope === "mission" ? "A finding" : "A note");
+/** A file in a workspace is named as a source's folder is: from its cluster on. */
+function sourceOf({ scope, origin, file, place }: Hit): string {
+  const path = file && origin && !file.startsWith("/") ? `${origin}/${file}` : file;
+  const whole = path ?? (scope === "mission" ? "A finding" : "A note");
   return place ? `${whole}, ${place}` : whole;
 }
 
