@@ -10,7 +10,7 @@
  *   {file, ..., end}                               -> next   the last of it
  *
  *   folder {inode, empty}                          the source's own
- *   entry  {path, size, device, origin, mark}      a file. Without a mark, it may have changed
+ *   entry  {path, size, device, inode, origin, mark}  a file. With no mark, it may have changed
  *          {path, size, device, skipped | failed}  something that is not read, and why
  *          {path, blocked}                         something that cannot be looked into, and why
  *          {path, device, empty}                   a subfolder with nothing in it

@@ -216,8 +216,8 @@ static json_t *describe(const struct folder *folder, const char *path, const str
     const char *skipped = reason_to_skip(path, status);
 
     return OBJECT(KV("path", path), KV("size", S_ISREG(status->st_mode) ? status->st_size : 0),
-                  KV("device", (int64_t)status->st_dev), KV("origin", origin),
-                  KV("mark", mark_of(status, origin)), KV("skipped", skipped),
+                  KV("device", (int64_t)status->st_dev), KV("inode", (int64_t)status->st_ino),
+                  KV("origin", origin), KV("mark", mark_of(status, origin)), KV("skipped", skipped),
                   KV("failed", status->st_size > MOST_BYTES ? too_large() : NULL));
 }
 

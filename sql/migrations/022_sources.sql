@@ -42,6 +42,7 @@ CREATE TABLE source_files (
     seen     INTEGER NOT NULL,                  -- the last round that listed it
     size     INTEGER NOT NULL DEFAULT 0,
     device   INTEGER,
+    inode    INTEGER,
     mark     TEXT,                              -- its size and times, as listed
     hash     TEXT,
     blocked  INTEGER NOT NULL DEFAULT 0,        -- what lies beneath it could not be listed
@@ -56,6 +57,7 @@ CREATE TABLE source_files (
 ) STRICT;
 CREATE INDEX source_files_by_round ON source_files (source, seen);
 CREATE INDEX source_files_to_read ON source_files (source, stage) WHERE stage IS NOT NULL;
+CREATE INDEX source_files_new ON source_files (source, inode) WHERE state IS NULL;
 CREATE INDEX source_files_to_prune ON source_files (source) WHERE prune;
 CREATE INDEX source_files_blocked ON source_files (source) WHERE blocked;
 

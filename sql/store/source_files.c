@@ -131,8 +131,10 @@ static json_t *take_entries(struct db *db, const json_t *source, int64_t round, 
             id = db_insert(db, "INSERT INTO source_files (source, path, seen) VALUES (?, ?, 0)",
                            number, json_str(entry, "path"));
         db_exec(db,
-                "UPDATE source_files SET seen = ?, size = ?, device = ?, blocked = 0 WHERE id = ?",
-                round, json_int(entry, "size"), db_int_if(!blocked, json_int(entry, "device")), id);
+                "UPDATE source_files SET seen = ?, size = ?, device = ?, inode = ?, blocked = 0"
+                " WHERE id = ?",
+                round, json_int(entry, "size"), db_int_if(!blocked, json_int(entry, "device")),
+                json_int(entry, "inode"), id);
         if (blocked)
             note_blocked(db, id, blocked);
         else if (skipped)
@@ -249,6 +251,24 @@ static bool is_sheltered(struct db *db, int64_t source, int64_t round, const cha
     return false;
 }
 
+/* A file that has gone takes the place of a new one with its inode and size, and is read as
+ * changed. So a wrong guess does no harm. */
+static bool follow_rename(struct db *db, int64_t id, int64_t round)
+{
+    const json_t *renamed =
+        db_row(db,
+               "DELETE FROM source_files WHERE id = (SELECT n.id FROM source_files gone"
+               " CROSS JOIN source_files n INDEXED BY source_files_new USING (source, inode, size)"
+               " WHERE gone.id = ? AND gone.passages AND n.state IS NULL AND n.edition = 0"
+               " AND n.seen = ?) RETURNING path, mark",
+               id, round);
+
+    return renamed && db_exec(db,
+                              "UPDATE source_files SET path = ?, mark = ?, seen = ?, hash = NULL,"
+                              " stage = 'waiting' WHERE id = ?",
+                              json_str(renamed, "path"), json_str(renamed, "mark"), round, id);
+}
+
 /* Deletes a few of the files that a round did not list. Returns whether there were any. */
 static bool forget_unseen(struct db *db, int64_t source, int64_t round)
 {
@@ -262,6 +282,8 @@ static bool forget_unseen(struct db *db, int64_t source, int64_t round)
 
         if (is_sheltered(db, source, round, json_str(file, "path"))) {
             db_exec(db, "UPDATE source_files SET seen = ?, blocked = 0 WHERE id = ?", round, id);
+        } else if (follow_rename(db, id, round)) {
+            continue;
         } else if (delete_some(db, id, INT64_MAX, &room)) {
             db_exec(db, "DELETE FROM source_files WHERE id = ?", id);
         } else {

@@ -6,7 +6,8 @@
  *    listing missed it, and it lies beneath nothing that could not be listed.
  * 3. A file has a hash only while its passages are those of that hash.
  * 4. Each reading of a file is an `edition`. Passages that it shares with the last one are kept,
- *    with their vectors, and the others are deleted only once it is complete.
+ *    with their vectors, and the others are deleted only once it is complete. A renamed file
+ *    keeps its row, so this holds for it too.
  * 5. No call stores or deletes more than a few passages.
  *
  * A file reads as {path, size, status, passages, read_at, detail}. */

@@ -314,6 +314,13 @@ def test_documents_are_found_and_only_changes_are_embedded(office: Engine) -> No
         assert embedded() == ["The automobile is blue."]
         assert len(search("quince", "keyword")) == 2
         assert search("car", "vector")[0]["text"] == "The automobile is blue."
+
+        (folder / "old").mkdir()
+        (folder / "lease.pdf").rename(folder / "old/deed.pdf")
+        assert sync(office, source)["files"]["indexed"] == 3
+        assert not any("rent" in text for text in embedded())
+        assert search("rent due", "vector")[0]["file"] == f"{folder}/old/deed.pdf"
+        assert len(search("rent", "keyword")) == 1 and "lease.pdf" not in files_of(office, source)
         office.request("DELETE", "/v1/memory/embedder")
 
 
