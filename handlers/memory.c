@@ -39,11 +39,13 @@ static json_t *embedder_view(const json_t *embedder, const json_t *route)
 
     if (!json_get(embedder, "provider"))
         return NULL;
-    return members_copy(
+
+    json_t *view = members_copy(
         OBJECT(KV("local", json_get(route, "local")),
                KV("usd_per_mtok", price ? JSON(money_to_usd(money_price(price).input)) : NULL),
                KV("own_price", json_boolean(json_get(embedder, "price")))),
         embedder, NAMES("provider", "model", "dimensions"));
+    return json_merge(view, json_get(embedder, "rates"));
 }
 
 static bool status(struct request *req)
@@ -89,6 +91,7 @@ static bool choose(struct request *req)
     embedder_choose(req->db, json_str(req->body, "provider"),
                     text_trim(json_str(req->body, "model")),
                     usd ? JSON(money_from_usd(json_number_value(usd))) : NULL);
+    embedder_set_rates(req->db, req->body);
 
     const json_t *embedder = embedder_get(req->db);
     if (!embedder_route(req->db, embedder, &unusable) && unusable.kind == ERR_INVALID)
@@ -154,6 +157,7 @@ static const struct field embedder_fields[] = {
     {"usd_per_mtok", FIELD_USD, "Its price, if the price list does not have it."},
     {"budget_usd", FIELD_USD, "A month's cap on what no agent or cluster pays for. Null lifts it.",
      .nullable = true},
+    RATE_FIELDS,
     {NULL},
 };
 
@@ -162,7 +166,8 @@ static const struct field status_fields[] = {
      .required = true},
     {"note", FIELD_TEXT, "Why it is off, held back or failing.", .nullable = true},
     {"retry_at", FIELD_LINE, .nullable = true},
-    {"embedder", FIELD_OBJECT, "{provider, model, local, dimensions, usd_per_mtok, own_price}.",
+    {"embedder", FIELD_OBJECT,
+     "{provider, model, local, dimensions, usd_per_mtok, own_price}, and its rate limits.",
      .nullable = true},
     {"passages", FIELD_INT, .required = true},
     {"embedded", FIELD_INT, .required = true},

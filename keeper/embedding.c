@@ -10,9 +10,23 @@
 /* What a tokeniser may add round a text. Within it, a token is at least a byte. */
 #define TEXT_FRAMING 8
 
+static const json_t *gate_for(const struct embedding *embedding, const json_t *route)
+{
+    static const char *const limits[] = {"rpm", "tpm", "rpd", "tpd"};
+    json_t *gate = json_deep_copy(json_array_get(json_get(route, "gates"), 0));
+
+    if (!gate || !embedding->in_background)
+        return gate;
+    for (size_t i = 0; i < COUNT(limits); i++)
+        PUT(gate, limits[i], json_int(gate, limits[i]) - json_int(gate, limits[i]) / 4);
+    PUT(gate, "label", strf("indexing's share of %s", json_str(gate, "label")));
+    return gate;
+}
+
 static struct embedding_bill bill_for(const struct embedding *embedding, const json_t *route)
 {
     struct embedding_bill bill = {embedding->run, embedding->passage, json_get(route, "price"),
+                                  .gate = gate_for(embedding, route),
                                   .cloud_from =
                                       json_bool(route, "local") ? NULL : embedding->cluster};
 
@@ -52,6 +66,8 @@ json_t *embedding_prepare(struct db *db, json_t *errand, const struct embedding 
         return errand_failure(FAULT_CANCELLED, err.detail);
 
     struct embedding_bill bill = bill_for(embedding, route);
+    if (embedding_is_crowded(db, bill.gate))
+        return NULL;
     embedding_hold(db, json_str(errand, "id"), &bill);
     PUT(json_get(errand, "input"), "texts", embedding->texts);
     return route;

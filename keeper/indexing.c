@@ -12,6 +12,7 @@
 #include "sql/store/errands.h"
 #include "sql/store/passages.h"
 #include "sql/store/privacy.h"
+#include "sql/store/rates.h"
 
 #define MOST_TEXTS 32
 #define MOST_BATCH_BYTES (32 * KIB)
@@ -46,7 +47,7 @@ static struct embedding embedding_of(const json_t *passages)
     for (size_t i = 0; !first && i < COUNT(unrelated); i++)
         PUSH(texts, unrelated[i]);
     return (struct embedding){texts, json_str(first, "origin"), json_bool(first, "private"),
-                              .passage = first};
+                              .passage = first, .in_background = true};
 }
 
 static bool send(struct db *db, const json_t *passages, struct error *err)
@@ -69,6 +70,14 @@ static bool is_under_way(struct db *db)
     return false;
 }
 
+/* Small enough that several fit a limit on tokens. */
+static size_t batch_bytes(const json_t *route)
+{
+    int64_t largest = rates_largest_call(json_get(route, "gates"));
+
+    return largest ? (size_t)min64(largest / 4, MOST_BATCH_BYTES) : MOST_BATCH_BYTES;
+}
+
 /* Returns why something must wait, or NULL. A scope that cannot pay holds up no other. */
 static const char *send_next(struct db *db, const json_t *embedder)
 {
@@ -88,12 +97,12 @@ static const char *send_next(struct db *db, const json_t *embedder)
     while (json_array_size(passed_over) < MOST_PASSED_OVER) {
         const json_t *batch =
             passages_to_embed(db, indexing.space, json_bool(route, "local") && !leaks, passed_over,
-                              indexing.most ? indexing.most : MOST_TEXTS, MOST_BATCH_BYTES);
+                              indexing.most ? indexing.most : MOST_TEXTS, batch_bytes(route));
 
         if (json_array_size(batch) == 0 || send(db, batch, &err))
             break;
         why = strf("%s", err.detail);
-        if (err.kind == ERR_FORBIDDEN)
+        if (err.kind == ERR_FORBIDDEN || err.kind == ERR_RATE_LIMIT)
             break;
         PUSH(passed_over, json_get(json_array_get(batch, 0), "scope_id"));
     }

@@ -3,6 +3,7 @@ CREATE TABLE embedder (
     provider     TEXT,                          -- NULL: there is none
     model        TEXT,
     price        INTEGER,                       -- for a million tokens, if the operator gave one
+    rates        TEXT,                          -- JSON: its rate limits
     configured   TEXT,                          -- what the settings named at the last start
     budgeted     INTEGER,                       -- and their cap
     account      INTEGER REFERENCES accounts,
@@ -32,6 +33,7 @@ CREATE TABLE embedding_holds (
     price       TEXT,                           -- JSON; NULL if unknown
     amount      INTEGER NOT NULL,
     tokens      INTEGER NOT NULL,
+    gate        TEXT,                           -- where its use is counted; see store/rates.h
     cloud_from  TEXT                            -- the cluster whose text it takes to a cloud
 ) STRICT, WITHOUT ROWID;
 

@@ -7,6 +7,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/passages.h"
 #include "sql/store/providers.h"
+#include "sql/store/rates.h"
 #include "sql/store/routes.h"
 
 #define FIRST_WAIT_MS (2 * SECOND)
@@ -15,8 +16,9 @@
 
 json_t *embedder_get(struct db *db)
 {
-    return db_row(db, "SELECT provider, model, price, account, space, dimensions, baseline,"
-                      " failures, retry_at, error, held_back FROM embedder");
+    return db_row(db,
+                  "SELECT provider, model, price, account, space, dimensions, baseline,"
+                  " failures, retry_at, error, held_back, rates AS \"rates:json\" FROM embedder");
 }
 
 void embedder_start_over(struct db *db)
@@ -34,6 +36,11 @@ void embedder_choose(struct db *db, const char *provider, const char *model, con
         db_exec(db, "UPDATE embedder SET indexed_with = ?1 WHERE indexed_with IS NOT ?1",
                 strf("%s %s", provider, model)))
         embedder_start_over(db);
+}
+
+void embedder_set_rates(struct db *db, const json_t *rates)
+{
+    db_exec(db, "UPDATE embedder SET rates = ?", rates_in(rates));
 }
 
 void embedder_refresh(struct db *db)
@@ -83,6 +90,9 @@ json_t *embedder_route(struct db *db, const json_t *embedder, struct error *err)
         return NULL;
 
     json_t *route = route_to(db, provider, json_str(embedder, "model"));
+    PUT(route, "gates",
+        rates_gates(json_str(provider, "id"), json_str(route, "model"), json_get(embedder, "rates"),
+                    NULL, 0));
     if (json_get(embedder, "price")) {
         PUT(route, "price", json_array());
         PUSH(json_get(route, "price"), json_get(embedder, "price"));

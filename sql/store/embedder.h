@@ -1,9 +1,9 @@
 /* embedder.h - the one model that turns memory's text into vectors.
  *
- * It reads as {provider, model, price, account, space, dimensions, baseline, failures, retry_at,
- * error, held_back}; with no `provider` there is none. `space` is as in passages.h. `dimensions` is
- * 0 until it has been tried in that space, which also measures its `baseline`: the cosine that it
- * gives to unrelated texts, in thousandths. `account` pays when nobody else does. */
+ * It reads as {provider, model, price, rates, account, space, dimensions, baseline, failures,
+ * retry_at, error, held_back}; with no `provider` there is none. `space` is as in passages.h.
+ * `dimensions` is 0 until it has been tried in that space, which also measures its `baseline`: the
+ * cosine that it gives to unrelated texts, in thousandths. `account` pays when nobody else does. */
 #ifndef TP_EMBEDDER_H
 #define TP_EMBEDDER_H
 
@@ -15,13 +15,18 @@ json_t *embedder_get(struct db *db);
  * NULL. A model other than the last begins a new space. Its failures are forgotten. */
 void embedder_choose(struct db *db, const char *provider, const char *model, const json_t *price);
 
+/* Replaces its rate limits with those among an object's members. */
+void embedder_set_rates(struct db *db, const json_t *rates);
+
 /* Begins a new space, so that everything is embedded again. */
 void embedder_start_over(struct db *db);
 
 /* At start: applies those of its settings that have been edited since the last. */
 void embedder_refresh(struct db *db);
 
-/* Its route (see routes.h), whatever privacy allows. On failure: NULL, and err says what to do. */
+/* Its route (see routes.h), whatever privacy allows. Its only gate is that of its own limits, if
+ * it has any: a provider's concurrency is left to missions. On failure: NULL, and err says what to
+ * do. */
 json_t *embedder_route(struct db *db, const json_t *embedder, struct error *err);
 
 /* A failure sets when to try again, later each time, and no sooner than `wait_ms`. */

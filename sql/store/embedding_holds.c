@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 
+#include "lib/clock.h"
 #include "lib/money.h"
 #include "lib/text.h"
 #include "sql/store/activity.h"
 #include "sql/store/errands.h"
 #include "sql/store/passages.h"
+#include "sql/store/rates.h"
 
 /* [{id, who}] */
 static json_t *payers_of(struct db *db, const struct embedding_bill *bill)
@@ -36,6 +38,20 @@ static micro_usd cost_of(const json_t *price, int64_t tokens)
     return money_cost(money_price(price), tokens, 0);
 }
 
+static json_t *in_flight(struct db *db, const json_t *gate)
+{
+    return db_row(
+        db,
+        "SELECT count(*) AS requests, sum(tokens) AS tokens FROM embedding_holds WHERE gate = ?",
+        json_str(gate, "name"));
+}
+
+bool embedding_is_crowded(struct db *db, const json_t *gate)
+{
+    return json_get(gate, "concurrency") &&
+           json_int(in_flight(db, gate), "requests") >= json_int(gate, "concurrency");
+}
+
 bool embedding_fits(struct db *db, const struct embedding_bill *bill, struct error *err)
 {
     micro_usd amount = cost_of(bill->price, bill->tokens);
@@ -62,7 +78,11 @@ bool embedding_fits(struct db *db, const struct embedding_bill *bill, struct err
                         "%" PRId64 ".",
                         who, json_int(left, "tokens"), bill->tokens);
     }
-    return true;
+
+    const char *full =
+        bill->gate ? rates_window_is_full(db, bill->gate, in_flight(db, bill->gate), bill->tokens)
+                   : NULL;
+    return !full || fail(err, ERR_RATE_LIMIT, "A rate limit is reached: %s.", full);
 }
 
 void embedding_hold(struct db *db, const char *errand, const struct embedding_bill *bill)
@@ -76,16 +96,17 @@ void embedding_hold(struct db *db, const char *errand, const struct embedding_bi
                 "UPDATE accounts SET held = held + ?, tokens_held = tokens_held + ? WHERE id = ?",
                 amount, bill->tokens, json_int(payer, "id"));
     }
-    db_exec(db, "INSERT INTO embedding_holds VALUES (?, ?, ?, ?, ?, ?, ?)", errand, accounts,
+    db_exec(db, "INSERT INTO embedding_holds VALUES (?, ?, ?, ?, ?, ?, ?, ?)", errand, accounts,
             bill->run ? bill->run->account : 0, bill->price, amount, bill->tokens,
-            bill->cloud_from);
+            json_str(bill->gate, "name"), bill->cloud_from);
 }
 
 void embedding_settle(struct db *db, const char *errand, const json_t *tokens)
 {
     const json_t *hold = db_row(db,
                                 "SELECT accounts AS \"accounts:json\", run_account, amount, tokens,"
-                                " price AS \"price:json\" FROM embedding_holds WHERE errand = ?",
+                                " price AS \"price:json\", gate FROM embedding_holds"
+                                " WHERE errand = ?",
                                 errand);
     if (!hold)
         return;
@@ -101,6 +122,8 @@ void embedding_settle(struct db *db, const char *errand, const json_t *tokens)
         " WHERE id IN (SELECT value FROM json_each(?6) UNION ALL SELECT ?1)",
         json_int(hold, "run_account"), json_int(hold, "amount"), json_int(hold, "tokens"), cost,
         used, json_get(hold, "accounts"));
+    if (json_get(hold, "gate"))
+        rates_count(db, json_str(hold, "gate"), used, clock_now());
     activity_note(db, (struct activity){.cost = cost, .tokens = used});
 }
 

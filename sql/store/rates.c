@@ -13,7 +13,7 @@ static const struct window {
 } windows[] = {{DAY, 15 * MINUTE, "rpd", "tpd", "a day"},
                {MINUTE, SECOND, "rpm", "tpm", "a minute"}};
 
-static json_t *limits_in(const json_t *given)
+json_t *rates_in(const json_t *given)
 {
     static const char *const names[] = {"rpm", "tpm", "rpd", "tpd", "concurrency"};
     json_t *limits = json_object();
@@ -33,8 +33,8 @@ json_t *rates_gates(const char *provider, const char *model, const json_t *model
                     const json_t *slot_limits, int64_t provider_concurrency)
 {
     json_t *gates = json_array();
-    json_t *of_model = limits_in(model_limits);
-    json_t *of_slot = limits_in(slot_limits);
+    json_t *of_model = rates_in(model_limits);
+    json_t *of_slot = rates_in(slot_limits);
     const char *label = strf("%s at %s", model, provider);
 
     if (of_model)
@@ -89,15 +89,23 @@ static const char *window_is_full(struct db *db, const json_t *gate, const struc
     return NULL;
 }
 
+const char *rates_window_is_full(struct db *db, const json_t *gate, const json_t *taken,
+                                 int64_t tokens)
+{
+    const char *why = NULL;
+
+    for (size_t i = 0; !why && i < COUNT(windows); i++)
+        why = window_is_full(db, gate, &windows[i], taken, tokens);
+    return why;
+}
+
 static const char *gate_is_full(struct db *db, const json_t *gate, int64_t tokens)
 {
     const json_t *taken = db_row(
         db, "SELECT count(*) AS requests, sum(tokens) AS tokens FROM rate_taken WHERE gate = ?",
         json_str(gate, "name"));
-    const char *why = NULL;
+    const char *why = rates_window_is_full(db, gate, taken, tokens);
 
-    for (size_t i = 0; !why && i < COUNT(windows); i++)
-        why = window_is_full(db, gate, &windows[i], taken, tokens);
     if (!why && json_get(gate, "concurrency") &&
         json_int(taken, "requests") >= json_int(gate, "concurrency"))
         why = limited(gate, "concurrency", "call", "at a time");
@@ -170,22 +178,26 @@ const char *rates_take(struct db *db, int64_t run, const json_t *gates, int64_t 
     return obstacle.why;
 }
 
+void rates_count(struct db *db, const char *gate, int64_t tokens, int64_t arrived_by)
+{
+    for (const struct window *window = windows; window < windows + COUNT(windows); window++) {
+        db_exec(db, "DELETE FROM rate_used WHERE gate = ? AND span = ? AND ends_at <= ?", gate,
+                window->span, clock_now());
+        db_exec(db,
+                "INSERT INTO rate_used VALUES (?1, ?2, ?3, 1, ?4) ON CONFLICT"
+                " DO UPDATE SET requests = requests + 1, tokens = tokens + ?4",
+                gate, window->span, (arrived_by / window->step + 1) * window->step + window->span,
+                tokens);
+    }
+}
+
 void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by)
 {
     json_t *taken = db_rows(db, "SELECT gate, tokens FROM rate_taken WHERE run = ?", run);
 
-    EACH (row, taken) {
-        for (const struct window *window = windows; window < windows + COUNT(windows); window++) {
-            db_exec(db, "DELETE FROM rate_used WHERE gate = ? AND span = ? AND ends_at <= ?",
-                    json_str(row, "gate"), window->span, clock_now());
-            db_exec(db,
-                    "INSERT INTO rate_used VALUES (?1, ?2, ?3, 1, ?4) ON CONFLICT"
-                    " DO UPDATE SET requests = requests + 1, tokens = tokens + ?4",
-                    json_str(row, "gate"), window->span,
-                    (arrived_by / window->step + 1) * window->step + window->span,
-                    tokens < 0 ? json_int(row, "tokens") : tokens);
-        }
-    }
+    EACH (row, taken)
+        rates_count(db, json_str(row, "gate"), tokens < 0 ? json_int(row, "tokens") : tokens,
+                    arrived_by);
     if (json_array_size(taken) > 0)
         db_exec(db, "DELETE FROM rate_taken WHERE run = ?", run);
 }

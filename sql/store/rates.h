@@ -18,6 +18,9 @@
 
 #include "sql/db.h"
 
+/* The limits that are set among an object's members, or NULL if none is. */
+json_t *rates_in(const json_t *given);
+
 /* The gates of a model at a provider: the model's own, the slot's (shared by every slot that states
  * the same limits), and, if `provider_concurrency` is not 0, the provider's. */
 json_t *rates_gates(const char *provider, const char *model, const json_t *model_limits,
@@ -37,6 +40,14 @@ const char *rates_take(struct db *db, int64_t run, const json_t *gates, int64_t 
 /* The run's call was sent, and had reached the provider by this time. With tokens below 0 it used
  * all that it took. Repeating it counts once. */
 void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by);
+
+/* For a call that is no run's, and stands in no line. Its caller keeps count of what is `taken` by
+ * those in flight, as {requests, tokens}. Why the minute or the day has no room for it, or NULL. */
+const char *rates_window_is_full(struct db *db, const json_t *gate, const json_t *taken,
+                                 int64_t tokens);
+
+/* Counts one such call that has ended. */
+void rates_count(struct db *db, const char *gate, int64_t tokens, int64_t arrived_by);
 
 /* Wakes, in order, the calls that now fit. A line whose day has run out is woken too, once, so that
  * its calls can choose another model. */

@@ -302,6 +302,33 @@ def test_embedding_keeps_to_budgets(shared: Engine, embedder: Embedder) -> None:
     shared.request("DELETE", "/v1/agents/poor")
 
 
+def test_embedding_keeps_to_its_rate_limits(shared: Engine, embedder: Embedder) -> None:
+    assert choose(shared, embedder, model="slow", rpm=4)["embedder"]["rpm"] == 4
+    for text in (CAR, "Tea is at four."):
+        reach(shared)
+        if len(embedder.batches) < 3:
+            note(shared, text)
+    reach(shared)
+    note(shared, "Lock the gate.")
+    assert "limited to 3 requests a minute" in reach(shared, "held_back")["note"]
+    assert search(shared, "car")["mode"] == "hybrid"
+    assert "limited to 4 requests a minute" in search(shared, "car")["note"]
+    assert len(embedder.batches) == 4
+
+    choose(shared, embedder, model="slow", concurrency=1)
+    assert reach(shared)["pending"] == 0
+    embedder.gate = Gate()
+    shared.provider.script = say("Done.")
+    missions = [shared.send("3", f"Find car {number}.") for number in range(2)]
+    wait_until(lambda: count(shared, "lookups WHERE run AND errand NOTNULL") == 2, "two queries")
+    embedder.gate.wait_for()
+    assert count(shared, "embedding_holds") == 1
+    embedder.gate.open()
+    for mission in missions:
+        shared.wait(mission, ["completed"])
+    assert embedder.was_sent("car 0") and embedder.was_sent("car 1")
+
+
 def test_a_task_is_reminded_of_what_bears_on_it(shared: Engine, embedder: Embedder) -> None:
     shared.provider.script = steps(
         calls(

@@ -19,8 +19,15 @@ export const ratesText = (rates: Rates | null | undefined): string =>
 export const ratesFrom = (values: Values, prefix = ""): Rates =>
   Object.fromEntries(RATES.map(([name]) => [name, values.number(prefix + name)]));
 
-/** The limits of a model or a slot. `prefix` goes before each field's name. */
-export function RateFields({ rates, prefix = "" }: { rates?: Rates | null; prefix?: string }) {
+interface Props {
+  rates?: Rates | null;
+  prefix?: string;
+  /** What becomes of a call that would pass one. */
+  hint?: string;
+}
+
+/** The limits of a model, a slot or the embedder. `prefix` goes before each field's name. */
+export function RateFields({ rates, prefix = "", hint }: Props) {
   return (
     <details>
       <summary>Rate limits: {ratesText(rates) || "none"}</summary>
@@ -38,7 +45,7 @@ export function RateFields({ rates, prefix = "" }: { rates?: Rates | null; prefi
           ))}
         </div>
         <p class="field-hint">
-          They hold across all workers. A call that would pass one waits its turn.
+          They hold across all workers. {hint ?? "A call that would pass one waits its turn."}
         </p>
       </div>
     </details>

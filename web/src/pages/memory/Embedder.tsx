@@ -10,24 +10,28 @@ import {
   type Registry,
 } from "../../core/registry";
 import { useResource } from "../../core/resource";
+import type { Rates } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Badge, Card, Notice, Stat, type Tone } from "../../ui/parts";
+import { RateFields, ratesFrom } from "../../ui/RateFields";
 import "./memory.css";
+
+interface Embedder extends Rates {
+  provider: string;
+  model: string;
+  /** Null while its provider cannot be used. */
+  local: boolean | null;
+  dimensions: number;
+  usd_per_mtok: number | null;
+  own_price: boolean;
+}
 
 interface Status {
   state: keyof typeof STATES;
   note: string | null;
-  embedder: {
-    provider: string;
-    model: string;
-    /** Null while its provider cannot be used. */
-    local: boolean | null;
-    dimensions: number;
-    usd_per_mtok: number | null;
-    own_price: boolean;
-  } | null;
+  embedder: Embedder | null;
   passages: number;
   embedded: number;
   pending: number;
@@ -137,6 +141,7 @@ function Choice({ status: { embedder, budget_usd }, registry, onChange }: Props)
       model: values.text("model"),
       usd_per_mtok: values.number("usd_per_mtok") ?? undefined,
       budget_usd: values.number("budget_usd"),
+      ...ratesFrom(values),
     });
     await onChange();
   }
@@ -183,6 +188,10 @@ function Choice({ status: { embedder, budget_usd }, registry, onChange }: Props)
             hint="For global memory and your searches. Agents and clusters pay for their own."
           />
         </div>
+        <RateFields
+          rates={embedder}
+          hint="At a limit, indexing waits and searches use keywords alone."
+        />
       </Form>
     </Card>
   );
