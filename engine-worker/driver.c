@@ -11,7 +11,6 @@
 #include "engine-worker/run/prompt.h"
 #include "engine-worker/tools/act.h"
 #include "engine-worker/tools/pool.h"
-#include "engine-worker/tools/read_document.h"
 #include "engine-worker/worker.h"
 #include "lib/hooks.h"
 #include "lib/pack.h"
@@ -136,7 +135,7 @@ static void on_act_done(void *owner, int64_t index, json_t *outcome)
     advance(job, json_merge(record_tool_result(index, tool->name, NULL, false), outcome), NULL);
 }
 
-static void launch_reader(struct job *job, int64_t index, const char *format)
+static void launch_reader(struct job *job, int64_t index, const json_t *warrant)
 {
     const struct tool *tool = NULL;
     struct error ignored; /* it passed this check when it was launched */
@@ -144,8 +143,7 @@ static void launch_reader(struct job *job, int64_t index, const char *format)
         run_check_call(&job->state, &job->state.last->calls[index], &tool, &ignored);
 
     act_start(&(struct order){job, index, on_act_done, tool->name, job->cluster, job->agent,
-                              job->mission, arguments, read_document_warrant(format),
-                              worker_may_act});
+                              job->mission, arguments, warrant, worker_may_act});
 }
 
 void job_tool_done(void *owner, int64_t call, json_t *record)
@@ -154,8 +152,8 @@ void job_tool_done(void *owner, int64_t call, json_t *record)
 
     if (!record)
         job->state.last->calls[call].launched = false;
-    if (json_str(record, "document"))
-        launch_reader(job, call, json_str(record, "document"));
+    if (json_get(record, "warrant"))
+        launch_reader(job, call, json_get(record, "warrant"));
     else
         advance(job, record, NULL);
 }

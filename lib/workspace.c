@@ -126,17 +126,6 @@ char *workspace_read(const char *cluster, const char *path, size_t *len, struct 
     return bytes;
 }
 
-char *workspace_read_text(const char *cluster, const char *path, struct error *err)
-{
-    size_t len = 0;
-    const char *bytes = workspace_read(cluster, path, &len, err);
-    char *text = bytes ? text_decode(bytes, len) : NULL;
-
-    if (bytes && !text)
-        fail(err, ERR_INVALID, "\"%s\" is a binary file of %zu bytes, not text.", path, len);
-    return text;
-}
-
 /* Opens the folder that holds a clean path, creating it if asked, and points *name past it. */
 static int open_parent(const char *cluster, const char *clean, bool create, const char **name,
                        struct error *err)

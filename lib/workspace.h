@@ -21,9 +21,8 @@ char *workspace_clean_path(const char *path, struct error *err);
 /* Opens a regular file for reading. The caller closes it. On failure: -1. */
 MUST_USE int workspace_open(const char *cluster, const char *path, struct error *err);
 
-/* A file's bytes, and those through text_decode. In scope. On failure: NULL. */
+/* A file's bytes, in scope. On failure: NULL. */
 char *workspace_read(const char *cluster, const char *path, size_t *len, struct error *err);
-char *workspace_read_text(const char *cluster, const char *path, struct error *err);
 
 /* Starts replacing or creating a file, making its folders. See file.h for what follows. */
 MUST_USE bool workspace_draft(const char *cluster, const char *path, struct draft *draft,

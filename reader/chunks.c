@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/markdown.h"
+#include "lib/matcher.h"
 #include "lib/text.h"
 #include "reader/cuts.h"
 
@@ -12,6 +13,7 @@
 #define MOST_TRAIL_BYTES 200
 #define MOST_NAME_BYTES 100
 #define MOST_HEADER_BYTES 400
+#define MOST_MATCHES 1000
 
 struct line {
     const char *start; /* in the part's text */
@@ -247,9 +249,8 @@ static bool stands_alone(const struct cutter *cutter, size_t at)
            (cutter->lines[next].level && cutter->lines[next].level <= cutter->lines[at].level);
 }
 
-static void enter_heading(struct cutter *cutter, size_t at)
+static void follow_heading(struct cutter *cutter, const struct line *line)
 {
-    const struct line *line = &cutter->lines[at];
     bool dropped = false;
 
     for (int level = line->level; level < LEVELS; level++)
@@ -263,6 +264,11 @@ static void enter_heading(struct cutter *cutter, size_t at)
         dropped = strlen(longer) > MOST_TRAIL_BYTES;
         cutter->trail = dropped ? cutter->trail : longer;
     }
+}
+
+static void enter_heading(struct cutter *cutter, size_t at)
+{
+    follow_heading(cutter, &cutter->lines[at]);
     cutter->opening = "";
     if (stands_alone(cutter, at))
         emit(cutter, at, at, "", cutter->trail, strlen(cutter->trail));
@@ -287,14 +293,49 @@ static void cut_part(struct cutter *cutter)
     }
 }
 
-void chunks_print(const struct contents *contents, FILE *out)
+static struct cutter begin(const struct contents *contents, FILE *out)
 {
-    struct cutter cutter = {.contents = contents, .trail = "", .opening = "", .out = out};
-
     EACH (notice, contents->notices)
         print_line(out, OBJECT(KV("notice", notice)));
     EACH (page, contents->unread)
         print_line(out, OBJECT(KV("unread", page)));
-    for (cutter.part = contents->first; cutter.part; cutter.part = cutter.part->next)
+    return (struct cutter){contents, contents->first, .trail = "", .opening = "", .out = out};
+}
+
+void chunks_print(const struct contents *contents, FILE *out)
+{
+    for (struct cutter cutter = begin(contents, out); cutter.part; cutter.part = cutter.part->next)
         cut_part(&cutter);
+}
+
+static bool match_line(const struct cutter *cutter, struct matcher *matcher, size_t at)
+{
+    SCOPE;
+    const struct line *line = &cutter->lines[at];
+    const char *shown = matcher_find(matcher, text_copy(line->start, line->len));
+
+    if (shown)
+        print_line(cutter->out, OBJECT(KV("place", place_of(cutter, at, at)), KV("text", shown)));
+    return shown != NULL;
+}
+
+void chunks_print_matches(const struct contents *contents, const char *query, FILE *out)
+{
+    struct matcher *matcher = matcher_new(query);
+    size_t found = 0;
+    bool cut_short = false;
+
+    for (struct cutter cutter = begin(contents, out); cutter.part && !cut_short;
+         cutter.part = cutter.part->next) {
+        split_lines(&cutter);
+        for (size_t at = 0; at < cutter.count && !cut_short; at++) {
+            if (cutter.lines[at].level)
+                follow_heading(&cutter, &cutter.lines[at]);
+            found += match_line(&cutter, matcher, at);
+            cut_short = found >= MOST_MATCHES || matcher_gave_up(matcher);
+        }
+    }
+    if (cut_short)
+        print_line(out, OBJECT(KV("notice", "It was not searched to its end.")));
+    matcher_free(matcher);
 }

@@ -13,4 +13,7 @@
 /* One JSON object a line: each {notice}, each {unread: page}, then each {place, text}. */
 void chunks_print(const struct contents *contents, FILE *out);
 
+/* The same, but with the lines that hold a query (see lib/matcher.h) in place of chunks. */
+void chunks_print_matches(const struct contents *contents, const char *query, FILE *out);
+
 #endif

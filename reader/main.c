@@ -3,9 +3,10 @@
  * Strangers wrote its input, so it is a program of its own, which the worker runs in the sandbox.
  * If it cannot read the document, it says why on standard error and exits with 1; or with
  * EX_UNAVAILABLE if that is for want of a program. With "--as chunks" it prints those of chunks.h,
- * and with "--as excerpt" that of excerpt.h.
+ * with "--find" the lines that match, and with "--as excerpt" that of excerpt.h.
  */
 #include <stdio.h>
+#include <string.h>
 #include <sysexits.h>
 
 #include "lib/arena.h"
@@ -41,7 +42,7 @@ static int usage(void)
 {
     (void)fputs(
         "Usage: tadpole-reader FORMAT [--as text|chunks|excerpt] [--charset NAME] [--base URL] "
-        "[--page N] [--offset N] [--ocr-secs N] < FILE\nFormats:",
+        "[--find TEXT] [--page N] [--offset N] [--ocr-secs N] < FILE\nFormats:",
         stderr);
     for (size_t i = 0; i < COUNT(formats); i++)
         (void)fprintf(stderr, " %s", formats[i].name);
@@ -78,7 +79,7 @@ static bool read_as(const struct format *format, const struct document *document
 }
 
 struct output {
-    const char *as;
+    const char *as, *find;
     int64_t offset;
 };
 
@@ -95,6 +96,8 @@ static bool take_option(struct document *document, struct output *output, const 
     else if (text_is(name, "--as") &&
              (text_is(value, "text") || text_is(value, "chunks") || text_is(value, "excerpt")))
         output->as = value;
+    else if (text_is(name, "--find"))
+        output->find = text_repair(value, strlen(value));
     else if (text_is(name, "--offset") && is_number)
         output->offset = number;
     else if (text_is(name, "--page") && is_number)
@@ -114,7 +117,10 @@ static bool print(const struct document *document, const struct contents *conten
                     "It is not a PDF, so it has no page numbers. Give an offset.");
     if (text_is(output.as, "excerpt"))
         return excerpt_print(contents, (size_t)output.offset, stdout, err);
-    (text_is(output.as, "chunks") ? chunks_print : contents_print)(contents, stdout);
+    if (output.find)
+        chunks_print_matches(contents, output.find, stdout);
+    else
+        (text_is(output.as, "chunks") ? chunks_print : contents_print)(contents, stdout);
     return true;
 }
 

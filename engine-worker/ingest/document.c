@@ -172,6 +172,7 @@ static struct child *start_reader(struct document_job *job, struct error *err)
         {"--page", strf("%" PRId64, json_int(plan->excerpt, "page"))},
         {"--offset", strf("%" PRId64, json_int(plan->excerpt, "offset"))},
         {"--ocr-secs", strf("%" PRId64, plan->most_ms * 3 / 4 / SECOND)},
+        {"--find", plan->find},
         {"--charset", plan->charset},
         {"--base", plan->base},
     };
@@ -227,6 +228,7 @@ struct document_job *document_start(const struct document_plan *plan, struct err
 
     job->plan = (struct document_plan){.format = arena_strdup(&job->arena, plan->format),
                                        .as_text = plan->as_text,
+                                       .find = arena_strdup(&job->arena, plan->find),
                                        .charset = arena_strdup(&job->arena, plan->charset),
                                        .base = arena_strdup(&job->arena, plan->base),
                                        .workspace = arena_strdup(&job->arena, plan->workspace),

@@ -17,6 +17,9 @@ const char *document_format(const char *name);
  * any thread. */
 const char *document_sniff(const char *bytes, size_t len);
 
+/* The same, by a name alone. */
+const char *document_packed_format(const char *name);
+
 struct document_job;
 
 /* Called once, from the loop, in a scope, and never from within document_start. The job is gone by
@@ -46,6 +49,7 @@ struct document_plan {
     int fd; /* of a regular file; read from its start. The caller may close it at once */
 
     bool as_text;
+    const char *find;           /* the chunks are the lines that hold this; see lib/matcher.h */
     const json_t *excerpt;      /* {page, offset}, both optional: about 24 KiB of text from there */
     const char *charset, *base; /* of a download: as its server named it, and its address */
     const char *workspace;      /* the cluster whose files it may read, for "query"; or NULL */

@@ -24,6 +24,14 @@ const char *document_format(const char *name)
     return NULL;
 }
 
+const char *document_packed_format(const char *name)
+{
+    const char *format = document_format(name);
+
+    return text_is(format, "pdf") || text_is(format, "docx") || text_is(format, "xlsx") ? format
+                                                                                        : NULL;
+}
+
 /* Past the last place that holds this text; 0 if none does. */
 static size_t last_end(const char *bytes, size_t len, const char *text)
 {

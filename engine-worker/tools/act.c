@@ -8,6 +8,7 @@
 #include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/check.h"
 #include "engine-worker/tools/code.h"
+#include "engine-worker/tools/grep.h"
 #include "engine-worker/tools/hooks.h"
 #include "engine-worker/tools/read_document.h"
 #include "engine-worker/tools/script.h"
@@ -47,6 +48,7 @@ static const struct row {
     {&email_performer, LANE(8)},
     {&note_performer, LANE(8)},
     {&read_document_performer, LANE(4)},
+    {&grep_performer, LANE(2)},
     {&hooks_performer, LANE(32)},
     {&mcp_performer, NULL}, /* its calls share their server's link */
     {NULL},

@@ -17,8 +17,9 @@ struct output {
     const json_t *files; /* that it handled; see lib/handled.h. Or NULL */
     bool partial;        /* it stopped early, so another try may give more */
     bool cached;
-    const char
-        *document; /* instead of text: the format in which tadpole-reader must read it. Static */
+    /* Instead of text: for the act (see act.h) that must finish the call with tadpole-reader. The
+     * worker makes it itself, since the call was already let through. */
+    const json_t *warrant;
 };
 
 typedef struct output action_fn(const char *cluster, const json_t *arguments, struct error *err);

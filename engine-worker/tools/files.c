@@ -3,6 +3,7 @@
 
 #include "engine-worker/ingest/document.h"
 #include "engine-worker/tools/actions.h"
+#include "engine-worker/tools/read_document.h"
 #include "lib/buf.h"
 #include "lib/handled.h"
 #include "lib/image.h"
@@ -28,14 +29,18 @@ static const char *page_of(const char *text, size_t offset, struct error *err)
                 (int)(end - start), text + start, size, end);
 }
 
+static struct output read_as(const char *format)
+{
+    return (struct output){.warrant = OBJECT(KV("performer", READ_DOCUMENT), KV("format", format))};
+}
+
 /* Text stays text whatever it is called, since write_file can make a "report.pdf". Anything else
  * with such a name goes to the reader, which says what is wrong with it. */
 static struct output read_as_named(const char *path)
 {
-    const char *format = document_format(path);
-    bool is_packed = text_is(format, "pdf") || text_is(format, "docx") || text_is(format, "xlsx");
+    const char *format = document_packed_format(path);
 
-    return (struct output){.document = is_packed ? format : NULL};
+    return format ? read_as(format) : (struct output){0};
 }
 
 struct output action_read_file(const char *cluster, const json_t *arguments, struct error *err)
@@ -51,7 +56,7 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
     if (!format && json_bool(arguments, "as_markdown") && text_is(document_format(path), "html"))
         format = "html";
     if (format)
-        return (struct output){.document = format};
+        return read_as(format);
 
     const json_t *files = handled_only(handled_bytes(path, FILE_READ, bytes, len));
     if (image_type(bytes, len) && memchr(bytes, '\0', len)) {

@@ -1,122 +1,109 @@
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include "engine-worker/tools/grep.h"
+
 #include <string.h>
 
+#include "engine-worker/ingest/document.h"
 #include "engine-worker/tools/actions.h"
-#include "lib/buf.h"
-#include "lib/clock.h"
 #include "lib/handled.h"
+#include "lib/matcher.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 
 #define MOST_FILES 10000
-#define MOST_LINE_SHOWN 300
-#define MOST_UNREAD_NAMED 10
-#define MATCH_LIMIT 200000
-#define PATIENCE_MS (10 * SECOND)
+#define MOST_NOTES 10
+#define MOST_NOTE_BYTES 400
 
-/* Models mean "C++" or "$5 (net)" literally as often as they mean a pattern, so a line matches if
- * it does either way. */
-struct search {
-    pcre2_code *literal, *pattern; /* pattern is NULL if the query is not one */
-    pcre2_match_data *match;
-    pcre2_match_context *limits;
-    struct buf hits;
-    int64_t until;
-    struct buf files; /* with hits, as the items of a JSON array */
-    bool gave_up;
-};
-
-static pcre2_code *compile(const char *query, uint32_t flags)
+void grep_add_hit(json_t *search, const char *hit)
 {
-    int error = 0;
-    PCRE2_SIZE offset = 0;
+    size_t bytes = (size_t)json_int(search, "bytes") + strlen(hit);
 
-    return pcre2_compile((PCRE2_SPTR)query, PCRE2_ZERO_TERMINATED,
-                         flags | PCRE2_UTF | PCRE2_CASELESS, &error, &offset, NULL);
-}
-
-/* Where the match starts, or NULL. */
-static const char *find(struct search *search, const pcre2_code *code, const char *line)
-{
-    int result = code ? pcre2_match(code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0,
-                                    PCRE2_NO_UTF_CHECK, search->match, search->limits)
-                      : PCRE2_ERROR_NOMATCH;
-
-    if (result < 0 && result != PCRE2_ERROR_NOMATCH)
-        search->gave_up = true;
-    return result < 0 ? NULL : line + pcre2_get_ovector_pointer(search->match)[0];
-}
-
-static bool can_go_on(struct search *search)
-{
-    search->gave_up = search->gave_up || clock_steady() > search->until;
-    return !search->gave_up && !search->hits.full;
-}
-
-static bool search_file(struct search *search, const char *cluster, const char *path)
-{
-    struct error ignored;
-    SCOPE;
-    size_t len = 0, shown = search->hits.len;
-    const char *bytes = workspace_read(cluster, path, &len, &ignored);
-    char *rest = bytes ? text_decode(bytes, len) : NULL;
-
-    if (!rest)
-        return false;
-    for (int number = 1; rest && *rest && can_go_on(search); number++) {
-        const char *line = strsep(&rest, "\n");
-        const char *hit = find(search, search->literal, line);
-
-        hit = hit ? hit : find(search, search->pattern, line);
-        if (!hit)
-            continue;
-        size_t before = (size_t)(hit - line);
-        size_t skip =
-            before > MOST_LINE_SHOWN / 2 ? text_boundary(line, before - MOST_LINE_SHOWN / 2) : 0;
-        buf_printf(&search->hits, "%s:%d: %s%s\n", path, number, skip ? "…" : "",
-                   text_clip(line + skip, MOST_LINE_SHOWN));
+    if (bytes > MOST_RESULT_BYTES) {
+        PUT(search, "more", json_true());
+        return;
     }
-    if (search->hits.len > shown)
-        buf_printf(&search->files, "%s%s", search->files.len ? "," : "",
-                   json_text(handled_bytes(path, FILE_READ, bytes, len)));
-    return true;
+    PUT(search, "bytes", bytes);
+    PUSH(json_get(search, "hits"), hit);
+}
+
+void grep_add_note(json_t *search, const char *path, const char *note)
+{
+    PUSH(json_get(search, "notes"), strf("[%s: %s]\n", path, text_clip(note, MOST_NOTE_BYTES)));
+}
+
+const char *grep_report(const json_t *search)
+{
+    const json_t *notes = json_get(search, "notes");
+    json_t *lines = json_array();
+
+    PUSH(lines, text_or(json_join(json_get(search, "hits"), ""), "No line matches.\n"));
+    if (json_bool(search, "more"))
+        PUSH(lines, "[The search stopped early. Use a narrower or simpler query, or a path.]\n");
+    EACH (note, notes)
+        if (note_index < MOST_NOTES)
+            PUSH(lines, note);
+    if (json_array_size(notes) > MOST_NOTES)
+        PUSH(lines, strf("[And notes like these on %zu more files.]\n",
+                         json_array_size(notes) - MOST_NOTES));
+    return json_join(lines, "");
+}
+
+/* A file's text is freed before the next is read, so what must last is kept in `kept`. */
+static void search_file(json_t *search, struct arena *kept, struct matcher *matcher,
+                        const char *cluster, const char *path)
+{
+    SCOPE;
+    struct error err = {0};
+    size_t len = 0;
+    int64_t had = json_int(search, "bytes");
+    const char *bytes = workspace_read(cluster, path, &len, &err);
+    const char *format = bytes ? document_sniff(bytes, len) : NULL;
+    char *rest = bytes && !format ? text_decode(bytes, len) : NULL;
+
+    scope_enter(kept);
+    if (!rest && (format || (format = document_packed_format(path))))
+        PUSH(json_get(search, "documents"), OBJECT(KV("path", path), KV("format", format)));
+    else if (!rest)
+        grep_add_note(search, path, strf("Not searched. %s", bytes ? "It is binary." : err.detail));
+    for (int number = 1; rest && *rest && !json_bool(search, "more"); number++) {
+        const char *shown = matcher_find(matcher, strsep(&rest, "\n"));
+
+        if (shown)
+            grep_add_hit(search, strf("%s:%d: %s\n", path, number, shown));
+        if (matcher_gave_up(matcher))
+            PUT(search, "more", json_true());
+    }
+    if (json_int(search, "bytes") > had)
+        PUSH(json_get(search, "files"), handled_bytes(path, FILE_READ, bytes, len));
+    scope_leave(kept);
 }
 
 struct output action_grep_search(const char *cluster, const json_t *arguments, struct error *err)
 {
-    const char *query = json_str(arguments, "query");
     bool more = false;
     json_t *files = workspace_list(cluster, json_str(arguments, "path"), MOST_FILES, &more, err);
     if (!files)
         return (struct output){0};
 
-    struct search search = {must(compile(query, PCRE2_LITERAL)),
-                            compile(query, PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C),
-                            must(pcre2_match_data_create(1, NULL)),
-                            must(pcre2_match_context_create(NULL)),
-                            BUF(MOST_RESULT_BYTES),
-                            clock_steady() + PATIENCE_MS,
-                            BUF(MIB)};
-    json_t *unread = json_array();
+    struct matcher *matcher = matcher_new(json_str(arguments, "query"));
+    struct arena kept = {0};
 
-    (void)pcre2_set_match_limit(search.limits, MATCH_LIMIT);
+    scope_enter(&kept);
+    json_t *search =
+        OBJECT(KV("performer", GREP_DOCUMENTS), KV("hits", json_array()), KV("notes", json_array()),
+               KV("files", json_array()), KV("documents", json_array()));
+    scope_leave(&kept);
     EACH (file, files)
-        if (can_go_on(&search) && !search_file(&search, cluster, json_str(file, "path")) &&
-            json_array_size(unread) < MOST_UNREAD_NAMED)
-            PUSH(unread, json_get(file, "path"));
-    more = more || !can_go_on(&search);
-    pcre2_code_free(search.literal);
-    pcre2_code_free(search.pattern);
-    pcre2_match_data_free(search.match);
-    pcre2_match_context_free(search.limits);
+        if (!json_bool(search, "more") && !matcher_gave_up(matcher))
+            search_file(search, &kept, matcher, cluster, json_str(file, "path"));
 
-    const char *text = strf(
-        "%s%s%s", text_or(buf_finish(&search.hits), "No line matches.\n"),
-        more ? "[The search stopped early. Use a narrower or simpler query, or a path.]\n" : "",
-        json_array_size(unread) > 0
-            ? strf("[Not searched, being binary or too large: %s]", json_join(unread, ", "))
-            : "");
-    return (struct output){text, .files = json_read(strf("[%s]", buf_finish(&search.files))),
-                           .partial = search.gave_up};
+    bool gave_up = matcher_gave_up(matcher);
+    search = json_deep_copy(search);
+    arena_free(&kept);
+    matcher_free(matcher);
+    if (more || gave_up)
+        PUT(search, "more", json_true());
+    if (json_array_size(json_get(search, "documents")))
+        return (struct output){.warrant = search};
+    return (struct output){grep_report(search), .files = json_get(search, "files"),
+                           .partial = gave_up};
 }

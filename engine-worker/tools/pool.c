@@ -24,9 +24,8 @@ struct task {
     int64_t call;
     const struct tool *tool;
     char *cluster, *arguments;
-    char *result;        /* NULL if it was held back */
-    char *image, *files; /* JSON, or NULL */
-    const char *document;
+    char *result;                  /* NULL if it was held back */
+    char *image, *files, *warrant; /* JSON, or NULL */
     bool failed, cached, held_back;
     struct task *prev, *next;
 };
@@ -63,6 +62,7 @@ static void task_free(struct task *task)
     free(task->result);
     free(task->image);
     free(task->files);
+    free(task->warrant);
     free(task);
 }
 
@@ -85,7 +85,7 @@ static void perform(struct task *task)
 
     task->failed = !output.text;
     task->cached = output.cached;
-    task->document = output.document;
+    task->warrant = output.warrant ? xstrdup(json_text(output.warrant)) : NULL;
     task->result = task->held_back ? NULL : xstrdup(output.text ? output.text : err.detail);
     task->image = output.image ? xstrdup(json_text(output.image)) : NULL;
     if (!task->failed && json_array_size(output.files) > 0)
@@ -152,8 +152,8 @@ static json_t *record_of(const struct task *task)
         PUT(record, "files", json_read(task->files));
     if (task->cached)
         PUT(record, "cached", task->cached);
-    if (task->document)
-        PUT(record, "document", task->document);
+    if (task->warrant)
+        PUT(record, "warrant", json_read(task->warrant));
     return record;
 }
 

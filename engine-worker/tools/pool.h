@@ -5,7 +5,7 @@
 #include "engine-worker/tools/actions.h"
 
 /* Called on the loop, in a scope, with the tool_result; or with NULL if the action changed nothing
- * because may_act said no. A record with a `document` is no result: see read_document.h. */
+ * because may_act said no. A record with a `warrant` is no result: see actions.h. */
 typedef void pool_done_fn(void *owner, int64_t call, json_t *record);
 
 /* may_act is asked on the action's thread, before it begins and before it changes a file. */

@@ -66,9 +66,5 @@ static void release(struct act *act)
     document_cancel(state->job);
 }
 
-const struct performer read_document_performer = {"document", sizeof(struct state), begin, release};
-
-json_t *read_document_warrant(const char *format)
-{
-    return OBJECT(KV("performer", read_document_performer.name), KV("format", format));
-}
+const struct performer read_document_performer = {READ_DOCUMENT, sizeof(struct state), begin,
+                                                  release};

@@ -19,8 +19,6 @@
 #define FIRST_RECORDS 200
 #define LAST_RECORDS 600
 
-/* Beyond so many earlier missions, it is assumed that one of them read something untrusted. */
-
 static json_t *records_of(struct db *db, int64_t mission)
 {
     return db_rows(

@@ -192,6 +192,29 @@ def test_searching(desk):
     assert not desk.use("grep_search", query="receipt").startswith("Error: ")
 
 
+def test_searching_documents(desk):
+    desk.put("lease.pdf", pdf(text_at(72, 72, "Terms."), text_at(72, 72, "Quince rent is due.")))
+    desk.put("staff.docx", docx(paragraph("Ann.") + paragraph("She prunes the quince.")))
+    desk.put("stock.xlsx", workbook({"Fruit": [["Kind", "Boxes"], ["pear", 1], ["quince", 7]]}))
+    desk.put("locked.pdf", pdf(text_at(72, 72, "quince"), locked=True))
+    desk.put("notes.pdf", "Quince, in plain text.")
+    for number in range(11):
+        desk.put(f"raw/{number}", b"\0\1\2")
+
+    lines = desk.use("grep_search", query="quin.e").splitlines()
+    assert lines[:4] == [
+        "notes.pdf:1: Quince, in plain text.",
+        "lease.pdf, page 2: Quince rent is due.",
+        "staff.docx, paragraph 2: She prunes the quince.",
+        'stock.xlsx, sheet "Fruit", row 3: | quince | 7 |',
+    ]
+    assert lines[4] == "[raw/0: Not searched. It is binary.]" and "2 more files" in lines[-1]
+    (result,) = desk.engine.journal(desk.engine.get_all("/v1/missions")[0]["id"], "tool_result")
+    read = [file["path"] for file in result["files"]]
+    assert read == ["notes.pdf", "lease.pdf", "staff.docx", "stock.xlsx"]
+    assert "encrypted" in desk.use("grep_search", query="quince", path="locked.pdf")
+
+
 @pytest.mark.parametrize("route", ["dots", "absolute", "link"])
 def test_tools_stay_inside_the_workspace(shared, desk, route):
     neighbour = Desk(shared)

@@ -48,7 +48,9 @@ static bool put(const char *path, const char *bytes, size_t len)
 
 static char *get(const char *path)
 {
-    return workspace_read_text(CLUSTER, path, &err);
+    size_t len = 0;
+
+    return workspace_read(CLUSTER, path, &len, &err);
 }
 
 /* The listed paths with spaces between, and " ..." if there are more. */
@@ -82,7 +84,7 @@ static void assert_confined(const char *path)
 static void writes_reads_and_deletes(UNUSED void **state)
 {
     assert_true(put("a/b/née.md", BYTES("one\r\ntwo")));
-    assert_text(get("./a//b/née.md"), "one\ntwo");
+    assert_text(get("./a//b/née.md"), "one\r\ntwo");
     assert_int_equal(access(ROOT "a/b/née.md", R_OK), 0);
     assert_true(workspace_delete(CLUSTER, "a/b/née.md", &err));
     assert_fails(get("a/b/née.md"), ERR_NOT_FOUND);
@@ -92,7 +94,6 @@ static void writes_reads_and_deletes(UNUSED void **state)
 static void says_what_is_wrong_with_a_path(UNUSED void **state)
 {
     assert_true(put("a/image", BYTES("\x89PNG\0\0\0\r")));
-    assert_fails(get("a/image"), ERR_INVALID);
     assert_fails(get("a"), ERR_CONFLICT);
     assert_fails(put("a", BYTES("x")), ERR_CONFLICT);
     assert_fails(put("a/image/x", BYTES("x")), ERR_CONFLICT);
@@ -106,7 +107,7 @@ static void paths_cannot_lead_out(UNUSED void **state)
     assert_confined("../../" SECRET);
     assert_confined("a/../../../" SECRET);
     assert_confined(strf("%s/" SECRET, folder));
-    assert_fails(workspace_read_text("../outside", "secret.txt", &err), ERR_FORBIDDEN);
+    assert_fails(workspace_read("../outside", "secret.txt", &(size_t){0}, &err), ERR_FORBIDDEN);
 }
 
 static void linked_folders_cannot_lead_out(UNUSED void **state)
