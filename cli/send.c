@@ -144,6 +144,7 @@ const struct command command_send = {
         {"slot", "N", "The agent's model slot to start with, if not the active one."},
         {"mode", "MODE", "auto, the default; direct; or plan."},
         {"review", NULL, "A plan that the agent makes waits for your approval."},
+        {"analysis", NULL, "Agent 99 then writes a debrief, and draws lessons."},
         {"plan", "FILE", "Run the steps in this JSON file."},
         {"workflow", "NAME", "Run a saved workflow."},
         {"procedure", "NAME", "Follow this file of workflows/, or none."},

@@ -113,6 +113,8 @@ json_t *task_from_flags(const struct args *args, struct error *err)
 
     if (json_get(args->flags, "cluster"))
         PUT(task, "cluster_id", json_str(args->flags, "cluster"));
+    if (json_bool(args->flags, "analysis"))
+        PUT(task, "analysis", json_true());
     return take_cap(args, "tokens", task, "budget_tokens", err) &&
                    take_cap(args, "seconds", task, "budget_secs", err) &&
                    take_slot(args, task, err) && take_budget(args, task, err) &&

@@ -104,6 +104,12 @@ def test_a_lesson_is_in_the_next_prompt_once_however_often_it_is_learned(office:
     assert office.http.get(f"/v1/missions/{unasked}/debrief").status_code == 404
 
 
+def test_the_command_line_asks_for_a_debrief(office: Engine) -> None:
+    office.provider.script = team({"99": teaching("Number the pages.")}, others=DONE)
+    mission_id = office.cli("send", "3", "Go.", "--analysis", "--detach").stdout.strip()
+    assert debrief_of(office, mission_id)["lessons"][0]["text"] == "Number the pages."
+
+
 def test_a_debrief_has_only_what_its_mission_left(office: Engine) -> None:
     for cap, unit in (({"budget_usd": 0.1}, "cost_usd"), ({"budget_tokens": 30000}, "tokens")):
         debrief = learn(office, **cap)
