@@ -132,6 +132,7 @@ static const struct field hit_fields[] = {
     {"scope", FIELD_LINE, .required = true},
     {"owner", FIELD_LINE, .nullable = true},
     {"origin", FIELD_LINE, "The cluster that it came from.", .nullable = true},
+    {"private", FIELD_BOOL, "Only runs in that cluster find it.", .required = true},
     {"file", FIELD_TEXT, "Null for a note.", .nullable = true},
     {"place", FIELD_TEXT, "Such as a page, or rows.", .nullable = true},
     {"untrusted", FIELD_BOOL, .required = true},

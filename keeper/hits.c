@@ -113,8 +113,8 @@ json_t *hits_told(const json_t *hits, const char *cluster, size_t most, size_t b
 
 static json_t *entry_of(const json_t *hit, const char *mission_id)
 {
-    static const char *const same[] = {"text", "scope", "owner",     "origin",
-                                       "file", "place", "untrusted", "mission_id"};
+    static const char *const same[] = {"text",  "scope",     "owner",      "origin", "file",
+                                       "place", "untrusted", "mission_id", "private"};
     double score = number(hit, "score");
     double affinity = text_is(mission_id, json_str(hit, "mission_id"));
     double age = (double)max64(clock_now() - json_int(hit, "created_at"), 0);

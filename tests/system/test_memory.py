@@ -235,6 +235,8 @@ def test_an_agents_memory_follows_it_into_a_private_cluster(
     shared.post("/v1/clusters", {"id": "mint", "private": True, "members": ["teller"]})
     choose(shared, embedder, locality="cloud", usd_per_mtok=1)
     assert reach(shared)["kept_private"] == 1
+    (hit,) = search(shared, "till", mode="keyword")["entries"]
+    assert (hit["origin"], hit["private"]) == ("mint", True)
     assert "holds gold" in prompt_for(shared, "teller", "Count the till.")
     assert "gold" not in prompt_for(shared, "teller", "Count the till.", cluster_id="cl-chain-b")
     assert not embedder.was_sent("gold")

@@ -10,6 +10,7 @@ import { scopeChoices, scopeFrom, scopeName, type Scope } from "./scopes";
 
 interface Hit extends Entry, Scope {
   origin: string | null;
+  private: boolean;
   file: string | null;
   place: string | null;
 }
@@ -56,6 +57,7 @@ function Hits({ found: { entries, mode, note }, named }: { found: Found; named: 
               <>
                 <strong class="memory-source">{sourceOf(hit)}</strong>
                 {named && <Badge>{scopeName(hit)}</Badge>}
+                {hit.private && <Badge title={`Only runs in ${hit.origin} find it`}>Private</Badge>}
               </>
             }
           />
