@@ -65,7 +65,8 @@ static void on_event(void *context, const char *bytes, UNUSED size_t len)
         (void)snprintf(follower->last_id, sizeof follower->last_id, "%s", show_member(event, "id"));
     if (text_is(json_str(event, "kind"), "mission") && !follower->ended)
         follower->ended = xstrdup(json_text(json_get(event, "mission")));
-    if (record_kind(event) == RECORD_APPROVAL_ASKED && !follower->progress.quiet)
+    if (record_kind(event) == RECORD_APPROVAL_ASKED && !json_get(event, "inherited") &&
+        !follower->progress.quiet)
         add_arguments(follower, event);
     progress_event(&follower->progress, event);
 }

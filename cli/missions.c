@@ -63,6 +63,8 @@ static const char *remark_on(const json_t *run, const char *mission_error)
         return term_fit(json_str(run, "waiting_why"), ERROR_COLUMNS);
     if (error && !text_is(error, mission_error))
         return term_fit(error, ERROR_COLUMNS);
+    if (json_bool(run, "inherited"))
+        return "inherited";
     if (json_get(run, "conducts"))
         return strf("leads the %s", show_member(run, "conducts"));
     return json_int(run, "slot") > 1 ? show_slot(json_int(run, "slot")) : "";
@@ -134,6 +136,11 @@ static void show_mission(const json_t *mission, const json_t *plans)
 
     say("Mission %s: %s", show_member(mission, "id"), show_status(mission));
     say("Task:    %s", term_fit(json_str(mission, "message"), 400));
+    if (json_get(mission, "fork"))
+        say("Fork of: %s, at turn %s of run %s",
+            show_member(json_get(mission, "fork"), "mission_id"),
+            show_member(json_get(mission, "fork"), "turn"),
+            show_member(json_get(mission, "fork"), "run_id"));
     say("Cluster: %s", show_member(mission, "cluster_id"));
     say("Started: %s UTC", short_time(mission, "created_at"));
     if (json_get(mission, "finished_at"))

@@ -269,6 +269,26 @@ static void on_interrupted(struct progress *progress, const json_t *event)
          "interrupted; carrying on from the journal");
 }
 
+static void on_forked(struct progress *progress, const json_t *event)
+{
+    bool conducts = recall(progress, show_member(event, "run_id"), "conducts") != NULL;
+
+    progress->working += !conducts;
+    tell(progress, event, name_of(progress, event), CYAN,
+         conducts ? "goes on" : strf("goes on at turn %s", show_member(event, "turn")));
+}
+
+/* What a fork inherited is not told again, but its runs keep their names. */
+static void on_inherited(struct progress *progress, const json_t *event)
+{
+    const char *run = show_member(event, "run_id");
+
+    if (record_kind(event) == RECORD_STARTED)
+        remember(progress, run, "name", name_of(progress, event));
+    if (json_get(event, "conducts"))
+        remember(progress, run, "conducts", "");
+}
+
 static void on_model_reply(struct progress *progress, UNUSED const json_t *event)
 {
     *progress->words = '\0';
@@ -316,6 +336,7 @@ static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t
     [RECORD_MODEL_ERROR] = on_model_error,
     [RECORD_MODEL_REPLY] = on_model_reply,
     [RECORD_INTERRUPTED] = on_interrupted,
+    [RECORD_FORKED] = on_forked,
     [RECORD_FINISHED] = on_finished,
     [RECORD_APPROVAL_ASKED] = on_approval_asked,
     [RECORD_APPROVAL_DECIDED] = on_approval_decided,
@@ -325,6 +346,10 @@ void progress_event(struct progress *progress, const json_t *event)
 {
     if (progress->quiet)
         return;
+    if (json_get(event, "inherited")) {
+        on_inherited(progress, event);
+        return;
+    }
     if (text_is(json_str(event, "kind"), "delta"))
         on_delta(progress, event);
     else if (tellers[record_kind(event)])

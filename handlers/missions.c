@@ -23,6 +23,7 @@ json_t *mission_links(const char *id)
     return OBJECT(KV("self", reply_link("GET", self)),
                   KV("journal", reply_link("GET", strf("%s/journal", self))),
                   KV("events", reply_link("GET", strf("%s/events", self))),
+                  KV("replay", reply_link("GET", strf("%s/replay", self))),
                   KV("cancel", reply_link("POST", strf("%s/cancel", self))),
                   KV("collection", reply_link("GET", MISSIONS_PATH)));
 }
@@ -128,6 +129,8 @@ static const struct field run_fields[] = {
     {"step_label", FIELD_TEXT, "The title or id of the step that it is for.", .nullable = true},
     {"conducts", FIELD_LINE, "The kind of plan that it stands for, if it asks no model.",
      .nullable = true},
+    {"inherited", FIELD_BOOL, "A fork took all its work from an earlier mission."},
+    {"agent_version", FIELD_INT, "Of its agent's configuration, if known.", .nullable = true},
     {"partial", FIELD_TEXT, "The last thing that a stopped run wrote.", .nullable = true},
     {NULL},
 };
@@ -151,6 +154,7 @@ const struct field mission_fields[] = {
     LIMIT_FIELDS,
     TIME_LIMIT_FIELD,
     {"trace_id", FIELD_LINE},
+    {"fork", FIELD_OBJECT, "Where it was forked from, and what it inherited.", .nullable = true},
     {"options", FIELD_OBJECT, "The task's other fields."},
     {"runs", FIELD_OBJECTS, "Parents before children. Not in lists.", .fields = run_fields},
     LINKS_FIELD,

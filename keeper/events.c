@@ -182,7 +182,7 @@ void events_publish(struct keeper *keeper)
         const char *topic = strf(TOPIC_MISSION "%s", json_str(entry, "mission_id"));
 
         published_up_to = json_int(entry, "id");
-        if (on_socket)
+        if (on_socket && !json_get(entry, "inherited"))
             tell(keeper, entry);
         if (record_kind(entry) == RECORD_FINISHED && !json_get(entry, "parent_id")) {
             replays_notify(keeper, strf(TOPIC_COMPLETION "%s", json_str(entry, "mission_id")));

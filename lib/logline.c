@@ -56,6 +56,8 @@ json_t *logline_of(const json_t *entry)
 {
     const char *name = json_str(entry, "name");
 
+    if (json_get(entry, "inherited"))
+        return NULL;
     if (json_get(entry, "notices"))
         return line(entry, "warning", json_join(json_get(entry, "notices"), " "));
     switch (record_kind(entry)) {
@@ -91,6 +93,10 @@ json_t *logline_of(const json_t *entry)
                           strf("Step \"%s\" did not run. %s", json_str(entry, "step"),
                                json_str(entry, "note")))
                    : NULL;
+    case RECORD_FORKED:
+        return line(entry, "info",
+                    strf("Forked from mission %s, before turn %" PRId64 ".",
+                         json_str(entry, "mission"), json_int(entry, "turn")));
     case RECORD_INTERRUPTED:
         return line(entry, "warning", "Its worker was lost. Another will carry on.");
     case RECORD_FINISHED:

@@ -24,3 +24,14 @@ const char *persona_paragraph(const char *text)
 {
     return text_blank(text) ? "" : strf("\n\n%s", text);
 }
+
+json_t *persona_options(const json_t *slot)
+{
+    static const char *const sampling[] = {"temperature", "top_p", "top_k", "extra_parameters"};
+    json_t *options = json_object();
+
+    for (size_t i = 0; i < COUNT(sampling); i++)
+        if (json_get(slot, sampling[i]))
+            PUT(options, sampling[i], json_get(slot, sampling[i]));
+    return options;
+}

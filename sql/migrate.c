@@ -28,6 +28,7 @@
     X(021_lessons) \
     X(022_sources) \
     X(023_expectations) \
+    X(024_forks) \
     /* A new one goes above this line. */
 /* clang-format on */
 

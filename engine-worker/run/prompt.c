@@ -94,17 +94,6 @@ static const char *task_message(const json_t *brief)
     return buf_finish(&task);
 }
 
-static json_t *options_of(const json_t *slot)
-{
-    static const char *const sampling[] = {"temperature", "top_p", "top_k", "extra_parameters"};
-    json_t *options = json_object();
-
-    for (size_t i = 0; i < COUNT(sampling); i++)
-        if (json_get(slot, sampling[i]))
-            PUT(options, sampling[i], json_get(slot, sampling[i]));
-    return options;
-}
-
 static void add_other_slots(json_t *record, const json_t *brief, const json_t *first,
                             const char *own)
 {
@@ -117,7 +106,7 @@ static void add_other_slots(json_t *record, const json_t *brief, const json_t *f
         bool listed = json_is_object(slot) && slot != first;
 
         PUSH(others, listed ? OBJECT(KV("prompt", text_is(prompt, own) ? NULL : prompt),
-                                     KV("options", options_of(slot)))
+                                     KV("options", persona_options(slot)))
                             : NULL);
         any = any || listed;
     }
@@ -137,12 +126,12 @@ json_t *prompt_start(const json_t *brief)
     const char *own = persona_prompt(brief, slot);
     bool delegates = false;
     json_t *offered = offered_tools(brief, &delegates);
-    json_t *record =
-        record_new(RECORD_STARTED, OBJECT(KV("role", json_get(brief, "role")),
-                                          KV("system", system_prompt(brief, own, delegates)),
-                                          KV("task", task_message(brief)), KV("tools", offered),
-                                          KV("max_turns", json_get(brief, "max_turns")),
-                                          KV("slot", number), KV("options", options_of(slot))));
+    json_t *record = record_new(RECORD_STARTED,
+                                OBJECT(KV("role", json_get(brief, "role")),
+                                       KV("system", system_prompt(brief, own, delegates)),
+                                       KV("task", task_message(brief)), KV("tools", offered),
+                                       KV("max_turns", json_get(brief, "max_turns")),
+                                       KV("slot", number), KV("options", persona_options(slot))));
 
     add_other_slots(record, brief, slot, own);
     if (json_get(brief, "recalled"))

@@ -20,6 +20,7 @@ static json_t *latest_missions(struct db *db, int64_t account)
         " WHERE payer_account = ?1 AND r.outcome IS NOT NULL AND NOT ephemeral"
         " AND r.outcome <> 'cancelled' AND NOT (mode = 'steps' AND parent IS NULL)"
         " AND options ->> '" TRIAL_OPTION "' IS NULL AND options ->> '" DEBRIEF_OPTION "' IS NULL"
+        " AND NOT EXISTS (SELECT 1 FROM forks WHERE forks.mission = number)"
         " GROUP BY mission ORDER BY mission DESC LIMIT ?2",
         account, DRIFT_MOST);
 }

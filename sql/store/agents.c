@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
+#include "sql/store/agent_versions.h"
 #include "sql/store/runs.h"
 #include "sql/store/sources.h"
 
@@ -12,7 +13,7 @@
 
 #define AGENT                                                                                      \
     "SELECT a.id, name, role, department, status, config AS \"config:json\", account,"             \
-    " failure_count, last_failure_at AS \"last_failure_at:time\","                                 \
+    " config_version, failure_count, last_failure_at AS \"last_failure_at:time\","                 \
     " last_pulse AS \"last_pulse:time\", created_at AS \"created_at:time\","                       \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, period AS reset_period,"              \
     " cost AS \"cost_usd:usd\", input_tokens, output_tokens,"                                      \
@@ -84,6 +85,7 @@ int64_t agent_save(struct db *db, const json_t *agent)
             " DO UPDATE SET name = ?2, role = ?3, department = ?4, config = ?5",
             id, json_str(agent, "name"), json_str(agent, "role"), json_str(agent, "department"),
             json_get(agent, "config"), account, clock_now());
+    agent_version_note(db, id);
     sources_follow_agent(db, id, json_get(agent, "config"));
     return account;
 }
@@ -182,7 +184,8 @@ json_t *agent_profile(const json_t *agent)
     return OBJECT(
         KV("role", json_get(agent, "role")), KV("department", json_get(agent, "department")),
         KV("description", json_get(config, "description")), KV("skills", agent_skills(agent)),
-        KV("slots", slots), KV("first_slot", agent_first_slot(agent)));
+        KV("slots", slots), KV("first_slot", agent_first_slot(agent)),
+        KV("version", json_get(agent, "config_version")));
 }
 
 const char *agent_cluster(struct db *db, const char *id)

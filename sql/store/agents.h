@@ -2,7 +2,7 @@
  *
  * An agent reads as {id, name, role, department, status, config, account, failure_count,
  * last_failure_at, last_pulse, created_at, budget_usd, budget_tokens, reset_period, cost_usd,
- * input_tokens, output_tokens, bankrupt, cluster_id, current_task}.
+ * input_tokens, output_tokens, bankrupt, cluster_id, current_task, config_version}.
  *
  * `config` holds the rest in snake_case: description, skills[], requires_oversight, reports_to,
  * active_model_slot (1 to 3), slots (three, each an object or null) and what is only kept and
@@ -39,7 +39,8 @@ json_t *agent_record(struct db *db, const char *id);
 /* Whether the agent now has requires_oversight. */
 bool agent_is_overseen(struct db *db, const char *id);
 
-/* Creates or replaces an agent from {id, name, role, department, config}. Returns its account. */
+/* Creates or replaces an agent from {id, name, role, department, config}. A change
+ * of its configuration makes a version (agent_versions.h). Returns its account. */
 int64_t agent_save(struct db *db, const json_t *agent);
 
 /* Both cancel the runs that the agent pays for. */

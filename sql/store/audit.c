@@ -169,6 +169,11 @@ void audit_record(struct db *db, const struct journal_row *row, const char *acto
     const char *class = AUDIT_RUN;
     const char *subject = json_str(record, "kind");
 
+    /* The log already has the call or the request that it tells of. */
+    if (json_get(record, "inherited")) {
+        add(db, class, actor, subject, row->id, content);
+        return;
+    }
     if ((kind == RECORD_TOOL_START || kind == RECORD_TOOL_RESULT) && !json_get(record, "host")) {
         class = AUDIT_TOOL;
         subject = json_str(record, "name");

@@ -12,13 +12,13 @@
 /* Oldest first, without what was said. A `started` record, the largest kind, is not parsed. */
 static json_t *latest_records(struct db *db)
 {
-    static const char *const names[] = {"kind", "provider", "model",  "ms",      "first_ms",
-                                        "call", "name",     "failed", "children"};
+    static const char *const names[] = {"kind", "provider", "model",  "ms",       "first_ms",
+                                        "call", "name",     "failed", "children", "inherited"};
     json_t *rows = db_rows(
         db,
         "SELECT run, at, iif(record LIKE '{\"kind\":\"started\"%', NULL, json_extract(record,"
         " '$.kind', '$.provider', '$.model', '$.ms', '$.first_ms', '$.call', '$.name', '$.failed',"
-        " '$.children')) AS \"members:json\" FROM journal ORDER BY id DESC LIMIT ?",
+        " '$.children', '$.inherited')) AS \"members:json\" FROM journal ORDER BY id DESC LIMIT ?",
         CALL_TIMES_RECORDS);
 
     EACH (row, rows)
@@ -100,7 +100,7 @@ json_t *call_times(struct db *db, int64_t since)
     json_t *all = json_object();
 
     EACH (record, records) {
-        const json_t *start = follow(open, record);
+        const json_t *start = json_get(record, "inherited") ? NULL : follow(open, record);
         if (start && json_int(record, "at") >= since)
             note_end(all, start, record);
     }

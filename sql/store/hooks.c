@@ -161,7 +161,7 @@ json_t *hooks_latest_records(struct db *db, int64_t run, int64_t call)
     /* clang-format off */
     return db_column(db,
                      "SELECT record AS \"record:json\" FROM journal WHERE run = ?"
-                     " AND (" IS("model_") "OR" IS("interrupted")
+                     " AND (" IS("model_") "OR" IS("interrupted") "OR" IS("forked")
                      "  OR (" IS("hook_") "OR" IS("approval_asked") "OR" IS("tool_start") ")"
                      "  AND json_extract(record, '$.call') = ?) ORDER BY seq DESC LIMIT 2",
                      run, call);

@@ -26,7 +26,7 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
                               .at = clock_now(),
                               .text = secret_salted(json_text(record))};
 
-    if (record_kind(record) == RECORD_TOOL_RESULT)
+    if (record_kind(record) == RECORD_TOOL_RESULT && !json_get(record, "inherited"))
         tool_stats_note(db, run->id, record, row.at);
     if (json_bool(record, "untrusted") || untrusted_is_in(row.text))
         mission_expose(db, run->mission);

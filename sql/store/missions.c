@@ -26,6 +26,7 @@
     " coalesce(instr(error, '" DEGRADED_MARK "') = 1, 0) AS \"degraded:bool\"," SPENDING           \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
+    " (SELECT about FROM forks WHERE forks.mission = m.number) AS \"fork:json\","                  \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
     " JOIN runs r ON r.id = root JOIN accounts a ON a.id = m.account"
 #define LAST_WORDS                                                                                 \
@@ -142,7 +143,7 @@ int64_t mission_number(struct db *db, const char *id)
     return db_int(db, "SELECT number FROM missions WHERE id = ?", id);
 }
 
-static json_t *mission_row(struct db *db, int64_t number)
+json_t *mission_row(struct db *db, int64_t number)
 {
     return db_row(db, MISSION " WHERE m.number = ?", number);
 }
@@ -156,6 +157,7 @@ json_t *mission_get(struct db *db, int64_t number)
             db_rows(db,
                     "SELECT r.id, r.parent AS parent_id, agent_id, agent_name,"
                     " ephemeral AS \"ephemeral:bool\", json_extract(profile, '$.role') AS role,"
+                    " profile ->> 'version' AS agent_version, inherited AS \"inherited:bool\","
                     " depth, coalesce(outcome, state) AS status, waiting_for, why AS waiting_why,"
                     " slot, provider, model, notices AS \"notices:json\"," SPENDING
                     " iif(outcome <> 'completed', " LAST_WORDS ", NULL) AS partial,"

@@ -2,8 +2,8 @@
  *
  * A mission reads as {id, name, follows, conversation_id, status, mode, agent_id, cluster_id,
  * message, result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens,
- * input_tokens, output_tokens, trace_id, options, created_at, finished_at}. Inside the store it
- * goes by its number. */
+ * input_tokens, output_tokens, trace_id, options, fork, created_at, finished_at}. Inside the store
+ * it goes by its number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 
@@ -47,6 +47,8 @@ json_t *mission_by_key(struct db *db, const char *idempotency_key);
 
 /* 0 if there is no such mission. */
 int64_t mission_number(struct db *db, const char *id);
+
+json_t *mission_row(struct db *db, int64_t number);
 
 /* The mission with its `runs`, parents before children. A run that was stopped has a `partial`: the
  * last thing that it wrote. */

@@ -269,6 +269,24 @@ int64_t plan_retry(struct db *db, int64_t id)
     return (int64_t)json_array_size(steps);
 }
 
+void plan_resume(struct db *db, int64_t id)
+{
+    struct plan plan;
+
+    if (!load(db, id, &plan))
+        return;
+    db_exec(db,
+            "UPDATE steps SET waits = (SELECT count(*) FROM json_each(steps.needs) n"
+            " CROSS JOIN steps s ON s.plan = ?1 AND s.name = n.value WHERE s.status <> 'completed')"
+            " WHERE plan = ?1",
+            id);
+    EACH (step,
+          db_rows(db, STEP " WHERE plan = ? AND status NOT IN ('pending', 'running', 'completed')",
+                  id))
+        skip_dependants(db, &plan, step);
+    advance(db, &plan);
+}
+
 void plan_note_end(struct db *db, const struct run *run, const char *outcome)
 {
     const json_t *step = db_row(db, STEP " WHERE id = ?", run->step);

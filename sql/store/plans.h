@@ -40,6 +40,9 @@ void plan_start(struct db *db, const struct run *owner, int64_t call, const json
 /* In an unfinished plan: makes every step that failed or was skipped pending. Returns how many. */
 int64_t plan_retry(struct db *db, int64_t plan);
 
+/* Sets going a plan that a fork has copied, whose steps are pending, running or ended. */
+void plan_resume(struct db *db, int64_t plan);
+
 /* For runs.c: a step's run has ended; a plan's owner is about to. */
 void plan_note_end(struct db *db, const struct run *run, const char *outcome);
 void plan_abandon(struct db *db, int64_t plan);

@@ -14,6 +14,7 @@
 #include "lib/text.h"
 #include "sql/migrate.h"
 #include "sql/store/accounts.h"
+#include "sql/store/agent_versions.h"
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
 #include "sql/store/catalog.h"
@@ -215,6 +216,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     load_secrets(db, salt);
     skills_load_folder(db);
     embedder_refresh(db);
+    agent_versions_begin(db);
     return load_presets(db, defaults, salt, err) &&
            load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
            load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&

@@ -144,7 +144,7 @@ void run_report(struct db *db, const struct run *run, const json_t *report)
     report_to(db, run->mission, run->id, report);
 }
 
-static void tell_parent(struct db *db, const struct run *run, const char *outcome, const char *text)
+void run_tell_parent(struct db *db, const struct run *run, const char *outcome, const char *text)
 {
     if (strlen(text) > MOST_REPORT_BYTES)
         text = strf("%s\n[The answer was cut here: it is %zu bytes long.]",
@@ -190,7 +190,7 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     if (run->step)
         plan_note_end(db, run, outcome);
     else if (run->parent)
-        tell_parent(db, run, outcome, text);
+        run_tell_parent(db, run, outcome, text);
     else
         db_exec(db, "UPDATE missions SET outcome = ? WHERE number = ?", outcome, run->mission);
 }

@@ -4,7 +4,7 @@
  * A run keeps a profile: its agent as it was when the run was made, so that editing an agent never
  * changes work in progress.
  *
- *   {role, department, description, skills[], slots[], first_slot, own?, reply_cap?}
+ *   {role, department, description, skills[], slots[], first_slot, version?, own?, reply_cap?}
  *
  * `slots` are the agent's (see agents.h), with null for each that it cannot chat with, and
  * `first_slot` is the number of the one to start with. When a task changed either, `own` has the
@@ -66,6 +66,9 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
 
 /* Mails a run the members of a child_ended, and wakes it if it has no child left. */
 void run_report(struct db *db, const struct run *run, const json_t *report);
+
+/* Reports to its parent how a run ended that is no plan's step. */
+void run_tell_parent(struct db *db, const struct run *run, const char *outcome, const char *text);
 
 /* As run_end for several, by id, skipping those that have ended. Returns how many it ended. */
 int64_t runs_end(struct db *db, const json_t *ids, const char *outcome, const char *reason);
