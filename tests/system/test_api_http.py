@@ -221,7 +221,8 @@ def test_replies_fit_their_schemas(shared):
         if method == "GET" and described:
             kind = "jobs" if "/jobs" in path else path.split("/")[2]
             reply = shared.get(
-                path.format(id=ids.get(kind), name="sample"), **queries.get(path, {})
+                path.format(id=ids.get(kind), name="sample", version=1, other=ids["missions"]),
+                **queries.get(path, {}),
             )
             validate(reply, described["schema"])
     shared.request("DELETE", "/v1/agents/asker")
