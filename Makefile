@@ -151,7 +151,7 @@ $(LIB) $(STORE) $(WORKER):
 	@rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c) $(STORE) $(LIB) | $(BUILD)/bin
+$(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c handlers/*/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 fcgi yaml-0.1 libpcre2-8) $(HASHES)
 $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3) $(HASHES)

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "cli/folder.h"
 #include "cli/show.h"
 #include "cli/term.h"
+#include "cli/trust.h"
 #include "lib/fields.h"
 #include "lib/head.h"
 #include "lib/layout.h"
@@ -18,8 +18,6 @@
 #include "lib/text.h"
 #include "sql/store/audit_check.h"
 #include "sql/store/meta.h"
-
-#define KEY_DIGITS 64
 
 static bool enter_folder(struct error *err)
 {
@@ -30,14 +28,14 @@ static bool enter_folder(struct error *err)
                 text_clip(folder, 400));
 }
 
-/* Never the key that the head names, since a forger chooses that. On failure: NULL. */
+/* On failure: NULL. */
 static const char *own_public_key(struct error *err)
 {
-    const char *key = head_private_key(false, err);
+    const char *key = trust_own_key(err);
 
     if (!key)
         fail(err, err->kind, "%s Set AUDIT_PRIVATE_KEY, or give --public-key.", err->detail);
-    return key ? head_public_key(key) : NULL;
+    return key;
 }
 
 /* A kept head is trusted for where it was kept, so it still counts after a change of key. */
@@ -101,8 +99,8 @@ static int verify(const struct args *args)
     const char *kept_path = json_str(args->flags, "head");
     struct error err;
 
-    if (key && (strlen(key) != KEY_DIGITS || strspn(key, "0123456789abcdefABCDEF") != KEY_DIGITS))
-        return command_misused(args->command, "--public-key takes %d hex digits.", KEY_DIGITS);
+    if (key && !(key = trust_given_key(key, &err)))
+        return command_misused(args->command, "%s", err.detail);
 
     /* Before leaving the folder that its path may be relative to. */
     const json_t *kept = kept_path ? head_read(kept_path, &err) : NULL;
@@ -130,6 +128,17 @@ static int print_head(void)
     if (!head)
         return command_failed(&err, EX_NOINPUT);
     say("%s", term_line(json_text(head)));
+    return EXIT_SUCCESS;
+}
+
+static int print_key(void)
+{
+    struct error err;
+    const char *key = trust_own_key(&err);
+
+    if (!key)
+        return command_failed(&err, EX_NOINPUT);
+    say("%s", key);
     return EXIT_SUCCESS;
 }
 
@@ -176,16 +185,18 @@ static int audit(const struct args *args)
 
     if (text_is(action, "verify"))
         return verify(args);
-    if (!text_is(action, "head") && !text_is(action, "accept"))
-        return command_misused(args->command, "Say verify, head or accept.");
+    if (!text_is(action, "head") && !text_is(action, "key") && !text_is(action, "accept"))
+        return command_misused(args->command, "Say verify, head, key or accept.");
     if (json_get(args->flags, "public-key") || json_get(args->flags, "head"))
         return command_misused(args->command, "--public-key and --head are for verify.");
-    return text_is(action, "head") ? print_head() : accept_log();
+    return text_is(action, "head")  ? print_head()
+           : text_is(action, "key") ? print_key()
+                                    : accept_log();
 }
 
 const struct command command_audit = {
     .name = "audit",
-    .words = "verify|head|accept",
+    .words = "verify|head|key|accept",
     .summary = "Check the audit log in the data folder.",
     .flags = FLAGS({"data", "DIR", "The data folder."},
                    {"public-key", "HEX", "The key to trust. Otherwise that of the signing key."},
@@ -193,6 +204,7 @@ const struct command command_audit = {
                    {"json", NULL, "Print the report as JSON."}),
     .notes = "verify  checks every entry, and exits 0 only if the log is SECURE.\n"
              "head    prints the signed head, to keep somewhere else.\n"
+             "key     prints the public key, for those who check evidence packs.\n"
              "accept  has the log signed as it stands, after a restore or a change of key.\n"
              "        The engine must be stopped.",
     .least_words = 1,

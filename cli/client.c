@@ -25,6 +25,8 @@ struct call {
     struct buf reply;
     const struct listener *listener; /* NULL unless a stream is wanted */
     struct lines events;
+    struct draft *draft; /* NULL unless a good reply goes to a file */
+    struct error unwritten;
 };
 
 static const char *stored(const char *name)
@@ -71,6 +73,8 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
 
     if (call->listener && status_of(call) == 200)
         return lines_feed(&call->events, bytes, len) ? len : 0;
+    if (call->draft && status_of(call) == 200)
+        return draft_write(call->draft, bytes, len, &call->unwritten) ? len : 0;
     buf_add(&call->reply, bytes, len);
     return call->reply.full ? 0 : len;
 }
@@ -147,6 +151,8 @@ static bool perform(struct call *call, struct error *err)
         return refused(call, err);
     if (code == CURLE_OK || (call->listener && status == 200 && code != CURLE_WRITE_ERROR))
         return true;
+    if (code == CURLE_WRITE_ERROR && call->draft)
+        return fail(err, ERR_TOO_LARGE, "%s", call->unwritten.detail);
     if (code == CURLE_WRITE_ERROR)
         return fail(err, ERR_TOO_LARGE, "The reply from %s is too large.", call->client->url);
     return fail(err, ERR_UNAVAILABLE,
@@ -230,6 +236,22 @@ char *client_download(const struct client *client, const char *path, size_t *len
     char *bytes = fetched ? buf_finish(&call.reply) : NULL;
     call_close(&call);
     return bytes;
+}
+
+bool client_save(const struct client *client, const char *path, struct draft *draft,
+                 struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    call.draft = draft;
+    OPTION(&call, CURLOPT_TIMEOUT_MS, 0L);
+    OPTION(&call, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    OPTION(&call, CURLOPT_LOW_SPEED_TIME, (long)(USUAL_MS / SECOND));
+
+    bool saved = perform(&call, err);
+    call_close(&call);
+    return saved;
 }
 
 bool client_listen(const struct client *client, const char *path, const char *last_id,

@@ -6,6 +6,7 @@
 #define TP_CLIENT_H
 
 #include "cli/command.h"
+#include "lib/file.h"
 #include "lib/lines.h"
 
 /* The exit code of a command that the engine refused, or that could not reach it. */
@@ -38,6 +39,10 @@ MUST_USE bool client_upload(const struct client *client, const char *path, const
                             size_t len, struct error *err);
 char *client_download(const struct client *client, const char *path, size_t *len,
                       struct error *err);
+
+/* Writes a reply of any size to a draft. A failure to write is ERR_TOO_LARGE. */
+MUST_USE bool client_save(const struct client *client, const char *path, struct draft *draft,
+                          struct error *err);
 
 struct listener {
     lines_fn *on_event;            /* gets each event's data */

@@ -78,7 +78,8 @@ static bool integrity(struct request *req)
 }
 
 static const char *const kinds[] = {
-    AUDIT_TOOL, AUDIT_DECISION, AUDIT_EGRESS, AUDIT_BLOCKED, AUDIT_CHANGE, AUDIT_RUN, NULL,
+    AUDIT_TOOL,   AUDIT_DECISION, AUDIT_EGRESS,   AUDIT_BLOCKED,
+    AUDIT_CHANGE, AUDIT_RUN,      AUDIT_EVIDENCE, NULL,
 };
 
 static const struct field filter_fields[] = {{"kind", FIELD_LINE, .choices = kinds}, {NULL}};

@@ -18,6 +18,7 @@ const struct resource resources[] = {
     {"Agents", agent_version_routes},
     {"Missions", task_routes},
     {"Missions", mission_routes},
+    {"Evidence", evidence_routes},
     {"Replay", replay_routes},
     {"Replay", fork_routes},
     {"Missions", receipt_routes},

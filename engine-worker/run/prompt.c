@@ -5,6 +5,7 @@
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/expect.h"
+#include "lib/headings.h"
 #include "lib/persona.h"
 #include "lib/records.h"
 #include "lib/text.h"
@@ -53,16 +54,15 @@ static const char *system_prompt(const json_t *brief, const char *own, bool dele
     add_section(&prompt, "Instructions from the caller:\n", json_str(brief, "instructions"));
     add_section(&prompt, "", json_str(brief, "background"));
     add_section(&prompt, "", json_str(brief, "identity"));
-    add_section(&prompt, "Long-term memory:\n", json_str(brief, "memory"));
-    add_section(&prompt, "Your own notes from earlier tasks:\n", json_str(brief, "notes"));
+    add_section(&prompt, HEADING_MEMORY, json_str(brief, "memory"));
+    add_section(&prompt, HEADING_NOTES, json_str(brief, "notes"));
     buf_printf(&prompt, "\n\nToday is %.10s.", clock_stamp(json_int(brief, "now"), stamp));
 
     add_section(&prompt, "",
                 text_is(mode, "fast")   ? FAST_NOTE
                 : text_is(mode, "plan") ? PLAN_NOTE
                                         : NULL);
-    add_section(&prompt, "This engine's own figures, now. Quote them exactly:\n",
-                json_str(brief, "figures"));
+    add_section(&prompt, HEADING_FIGURES, json_str(brief, "figures"));
     if (delegates && json_bool(brief, "at_depth_limit"))
         buf_puts(&prompt, "\n\nYou are at the end of the chain, and cannot delegate.");
     EACH (agent, json_get(brief, "colleagues"))

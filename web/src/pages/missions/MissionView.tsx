@@ -1,4 +1,5 @@
 /** One mission: #/missions/ID, or #/missions/ID/RUN for one of its runs. */
+import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { query } from "../../core/api";
 import { agentName, clusterName } from "../../core/engine";
@@ -31,6 +32,7 @@ import { lineageOf, runName } from "./tree";
 import { useMission } from "./watch";
 
 const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
+const Evidence = lazy(async () => (await import("./Evidence")).Evidence);
 const Debrief = lazy(async () => (await import("../memory/Debrief")).Debrief);
 
 function Crumbs({ links }: { links: [string, string][] }) {
@@ -134,6 +136,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
   const { analysis, department, retry_of } = mission.options ?? {};
   const planned = runs.some(({ step_label, conducts }) => step_label ?? conducts);
   const head = useRef<HTMLDivElement>(null);
+  const packing = useSignal(false);
 
   useLayoutEffect(() => void head.current!.closest(".page")?.scrollTo(0, 0), [run === undefined]);
 
@@ -172,8 +175,14 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
               Cancel mission
             </Button>
           )}
+          {hasEnded(mission.status) && (
+            <Button icon="shield" onClick={() => (packing.value = true)}>
+              Evidence pack
+            </Button>
+          )}
         </PageHead>
       </div>
+      {packing.value && <Evidence missionId={mission.id} onClose={() => (packing.value = false)} />}
       <Figures mission={mission} runs={runs} />
       <Approvals missionId={mission.id} />
       {wanted && !run && <Notice tone="warn">This mission has no such run.</Notice>}

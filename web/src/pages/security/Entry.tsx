@@ -26,6 +26,7 @@ export const KINDS: Record<string, string> = {
   decision: "Decision",
   change: "Change",
   run: "Run",
+  evidence: "Evidence pack",
   egress: "Egress",
   egress_blocked: "Blocked",
 };
