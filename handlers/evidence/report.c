@@ -67,7 +67,7 @@ static const char *verdict(const char *word)
 
 static const char *aside(const char *markup)
 {
-    return text_blank(markup) ? "" : strf("<small>%s</small>", markup);
+    return markup && *markup ? strf("<small>%s</small>", markup) : "";
 }
 
 static const char *moment(const char *stamp)

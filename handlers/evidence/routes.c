@@ -186,6 +186,11 @@ static bool make_if_ended(struct request *req)
                     "The mission is %s. A pack is made of one that has ended: wait, or cancel it.",
                     text_or(json_str(making.mission, "status"), "unfinished"));
 
+    /* HEAD only asks whether there would be a pack, and must not be logged as a download. */
+    reply_header(req, "Content-Type", "application/octet-stream");
+    if (text_is(req->method, "HEAD"))
+        return true;
+
     archive_open(&making.archive, strf(EVIDENCE_FOLDER, json_str(making.mission, "id")),
                  making.made_at / SECOND);
     bool made = make(req, &making, head);

@@ -348,4 +348,5 @@ def test_an_old_mission_packs_and_a_tampered_one_is_never_sealed(engine, provide
     for mission in others:
         status, detail = refusal(engine, mission)
         assert (status, "tadpole audit verify" in detail) == (409, True), detail
+    assert engine.http.head(f"/v1/missions/{old}/evidence").status_code == 200
     assert engine.get(f"{SECURITY}/audit-trail", kind="evidence")["total"] == 1
