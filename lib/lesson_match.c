@@ -187,7 +187,7 @@ static char *levelled(const char *text)
 
     for (const char *at = text; *at; at++) {
         if (text_starts(at, "\xE2\x80") && at[2]) {
-            *out++ = text_starts(at, "’") ? '\'' : text_starts(at, "—") ? ',' : ' ';
+            *out++ = (char)(text_starts(at, "’") ? '\'' : text_starts(at, "—") ? ',' : ' ');
             at += 2;
         } else if (strncasecmp(at, "double-check", strlen("double-check")) == 0) {
             at += strlen("double");

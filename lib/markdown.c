@@ -99,9 +99,8 @@ static bool starts_anew(struct markdown doc, size_t open, size_t close, int64_t 
 }
 
 /* The last line of the block that opens here. */
-static size_t block_end(struct markdown doc, size_t open, int64_t last_step)
+static size_t block_end(struct markdown doc, size_t open, struct fence fence, int64_t last_step)
 {
-    struct fence fence = fence_of(&doc.lines[open]);
     size_t last = open;
 
     for (size_t i = open + 1; i < doc.count; i++) {
@@ -125,12 +124,14 @@ static void mark_code(struct markdown doc)
     int64_t last_step = 0;
 
     for (size_t i = 0; i < doc.count;) {
-        if (!fence_of(&doc.lines[i]).marks) {
+        struct fence fence = fence_of(&doc.lines[i]);
+
+        if (!fence.marks) {
             last_step = max64(last_step, markdown_step_number(&doc.lines[i]));
             i++;
             continue;
         }
-        for (size_t end = block_end(doc, i, last_step); i <= end; i++) {
+        for (size_t end = block_end(doc, i, fence, last_step); i <= end; i++) {
             doc.lines[i].code = true;
             doc.lines[i].level = 0;
         }

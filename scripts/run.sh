@@ -28,7 +28,9 @@ offer_sandbox() {
     [[ $fault == *allow-sandbox.sh* && -t 0 ]] || return 0
     read -rp "Run it now? It uses sudo to add an AppArmor profile for bubblewrap. [y/N] " answer || return 0
     [[ $answer == [yY]* ]] || return 0
-    "$root/scripts/allow-sandbox.sh" && "$root/build/bin/tadpole-warden" --check >&2 || true
+    if "$root/scripts/allow-sandbox.sh"; then
+        "$root/build/bin/tadpole-warden" --check >&2 || true
+    fi
 }
 
 if [[ ! -x $tadpole ]]; then

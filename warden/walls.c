@@ -19,7 +19,7 @@
 #include "warden/filter.h"
 #include "warden/programs.h"
 
-#define MOST_OPEN_FILES "1024"
+#define MOST_OPEN_FILES 1024
 
 #define ADD(array, ...) add_all(array, (const char *const[]){__VA_ARGS__, NULL})
 
@@ -367,7 +367,7 @@ bool walls_build(const json_t *plan, int status_fd, struct launch *launch, struc
      * the shell, which waits for orphans, and one lets the watch see the limit passed and say so.
      */
     if (is_sandbox(plan))
-        ADD(launch->argv, "prlimit", "--core=0", "--nofile=" MOST_OPEN_FILES,
+        ADD(launch->argv, "prlimit", "--core=0", strf("--nofile=%d", MOST_OPEN_FILES),
             strf("--nproc=%d", (int)setting_int(SET_SANDBOX_PROCESSES) + 2),
             strf("--fsize=%zu", (size_t)setting_int(SET_SANDBOX_FILE_MB) * MIB), "--", "/bin/sh",
             "-c", "\"$@\"; exit $?", "sandbox");

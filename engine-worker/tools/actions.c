@@ -8,5 +8,7 @@ static action_fn *const actions[TOOL_COUNT] = {
 
 action_fn *action_for(const struct tool *tool)
 {
-    return tool->place == TOOL_IN_WORKER ? actions[tool_id(tool)] : NULL;
+    enum tool_id id = tool_id(tool);
+
+    return tool->place == TOOL_IN_WORKER && id < TOOL_COUNT ? actions[id] : NULL;
 }

@@ -27,7 +27,7 @@ static void lessons_are_found_however_a_model_sets_them_out(UNUSED void **state)
         assert_json(lessons_in(debriefs[i]), "['" TOTALS "','" UNITS "']");
     for (const char *const *none = (const char *const[]){"", "LESSON: none", "It all went well.",
                                                          "Lessons:\n- No new lessons this time.",
-                                                         "<think>LESSON: " TOTALS, NULL};
+                                                         strf("<think>LESSON: %s", TOTALS), NULL};
          *none; none++)
         assert_json(lessons_in(*none), "[]");
 }
