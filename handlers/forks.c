@@ -213,6 +213,7 @@ static bool preview(struct request *req)
     return fork_check_size(totals, &req->err) &&
            reply_json(req,
                       OBJECT(KV("run_id", cut.run), KV("turn", cut.turn),
+                             KV("first_turn", fork_turns_of(req->db, cut.run).first),
                              KV("last_turn", fork_turns_of(req->db, cut.run).last),
                              KV("inherited_turns", json_get(totals, "turns")),
                              KV("inherited_cost_usd", money_to_usd(json_int(totals, "cost"))),
@@ -274,7 +275,8 @@ static const struct field accepted_fields[] = {
 static const struct field preview_fields[] = {
     {"run_id", FIELD_INT, .required = true},
     {"turn", FIELD_INT, .required = true},
-    {"last_turn", FIELD_INT, "The last at which this run can be forked.", .required = true},
+    {"first_turn", FIELD_INT, "The first at which this run can be forked.", .required = true},
+    {"last_turn", FIELD_INT, .required = true},
     {"inherited_turns", FIELD_INT, "Of all runs.", .required = true},
     {"inherited_cost_usd", FIELD_USD, "What those cost when they were taken.", .required = true},
     {"runs_going_on", FIELD_INT, .required = true},

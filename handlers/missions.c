@@ -155,6 +155,7 @@ const struct field mission_fields[] = {
     TIME_LIMIT_FIELD,
     {"trace_id", FIELD_LINE},
     {"fork", FIELD_OBJECT, "Where it was forked from, and what it inherited.", .nullable = true},
+    {"forks", FIELD_INT, "How many were made of it."},
     {"options", FIELD_OBJECT, "The task's other fields."},
     {"runs", FIELD_OBJECTS, "Parents before children. Not in lists.", .fields = run_fields},
     LINKS_FIELD,

@@ -27,6 +27,7 @@
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " (SELECT about FROM forks WHERE forks.mission = m.number) AS \"fork:json\","                  \
+    " (SELECT count(*) FROM forks WHERE source = m.number) AS forks,"                              \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
     " JOIN runs r ON r.id = root JOIN accounts a ON a.id = m.account"
 #define LAST_WORDS                                                                                 \

@@ -2,8 +2,8 @@
  *
  * A mission reads as {id, name, follows, conversation_id, status, mode, agent_id, cluster_id,
  * message, result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens,
- * input_tokens, output_tokens, trace_id, options, fork, created_at, finished_at}. Inside the store
- * it goes by its number. */
+ * input_tokens, output_tokens, trace_id, options, fork, forks, created_at, finished_at}. Inside the
+ * store it goes by its number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 

@@ -39,6 +39,7 @@ export interface Agent {
   planningSlot: Slot | null;
   executionSlot: Slot | null;
   active_slot: number;
+  config_version: number;
   skills: string[];
   mcpTools: string[];
   workflows: string[];
@@ -114,9 +115,24 @@ export interface Run {
   task: string;
   result: string | null;
   partial: string | null;
+  /** A fork took all its work from an earlier mission. */
+  inherited: boolean;
+  agent_version: number | null;
   error: string | null;
   started_at: string | null;
   finished_at: string | null;
+}
+
+/** Where a mission was forked from, and what it inherited. */
+export interface Fork {
+  mission_id: string;
+  run_id: number;
+  turn: number;
+  agent_name: string;
+  step_label: string | null;
+  changed: string[];
+  inherited_turns: number;
+  inherited_cost_usd: number;
 }
 
 export interface Mission {
@@ -146,6 +162,9 @@ export interface Mission {
   } | null;
   created_at: string;
   finished_at: string | null;
+  fork: Fork | null;
+  /** How many were made of it. */
+  forks: number;
   /** Only on a single mission. */
   runs?: Run[];
 }

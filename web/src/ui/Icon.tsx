@@ -14,6 +14,7 @@ const paths = {
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   folder: "M3 6h6l2 2h10v11H3z",
+  fork: "M7 3v18M7 15c0-5 10-2 10-8V3m-3 3 3-3 3 3",
   gauge: "M5 19a9 9 0 1 1 14 0M12 14l4-5",
   graph:
     "M6 8a2 2 0 1 0 0-.1M18 6a2 2 0 1 0 0-.1M13 19a2 2 0 1 0 0-.1M10 7.5l8-1.2M9 10l5 7M19.5 8l-4 9",

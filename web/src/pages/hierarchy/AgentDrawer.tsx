@@ -5,6 +5,7 @@ import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Form, type Values } from "../../ui/Form";
+import { lazy } from "../../ui/lazy";
 import { Notice, StatusLight } from "../../ui/parts";
 import { AgentMemory } from "../memory/AgentMemory";
 import { Drift } from "../memory/Drift";
@@ -17,6 +18,8 @@ import { SlotFields } from "./SlotFields";
 import { slotFields } from "./slots";
 import { troublesOf } from "./standing";
 
+const Versions = lazy(async () => (await import("./Versions")).Versions);
+
 interface Props {
   agent: Agent;
   agents: Agent[];
@@ -24,7 +27,7 @@ interface Props {
   onClose: () => void;
 }
 
-const TABS = ["Settings", "Memory"] as const;
+const TABS = ["Settings", "Memory", "Versions"] as const;
 
 const DISCARD = {
   title: "Discard the changes?",
@@ -103,6 +106,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
         ))}
       </div>
       {tab.value === "Memory" && <AgentMemory agent={agent} />}
+      {tab.value === "Versions" && <Versions agent={agent} />}
       <div hidden={tab.value !== "Settings"} onInput={() => (edited.current = true)}>
         <Form
           class="org-form"

@@ -3,7 +3,7 @@ import { agentName, clusterName } from "../../core/engine";
 import { money } from "../../core/format";
 import { href } from "../../core/tabs";
 import { standingOf, type Mission } from "../../core/types";
-import { StatusLight, Time } from "../../ui/parts";
+import { Badge, StatusLight, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 
 /** Its name, or else how its goal begins. */
@@ -14,7 +14,12 @@ const columns: Column<Mission>[] = [
   {
     title: "Mission",
     kind: "main",
-    cell: (mission) => <a href={href("missions", mission.id)}>{missionTitle(mission)}</a>,
+    cell: (mission) => (
+      <>
+        {mission.fork && [<Badge>Fork</Badge>, " "]}
+        <a href={href("missions", mission.id)}>{missionTitle(mission)}</a>
+      </>
+    ),
   },
   { title: "Status", cell: (mission) => <StatusLight status={standingOf(mission)} /> },
   { title: "Agent", minor: true, cell: ({ agent_id }) => <Short text={agentName(agent_id)} /> },

@@ -19,6 +19,7 @@ import {
   StatusLight,
   Time,
 } from "../../ui/parts";
+import type { Point } from "../replay/ForkDialog";
 import { askToCancel } from "./actions";
 import { Approvals, Elapsed } from "./bits";
 import { Composer } from "./Composer";
@@ -34,6 +35,9 @@ import { useMission } from "./watch";
 const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
 const Evidence = lazy(async () => (await import("./Evidence")).Evidence);
 const Debrief = lazy(async () => (await import("../memory/Debrief")).Debrief);
+const ForkDialog = lazy(async () => (await import("../replay/ForkDialog")).ForkDialog);
+const ForkOrigin = lazy(async () => (await import("../replay/Forks")).ForkOrigin);
+const Forks = lazy(async () => (await import("../replay/Forks")).Forks);
 
 function Crumbs({ links }: { links: [string, string][] }) {
   return (
@@ -137,6 +141,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
   const planned = runs.some(({ step_label, conducts }) => step_label ?? conducts);
   const head = useRef<HTMLDivElement>(null);
   const packing = useSignal(false);
+  const forking = useSignal<Point | null>(null);
 
   useLayoutEffect(() => void head.current!.closest(".page")?.scrollTo(0, 0), [run === undefined]);
 
@@ -176,6 +181,22 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
             </Button>
           )}
           {hasEnded(mission.status) && (
+            <>
+              <Button icon="play" href={href("missions", mission.id, "replay")}>
+                Replay
+              </Button>
+              <Button
+                icon="fork"
+                onClick={() => (forking.value = run && !run.conducts ? { run_id: run.id } : {})}
+              >
+                Fork
+              </Button>
+              <Button icon="panel" href={href("missions", mission.id, "compare")}>
+                Compare
+              </Button>
+            </>
+          )}
+          {hasEnded(mission.status) && (
             <Button icon="shield" onClick={() => (packing.value = true)}>
               Evidence pack
             </Button>
@@ -183,6 +204,10 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
         </PageHead>
       </div>
       {packing.value && <Evidence missionId={mission.id} onClose={() => (packing.value = false)} />}
+      {forking.value && (
+        <ForkDialog mission={mission} at={forking.value} onClose={() => (forking.value = null)} />
+      )}
+      {mission.fork && <ForkOrigin id={mission.id} fork={mission.fork} />}
       <Figures mission={mission} runs={runs} />
       <Approvals missionId={mission.id} />
       {wanted && !run && <Notice tone="warn">This mission has no such run.</Notice>}
@@ -190,6 +215,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
       <div hidden={run !== undefined}>
         <Messages mission={mission} journal={journal} />
       </div>
+      {mission.forks > 0 && !run && <Forks id={mission.id} />}
       {analysis && !run && <Debrief missionId={mission.id} />}
       <div class={`mission-runs ${run && !graph ? "split" : ""}`}>
         <Card
@@ -213,7 +239,18 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
           )}
         </Card>
         {run && (
-          <RunDetail key={run.id} run={run} runs={runs} log={journal.run(run.id)} linkTo={linkTo} />
+          <RunDetail
+            key={run.id}
+            run={run}
+            runs={runs}
+            log={journal.run(run.id)}
+            onFork={
+              hasEnded(mission.status)
+                ? (turn) => (forking.value = { run_id: run.id, turn })
+                : undefined
+            }
+            linkTo={linkTo}
+          />
         )}
       </div>
     </>

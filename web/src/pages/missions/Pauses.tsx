@@ -1,7 +1,8 @@
 /** The steps of a run that come between its model calls. */
 import { bytes, clock, count, plural } from "../../core/format";
+import { href } from "../../core/tabs";
 import { Notice } from "../../ui/parts";
-import { Elapsed, Notices } from "./bits";
+import { Elapsed, Fold, Notices, Verbatim } from "./bits";
 import type { Compaction, Pause } from "./journal";
 
 function losses({ cut, history_dropped, turns_dropped }: Compaction): string[] {
@@ -47,6 +48,26 @@ function Body({ step }: { step: Pause }) {
           Interrupted at {clock(step.start)}: its worker was lost. It resumes from its last saved
           step.
         </Notice>
+      );
+    case "forked":
+      return (
+        <>
+          <h3>Forked here</h3>
+          <p class="muted">
+            What came before is the work of{" "}
+            <a href={href("missions", step.mission, step.run)}>an earlier mission</a>.
+            {step.withdrawn && ` The agent no longer has ${step.withdrawn.join(", ")}.`}
+          </p>
+          {step.prompt !== undefined && (
+            <Fold summary="Its prompt from here on">{() => <Verbatim text={step.prompt!} />}</Fold>
+          )}
+          {step.instruction && (
+            <div class="run-part">
+              <small class="muted">Your instruction</small>
+              <Verbatim text={step.instruction} />
+            </div>
+          )}
+        </>
       );
     case "waiting":
       return (

@@ -2,6 +2,7 @@ import { count, duration, money, plural, words } from "../../core/format";
 import { slotName } from "../../core/slots";
 import { href } from "../../core/tabs";
 import { hasEnded, standingOf, type Run } from "../../core/types";
+import { Button } from "../../ui/Button";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Badge, Card, Notice, StatusLight } from "../../ui/parts";
@@ -23,6 +24,8 @@ interface Context {
   log: RunLog;
   runs: Run[];
   linkTo: (run: number) => string;
+  /** Absent until the mission has ended. */
+  onFork?: (turn: number) => void;
 }
 
 const asText = (value: unknown): string =>
@@ -154,6 +157,7 @@ function Turn({ call, run, ...context }: Context & { call: ModelCall; run: Run }
     <li class="run-step">
       <div class="row">
         <h3>Turn {call.turn}</h3>
+        {call.inherited && <Badge title="The earlier mission's work">Inherited</Badge>}
         {call.attempt > 1 && <Badge tone="warn">Attempt {call.attempt}</Badge>}
         {mixed && call.slot && (
           <span class="clip muted" title={`At ${call.provider}`}>
@@ -167,10 +171,18 @@ function Turn({ call, run, ...context }: Context & { call: ModelCall; run: Run }
         )}
         {call.status !== "completed" && <StatusLight status={call.status} />}
         <small class="muted run-step-figures">
-          <Elapsed from={call.start} to={call.end} />
+          {call.inherited ? "Not paid again" : <Elapsed from={call.start} to={call.end} />}
           {usage && ` · ${usageText(usage)}`}
           {costUsd !== undefined && ` · ${money(costUsd)}`}
         </small>
+        {context.onFork && call.attempt === 1 && (
+          <Button
+            kind="quiet"
+            icon="fork"
+            label={`Fork at turn ${call.turn}`}
+            onClick={() => context.onFork!(call.turn)}
+          />
+        )}
       </div>
       <Notices of={call.notices} />
       {reply?.reasoning && (
@@ -201,6 +213,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
   const facts = {
     Step: run.step_label,
     Role: run.role,
+    Version: run.agent_version,
     Model: run.model && `${run.model} at ${run.provider}`,
     Slot: run.slot && slotName(run.slot),
     Time: run.started_at && <Elapsed from={run.started_at} to={run.finished_at} />,

@@ -92,6 +92,7 @@ export function RunTree({ runs, chosen, linkTo, journal }: RunsProps & { journal
             </span>
             <span class="run-activity">
               {run.step_label && <small class="muted clip run-agent">{run.agent_name}</small>}
+              {run.inherited && <Badge>Inherited</Badge>}
               {run.conducts && <Badge>{words(run.conducts)}</Badge>}
               {!!run.slot && run.slot > 1 && <Badge>{slotName(run.slot)}</Badge>}
               <Activity run={run} log={journal.run(run.id)} />

@@ -8,7 +8,7 @@ import { toast } from "../../ui/toast";
 type FullTask = Task & { budget_tokens?: number; budget_secs?: number; safe_mode?: boolean };
 
 /** crypto.randomUUID is missing where the dashboard is reached by plain HTTP. */
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** Gives a function that starts a mission and returns its id. The same task sent again after a
  * failure keeps its Idempotency-Key, so a lost reply never makes two missions. */

@@ -18,6 +18,8 @@ const CLUSTERS = `${LIST}?clusters`;
 const WORKFLOWS = `${LIST}?workflows`;
 
 const Flows = lazy(async () => (await import("../plans/Flows")).Flows);
+const Replay = lazy(async () => (await import("../replay/Replay")).Replay);
+const Compare = lazy(async () => (await import("../replay/Compare")).Compare);
 
 function Clusters() {
   return (
@@ -84,6 +86,9 @@ function Overview({ place }: PageProps) {
 }
 
 export default function Missions({ place }: PageProps) {
-  const id = place.parts[0];
+  const [id, view, other] = place.parts;
+
+  if (id && view === "replay") return <Replay key={id} id={id} place={place} />;
+  if (id && view === "compare") return <Compare key={id} id={id} other={other} />;
   return id ? <MissionView key={id} id={id} place={place} /> : <Overview place={place} />;
 }

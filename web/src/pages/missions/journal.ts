@@ -57,6 +57,8 @@ interface Route {
   provider: string;
   model: string;
   debugging?: boolean;
+  /** A fork took it from an earlier mission. */
+  inherited?: boolean;
 }
 
 /** Why a model call failed, and one of the others to say what comes next. */
@@ -81,6 +83,14 @@ export interface Compaction {
 
 type PauseRecord =
   | { kind: "interrupted" }
+  | {
+      kind: "forked";
+      mission: string;
+      run: number;
+      prompt?: string;
+      instruction?: string;
+      withdrawn?: string[];
+    }
   | { kind: "waiting"; why: string }
   | { kind: "too_long"; room: number; limit: string }
   | ({ kind: "compacted" } & Compaction);
@@ -289,6 +299,7 @@ export class RunLog {
         call.failure = entry;
         break;
       case "interrupted":
+      case "forked":
         close(call, "cancelled", at);
         this.steps.push({ ...entry, start: at });
         break;
