@@ -193,6 +193,18 @@ json_t *client_post(const struct client *client, const char *path, const json_t 
     return finish(&call, err);
 }
 
+bool client_delete(const struct client *client, const char *path, struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    OPTION(&call, CURLOPT_CUSTOMREQUEST, "DELETE");
+
+    bool ok = perform(&call, err);
+    call_close(&call);
+    return ok;
+}
+
 json_t *client_list(const struct client *client, const char *path, struct error *err)
 {
     json_t *items = json_array();

@@ -31,6 +31,8 @@ json_t *client_get(const struct client *client, const char *path, struct error *
 json_t *client_post(const struct client *client, const char *path, const json_t *body,
                     const char *key, struct error *err);
 
+MUST_USE bool client_delete(const struct client *client, const char *path, struct error *err);
+
 /* The items of every page of a list. */
 json_t *client_list(const struct client *client, const char *path, struct error *err);
 

@@ -40,6 +40,11 @@ bool follow_catch_interrupt(struct error *err)
     return sigaction(SIGINT, &once, NULL) == 0 || fail_errno(err, "Cannot catch Ctrl-C");
 }
 
+bool follow_was_interrupted(void)
+{
+    return interrupted;
+}
+
 static bool must_cancel(const struct follower *follower)
 {
     return interrupted && !follower->cancelled;

@@ -8,6 +8,8 @@
  * ends the process. */
 MUST_USE bool follow_catch_interrupt(struct error *err);
 
+bool follow_was_interrupted(void);
+
 /* Shows progress unless `quiet`. Returns the ended mission, in scope. On failure: NULL, and the
  * mission may still be running. */
 json_t *follow_mission(const struct client *client, const char *id, bool quiet, struct error *err);

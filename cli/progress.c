@@ -6,6 +6,7 @@
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/clock.h"
+#include "lib/expect.h"
 #include "lib/hooks.h"
 #include "lib/records.h"
 #include "lib/text.h"
@@ -213,6 +214,16 @@ static void on_hook_result(struct progress *progress, const json_t *event)
              strf("after %s: %s", show_member(event, "name"), show_member(event, "text")));
 }
 
+/* A check that ends its run is told with that. */
+static void on_check_result(struct progress *progress, const json_t *event)
+{
+    if (text_is(json_str(event, "outcome"), CHECK_PASSED))
+        tell(progress, event, name_of(progress, event), GREEN, "passed its checks");
+    else if (text_is(json_str(event, "outcome"), CHECK_HANDED_BACK))
+        tell(progress, event, name_of(progress, event), YELLOW,
+             strf("handed back: %s", expect_faults(json_get(event, "checks"))));
+}
+
 /* News of the run's models comes with the keeper's answer to a model call. */
 static void tell_notices(struct progress *progress, const json_t *event)
 {
@@ -330,6 +341,7 @@ static void (*const tellers[RECORD_UNKNOWN + 1])(struct progress *, const json_t
     [RECORD_TOOL_START] = on_tool_start,
     [RECORD_TOOL_RESULT] = on_tool_result,
     [RECORD_HOOK_RESULT] = on_hook_result,
+    [RECORD_CHECK_RESULT] = on_check_result,
     [RECORD_MODEL_CALL] = on_model_call,
     [RECORD_WAITING] = on_waiting,
     [RECORD_COMPACTED] = on_compacted,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/attach.h"
+#include "cli/expect.h"
 #include "cli/launch.h"
 #include "cli/task.h"
 #include "cli/term.h"
@@ -117,6 +118,10 @@ static int send_task(const struct args *args)
         PUT(task, "steps", steps);
     }
 
+    int status = expect_from_flags(args, task);
+    if (status != EX_OK)
+        return status;
+
     const char *agent =
         client_find(args, &client, &err) ? find_agent(&client, args, &used, &err) : NULL;
     if (!agent || (workflow && !take_workflow(&client, workflow, task, &err)))
@@ -127,7 +132,7 @@ static int send_task(const struct args *args)
         return command_misused(args->command, "%s", err.detail);
     PUT(task, "message", message);
 
-    int status = attach_files(&client, agent, json_get(args->flags, "attach"), task);
+    status = attach_files(&client, agent, json_get(args->flags, "attach"), task);
     if (status != EX_OK)
         return status;
     return launch(args, &client, strf("/v1/agents/%s/tasks", text_url_encode(agent, "")), task);
@@ -137,20 +142,21 @@ const struct command command_send = {
     .name = "send",
     .words = "AGENT MESSAGE...",
     .summary = "Give an agent a task, watch the swarm work, and print the result.",
-    .flags = FLAGS(
-        {"cluster", "ID", "The cluster whose workspace the mission uses."},
-        {"attach", "FILE", "Upload this file and give it with the task. May be repeated.",
-         .repeats = true},
-        {"slot", "N", "The agent's model slot to start with, if not the active one."},
-        {"mode", "MODE", "auto, the default; direct; or plan."},
-        {"review", NULL, "A plan that the agent makes waits for your approval."},
-        {"analysis", NULL, "Agent 99 then writes a debrief, and draws lessons."},
-        {"plan", "FILE", "Run the steps in this JSON file."},
-        {"workflow", "NAME", "Run a saved workflow."},
-        {"procedure", "NAME", "Follow this file of workflows/, or none."},
-        {"batch", "PATTERN", "Do the task for each matching file in the workspace."},
-        {"columns", "A,B", "What to find in each of those files."},
-        {"width", "N", "How many of them at once; otherwise 8."}, TASK_CAP_FLAGS, LAUNCH_FLAGS),
+    .flags =
+        FLAGS({"cluster", "ID", "The cluster whose workspace the mission uses."},
+              {"attach", "FILE", "Upload this file and give it with the task. May be repeated.",
+               .repeats = true},
+              {"slot", "N", "The agent's model slot to start with, if not the active one."},
+              {"mode", "MODE", "auto, the default; direct; or plan."},
+              {"review", NULL, "A plan that the agent makes waits for your approval."},
+              {"analysis", NULL, "Agent 99 then writes a debrief, and draws lessons."},
+              {"plan", "FILE", "Run the steps in this JSON file."},
+              {"workflow", "NAME", "Run a saved workflow."},
+              {"procedure", "NAME", "Follow this file of workflows/, or none."},
+              {"batch", "PATTERN", "Do the task for each matching file in the workspace."},
+              {"columns", "A,B", "What to find in each of those files."},
+              {"width", "N", "How many of them at once; otherwise 8."}, EXPECT_FLAGS,
+              TASK_CAP_FLAGS, LAUNCH_FLAGS),
     .notes = "AGENT is an id or a name. A MESSAGE of - is read from standard input.\n" LAUNCH_NOTES,
     .least_words = 2,
     .most_words = INT_MAX,

@@ -11,7 +11,7 @@
 
 #define MOST_PLAN_BYTES (2 * MIB)
 
-static bool take_cap(const struct args *args, const char *flag, json_t *task, const char *field,
+bool task_take_count(const struct args *args, const char *flag, json_t *task, const char *field,
                      struct error *err)
 {
     const char *text = json_str(args->flags, flag);
@@ -38,7 +38,7 @@ static bool take_slot(const struct args *args, json_t *task, struct error *err)
     return true;
 }
 
-static bool take_budget(const struct args *args, json_t *task, struct error *err)
+bool task_take_budget(const struct args *args, json_t *task, struct error *err)
 {
     const char *budget = json_str(args->flags, "budget");
 
@@ -104,7 +104,7 @@ static bool take_batch(const struct args *args, json_t *task, struct error *err)
         if (!text_blank(column))
             PUSH(columns, text_trim(column));
     PUT(task, "batch", batch);
-    return take_cap(args, "width", batch, "width", err);
+    return task_take_count(args, "width", batch, "width", err);
 }
 
 json_t *task_from_flags(const struct args *args, struct error *err)
@@ -115,9 +115,9 @@ json_t *task_from_flags(const struct args *args, struct error *err)
         PUT(task, "cluster_id", json_str(args->flags, "cluster"));
     if (json_bool(args->flags, "analysis"))
         PUT(task, "analysis", json_true());
-    return take_cap(args, "tokens", task, "budget_tokens", err) &&
-                   take_cap(args, "seconds", task, "budget_secs", err) &&
-                   take_slot(args, task, err) && take_budget(args, task, err) &&
+    return task_take_count(args, "tokens", task, "budget_tokens", err) &&
+                   task_take_count(args, "seconds", task, "budget_secs", err) &&
+                   take_slot(args, task, err) && task_take_budget(args, task, err) &&
                    check_one_way(args, err) && take_mode(args, task, err) &&
                    take_batch(args, task, err)
                ? task

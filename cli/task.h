@@ -14,6 +14,11 @@
 /* In scope. On failure: NULL, and err says which flag is wrong. */
 json_t *task_from_flags(const struct args *args, struct error *err);
 
+/* Parts of that: a flag that is 1 or more, as `field`; and --budget. */
+MUST_USE bool task_take_count(const struct args *args, const char *flag, json_t *task,
+                              const char *field, struct error *err);
+MUST_USE bool task_take_budget(const struct args *args, json_t *task, struct error *err);
+
 /* The steps in a file of JSON: a list, or an object with one as `steps`. On failure: NULL. */
 json_t *task_read_plan(const char *name, struct error *err);
 

@@ -8,6 +8,7 @@
 #include "lib/text.h"
 #include "lib/topics.h"
 #include "sql/store/approvals.h"
+#include "sql/store/evals.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/leases.h"
 #include "sql/store/routes.h"
@@ -55,6 +56,7 @@ static bool halt(struct request *req)
                                    KV("cancelled_missions", missions));
 
     jobs_drop_queued(req->db);
+    (void)evals_cancel(req->db, NULL);
     request_announce(req, "engine:kill", outcome);
     return reply_ok(req, outcome);
 }

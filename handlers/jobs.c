@@ -13,10 +13,8 @@
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/flows.h"
-#include "sql/store/governance.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/jobs.h"
-#include "sql/store/toolbox.h"
 #include "sql/store/ways.h"
 
 #define MOST_JOBS 200
@@ -203,7 +201,7 @@ static bool missing(struct request *req, const char *kind, const char *id)
     return request_blame(req, strf("/%s_id", kind));
 }
 
-/* This and the next two check only what has been given: what was stored may have gone stale, and
+/* This and the next check only what has been given: what was stored may have gone stale, and
  * that must not stand in the way of another change. */
 static bool check_work(struct request *req, const json_t *changes, const json_t *job)
 {
@@ -226,22 +224,6 @@ static bool check_work(struct request *req, const json_t *changes, const json_t 
         return fail_field(&req->err, "/metadata", "\"metadata\" is over the limit of 16 KiB.");
     return expectation_vet(req, changes, "") &&
            task_check_length(req, "/prompt", json_str(changes, "prompt"));
-}
-
-static bool check_approvals(struct request *req, const json_t *changes)
-{
-    EACH (given, json_get(changes, "standing_approvals")) {
-        const char *name = json_string_value(given);
-        const struct tool *tool = toolbox_find(req->db, name);
-
-        if (!tool)
-            return fail_field(&req->err, "/standing_approvals", "This engine has no tool \"%s\".",
-                              text_clip(name, 200));
-        if (policy_of(req->db, tool) == POLICY_DENY)
-            return fail_field(&req->err, "/standing_approvals",
-                              "The policy for %s is deny, so no job can approve it.", name);
-    }
-    return true;
 }
 
 static bool check_delivery(struct request *req, const json_t *changes)
@@ -294,7 +276,8 @@ static bool save(struct request *req, const char *id, const json_t *before, cons
     int64_t next = wakes || moves ? first_run(req, job, clock_now()) : 0;
 
     if (((wakes || moves) && !next) || !check_work(req, changes, job) ||
-        !check_approvals(req, changes) || !check_delivery(req, changes))
+        !task_check_approvals(req, json_get(changes, "standing_approvals")) ||
+        !check_delivery(req, changes))
         return false;
     job_save(req->db, id, changes);
     if (!enabled)

@@ -23,6 +23,8 @@ const struct resource resources[] = {
     {"Replay", fork_routes},
     {"Missions", receipt_routes},
     {"Expectations", expectation_routes},
+    {"Evals", suite_routes},
+    {"Evals", eval_routes},
     {"Plans", plan_routes},
     {"Procedures", procedure_routes},
     {"Saved workflows", flow_routes},

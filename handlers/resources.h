@@ -24,7 +24,7 @@ extern const struct route evidence_routes[];
 
 extern const struct route agent_version_routes[], fork_routes[], replay_routes[];
 
-extern const struct route expectation_routes[];
+extern const struct route expectation_routes[], suite_routes[], eval_routes[];
 
 extern const struct route receipt_routes[];
 

@@ -37,6 +37,9 @@ json_t *slot_flat_members(const json_t *body);
  * no api_key among them the stored key stays, unless it would now go somewhere else. */
 json_t *slot_replace(struct request *req, const json_t *stored, const json_t *wanted);
 
+/* A slot with the provider, model, address, key and rate limits that the request's body has. */
+const json_t *slot_overridden(struct request *req, const json_t *own);
+
 /* Null for an empty slot. */
 json_t *slot_view(const json_t *slot);
 

@@ -26,7 +26,6 @@
 #include "sql/store/toolbox.h"
 
 #define MOST_FILES_CHECKED 100
-#define RATE_NAMES "rpm", "rpd", "tpm", "tpd", "concurrency"
 
 static const struct field image_fields[] = {
     {"data", FIELD_TEXT, "PNG, JPEG, GIF or WebP, as base64 or a data: URL.", .alias = "url",
@@ -104,6 +103,22 @@ bool task_check_length(struct request *req, const char *pointer, const char *tex
          "the workspace.",
          pointer + 1, len, most);
     return request_blame(req, pointer);
+}
+
+bool task_check_approvals(struct request *req, const json_t *names)
+{
+    EACH (given, names) {
+        const char *name = json_string_value(given);
+        const struct tool *tool = toolbox_find(req->db, name);
+
+        if (!tool)
+            return fail_field(&req->err, "/standing_approvals", "This engine has no tool \"%s\".",
+                              text_clip(name, 200));
+        if (policy_of(req->db, tool) == POLICY_DENY)
+            return fail_field(&req->err, "/standing_approvals",
+                              "The policy for %s is deny, so it cannot be approved.", name);
+    }
+    return true;
 }
 
 static bool check_lengths(struct request *req)
@@ -234,25 +249,6 @@ static json_t *enclosures(struct request *req)
     return json_array_size(images) > 0 ? OBJECT(KV("images", images)) : json_object();
 }
 
-/* A slot with the task's overrides. */
-static const json_t *overridden_slot(struct request *req, const json_t *own)
-{
-    json_t *given = members_copy(json_object(), req->body, NAMES("api_key", RATE_NAMES));
-
-    for (const char *const *name = NAMES("provider", "model_id", "base_url"); *name; name++)
-        if (!text_blank(json_str(req->body, *name)))
-            PUT(given, *name, json_get(req->body, *name));
-    if (json_object_size(given) == 0)
-        return own;
-
-    /* A model's name and an address mean nothing at another provider. */
-    bool moves = json_get(given, "provider") &&
-                 !text_is(json_str(given, "provider"), json_str(own, "provider"));
-    json_t *wanted = moves ? members_without(own, NAMES("model_id", "base_url"))
-                           : json_merge(json_object(), own);
-    return slot_replace(req, own, json_merge(wanted, given));
-}
-
 static void warn_of_no_debrief(struct request *req)
 {
     const char *obstacle = json_bool(req->body, "analysis") ? debrief_obstacle(req->db) : NULL;
@@ -329,7 +325,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
                                                "budget_usd", "budget_tokens", "budget_secs",
                                                "api_key", "images", "steps")),
         .plan = plan,
-        .slot = overridden_slot(req, agent_slot_numbered(agent, number)),
+        .slot = slot_overridden(req, agent_slot_numbered(agent, number)),
         .slot_number = number,
         .skill = text_or(json_str(task, "skill"), extras->lent_skill),
         .sampling = extras->sampling,

@@ -28,6 +28,9 @@ MUST_USE bool task_find_repeat(struct request *req, const char *hash, const char
 /* Holds text to MAX_TASK_LENGTH. `pointer` is where the request has it. */
 MUST_USE bool task_check_length(struct request *req, const char *pointer, const char *text);
 
+/* Checks the "standing_approvals" that missions are to be started with. */
+MUST_USE bool task_check_approvals(struct request *req, const json_t *names);
+
 /* Checks req->body, which has the fields of a task, and then makes and audits the mission.
  * Returns its id, or NULL with req->err set. */
 const char *task_start(struct request *req, const json_t *agent, const struct task_extras *extras);

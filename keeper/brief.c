@@ -20,6 +20,7 @@
 #include "sql/store/notes.h"
 #include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
+#include "sql/store/scratch.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_DIRECTIVE_FILE MIB
@@ -44,8 +45,8 @@ static const char *identity(void)
 
 static const char *long_term_memory(struct db *db, const struct run *run)
 {
-    return lesson_file_prompt(db, whole_directive(LAYOUT_MEMORY), run->cluster_id,
-                              MOST_DIRECTIVE_TEXT);
+    return lesson_file_prompt(db, whole_directive(LAYOUT_MEMORY),
+                              scratch_origin(db, run->cluster_id), MOST_DIRECTIVE_TEXT);
 }
 
 /* Those whom the run's tools can reach without making a cycle. */

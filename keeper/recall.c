@@ -13,6 +13,7 @@
 #include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
 #include "sql/store/remembering.h"
+#include "sql/store/scratch.h"
 
 #define MOST_QUERY_BYTES (4 * KIB)
 #define RECALLED_HITS 4
@@ -31,7 +32,7 @@ static bool works_alone(struct db *db, const struct run *run)
 struct memory_reach recall_reach(struct db *db, const struct run *run, bool for_tool)
 {
     return (struct memory_reach){.agent = run->payer_id,
-                                 .cluster = run->cluster_id,
+                                 .cluster = scratch_origin(db, run->cluster_id),
                                  .mission =
                                      for_tool && !works_alone(db, run) ? run->mission_id : NULL};
 }
@@ -153,6 +154,9 @@ static const char *keep(struct db *db, const struct run *run, const char *kind, 
                            .mission = run->mission_id,
                            .untrusted = mission_is_exposed(db, run->mission)};
 
+    if (scratch_is(db, run->cluster_id))
+        note.scope = (struct memory_scope){SCOPE_MISSION, run->mission_id,
+                                           scratch_origin(db, run->cluster_id)};
     (void)remember(db, &note);
     return strf("Kept in %s memory%s.", kind,
                 note.untrusted ? ", marked as untrusted: this mission read what strangers wrote"

@@ -6,6 +6,7 @@
 #include "keeper/discovery.h"
 #include "keeper/dispatch.h"
 #include "keeper/errands.h"
+#include "keeper/evals.h"
 #include "keeper/events.h"
 #include "keeper/indexing.h"
 #include "keeper/jobs.h"
@@ -43,12 +44,20 @@ static const struct {
     const char *type;
     handler_fn *handle;
 } handlers[] = {
-    {"heartbeat", workers_heartbeat},  {"echo", workers_echo},
-    {"append", append_commit},         {"read", append_read},
-    {"models", discovery_note},        {"deserted", replays_deserted},
-    {"mcp_news", mcp_take_news},       {"heartbeat", errands_heartbeat},
-    {"errand_report", errands_report}, {"replay", callers_renew},
-    {"echo", callers_expire},          {"searched", lookups_answer},
+    {"heartbeat", workers_heartbeat},
+    {"echo", workers_echo},
+    {"append", append_commit},
+    {"read", append_read},
+    {"models", discovery_note},
+    {"deserted", replays_deserted},
+    {"mcp_news", mcp_take_news},
+    {"heartbeat", errands_heartbeat},
+    {"errand_report", errands_report},
+    {"replay", callers_renew},
+    {"echo", callers_expire},
+    {"searched", lookups_answer},
+    {"nudge", evals_heed},
+    {"echo", evals_heed},
 };
 
 static struct arena inbox_memory;
@@ -115,6 +124,7 @@ static void start_what_is_due(struct keeper *keeper)
     budget_wake(keeper->db);
     lessons_step(keeper);
     jobs_step(keeper);
+    evals_step(keeper);
     tend_memory(keeper);
     if (sources_attend(keeper->db))
         turn_soon();

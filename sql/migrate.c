@@ -29,6 +29,7 @@
     X(022_sources) \
     X(023_expectations) \
     X(024_forks) \
+    X(025_evals) \
     /* A new one goes above this line. */
 /* clang-format on */
 

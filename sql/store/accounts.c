@@ -66,7 +66,7 @@ json_t *accounts_of_agents(struct db *db)
 
 json_t *accounts_of_clusters(struct db *db)
 {
-    return db_rows(db, QUOTAS("clusters"));
+    return db_rows(db, QUOTAS("(SELECT rowid, * FROM clusters WHERE copy_of IS NULL)"));
 }
 
 void accounts_reset_due(struct db *db)

@@ -2,6 +2,7 @@
 
 #include "lib/drift.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/evals.h"
 #include "sql/store/trials.h"
 
 /* How much of one mission is looked at: the agent's first runs in it, and each one's start. */
@@ -21,6 +22,7 @@ static json_t *latest_missions(struct db *db, int64_t account)
         " AND r.outcome <> 'cancelled' AND NOT (mode = 'steps' AND parent IS NULL)"
         " AND options ->> '" TRIAL_OPTION "' IS NULL AND options ->> '" DEBRIEF_OPTION "' IS NULL"
         " AND NOT EXISTS (SELECT 1 FROM forks WHERE forks.mission = number)"
+        " AND options ->> '" EVAL_OPTION "' IS NULL"
         " GROUP BY mission ORDER BY mission DESC LIMIT ?2",
         account, DRIFT_MOST);
 }

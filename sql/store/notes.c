@@ -4,6 +4,7 @@
 
 #include "lib/text.h"
 #include "sql/store/privacy.h"
+#include "sql/store/scratch.h"
 
 /* In 1.x a working memory is an object, so plain text is kept as this member of one. */
 #define PLAIN "notes"
@@ -27,6 +28,8 @@ bool notes_save(struct db *db, const struct run *run, const char *text, struct e
                     "Your notes are unchanged: they may be %zu bytes long, and these are %zu.",
                     MOST_NOTES_BYTES, strlen(text));
 
+    if (scratch_is(db, run->cluster_id))
+        return true; /* it has no later tasks */
     if (privacy_applies(db, run->cluster_id))
         return db_exec(db,
                        "INSERT OR REPLACE INTO private_notes SELECT a.id, c.id, ?"
@@ -50,7 +53,7 @@ const char *notes_for(struct db *db, const struct run *run)
                        "SELECT coalesce((SELECT notes FROM private_notes WHERE agent_id = id AND"
                        " cluster_id = ?), config -> '$.working_memory') AS \"notes:json\""
                        " FROM agents WHERE id = ?",
-                       run->cluster_id, run->agent_id);
+                       scratch_origin(db, run->cluster_id), run->agent_id);
 
     if (json_object_size(notes) == 1 && json_str(notes, PLAIN))
         notes = json_get(notes, PLAIN);

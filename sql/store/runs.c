@@ -17,6 +17,7 @@
 #include "sql/store/leases.h"
 #include "sql/store/notices.h"
 #include "sql/store/plans.h"
+#include "sql/store/scratch.h"
 #include "sql/store/trials.h"
 
 /* How much of a child's answer its parent is shown. The whole stays on the child's run. */
@@ -179,9 +180,10 @@ void run_end(struct db *db, const struct run *run, const char *outcome, const ch
     db_exec(db, "UPDATE runs SET outcome = ?, finished_at = ?, result = ?, error = ? WHERE id = ?",
             outcome, clock_now(), completed ? text : NULL, error, run->id);
 
-    /* How a trial or a debrief ends is no news, and says nothing of its agent's health. */
-    bool aside =
-        !run->parent && (debriefs_note_end(db, run->mission) || mission_is_trial(db, run->mission));
+    /* How a trial, a debrief or an eval ends is no news, and says nothing of its agent's health. */
+    bool aside = (!run->parent &&
+                  (debriefs_note_end(db, run->mission) || mission_is_trial(db, run->mission))) ||
+                 scratch_is(db, run->cluster_id);
     if (!completed && !aside)
         notice_run_ended(db, run, outcome);
     if (!run->ephemeral && !run->conducts && !aside &&

@@ -189,8 +189,11 @@ def test_the_openapi_document_is_valid(shared):
 def test_replies_fit_their_schemas(shared):
     ids = {"agents": "1", "clusters": "cl-command", "infra": "scripted", "models": "1"}
     shared.provider.script = say("LESSON: Count twice.")
-    ids["missions"] = shared.complete("1", analysis=True)["id"]
+    ids["missions"] = shared.complete("1", analysis=True, expect={"contains": ["twice"]})["id"]
     ids["lessons"] = wait_until(lambda: shared.get_all("/v1/lessons"), "a lesson")[0]["id"]
+    ids["suites"] = shared.post("/v1/suites/sample/cases", {"mission_id": ids["missions"]})["suite"]
+    ids["evals"] = shared.post("/v1/suites/sample/evals")["id"]
+    wait_until(lambda: shared.get(f"/v1/evals/{ids['evals']}")["passed"], "the eval")
     ids["sources"] = shared.post("/v1/sources", {"uri": str(shared.workspace())})["id"]
     shared.http.put("/v1/clusters/cl-command/files/a.txt", content=b"a")
     shared.provider.script = call("delete_file", filename="a.txt")
