@@ -72,6 +72,7 @@ export interface Task {
   slot?: number;
   skill?: string;
   analysis?: boolean;
+  cite?: boolean;
   images?: { data: string }[];
   context_files?: string[];
 }

@@ -155,6 +155,7 @@ export interface Mission {
   options: {
     department?: string;
     analysis?: boolean;
+    cite?: boolean;
     safe_mode?: boolean;
     tried_tool?: string;
     retry_of?: string;

@@ -35,6 +35,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
       budget_usd: values.number("budget_usd"),
       follows: last?.id,
       safe_mode: last?.options?.safe_mode,
+      cite: last?.options?.cite,
       analysis: values.checked("analysis") || undefined,
       ...modeFrom(values),
     });

@@ -6,6 +6,7 @@ import { hasEnded, standingOf, type Mission } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Notice, StatusLight, Time } from "../../ui/parts";
+import { Proof } from "../proof/Proof";
 import { Activity, Approvals, Fold, Light, lightOf, Notices, Verbatim } from "./bits";
 import type { Journal } from "./journal";
 import { Pictures } from "./Pictures";
@@ -27,6 +28,7 @@ interface Props {
 
 const MOST_AT_WORK = 5;
 const MOST_NOTICES = 3;
+const MOST_FILES = 30; // the receipt has them all
 
 function AtWork({ mission, journal }: Watched) {
   const team = mission.runs?.filter((run) => run.parent_id && !hasEnded(run.status)) ?? [];
@@ -122,7 +124,11 @@ function FileLinks({
 }
 
 const Files = ({ mission, journal }: Watched) => (
-  <FileLinks mission={mission} files={journal.files.value} label="Files written" />
+  <FileLinks
+    mission={mission}
+    files={journal.files.value.slice(-MOST_FILES)}
+    label="Files written"
+  />
 );
 
 function Enclosed({ journal }: { journal: Journal }) {
@@ -185,6 +191,7 @@ export function Exchange({ mission, journal, own }: Props) {
         {!ended && !own && journal && <AtWork mission={mission} journal={journal} />}
         {!ended && !own && <Approvals missionId={mission.id} />}
         {journal && <Files mission={mission} journal={journal} />}
+        {ended && <Proof mission={mission} later={!journal} />}
       </div>
     </article>
   );

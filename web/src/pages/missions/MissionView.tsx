@@ -241,6 +241,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
         {run && (
           <RunDetail
             key={run.id}
+            mission={mission}
             run={run}
             runs={runs}
             log={journal.run(run.id)}

@@ -71,6 +71,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       slot: values.number("slot") ?? undefined,
       images: images.length > 0 ? images : undefined,
       analysis: values.checked("analysis") || undefined,
+      cite: values.checked("cite") || undefined,
       ...wayFrom(values, agent!),
       context_files: await attach(workspace, files.value),
     });
@@ -138,6 +139,11 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         agent={agent}
         cluster={cluster?.id ?? agent.cluster_id ?? DEFAULT_CLUSTER}
         flowId={props.flowId}
+      />
+      <Check
+        name="cite"
+        label="Cite sources"
+        hint="Its agents support their facts with quotes, each checked against what was read."
       />
       <Check
         name="analysis"

@@ -1,11 +1,12 @@
 import { count, duration, money, plural, words } from "../../core/format";
 import { slotName } from "../../core/slots";
 import { href } from "../../core/tabs";
-import { hasEnded, standingOf, type Run } from "../../core/types";
+import { hasEnded, standingOf, type Mission, type Run } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Icon } from "../../ui/Icon";
 import { Markdown } from "../../ui/Markdown";
 import { Badge, Card, Notice, StatusLight } from "../../ui/parts";
+import { Proof } from "../proof/Proof";
 import { Activity, Elapsed, Fold, Light, Notices, Verbatim } from "./bits";
 import {
   awaitsAnswer,
@@ -204,7 +205,7 @@ function Turn({ call, run, ...context }: Context & { call: ModelCall; run: Run }
 }
 
 /** Everything that one run was told, said and did. */
-export function RunDetail({ run, ...context }: Context & { run: Run }) {
+export function RunDetail({ run, mission, ...context }: Context & { run: Run; mission: Mission }) {
   const { log } = context;
   void log.version.value;
   const { prompt } = log;
@@ -306,6 +307,7 @@ export function RunDetail({ run, ...context }: Context & { run: Run }) {
           <strong>{words(standing)}.</strong> {run.error}
         </Notice>
       )}
+      {hasEnded(run.status) && <Proof mission={mission} runId={run.id} />}
     </Card>
   );
 }

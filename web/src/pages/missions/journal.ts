@@ -3,7 +3,10 @@
 import { batch, signal } from "@preact/signals";
 import { api, path, query } from "../../core/api";
 import { standingOf, type Page, type Status } from "../../core/types";
+import type { HandledFile } from "../proof/receipt";
 import type { Encoded } from "./images";
+
+type Handled = Pick<HandledFile, "path" | "action" | "vault">;
 
 interface Prompt {
   system: string;
@@ -113,7 +116,7 @@ type CallRecord = { call: number } & (
   | { kind: "tool_start"; standing?: string }
   | { kind: "approval_asked" | "hook_start" }
   | ({ kind: "hook_result" } & HookRun)
-  | { kind: "tool_result"; text?: string; failed: boolean; image?: Encoded }
+  | { kind: "tool_result"; text?: string; failed: boolean; image?: Encoded; files?: Handled[] }
   | { kind: "child_started"; run: number }
   | ({ kind: "approval_decided" } & Decision)
 );
@@ -237,7 +240,7 @@ export class RunLog {
 
   constructor(
     readonly id: number,
-    private onToolDone: (tool: ToolCall) => void,
+    private onFiles: (files: Handled[]) => void,
   ) {}
 
   /** The calls of its current turn. */
@@ -362,9 +365,18 @@ export class RunLog {
         tool.result = record.text;
         tool.image = record.image;
         close(tool, record.failed ? "failed" : "completed", at);
-        if (!record.failed) this.onToolDone(tool);
+        this.onFiles(record.files ?? (record.failed ? [] : fileNamedBy(tool)));
     }
   }
+}
+
+/** For a result from before they listed their files. */
+function fileNamedBy(tool: ToolCall): Handled[] {
+  if (tool.name !== "write_file" && tool.name !== "delete_file") return [];
+  const given = parsedArguments(tool);
+  const parts = String(given?.filename ?? given?.path ?? "").split("/");
+  const file = parts.filter((part) => part && part !== ".").join("/");
+  return file ? [{ path: file, action: tool.name === "write_file" ? "written" : "deleted" }] : [];
 }
 
 export class Journal {
@@ -383,7 +395,7 @@ export class Journal {
 
   run(id: number): RunLog {
     let log = this.runs.get(id);
-    if (!log) this.runs.set(id, (log = new RunLog(id, this.noteFile)));
+    if (!log) this.runs.set(id, (log = new RunLog(id, this.noteFiles)));
     return log;
   }
 
@@ -417,15 +429,15 @@ export class Journal {
     this.runs.forEach((log) => log.markGap());
   }
 
-  private noteFile = (tool: ToolCall): void => {
-    if (tool.name !== "write_file" && tool.name !== "delete_file") return;
-    const given = parsedArguments(tool);
-    const file = String(given?.filename ?? given?.path ?? "")
-      .split("/")
-      .filter((part) => part && part !== ".")
-      .join("/");
-    const others = this.files.peek().filter((other) => other !== file);
-    this.files.value = file && tool.name === "write_file" ? [...others, file] : others;
+  private noteFiles = (files: Handled[]): void => {
+    const changes = files.filter(({ action, vault }) => action !== "read" && !vault);
+    if (changes.length === 0) return;
+    const left = new Set(this.files.peek());
+    for (const { path: file, action } of changes) {
+      left.delete(file);
+      if (action === "written") left.add(file);
+    }
+    this.files.value = [...left];
   };
 }
 

@@ -7,6 +7,7 @@ import { Markdown } from "../../ui/Markdown";
 import { Badge, Notice, StatusLight } from "../../ui/parts";
 import { Activity, Elapsed, Fold, Verbatim } from "../missions/bits";
 import type { Watched } from "../missions/Exchange";
+import { Proof } from "../proof/Proof";
 import { labelOf, standingOfStep, type Plan, type PlanStep } from "./steps";
 
 /** A plan's steps come with this much of each output. */
@@ -71,6 +72,7 @@ export function StepDetail({ mission, journal, plan, step, onChoose }: Props) {
           <Markdown text={output} topLevel={4} />
         </div>
       )}
+      {run && hasEnded(run.status) && <Proof key={run.id} mission={mission} runId={run.id} />}
       {!run && output && output.length >= OUTPUT_CHARACTERS && (
         <small class="muted">This is how it begins. Its run has the whole output.</small>
       )}
