@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/follow.h"
+#include "cli/receipt.h"
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/clock.h"
@@ -78,6 +79,7 @@ static int report(const struct args *args, const struct client *client, const js
     const char *error = json_str(mission, "error");
     const char *partial = show_partial_work(mission);
     bool quiet = json_bool(args->flags, "quiet");
+    const json_t *flags = receipt_flags(client, mission);
     int lost = 0;
     struct error err;
 
@@ -91,7 +93,7 @@ static int report(const struct args *args, const struct client *client, const js
         note("tadpole: %s", term_line(err.detail));
         lost = ferror(stdout) ? EX_IOERR : EXIT_REFUSED;
     } else if (json_bool(args->flags, "json")) {
-        term_json(mission);
+        term_json(json_merge(OBJECT(KV("flags", flags)), mission));
     } else if (*result && !json_bool(args->flags, "csv")) {
         say("%.*s", (int)strlen(result) - text_ends(result, "\n"), result);
     } else if (partial && !quiet) {
@@ -99,6 +101,8 @@ static int report(const struct args *args, const struct client *client, const js
     }
 
     const char *words = term_paint(stderr, outcome->colour, outcome->words);
+    EACH (flag, flags)
+        note("tadpole: warning: %s", show_member(flag, "text"));
     if (error && outcome->exit_code)
         note("tadpole: %s", term_line(error));
     if (!quiet)

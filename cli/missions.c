@@ -159,6 +159,8 @@ static void show_mission(const json_t *mission, const json_t *plans)
         say("\n%s", partial);
     if (!text_blank(json_str(mission, "result")))
         say("\n%s", term_text(json_str(mission, "result")));
+    EACH (flag, json_get(mission, "flags"))
+        say("%sFlag: %s", flag_index ? "" : "\n", show_member(flag, "text"));
 }
 
 static const char *path_for(const struct args *args)

@@ -150,6 +150,7 @@ const struct command command_send = {
               {"mode", "MODE", "auto, the default; direct; or plan."},
               {"review", NULL, "A plan that the agent makes waits for your approval."},
               {"analysis", NULL, "Agent 99 then writes a debrief, and draws lessons."},
+              {"cite", NULL, "Have facts supported with quotes, which are checked."},
               {"plan", "FILE", "Run the steps in this JSON file."},
               {"workflow", "NAME", "Run a saved workflow."},
               {"procedure", "NAME", "Follow this file of workflows/, or none."},

@@ -115,6 +115,8 @@ json_t *task_from_flags(const struct args *args, struct error *err)
         PUT(task, "cluster_id", json_str(args->flags, "cluster"));
     if (json_bool(args->flags, "analysis"))
         PUT(task, "analysis", json_true());
+    if (json_bool(args->flags, "cite"))
+        PUT(task, "cite", json_true());
     return task_take_count(args, "tokens", task, "budget_tokens", err) &&
                    task_take_count(args, "seconds", task, "budget_secs", err) &&
                    take_slot(args, task, err) && task_take_budget(args, task, err) &&

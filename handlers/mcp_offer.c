@@ -5,6 +5,7 @@
 #include "handlers/tasks.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
+#include "sql/store/flags.h"
 #include "sql/store/missions.h"
 
 #define USUAL_PAGE 20
@@ -37,12 +38,15 @@ static bool report(struct request *req, int64_t number)
 {
     const json_t *mission = mission_get(req->db, number);
     json_t *view = members_copy(outline(mission), mission, NAMES("result", "error"));
+    const json_t *flags = flags_of_result(req->db, number);
     json_t *waits = json_array();
 
     EACH (run, json_get(mission, "runs"))
         if (json_get(run, "waiting_for") && !json_holds(waits, json_str(run, "waiting_for")))
             PUSH(waits, json_get(run, "waiting_for"));
     PUT(view, "waiting_for", waits);
+    if (json_array_size(flags) > 0)
+        PUT(view, "flags", flags);
     if (json_array_size(req->warnings) > 0)
         PUT(view, "warnings", req->warnings);
     return reply_json(req, view);
@@ -121,6 +125,7 @@ static const struct field start_fields[] = {
     {"follows", FIELD_LINE, "An ended mission, whose conversation this one takes up."},
     {"cluster_id", FIELD_ID, "Whose workspace to use; made if unknown. Otherwise the agent's."},
     {"budget_usd", FIELD_USD, "The most it may spend."},
+    {"cite", FIELD_BOOL, "Have it support its facts with quotes, which are checked."},
     {"safe_mode", FIELD_BOOL, "Offer the agent no tool that writes."},
     {"idempotency_key", FIELD_LINE, "The same call with the same key gives the same mission."},
     {NULL},

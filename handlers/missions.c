@@ -4,6 +4,7 @@
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "lib/topics.h"
+#include "sql/store/flags.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
@@ -22,6 +23,7 @@ json_t *mission_links(const char *id)
 
     return OBJECT(KV("self", reply_link("GET", self)),
                   KV("journal", reply_link("GET", strf("%s/journal", self))),
+                  KV("receipt", reply_link("GET", strf("%s/receipt", self))),
                   KV("events", reply_link("GET", strf("%s/events", self))),
                   KV("replay", reply_link("GET", strf("%s/replay", self))),
                   KV("cancel", reply_link("POST", strf("%s/cancel", self))),
@@ -52,7 +54,9 @@ static bool get(struct request *req)
 {
     int64_t number = mission_find(req);
 
-    return number && reply_json(req, mission_view(mission_get(req->db, number)));
+    return number &&
+           reply_json(req, json_merge(mission_view(mission_get(req->db, number)),
+                                      OBJECT(KV("flags", flags_of_result(req->db, number)))));
 }
 
 static bool journal(struct request *req)
@@ -148,6 +152,7 @@ const struct field mission_fields[] = {
     {"message", FIELD_TEXT},
     {"result", FIELD_TEXT, .nullable = true},
     {"error", FIELD_TEXT, .nullable = true},
+    {"flags", FIELD_ANY, "What its result says that the journal does not. Not in lists."},
     {"degraded", FIELD_BOOL, "It failed because the engine is set to call no model."},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},

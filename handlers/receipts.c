@@ -5,6 +5,7 @@
 
 #include "handlers/missions.h"
 #include "handlers/resources.h"
+#include "sql/store/flags.h"
 
 static bool get(struct request *req)
 {
@@ -13,12 +14,12 @@ static bool get(struct request *req)
 
     if (!number)
         return false;
-    if (run && !receipt_has_run(req->db, number, run))
+    if (run && json_array_size(receipt_runs(req->db, number, run)) == 0)
         return fail(&req->err, ERR_NOT_FOUND, "Mission %s has no run %" PRId64 ".",
                     request_param(req, "id"), run);
     return reply_json(req, json_merge(OBJECT(KV("mission_id", request_param(req, "id")),
                                              KV("run_id", json_get(req->query, "run_id"))),
-                                      receipt_of(req->db, number, run)));
+                                      receipt_checked(req->db, number, run)));
 }
 
 static const struct field query_fields[] = {
@@ -34,6 +35,8 @@ static const struct field receipt_fields[] = {
     {"pages", FIELD_ANY, "Pages fetched, and searches of the web.", .required = true},
     {"actions", FIELD_ANY, "Messages sent, and calls to MCP servers.", .required = true},
     {"approvals", FIELD_ANY, "What was asked, and who decided.", .required = true},
+    {"citations", FIELD_ANY, "Quotes, each checked against what was read.", .required = true},
+    {"flags", FIELD_ANY, "Where what was said disagrees with the journal.", .required = true},
     {"gaps", FIELD_ANY, "Sentences on what the journal cannot say.", .required = true},
     {"cost_usd", FIELD_USD},
     {"tokens", FIELD_INT},

@@ -58,6 +58,7 @@ static const struct field task_fields[] = {
     {"model_id", FIELD_LINE},
     {"api_key", FIELD_LINE, "Never shown."},
     {"base_url", FIELD_URL},
+    {"cite", FIELD_BOOL, "Tell its agents to support their facts with quotes, which are checked."},
     {"safe_mode", FIELD_BOOL, "Offer no tool that writes."},
     {"primary_goal", FIELD_TEXT, "The larger aim that the task serves."},
     {"recent_findings", FIELD_TEXT},

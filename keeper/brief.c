@@ -134,7 +134,7 @@ json_t *brief_for(struct db *db, const struct run *run)
         KV("notes", keeps_notes ? notes_for(db, run) : NULL),
         KV("colleagues", at_depth_limit ? NULL : colleagues(db, run, skills)),
         KV("at_depth_limit", at_depth_limit), KV("findings", findings_of(db, run->mission)),
-        KV("safe_mode", json_bool(options, "safe_mode")),
+        KV("safe_mode", json_bool(options, "safe_mode")), KV("cite", json_bool(options, "cite")),
         KV("context", run->parent ? NULL : options), KV("history", history),
         KV("attached", run->parent ? json_get(options, "context_files") : NULL),
         KV("images", json_get(enclosed, "images")),

@@ -170,7 +170,8 @@ static bool drop(struct folding *folding, uint32_t code, const char *after)
         folding->spaced |= *after == 's' && !isalpha((unsigned char)after[1]);
     } else if (code && code < 0x80 && strchr(" \t\"*_`#|[]\\", (int)code)) {
         folding->spaced |= folding->gap != '-' || after[-1] != '\n';
-        folding->gap = folding->gap ? folding->gap : ' ';
+        if (!folding->gap)
+            folding->gap = ' ';
     } else {
         return code == 0;
     }
@@ -294,7 +295,7 @@ static bool find_shortened(struct piece whole, const struct folded *source, stru
     struct piece first = trimmed(whole.text, rest ? (size_t)(rest - whole.text) : 0);
     size_t from = 0;
 
-    for (int tries = 0; first.len > 0 && tries < MOST_TRIES; tries++, from++) {
+    for (int tries = 0; rest && first.len > 0 && tries < MOST_TRIES; tries++, from++) {
         const char *at = find_piece(source, first, from, source->len);
         if (!at)
             break;

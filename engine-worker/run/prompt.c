@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/buf.h"
+#include "lib/citing.h"
 #include "lib/clock.h"
 #include "lib/expect.h"
 #include "lib/headings.h"
@@ -62,6 +63,7 @@ static const char *system_prompt(const json_t *brief, const char *own, bool dele
                 text_is(mode, "fast")   ? FAST_NOTE
                 : text_is(mode, "plan") ? PLAN_NOTE
                                         : NULL);
+    add_section(&prompt, "", json_bool(brief, "cite") ? CITING_NOTE : NULL);
     add_section(&prompt, HEADING_FIGURES, json_str(brief, "figures"));
     if (delegates && json_bool(brief, "at_depth_limit"))
         buf_puts(&prompt, "\n\nYou are at the end of the chain, and cannot delegate.");

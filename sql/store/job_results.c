@@ -6,18 +6,27 @@
 #include "lib/text.h"
 #include "lib/zone.h"
 #include "sql/store/clusters.h"
+#include "sql/store/flags.h"
 #include "sql/store/jobs.h"
 #include "sql/store/notices.h"
 
 #define BY_FILE "file"
 
+/* Whoever gets it may never see the dashboard, so its flags go with it. */
 static json_t *result_of(struct db *db, int64_t run)
 {
-    return db_row(db,
-                  "SELECT j.number AS run, m.id, cluster_id, coalesce(result, '') AS text, due_at"
-                  " FROM job_runs j JOIN missions m ON m.number = j.mission"
-                  " JOIN runs r ON r.id = root WHERE j.number = ?",
-                  run);
+    json_t *result =
+        db_row(db,
+               "SELECT j.number AS run, j.mission, m.id, cluster_id, coalesce(result, '') AS text,"
+               " due_at FROM job_runs j JOIN missions m ON m.number = j.mission"
+               " JOIN runs r ON r.id = root WHERE j.number = ?",
+               run);
+
+    if (result)
+        PUT(result, "text",
+            strf("%s%s", json_str(result, "text"),
+                 flags_postscript(db, json_int(result, "mission"))));
+    return result;
 }
 
 /* The notice leaves out the error, which may quote a server or name a file. */

@@ -260,7 +260,7 @@ static void note(struct tally *tally, const json_t *entry)
         note_question(tally, entry, record);
     else if (kind == RECORD_APPROVAL_DECIDED)
         note_decision(tally, entry, record);
-    else if (kind == RECORD_INTERRUPTED || kind == RECORD_FINISHED)
+    else if (kind == RECORD_INTERRUPTED || kind == RECORD_FORKED || kind == RECORD_FINISHED)
         note_stop(tally, entry);
     if (kind == RECORD_FINISHED)
         drop_questions(tally, entry);
@@ -278,15 +278,15 @@ static json_t *entries_after(struct db *db, int64_t mission, const json_t *runs,
 }
 
 /* A parent is older than its children, so one pass finds them all. */
-static json_t *runs_below(struct db *db, int64_t mission, int64_t top)
+json_t *receipt_runs(struct db *db, int64_t mission, int64_t top)
 {
     json_t *below = json_object();
 
     EACH (run, db_rows(db,
-                       "SELECT id, parent FROM runs WHERE mission = ?1 AND id >= ?2"
-                       " AND (id = ?2 OR parent >= ?2) ORDER BY id",
+                       "SELECT id, parent FROM runs WHERE mission = ?1"
+                       " AND (id = ?2 OR coalesce(parent, 0) >= ?2) ORDER BY id",
                        mission, top))
-        if (json_int(run, "id") == top || json_get(below, key_of(run, "parent")))
+        if (!top || json_int(run, "id") == top || json_get(below, key_of(run, "parent")))
             PUT(below, key_of(run, "id"), json_get(run, "id"));
     return json_values(below);
 }
@@ -301,7 +301,7 @@ json_t *receipt_of(struct db *db, int64_t mission, int64_t run)
                           json_object(),
                           json_object(),
                           json_object()};
-    const json_t *runs = run ? runs_below(db, mission, run) : NULL;
+    const json_t *runs = run ? receipt_runs(db, mission, run) : NULL;
 
     for (int64_t after = 0, before = -1; after > before;) {
         struct arena page = {0};
@@ -330,9 +330,4 @@ json_t *receipt_deliverables(const json_t *receipt)
             !json_bool(file, "vault"))
             PUSH(left, file);
     return left;
-}
-
-bool receipt_has_run(struct db *db, int64_t mission, int64_t run)
-{
-    return db_int(db, "SELECT 1 FROM runs WHERE id = ? AND mission = ?", run, mission);
 }

@@ -24,7 +24,8 @@
  * to their journals. In scope. */
 json_t *receipt_of(struct db *db, int64_t mission, int64_t run);
 
-bool receipt_has_run(struct db *db, int64_t mission, int64_t run);
+/* The ids of the runs that it covers, oldest first. None if the run is not that mission's. */
+json_t *receipt_runs(struct db *db, int64_t mission, int64_t top);
 
 /* The files that a receipt shows as left in the workspace: the last write of each path. */
 json_t *receipt_deliverables(const json_t *receipt);
