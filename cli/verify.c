@@ -66,7 +66,7 @@ static bool check_nothing_added(const char *folder, const json_t *names, struct 
 static bool check_folder(const char *folder, const char *key, struct evidence *pack,
                          struct error *err)
 {
-    struct tar_member own;
+    struct tar_member own = {0};
     const json_t *manifest =
         map_file(strf("%s/" EVIDENCE_MANIFEST, folder), EVIDENCE_MANIFEST, &own, err)
             ? evidence_manifest(&own, err)
@@ -94,7 +94,7 @@ static bool check_folder(const char *folder, const char *key, struct evidence *p
 
 static bool check(const char *path, const char *key, struct evidence *pack, struct error *err)
 {
-    struct tar_member archive;
+    struct tar_member archive = {0};
     struct stat status;
 
     if (stat(path, &status) != 0) {

@@ -1,7 +1,6 @@
 /* events.c - a journal's records in words, for a pack's report; see making.h. */
-#include <inttypes.h>
-
 #include "handlers/evidence/making.h"
+#include "lib/expect.h"
 #include "lib/records.h"
 #include "lib/text.h"
 
@@ -56,6 +55,11 @@ static struct words words_for(const json_t *record)
     case RECORD_STEP:
         return (struct words){strf("Step %s: %s", word(record, "step"), word(record, "status")),
                               json_str(record, "note")};
+    case RECORD_CHECK_RESULT:
+        if (text_is(json_str(record, "outcome"), CHECK_PASSED))
+            return (struct words){"Its answer passed its checks"};
+        return (struct words){text ? "Its answer was handed back" : "Its answer failed its checks",
+                              text_or(text, json_str(record, "error")), true};
     case RECORD_COMPACTED:
         return (struct words){"Shortened its prompt to fit"};
     case RECORD_INTERRUPTED:

@@ -20,13 +20,12 @@ struct pass {
     json_t *lenders; /* the runs in which a tool's output has been withheld */
 };
 
-static const char *why_withhold_prompt(const struct making *making, const json_t *record)
+static const char *why_withhold_prompt(const json_t *record)
 {
     const char *system = text_or(json_str(record, "system"), "");
-    bool continues = json_get(making->mission, "follows") || json_bool(record, "inherited");
 
-    if (json_get(record, "history") && continues)
-        return "The prompt holds earlier missions of the conversation.";
+    if (json_get(record, "history"))
+        return "The prompt holds the conversation before this task.";
     if (json_get(record, "recalled") || strstr(system, HEADING_MEMORY) ||
         strstr(system, HEADING_NOTES))
         return "The prompt holds memory, which other missions add to.";
@@ -52,15 +51,17 @@ static const char *why_withhold_output(const struct pass *pass, const char *run,
     }
 }
 
-/* A sentence, or NULL. A hook is given a call's output, and may repeat it. */
+/* A sentence, or NULL. A hook is given a call's output, and may repeat it. A call that was refused
+ * or blocked has none. */
 static const char *why_withhold(struct pass *pass, const json_t *row, const json_t *record)
 {
     enum record_kind kind = pass->making->whole ? RECORD_UNKNOWN : record_kind(record);
     const char *run = strf("%" PRId64, json_int(row, "run"));
 
     if (kind == RECORD_STARTED)
-        return why_withhold_prompt(pass->making, record);
-    if ((kind != RECORD_TOOL_RESULT && kind != RECORD_HOOK_RESULT) || json_bool(record, "refused"))
+        return why_withhold_prompt(record);
+    if ((kind != RECORD_TOOL_RESULT && kind != RECORD_HOOK_RESULT) ||
+        json_bool(record, "refused") || json_get(record, "host"))
         return NULL;
 
     const char *why = why_withhold_output(pass, run, json_str(record, "name"));
@@ -105,8 +106,10 @@ static void note(struct making *making, const json_t *row, const json_t *record,
 
     if (event)
         PUSH(making->events, event);
-    if (why)
+    if (why) {
         PUT(making->withheld, why, json_int(making->withheld, why) + 1);
+        PUT(making->withheld_ids, strf("%" PRId64, json_int(row, "id")), json_true());
+    }
     if (kind == RECORD_STARTED && making->records == 0)
         making->task = json_string_value(JSON(json_str(record, "task")));
     if (kind == RECORD_FORKED && !json_bool(record, "inherited"))
@@ -178,6 +181,7 @@ bool making_add_journal(struct making *making, struct error *err)
     making->written = json_object();
     making->events = json_array();
     making->withheld = json_object();
+    making->withheld_ids = json_object();
     if (!add_records(&pass, err))
         return false;
     (void)archive_end_member(&making->archive, EVIDENCE_JOURNAL, NULL);

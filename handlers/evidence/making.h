@@ -22,6 +22,7 @@ struct making {
     json_t *written;         /* {path: its last write}; see lib/handled.h and note_files */
     json_t *events;          /* the first MOST_EVENTS records' outlines; see making_event_of */
     json_t *withheld;        /* {reason: how many records} */
+    json_t *withheld_ids;    /* {a withheld record's id: true} */
     const char *forked_from; /* a mission's id, or NULL */
     int64_t records;
 
@@ -34,6 +35,9 @@ MUST_USE bool making_add_journal(struct making *making, struct error *err);
 
 /* Adds the files that the mission left, with the bytes that it wrote and no others. */
 void making_add_files(struct making *making);
+
+/* As receipt_checked gives it, with the mission's `checks`. */
+json_t *making_receipt(const struct making *making);
 
 /* For a reader with only a browser: one page, with no script and nothing to fetch. In scope. */
 const char *making_report(const struct making *making);

@@ -27,8 +27,8 @@ static const char opening[] =
     "font:15px/1.5 system-ui,sans-serif;overflow-wrap:break-word}\n"
     "h1{font-size:1.6rem;line-height:1.25;margin:0 0 1rem}h2{font-size:1.1rem;margin:2rem 0 "
     ".5rem}\n"
-    "p{margin:.5rem 0}a{color:var(--good)}small{display:block}\n"
-    "dl{display:flex;flex-wrap:wrap;gap:.75rem 2rem;margin:0}dd{margin:0;font-weight:600}\n"
+    "p{margin:.5rem 0}a{color:var(--good)}small{display:block}summary{cursor:pointer}\n"
+    "dl{display:flex;flex-wrap:wrap;gap:.75rem 1.5rem;margin:0}dd{margin:0;font-weight:600}\n"
     "dt,small,th,.muted{color:var(--muted);font-size:13px}\n"
     ".prose,.notice{padding:.75rem 1rem;border-radius:6px;background:var(--raised)}\n"
     ".notice{border-left:3px solid var(--warn);margin:1rem 0}\n"
@@ -152,6 +152,38 @@ static const char *decision_cell(const json_t *item)
                 aside(json_bool(item, "standing") ? "For the whole mission." : NULL));
 }
 
+static const char *checks_cell(const json_t *result)
+{
+    json_t *lines = json_array();
+
+    EACH (check, json_get(result, "checks"))
+        PUSH(lines,
+             strf("%s %s <code>%s</code>%s",
+                  verdict(json_bool(check, "passed") ? "passed" : "failed"), text_of(check, "type"),
+                  text_of(check, "subject"), aside(text_of(check, "detail"))));
+    return strf("<div>%s</div>", json_join(lines, "</div><div>"));
+}
+
+static const char *quote_cell(const json_t *citation)
+{
+    return strf("“%s”%s", text_of(citation, "quote"),
+                aside(strf("Put down to %s, in %s", text_of(citation, "source"),
+                           html_text(text_or(json_str(citation, "file"), "the result")))));
+}
+
+static const char *passage_cell(const json_t *citation)
+{
+    const json_t *passage = json_get(citation, "passage");
+
+    if (!passage)
+        return text_of(citation, "why");
+    return strf("%s<details><summary>%s</summary>%s%s<mark>%s</mark>%s</details>",
+                text_of(citation, "why"),
+                json_bool(citation, "verified") ? "The passage" : "The nearest passage",
+                aside(strf("%s %s", text_of(passage, "source"), text_of(passage, "place"))),
+                text_of(passage, "before"), text_of(passage, "text"), text_of(passage, "after"));
+}
+
 static const char *own_id_cell(const json_t *run)
 {
     return strf("<span id=\"run-%" PRId64 "\">%" PRId64 "</span>", json_int(run, "id"),
@@ -164,9 +196,9 @@ static const char *agent_cell(const json_t *run)
                 aside(text_or(text_of(run, "step_label"), text_of(run, "role"))));
 }
 
-static const char *status_cell(const json_t *run)
+static const char *status_cell(const json_t *row)
 {
-    return verdict(json_str(run, "status"));
+    return verdict(json_str(row, "status"));
 }
 
 static const char *event_cell(const json_t *event)
@@ -226,6 +258,8 @@ static void add_notices(struct buf *page, const struct making *making)
         add_notice(page, strf("This is a fork of mission %s. What is marked as the earlier "
                               "mission's was done and paid for there.",
                               html_text(making->forked_from)));
+    EACH (flag, json_get(making->receipt, "flags"))
+        add_notice(page, strf("<b class=\"bad\">Flagged.</b> %s", text_of(flag, "text")));
     EACH (gap, json_get(making->receipt, "gaps"))
         add_notice(page, html_text(json_string_value(gap)));
 }
@@ -242,6 +276,19 @@ static void add_prose(struct buf *page, const char *title, const char *about, co
 #define TIME_COLUMN {"Time", .cell = time_cell, .style = "short"}
 #define OUTCOME_COLUMN {"Outcome", .cell = outcome_cell, .style = "short"}
 /* clang-format on */
+
+static void add_checks(struct buf *page, const json_t *receipt)
+{
+    html_table(page, "Checks", "What the engine held each answer to, before taking it.",
+               COLUMNS(TIME_COLUMN, RUN_COLUMN, {"Try", "try"},
+                       {"Checked", .cell = checks_cell, .style = "text"}, OUTCOME_COLUMN),
+               json_get(receipt, "checks"));
+    html_table(page, "Citations", "Each quote, checked against what the mission read.",
+               COLUMNS(RUN_COLUMN, {"Quote", .cell = quote_cell, .style = "text"},
+                       {"Status", .cell = status_cell, .style = "short"},
+                       {"Found", .cell = passage_cell, .style = "text"}),
+               json_get(receipt, "citations"));
+}
 
 static void add_receipt(struct buf *page, const json_t *receipt)
 {
@@ -333,6 +380,7 @@ const char *making_report(const struct making *making)
     if (json_array_size(making->deliverables) == 0)
         buf_puts(&page, "<section>\n<h2>Deliverables</h2>\n<p>The journal shows no file that the "
                         "mission left.</p>\n</section>\n");
+    add_checks(&page, making->receipt);
     add_receipt(&page, making->receipt);
     add_story(&page, making);
     add_closing(&page, making);

@@ -22,7 +22,6 @@
 #include "sql/store/audit_check.h"
 #include "sql/store/evidence.h"
 #include "sql/store/missions.h"
-#include "sql/store/receipts.h"
 
 /* Each holds a thread, and the others must stay free for the rest of the API. */
 #define MOST_AT_ONCE 3
@@ -59,7 +58,7 @@ static bool add_contents(struct making *making, struct error *err)
                      text_or(json_str(making->mission, "result"),
                              text_or(json_str(making->mission, "error"), "")));
     making_add_files(making);
-    making->receipt = receipt_of(making->db, making->number, 0);
+    making->receipt = making_receipt(making);
     archive_add_text(archive, EVIDENCE_RECEIPT, strf("%s\n", json_pretty(making->receipt)));
     archive_add_text(archive, EVIDENCE_REPORT, making_report(making));
     archive_add_text(archive, EVIDENCE_MANIFEST, strf("%s\n", json_pretty(manifest_of(making))));

@@ -39,8 +39,8 @@ json_t *evidence_records(struct db *db, struct evidence_cursor *cursor)
         cursor->journal = id;
         cursor->entry = json_int(entry, "seq");
         cursor->other = cursor->other ? cursor->other : cursor->entry;
-        PUSH(records, OBJECT(KV("run", json_get(row, "run")), KV("seq", json_get(row, "seq")),
-                             KV("at", json_get(row, "at")),
+        PUSH(records, OBJECT(KV("id", id), KV("run", json_get(row, "run")),
+                             KV("seq", json_get(row, "seq")), KV("at", json_get(row, "at")),
                              KV("leaf", entry ? audit_leaf_text(entry) : NULL),
                              KV("record", json_get(row, "record"))));
     }

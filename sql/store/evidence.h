@@ -14,8 +14,8 @@ struct evidence_cursor {
     int64_t other;          /* where the search for other entries has got to */
 };
 
-/* The next page of records: [{run, seq, at, leaf, record}]. `leaf` is null if the audit log has no
- * entry for one. Empty at the end. */
+/* The next page of records: [{id, run, seq, at, leaf, record}]. `leaf` is null if the audit log has
+ * no entry for one. Empty at the end. */
 json_t *evidence_records(struct db *db, struct evidence_cursor *cursor);
 
 /* After those: the next page of [{leaf, content}], for the decisions, standing approvals and

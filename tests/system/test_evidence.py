@@ -209,6 +209,67 @@ def test_what_it_was_told_of_other_missions_is_withheld_unless_asked_for(shared)
         secrets.discard(b"narwhal")
 
 
+def test_the_report_shows_checks_citations_and_flags(shared):
+    (shared.workspace() / "terms.md").write_text("Read this. Payment is due within thirty days.")
+    quotes = '"Payment is due within thirty days" (terms.md)'
+    quotes += ' "Refunds are never given to anyone" (terms.md)'
+    shared.provider.script = steps(
+        call("read_file", filename="terms.md"),
+        say("Done."),
+        write("due.md", "Thirty days."),
+        say(f"I saved due.md. I saved ghost.md. {quotes}"),
+    )
+    mission = shared.complete(agent(shared), expect={"files": ["due.md"]})
+    pack = verified(shared, mission["id"])
+    receipt = json.loads(pack.files["receipt.json"])
+    words = re.sub("<[^>]*>", "", pack.report)
+
+    assert [one["outcome"] for one in receipt["checks"]] == ["handed_back", "passed"]
+    assert [one["status"] for one in receipt["citations"]] == ["verified", "not_found"]
+    for told in ("failed file due.md", "passed file due.md", "not found", "Read this. Payment"):
+        assert told in words
+    assert "Flagged. The result says that ghost.md was saved" in words
+
+
+def test_a_citation_brings_nothing_from_memory_or_an_earlier_mission(shared):
+    clerk = agent(shared, ["read_file", "write_file", "remember", "search_memory"])
+    (shared.workspace() / "tapir.md").write_text("The rent falls due on Friday. Wombat.")
+    shared.provider.script = steps(
+        call("read_file", filename="tapir.md"),
+        call("remember", text="The boiler is serviced every spring. Axolotl."),
+        write("pangolin/sum.md", "Five."),
+    )
+    first = shared.complete(clerk)
+    shared.provider.script = steps(
+        call("search_memory", query="boiler"),
+        say(
+            '"The rent falls due on Friday" (lease.md)\n\n'
+            '"The boiler is serviced every spring" (boiler.md)\n\nI saved out/sum.md.'
+        ),
+    )
+    mission = shared.complete(clerk, follows=first["id"])
+    pack, whole = verified(shared, mission["id"]), Pack.of(shared, mission["id"], whole="true")
+
+    assert len(json.loads(pack.files["receipt.json"])["citations"]) == 2
+    for word in (b"tapir", b"Wombat", b"Axolotl", b"pangolin", first["id"].encode()):
+        assert (word in pack.data, word in whole.files["receipt.json"]) == (False, True), word
+
+
+def test_a_forks_pack_shows_what_it_inherited_as_the_earlier_missions(shared, pack):
+    earlier = pack.manifest["mission"]["id"]
+    shared.provider.script = say("It stands.")
+    fork = shared.post(f"/v1/missions/{earlier}/fork", {"turn": 3})["mission_id"]
+    forked = verified(shared, shared.wait(fork, ["completed"])["id"])
+
+    assert {one["path"]: one["inherited"] for one in forked.manifest["deliverables"]} == {
+        "draft.md": True,
+        "out/report.md": True,
+    }
+    assert forked.deliverables()["draft.md"] == b"Rough."
+    assert f"This is a fork of mission {earlier}" in forked.report
+    assert json.loads(forked.files["receipt.json"])["model_calls"] == 1
+
+
 def test_deliverables_are_the_bytes_that_it_wrote_whatever_came_later(shared):
     names = ["Résumé.md", "twin.md", "TWIN.md", ".env", "long" * 30 + ".md", "empty.md"]
     texts = {name: name.replace("empty.md", "") for name in names}

@@ -191,7 +191,9 @@ static void a_pack_verifies_under_its_key_alone(UNUSED void **state)
     assert_false(verifies(bytes, len, head_public_key(KEY), &err));
     assert_holds(err.detail, "not the one that you trust");
 
-    memcpy(memmem(bytes, len, head_public_key(OTHER_KEY), 64), head_public_key(KEY), 64);
+    char *named = memmem(bytes, len, head_public_key(OTHER_KEY), 64);
+    for (const char *digit = head_public_key(KEY); *digit;)
+        *named++ = *digit++;
     assert_false(verifies(bytes, len, head_public_key(KEY), &err));
     assert_holds(err.detail, "signature is not valid");
 }
