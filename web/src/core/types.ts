@@ -159,6 +159,8 @@ export interface Mission {
     safe_mode?: boolean;
     tried_tool?: string;
     retry_of?: string;
+    expect?: object;
+    eval_id?: string;
     context_files?: string[];
   } | null;
   created_at: string;

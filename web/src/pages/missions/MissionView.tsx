@@ -34,6 +34,8 @@ import { useMission } from "./watch";
 
 const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
 const Evidence = lazy(async () => (await import("./Evidence")).Evidence);
+const Checks = lazy(async () => (await import("../expect/Checks")).Checks);
+const SaveCase = lazy(async () => (await import("../expect/CaseDialogs")).SaveCase);
 const Debrief = lazy(async () => (await import("../memory/Debrief")).Debrief);
 const ForkDialog = lazy(async () => (await import("../replay/ForkDialog")).ForkDialog);
 const ForkOrigin = lazy(async () => (await import("../replay/Forks")).ForkOrigin);
@@ -141,6 +143,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
   const planned = runs.some(({ step_label, conducts }) => step_label ?? conducts);
   const head = useRef<HTMLDivElement>(null);
   const packing = useSignal(false);
+  const saving = useSignal(false);
   const forking = useSignal<Point | null>(null);
 
   useLayoutEffect(() => void head.current!.closest(".page")?.scrollTo(0, 0), [run === undefined]);
@@ -194,6 +197,9 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
               <Button icon="panel" href={href("missions", mission.id, "compare")}>
                 Compare
               </Button>
+              <Button icon="target" onClick={() => (saving.value = true)}>
+                Save as a case
+              </Button>
             </>
           )}
           {hasEnded(mission.status) && (
@@ -204,6 +210,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
         </PageHead>
       </div>
       {packing.value && <Evidence missionId={mission.id} onClose={() => (packing.value = false)} />}
+      {saving.value && <SaveCase mission={mission} onClose={() => (saving.value = false)} />}
       {forking.value && (
         <ForkDialog mission={mission} at={forking.value} onClose={() => (forking.value = null)} />
       )}
@@ -215,6 +222,9 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
       <div hidden={run !== undefined}>
         <Messages mission={mission} journal={journal} />
       </div>
+      {journal.checked.value > 0 && !run && (
+        <Checks runs={runs} journal={journal} linkTo={linkTo} />
+      )}
       {mission.forks > 0 && !run && <Forks id={mission.id} />}
       {analysis && !run && <Debrief missionId={mission.id} />}
       <div class={`mission-runs ${run && !graph ? "split" : ""}`}>

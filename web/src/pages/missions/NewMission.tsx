@@ -9,6 +9,8 @@ import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Await, Empty } from "../../ui/parts";
+import { expectFrom } from "../expect/expect";
+import { ExpectFields } from "../expect/ExpectFields";
 import { useStart } from "./actions";
 import { attach, AttachmentsField } from "./Attachments";
 import { departments } from "./ClusterForm";
@@ -73,6 +75,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
       analysis: values.checked("analysis") || undefined,
       cite: values.checked("cite") || undefined,
       ...wayFrom(values, agent!),
+      expect: expectFrom(values),
       context_files: await attach(workspace, files.value),
     });
     go(href("missions", id), { replace: true });
@@ -150,6 +153,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         label="Analysis"
         hint="Afterwards, agent 99 draws lessons from it, within what is left of the budget."
       />
+      <ExpectFields />
       <details>
         <summary>More limits</summary>
         <div class="grid mission-pair">

@@ -1,9 +1,12 @@
 /** The steps of a run that come between its model calls. */
 import { bytes, clock, count, plural } from "../../core/format";
 import { href } from "../../core/tabs";
+import { lazy } from "../../ui/lazy";
 import { Notice } from "../../ui/parts";
 import { Elapsed, Fold, Notices, Verbatim } from "./bits";
 import type { Compaction, Pause } from "./journal";
+
+const CheckStep = lazy(async () => (await import("../expect/Checks")).CheckStep);
 
 function losses({ cut, history_dropped, turns_dropped }: Compaction): string[] {
   const lines = cut.map(({ turn, name, bytes: whole, shown }) =>
@@ -87,6 +90,8 @@ function Body({ step }: { step: Pause }) {
           The prompt is too long for {step.limit}, which leaves it {count(step.room)} tokens.
         </Notice>
       );
+    case "check_result":
+      return <CheckStep result={step} />;
     case "compacted":
       return <Compacted record={step} />;
   }

@@ -5,7 +5,12 @@ import { emit } from "../../core/live";
 import { confirm } from "../../ui/Dialog";
 import { toast } from "../../ui/toast";
 
-type FullTask = Task & { budget_tokens?: number; budget_secs?: number; safe_mode?: boolean };
+type FullTask = Task & {
+  budget_tokens?: number;
+  budget_secs?: number;
+  safe_mode?: boolean;
+  expect?: object;
+};
 
 /** crypto.randomUUID is missing where the dashboard is reached by plain HTTP. */
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

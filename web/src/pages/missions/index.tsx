@@ -16,8 +16,10 @@ import "./missions.css";
 const LIST = href("missions");
 const CLUSTERS = `${LIST}?clusters`;
 const WORKFLOWS = `${LIST}?workflows`;
+const SUITES = `${LIST}?suites`;
 
 const Flows = lazy(async () => (await import("../plans/Flows")).Flows);
+const Suites = lazy(async () => (await import("../expect/Suites")).Suites);
 const Replay = lazy(async () => (await import("../replay/Replay")).Replay);
 const Compare = lazy(async () => (await import("../replay/Compare")).Compare);
 
@@ -45,6 +47,7 @@ function Overview({ place }: PageProps) {
   const filters = filtersOf(place.query);
   const onClusters = place.query.has("clusters");
   const flowId = place.query.get("workflows");
+  const suite = place.query.get("suites");
   const creating = useSignal(false);
 
   return (
@@ -56,15 +59,20 @@ function Overview({ place }: PageProps) {
         </Button>
       </PageHead>
       <Sections
-        current={onClusters ? CLUSTERS : flowId === null ? LIST : WORKFLOWS}
+        current={
+          onClusters ? CLUSTERS : suite !== null ? SUITES : flowId === null ? LIST : WORKFLOWS
+        }
         links={[
           [LIST, "All missions"],
           [CLUSTERS, "Clusters"],
           [WORKFLOWS, "Saved workflows"],
+          [SUITES, "Suites"],
         ]}
       />
       {onClusters ? (
         <Clusters />
+      ) : suite !== null ? (
+        <Suites id={suite} evalId={place.query.get("eval")} />
       ) : flowId === null ? (
         <MissionList filters={filters} />
       ) : (

@@ -3,6 +3,7 @@
 import { batch, signal } from "@preact/signals";
 import { api, path, query } from "../../core/api";
 import { standingOf, type Page, type Status } from "../../core/types";
+import type { CheckResult } from "../expect/expect";
 import type { HandledFile } from "../proof/receipt";
 import type { Encoded } from "./images";
 
@@ -85,6 +86,7 @@ export interface Compaction {
 }
 
 type PauseRecord =
+  | CheckResult
   | { kind: "interrupted" }
   | {
       kind: "forked";
@@ -306,6 +308,7 @@ export class RunLog {
         close(call, "cancelled", at);
         this.steps.push({ ...entry, start: at });
         break;
+      case "check_result":
       case "waiting":
       case "too_long":
         this.steps.push({ ...entry, start: at });
@@ -384,6 +387,9 @@ export class Journal {
   readonly version = signal(0);
   /** The paths that it wrote and did not delete again. */
   readonly files = signal<string[]>([]);
+  /** Each run's latest, and how many there have been. */
+  readonly checks = new Map<number, CheckResult>();
+  readonly checked = signal(0);
   root?: RunLog;
   private runs = new Map<number, RunLog>();
 
@@ -408,6 +414,10 @@ export class Journal {
         } else if (item.id > this.version.peek()) {
           if (item.parent_id == null) this.root = this.run(item.run_id);
           this.run(item.run_id).apply(item);
+          if (item.kind === "check_result") {
+            this.checks.set(item.run_id, item);
+            this.checked.value++;
+          }
           this.version.value = item.id;
         }
       }

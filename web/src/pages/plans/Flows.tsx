@@ -12,6 +12,7 @@ import { Check, Field, type Values } from "../../ui/Form";
 import { Await, Badge, Card, Empty, Pager } from "../../ui/parts";
 import { Table } from "../../ui/Table";
 import { toast } from "../../ui/toast";
+import { gistOf } from "../expect/expect";
 import { Verbatim } from "../missions/bits";
 import { MissionTable } from "../missions/MissionTable";
 import { EditDialog } from "./EditDialog";
@@ -147,6 +148,7 @@ function One({ flow, onEdit }: { flow: Flow; onEdit: () => void }) {
           <div class="stack plan-part plan-step">
             <h3>{step.id}</h3>
             <Verbatim text={step.task} />
+            {step.expect && <p class="muted">Done when it {gistOf(step.expect)}.</p>}
           </div>
         )}
       </Card>

@@ -5,6 +5,7 @@ import { hasEnded } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Markdown } from "../../ui/Markdown";
 import { Badge, Notice, StatusLight } from "../../ui/parts";
+import { gistOf } from "../expect/expect";
 import { Activity, Elapsed, Fold, Verbatim } from "../missions/bits";
 import type { Watched } from "../missions/Exchange";
 import { Proof } from "../proof/Proof";
@@ -65,6 +66,7 @@ export function StepDetail({ mission, journal, plan, step, onChoose }: Props) {
         </div>
       )}
       <Fold summary="Task">{() => <Verbatim text={run?.task ?? step.task} />}</Fold>
+      {step.expect && <p class="muted">Done when it {gistOf(step.expect)}.</p>}
       {run && !hasEnded(run.status) && <Activity run={run} log={journal.run(run.id)} />}
       {step.error && <Notice tone={step.status === "failed" ? "bad" : "warn"}>{step.error}</Notice>}
       {output && (

@@ -7,6 +7,7 @@ import { decodeText } from "../../core/files";
 import { Button } from "../../ui/Button";
 import { Field } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
+import { ExpectFields } from "../expect/ExpectFields";
 import { MOST_DRAWN, PlanGraph } from "./PlanGraph";
 import { parseSteps, type Written } from "./steps";
 
@@ -123,6 +124,12 @@ function StepFields({ steps, step, own, onChange }: StepProps) {
           ))}
         </div>
       )}
+      <ExpectFields
+        name="step_expect"
+        summary="When this step is done"
+        expect={step.expect}
+        onChange={(expect) => change({ expect })}
+      />
     </>
   );
 }

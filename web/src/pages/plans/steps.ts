@@ -2,6 +2,7 @@
 import { ApiError } from "../../core/api";
 import type { Status } from "../../core/types";
 import type { Values } from "../../ui/Form";
+import { schemaFault, type Expect } from "../expect/expect";
 
 /** A step as it is written. */
 export interface Written {
@@ -10,6 +11,7 @@ export interface Written {
   agent?: string;
   depends_on: string[];
   retries?: number;
+  expect?: Expect;
   /** Of a saved workflow's step, and only kept. */
   config?: unknown;
 }
@@ -58,7 +60,7 @@ const refusal = (text: string) => new ApiError(text, 422);
 
 /** What the API takes in a step, and what it shows one with. A misspelt member must not be lost. */
 const MEMBERS = new Set(
-  `id task agent agent_id depends_on dependencies retries config title agent_name status tries
+  `id task agent agent_id depends_on dependencies retries expect closes config title agent_name status tries
   run_id mission_id carried output error cost_usd started_at finished_at`.split(/\s+/),
 );
 const isMember = (name: string) =>
@@ -75,7 +77,7 @@ function stepOf(given: unknown, at: number): Written {
   const unknown = Object.keys(step).find((name) => !isMember(name));
   if (unknown !== undefined)
     throw refusal(
-      `Step "${id}" has "${unknown}", which is not known. Use: id, task, agent, depends_on, retries.`,
+      `Step "${id}" has "${unknown}", which is not known. Use: id, task, agent, depends_on, retries, expect.`,
     );
   if (!Array.isArray(needs)) throw refusal(`The "depends_on" of step "${id}" must be a list.`);
   return {
@@ -84,6 +86,7 @@ function stepOf(given: unknown, at: number): Written {
     agent: agent == null || agent === "" ? undefined : String(agent),
     depends_on: needs.map(String),
     retries: retries == null ? undefined : Number(retries),
+    expect: step.expect ?? undefined,
     config: config ?? undefined,
   };
 }
@@ -107,9 +110,10 @@ export function parseSteps(text: string): Written[] {
 /** What a StepsEditor in the form holds. The engine checks the rest. */
 export function stepsFrom(values: Values): Written[] {
   const steps = parseSteps(values.raw("plan_json"));
-  steps.forEach(({ id, task }, at) => {
+  steps.forEach(({ id, task, expect }, at) => {
     if (!id.trim()) throw refusal(`Step ${at + 1} has no id.`);
     if (!task.trim()) throw refusal(`Step "${id}" has no task.`);
+    if (schemaFault(expect)) throw refusal(`Step "${id}": ${schemaFault(expect)}`);
   });
   return steps;
 }

@@ -3,12 +3,14 @@ import { api, ApiError } from "../../core/api";
 import { agents, clusters } from "../../core/engine";
 import { useResource } from "../../core/resource";
 import { go, href } from "../../core/tabs";
-import { useTools, type Tool } from "../../core/tools";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Check, Field, Form, type Values } from "../../ui/Form";
 import { Await } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
+import { expectFrom } from "../expect/expect";
+import { ExpectFields } from "../expect/ExpectFields";
+import { ApprovedTools } from "./ApprovedTools";
 import { jobPath, JOBS, MISSES, OVERLAPS, type Job } from "./jobs";
 import { cronOf, lackOf, timingOf } from "./timing";
 import { When } from "./When";
@@ -22,34 +24,6 @@ interface Named {
 function choices(all: readonly Named[] = [], chosen?: string | null): [string, string][] {
   const kept = chosen && !all.some(({ id }) => id === chosen) ? [{ id: chosen, name: chosen }] : [];
   return [...all, ...kept].map(({ id, name }) => [id, name]);
-}
-
-function Approvals({ granted }: { granted: string[] }) {
-  const tools = useTools().data.value ?? [];
-  const asks = ({ policy, always_asks }: Tool) =>
-    policy === "prompt" || (always_asks && policy !== "deny");
-  const ordered = [...tools.filter(asks), ...tools.filter(({ policy }) => policy === "allow")];
-  const names = new Set([...granted, ...ordered.map(({ name }) => name)]);
-  return (
-    <details open={granted.length > 0}>
-      <summary>Approve tools in advance</summary>
-      <p class="field-hint">
-        A run waits for you whenever a tool needs approval. Tick those that this job may use without
-        asking.
-      </p>
-      <div class="grid job-tools">
-        {[...names].map((name) => (
-          <Check
-            key={name}
-            name="standing_approvals"
-            value={name}
-            label={name}
-            checked={granted.includes(name)}
-          />
-        ))}
-      </div>
-    </details>
-  );
 }
 
 function Rules({ job }: { job?: Job }) {
@@ -127,6 +101,7 @@ export function JobForm({ job, onClose }: { job?: Job; onClose: () => void }) {
       budget_usd: values.number("budget_usd"),
       budget_tokens: values.number("budget_tokens"),
       budget_secs: values.number("budget_secs"),
+      expect: expectFrom(values) ?? null,
       overlap: values.text("overlap"),
       missed: values.text("missed"),
       max_failures: values.number("max_failures"),
@@ -204,7 +179,8 @@ export function JobForm({ job, onClose }: { job?: Job; onClose: () => void }) {
               zone={job?.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}
             />
             <Results job={job} />
-            <Approvals granted={job?.standing_approvals ?? []} />
+            <ExpectFields expect={job?.expect} />
+            <ApprovedTools granted={job?.standing_approvals ?? []} whose="this job" />
             <Rules job={job} />
           </Form>
         )}

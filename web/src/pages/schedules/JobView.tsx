@@ -9,6 +9,7 @@ import { confirm } from "../../ui/Dialog";
 import { Await, Card, PageHead } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { Controls, scheduleOf, Trouble, whyNoRuns } from "./bits";
+import { gistOf } from "../expect/expect";
 import { History } from "./History";
 import { JobForm } from "./JobForm";
 import { JOB_NEWS, jobPath, type Job } from "./jobs";
@@ -37,6 +38,7 @@ function Task({ job }: { job: Job }) {
   return (
     <Card title="Task">
       <p class="job-prompt">{job.prompt}</p>
+      {job.expect && <p class="muted">Done when it {gistOf(job.expect)}.</p>}
       <p class="muted">
         {job.workflow_id ? "A saved workflow" : agentName(job.agent_id)}
         {job.cluster_id && `, in ${clusterName(job.cluster_id)}`}, for up to {caps.join(" and ")} a

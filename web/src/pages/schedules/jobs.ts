@@ -2,6 +2,7 @@
 import { api, path, type Outcome } from "../../core/api";
 import { CHANGED } from "../../core/engine";
 import { toast } from "../../ui/toast";
+import type { Expect } from "../expect/expect";
 
 export interface Delivery {
   by: "email" | "discord" | "file";
@@ -41,6 +42,7 @@ export interface Job extends Outlook, Outcome {
   budget_usd: number;
   budget_tokens: number | null;
   budget_secs: number | null;
+  expect: Expect | null;
   overlap: string;
   missed: string;
   max_failures: number;

@@ -1,4 +1,5 @@
 import { useRef } from "preact/hooks";
+import { api, path as route } from "../../core/api";
 import { clusters } from "../../core/engine";
 import { useResource } from "../../core/resource";
 import { go, href, type Place } from "../../core/tabs";
@@ -89,8 +90,15 @@ function Workspace({ cluster, place }: { cluster: Cluster; place: Place }) {
 }
 
 export default function Workspaces({ place }: PageProps) {
-  const all = clusters.data.value ?? [];
+  const listed = clusters.data.value ?? [];
   const [id] = place.parts;
+  // The copies that cases and evals work with are in no list.
+  const isCopy = id?.startsWith("copy-") && !listed.some((one) => one.id === id);
+  const copy = useResource(
+    async () => (isCopy ? [await api.get<Cluster>(route`/clusters/${id!}`)] : []),
+    [id, isCopy],
+  );
+  const all = [...listed, ...(copy.data.value ?? [])];
   const cluster = id ? all.find((one) => one.id === id) : all[0];
 
   return (
@@ -112,7 +120,7 @@ export default function Workspaces({ place }: PageProps) {
           </select>
         )}
       </PageHead>
-      <Await from={clusters}>
+      <Await from={isCopy && !copy.error.value ? copy : clusters}>
         {() =>
           cluster ? (
             <Workspace cluster={cluster} place={place} />
