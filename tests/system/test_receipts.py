@@ -375,3 +375,17 @@ def test_an_old_journal_and_a_cut_off_command_say_what_is_missing(desk):
     desk.engine.post(f"/v1/missions/{desk.id}/cancel")
     cut = desk.receipt()
     assert (cut["commands"][0]["outcome"], "cut off" in cut["gaps"][0]) == ("unknown", True)
+
+
+def test_a_fork_may_rest_on_what_it_inherited(desk):
+    (desk.folder / "a.md").write_text("Frogs sing.")
+    both = calls(
+        call("read_file", filename="a.md"), call("write_file", filename="b.md", content="B")
+    )
+    desk.run(both, say('I saved b.md. "Frogs sing" (a.md)'))
+    desk.id = desk.engine.post(f"/v1/missions/{desk.id}/fork", {"turn": 2})["mission_id"]
+    cost = desk.engine.wait(desk.id, ["completed"])["cost_usd"]
+    receipt = desk.receipt()
+    assert (receipt["flags"], standing(receipt)) == ([], [("verified", ("a.md", "line 1"))])
+    assert [file["inherited"] for file in receipt["files"]] == [True, True]
+    assert (receipt["cost_usd"], receipt["model_calls"], receipt["tool_calls"]) == (cost, 1, 0)
