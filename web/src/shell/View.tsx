@@ -23,7 +23,10 @@ export function View({ address }: { address: string }) {
   const place = useMemo(() => placeOf(address), [address]);
   const row = pageNamed(place.page);
   const code = useMemo(() => row && new Resource(() => row.load()), [row]);
-  const [fault, recover] = useErrorBoundary(reportError) as [Error | undefined, () => void];
+  const [fault, recover] = useErrorBoundary((error) => reportError(error)) as [
+    Error | undefined,
+    () => void,
+  ];
 
   useEffect(() => code?.watch(), [code]);
   if (!code)
