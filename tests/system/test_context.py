@@ -141,6 +141,7 @@ def test_the_cache_serves_repeats_and_is_never_stale(shared):
     def look(cluster="cached"):
         mission = shared.complete(AGENT, cluster_id=cluster)
         results = shared.journal(mission["id"], "tool_result")
+        assert all(entry["files"] for entry in results if entry.get("cached"))
         return mission["result"], [entry["name"] for entry in results if entry.get("cached")]
 
     def cached():
