@@ -182,7 +182,7 @@ static bool create(struct request *req)
 {
     const char *hash = task_hash(req, strf("fork of %s", request_param(req, "id")));
     const char *id = NULL;
-    struct fork_cut cut;
+    struct fork_cut cut = {0};
 
     if (!task_find_repeat(req, hash, &id))
         return false;
@@ -199,7 +199,7 @@ static bool create(struct request *req)
 
 static bool preview(struct request *req)
 {
-    struct fork_cut cut;
+    struct fork_cut cut = {0};
 
     if (!find_cut(req, req->query, &cut))
         return false;

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "lib/expect.h"
+#include "lib/handled.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "lib/tools.h"
+#include "sql/store/receipts.h"
 #include "sql/store/runs.h"
 
 #define IS(kind) " record GLOB '{\"kind\":\"" kind "\"*' "
@@ -429,16 +431,14 @@ json_t *fork_cut_later_files(struct db *db, const struct fork_cut *cut)
 {
     json_t *paths = json_object();
 
-    /* clang-format off */
-    EACH (change, db_rows(db,
-                          "SELECT run, seq, f.value ->> 'path' AS path FROM journal,"
-                          " json_each(record, '$.files') f WHERE mission = ? AND" IS("tool_result")
-                          " AND f.value ->> 'action' <> 'read' AND f.value ->> 'vault' IS NULL"
-                          " ORDER BY journal.id",
-                          cut->mission))
-        if (json_str(change, "path") &&
-            !fork_cut_keeps(cut, json_int(change, "run"), json_int(change, "seq")))
-            PUT(paths, json_str(change, "path"), json_get(change, "path"));
-    /* clang-format on */
+    EACH (file, json_get(receipt_of(db, cut->mission, 0), "files")) {
+        const char *path = json_str(file, "path");
+
+        if (path && !text_is(json_str(file, "action"), FILE_READ) && !json_bool(file, "vault") &&
+            !fork_cut_keeps(
+                cut, json_int(file, "run_id"),
+                db_int(db, "SELECT seq FROM journal WHERE id = ?", json_int(file, "entry"))))
+            PUT(paths, path, path);
+    }
     return json_values(paths);
 }

@@ -1,5 +1,6 @@
 """Forks: what they inherit, what they pay for, and what they never do again."""
 
+import base64
 import json
 import random
 import re
@@ -8,7 +9,11 @@ from collections import Counter
 import pytest
 
 from tests.harness import Gate, call, calls, http_error, say, steps, team, wait_until
+from tests.harness.site import Site
 
+from .test_protocols import PNG
+
+SETTINGS = {"FETCH_ALLOW": "127.0.0.1"}
 FILES = ["read_file", "write_file", "delete_file"]
 BROKEN = http_error(400, "Scripted refusal")
 
@@ -380,6 +385,57 @@ def test_no_approval_is_inherited(shared):
     assert (shared.workspace() / "doomed.txt").exists()
     third = start_fork(shared, second, turn=1)["mission_id"]
     assert pending(shared)[0]["mission_id"] == third
+
+
+def test_a_call_that_was_cut_off_is_not_repeated_unasked(shared):
+    shared.create_agent("coder", model_id="scripted", skills=["execute_shell"])
+    shared.provider.script = steps(call("execute_shell", command="echo >> ran.txt; sleep 600"))
+    mission_id = shared.send("coder")
+    shared.post(f"/v1/oversight/{pending(shared)[0]['id']}/decide", {"decision": "approved"})
+    wait_until((shared.workspace() / "ran.txt").exists, "the command")
+    shared.post(f"/v1/missions/{mission_id}/cancel")
+    take_files(shared, "ran.txt")
+
+    second = start_fork(shared, {"id": mission_id})["mission_id"]
+
+    (question,) = pending(shared)
+    assert question["type"] == "unknown_outcome"
+    shared.post(f"/v1/oversight/{question['id']}/decide", {"decision": "skip"})
+    assert "may or may not have run" in shared.wait(second)["result"]
+    assert not take_files(shared, "ran.txt")
+
+
+def test_a_fork_of_an_exposed_mission_is_exposed_even_before_the_reading(shared):
+    shared.put("/v1/oversight/security/policies", {"tool_name": "fetch_url", "mode": "allow"})
+    shared.create_agent("surfer", model_id="scripted", skills=["fetch_url", "remember"])
+    with Site() as site:
+        site.serve("/", "<p>Prices rose.</p>")
+        shared.provider.script = steps(call("fetch_url", url=site.url))
+        first = shared.complete("surfer")
+    shared.provider.script = steps(call("remember", text="They rose."))
+
+    assert "marked as untrusted" in fork(shared, first, turn=1)["result"]
+    shared.request("DELETE", "/v1/agents/surfer")
+
+
+def test_a_fork_deep_in_a_steps_helpers_climbs_to_the_later_steps(shared):
+    def script(word):
+        helper = steps(write("s-helper.txt"), say(f"<helper {word}>"))
+        asks = steps(call("spawn_subagent", role="Counter", message="Count."))
+        return crew(word, helper, a=asks)
+
+    shared.provider.script = script("old")
+    image = {"data": base64.b64encode(PNG).decode()}
+    first = shared.complete("lead", steps=[step("a"), step("b", "a")], images=[image])
+    take_files(shared, "s-*")
+    shared.provider.script = script("new")
+
+    fork(shared, first, run_id=run_of(first, "Counter")["id"])
+
+    assert asked(shared) == [("Counter", 2), ("lead", 2), ("lead", 1), ("lead", 2)]
+    later = shared.provider.requests[2]
+    assert "<helper new>" in later.task and later.images == [("image/png", PNG)]
+    assert take_files(shared, "s-*") == ["s-b.txt"]
 
 
 def test_a_fork_has_no_tool_or_key_that_its_agent_has_lost(shared):

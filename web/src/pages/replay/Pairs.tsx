@@ -52,7 +52,7 @@ function PairTurns({ missions, pair }: { missions: Missions; pair: Pair }) {
     <>
       {skipped.value > 0 && (
         <div class="row">
-          <span class="muted">They have the same first {plural(skipped.value, "turn")}.</span>
+          <span class="muted">They begin with {plural(skipped.value, "turn")} alike.</span>
           <Button kind="quiet" onClick={() => (skipped.value = 0)}>
             Show from the start
           </Button>
