@@ -1,5 +1,7 @@
 """Stepping through a mission, forking it, comparing the two, and rolling an agent back."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.harness import call, say, steps, team
@@ -35,9 +37,13 @@ def test_a_mission_is_replayed_forked_and_compared(open_page, shared):
     expect(main.get_by_text("1 of 5")).to_be_visible()
     page.keyboard.press("End")
     expect(main.get_by_text("The total is 410.")).to_be_visible()
+    press(main, "Play")
+    expect(main.get_by_text(re.compile("[2-4] of 5"))).to_be_visible()
+    press(main, "Pause")
     page.keyboard.press("Home")
+    expect(main.get_by_text("1 of 5")).to_be_visible()
     press(main, "Next")
-    expect(main.get_by_text("First a look.")).to_be_visible()
+    expect(main.get_by_text("2 of 5")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(main.get_by_text("content: Total: 410")).to_be_visible()
     check_accessibility(page)

@@ -28,9 +28,11 @@ function Stepper({ at, total, onStep }: StepperProps) {
   const shown = useContext(Shown);
 
   useEffect(() => {
-    if (at >= total) playing.value = false;
     if (!playing.value || !shown) return;
-    const timer = setTimeout(() => onStep(at + 1), PLAY_MS);
+    const timer = setTimeout(() => {
+      onStep(at + 1);
+      playing.value = at + 1 < total;
+    }, PLAY_MS);
     return () => clearTimeout(timer);
   }, [playing.value, shown, at, total]);
 
