@@ -197,6 +197,8 @@ static int evaluate(const struct args *args)
     const json_t *report = client_post(
         &(struct client){client.url, client.token, COPYING_MS},
         strf("/v1/suites/%s/evals", text_url_encode(args->words[0], "")), settings, NULL, &err);
+    EACH (warning, json_get(report, "warnings"))
+        note("tadpole: warning: %s", term_line(json_string_value(warning)));
     if (report && !detach)
         report = await(args, &client, report, &err);
     return report ? report_on(args, report, least) : command_failed(&err, EXIT_REFUSED);
@@ -215,7 +217,7 @@ const struct command command_eval = {
               {"width", "N", "Attempts at once; otherwise 4."},
               {"budget", "USD", "The most that each attempt may cost."},
               {"allow", "TOOL", "May be called without asking. May be repeated.", .repeats = true},
-              {"min-pass", "PERCENT", "The share that must pass; otherwise 100."},
+              {"min-pass", "N", "The percentage that must pass; otherwise 100."},
               {"json", NULL, "Print the report as JSON."}, {"quiet", NULL, "Show no progress."},
               {"detach", NULL, "Print the eval's id and do not wait."}),
     .notes =

@@ -136,7 +136,7 @@ static int run(const struct args *args)
     struct client client;
     struct error err;
 
-    if ((verb && !fits) || text_is(suite, ""))
+    if ((verb ? !fits : text_is(suite, "add")) || text_is(suite, ""))
         return command_misused(args->command,
                                "Write add SUITE MISSION, remove SUITE CASE or delete SUITE.");
     if (!client_find(args, &client, &err))

@@ -53,7 +53,11 @@ static bool check_model(struct request *req, const json_t *one, const json_t *pr
         json_array_get(json_get(profile, "slots"), (size_t)json_int(profile, "first_slot") - 1);
     struct error why;
     const json_t *route = route_resolve_in(req->db, json_str(one, "cluster_id"), slot, &why);
+    const char *unpriced = strf("The price of %s is not known, so its calls will show no cost.",
+                                text_or(json_str(route, "model"), ""));
 
+    if (route && !json_get(route, "price") && !json_holds(req->warnings, unpriced))
+        request_warn(req, "%s", unpriced);
     if (route && !(json_get(route, "notice") && names_a_model(req->body)))
         return true;
     return fail(&req->err, ERR_INVALID, "\"%s\" cannot be run on that model. %s",
@@ -128,7 +132,9 @@ static bool store(struct request *req)
     eval_start(req->db, order);
     evals_prune(req->db, json_str(order, "suite"), EVALS_KEPT, json_get(order, "dropped"));
     reply_header(req, "Location", resource_path(EVALS_PATH, id));
-    return reply_json(req, eval_report(req->db, id));
+
+    json_t *report = eval_report(req->db, id);
+    return report && reply_json(req, json_merge(report, OBJECT(KV("warnings", req->warnings))));
 }
 
 static bool create(struct request *req)
@@ -227,6 +233,7 @@ static const struct field report_fields[] = {
     {"attempts", FIELD_OBJECTS, .fields = attempt_fields, .required = true},
     {"previous", FIELD_OBJECT, "The suite's latest completed eval before it.",
      .fields = eval_summary_fields, .nullable = true},
+    WARNINGS_FIELD,
     {NULL},
 };
 

@@ -10,13 +10,15 @@
 
 #define MOST_FAULTS 8
 #define MOST_FORMS_TOLD 4
-#define MOST_SHOWN 200
+#define MOST_EXPLAINED 200 /* forms, in all */
+#define MOST_SHOWN ((size_t)200)
 #define PATIENCE_MS (5 * SECOND)
 
 /* Giving up is kept apart from the faults, or a "not" would turn it into a pass. */
 struct effort {
     const json_t *root;
     int64_t until;
+    int explained;
     bool gave_up;
 };
 
@@ -178,7 +180,7 @@ static void check_forms(struct walk *walk, const json_t *forms, bool only_one, c
 
     json_t *reasons = json_array();
     EACH (form, walk->faults && walk->count < walk->most ? forms : NULL)
-        if (form_index < MOST_FORMS_TOLD)
+        if (form_index < MOST_FORMS_TOLD && walk->effort->explained++ < MOST_EXPLAINED)
             (void)try_form(walk, form, value, spot, reasons);
     schema_fault(walk, spot,
                  strf("fits none of its forms. Either: %s",

@@ -64,8 +64,8 @@ json_t *case_from_mission(struct db *db, int64_t mission)
     const json_t *task = OBJECT(
         KV("message", json_get(details, "task")),
         KV("options", only(json_get(details, "options"),
-                           CHOICES("expect", "structured_output", "batch", "safe_mode", "skill",
-                                   "mode", "max_replans", "workflow", "primary_goal",
+                           CHOICES("expect", "structured_output", "batch", "safe_mode", "cite",
+                                   "skill", "mode", "max_replans", "workflow", "primary_goal",
                                    "recent_findings", "department", "context_files"))),
         KV("limits", only(old, CHOICES("budget_usd", "budget_tokens", "budget_secs"))),
         KV("plan", given_plan(db, mission, json_str(old, "agent_id"))),

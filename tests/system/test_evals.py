@@ -176,7 +176,12 @@ def test_the_original_clusters_budget_and_privacy_bind(office):
     office.put(cluster, {"budget_usd": None})
     office.provider.reset()
     reply = office.http.post(f"{SUITE}/evals", json={"provider": "far", "model_id": "small"})
+    assert office.provider.requests == []
+    office.put(cluster, {"private": False})
+    unpriced = office.post(f"{SUITE}/evals", {"provider": "far", "model_id": "unheard-of"})
+    ended(office, unpriced)
     office.request("DELETE", "/v1/infra/providers/far")
+    assert "price of unheard-of is not known" in unpriced["warnings"][0]
     assert reply.status_code == 422 and "rivacy" in reply.json()["detail"]
 
 

@@ -243,6 +243,31 @@ def test_a_plans_result_is_handed_back_and_a_retry_keeps_the_evidence(office):
     assert outcomes(office, second) == ["handed_back", "passed"]
 
 
+def test_a_procedure_is_held_to_its_missions_expectation(office):
+    (office.data / "workflows").mkdir(exist_ok=True)
+    (office.data / "workflows/close.md").write_text("## Step 1\nCount.\n## Step 2\nReport.\n")
+    office.provider.script = lambda request: say("[3]" if request.hand_backs else "Three.")
+
+    mission = office.complete("clerk", workflow="close", structured_output=True)
+
+    assert (mission["result"], len(office.provider.requests)) == ("[3]", 3)
+
+
+def test_a_fork_inherits_the_expectation_the_hand_back_and_the_files(office):
+    office.provider.script = steps(write("forked.md"), say("no"), say("no"))
+    wanted = {"files": ["forked.md"], "contains": ["yes"], "retries": 1}
+    first = office.finish("clerk", expect=wanted)
+    office.provider.reset()
+    office.provider.script = say("yes")
+
+    fork = office.post(f"/v1/missions/{first['id']}/fork", {"turn": 3, "instruction": "Agree."})
+
+    mission = office.wait(fork["mission_id"], ["completed"])
+    (request,) = office.provider.requests
+    assert (first["status"], outcomes(office, mission)) == ("failed", ["handed_back", "passed"])
+    assert request.hand_backs[0].endswith("Agree.")
+
+
 def test_a_batch_expects_it_of_each_file(office):
     names = ["in/a b.txt", "in/$(exit 1).txt", "in/idle.txt"]
     (office.workspace() / "in").mkdir()

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import { api } from "../../core/api";
+import { api, type Outcome } from "../../core/api";
 import { agents } from "../../core/engine";
 import { plural } from "../../core/format";
 import { useRegistry } from "../../core/registry";
@@ -7,6 +7,7 @@ import { go } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
+import { toast } from "../../ui/toast";
 import { ApprovedTools } from "../schedules/ApprovedTools";
 import { addressOf, suitePath, type Report, type Suite } from "./evals";
 
@@ -24,7 +25,7 @@ export function RunEval({ suite, onClose }: { suite: Suite; onClose: () => void 
   async function run(values: Values) {
     const model = values.text("model_id");
     const homes = known.filter(({ name }) => name === model);
-    const report = await api.post<Report>(`${suitePath(suite.id)}/evals`, {
+    const report = await api.post<Report & Outcome>(`${suitePath(suite.id)}/evals`, {
       provider: provider.value || (homes.length === 1 ? homes[0]!.provider_id : undefined),
       model_id: model || undefined,
       system_prompt: values.text("system_prompt") || undefined,
@@ -34,6 +35,7 @@ export function RunEval({ suite, onClose }: { suite: Suite; onClose: () => void 
       budget_usd: values.number("budget_usd"),
       standing_approvals: values.list("standing_approvals"),
     });
+    report.warnings?.forEach((warning) => toast(warning, "warn"));
     onClose();
     go(addressOf(suite.id, report.id));
   }
