@@ -105,11 +105,15 @@ bool command_parse(const struct command *command, char **argv, struct args *args
 void command_help(const struct command *command)
 {
     const struct flag *flag = NULL;
+    int64_t width = 14;
 
     say("Usage: tadpole %s%s [FLAGS]\n\n%s\n", command->name,
         command->words ? strf(" %s", command->words) : "", command->summary);
     for (size_t i = 0; (flag = flag_at(command, i)); i++)
-        say("  --%-14s %s", strf("%s %s", flag->name, text_or(flag->value, "")), flag->doc);
+        width = max64(width, (int64_t)(strlen(flag->name) + 1 + strlen(text_or(flag->value, ""))));
+    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+        say("  --%-*s %s", (int)width, strf("%s %s", flag->name, text_or(flag->value, "")),
+            flag->doc);
     if (command->notes)
         say("\n%s", command->notes);
 }
