@@ -9,6 +9,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/conversations.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/evals.h"
 #include "sql/store/exposure.h"
 #include "sql/store/fork_copy.h"
 
@@ -54,7 +55,8 @@ static int64_t add_mission(struct db *db, const struct new_fork *fork, const cha
         "INSERT INTO missions (id, account, trace_id, idempotency_key, request_hash, created_at,"
         " budget_secs, name, options, agent_id, cluster_id, cluster_account, follows, conversation,"
         " mode) SELECT ?, ?, ?, ?, ?, ?, ?, coalesce(?, name),"
-        " json_remove(options, '$.analysis', '$.job_id', '$.retry_of', '$." DEBRIEF_OPTION "'),"
+        " json_remove(options, '$.analysis', '$.job_id', '$.retry_of', '$." DEBRIEF_OPTION "',"
+        "  '$." EVAL_OPTION "'),"
         " agent_id, cluster_id, cluster_account, follows, conversation, mode"
         " FROM missions WHERE number = ?",
         id, account, fork->trace_id, fork->idempotency_key, fork->request_hash, clock_now(),

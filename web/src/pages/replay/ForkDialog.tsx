@@ -45,7 +45,7 @@ function Outlook({ preview }: { preview: Preview }) {
     <>
       <p role="status">
         {inherited_turns
-          ? `It inherits ${plural(inherited_turns, "turn")}, which cost ${money(inherited_cost_usd)}. Nothing in them is paid for or done again.`
+          ? `It inherits ${plural(inherited_turns, "turn")}, which cost ${money(inherited_cost_usd)}. None of that is paid for or done again.`
           : "It inherits no turns, and starts from the task."}
       </p>
       {later_files.length > 0 && (

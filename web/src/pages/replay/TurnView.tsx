@@ -56,7 +56,7 @@ export function TurnView({ turn, children }: { turn: Turn; children?: ComponentC
           {turn.step_label ?? turn.agent_name}, turn {turn.turn}
         </h3>
         {turn.inherited && <Badge title="The earlier mission's work">Inherited</Badge>}
-        <small class="muted grow">
+        <small class="muted replay-figures">
           {turn.model}
           {usage && ` · ${count(usage.input)} in, ${count(usage.output)} out`} ·{" "}
           {money(turn.cost_usd)}
