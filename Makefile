@@ -63,6 +63,7 @@ install: all ## Install under DESTDIR and PREFIX
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tadpole"
 	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
 	cp -R $(SHARED) "$(DESTDIR)$(PREFIX)/share/tadpole"
+	cp scripts/verify-evidence.py "$(DESTDIR)$(PREFIX)/share/tadpole"
 	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole/web"
 	cp -R web/dist "$(DESTDIR)$(PREFIX)/share/tadpole/web"
 	chmod -R u=rwX,go=rX "$(DESTDIR)$(PREFIX)/share/tadpole"

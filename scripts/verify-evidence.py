@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Check an evidence pack without Tadpole OS. It follows docs/evidence.md and shares no code with the engine.
+"""Check an evidence pack without Tadpole OS.
+
+It follows docs/evidence.md, and shares no code with the engine.
 
 pip install cryptography
 python3 verify-evidence.py evidence-ID.tar PUBLIC_KEY_AS_HEX
@@ -36,16 +38,28 @@ def sha(data: bytes) -> str:
 
 def unpack(archive: bytes) -> Files:
     with tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as tar:
-        return {m.name.partition("/")[2]: archive[m.offset_data : m.offset_data + m.size] for m in tar}
+        return {
+            m.name.partition("/")[2]: archive[m.offset_data : m.offset_data + m.size] for m in tar
+        }
 
 
 def check_files(files: Files, manifest: Object) -> list[str]:
-    need((manifest["format"], manifest["version"]) == ("tadpole-evidence", 1), "not a pack of version 1")
-    names = [member["name"] for member in manifest["members"]] + ["manifest.json", "proof.txt", "head.json"]
+    need(
+        (manifest["format"], manifest["version"]) == ("tadpole-evidence", 1),
+        "not a pack of version 1",
+    )
+    names = [member["name"] for member in manifest["members"]] + [
+        "manifest.json",
+        "proof.txt",
+        "head.json",
+    ]
     need(sorted(names) == sorted(files) and set(names) >= FIXED, "the files are not those listed")
     for member in manifest["members"]:
         name, data = member["name"], files[member["name"]]
-        need(re.fullmatch(f"{PART}(/{PART})*", name) and len(name) <= 100, f"{name!r} is not a fit name")
+        need(
+            re.fullmatch(f"{PART}(/{PART})*", name) and len(name) <= 100,
+            f"{name!r} is not a fit name",
+        )
         need((len(data), sha(data)) == (member["bytes"], member["sha256"]), f"{name} was changed")
     return names
 
@@ -55,7 +69,13 @@ def build_archive(files: Files, names: list[str], manifest: Object) -> bytes:
     for name in names:
         data, header = files[name], bytearray(512)
         fields = {0: name, 100: "0000644", 108: "0000000", 116: "0000000", 124: f"{len(data):011o}"}
-        fields |= {136: f"{manifest['made_at'] // 1000:011o}", 148: " " * 8, 156: "0", 257: "ustar", 263: "00"}
+        fields |= {
+            136: f"{manifest['made_at'] // 1000:011o}",
+            148: " " * 8,
+            156: "0",
+            257: "ustar",
+            263: "00",
+        }
         for offset, text in (fields | {345: "evidence-" + manifest["mission"]["id"]}).items():
             header[offset : offset + len(text)] = text.encode()
         header[148:155] = b"%06o\0" % sum(header)
@@ -74,7 +94,9 @@ def check_head(text: str, key: str) -> tuple[int, str]:
     size, root, at, _, signature = head.groups()
     signed = f"tadpole-audit-head\n{size}\n{root}\n{at}\n".encode()
     try:
-        Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)).verify(bytes.fromhex(signature), signed)
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(key)).verify(
+            bytes.fromhex(signature), signed
+        )
     except InvalidSignature:
         raise ValueError("the head's signature is wrong") from None
     return int(size), root
@@ -96,14 +118,20 @@ def check_entries(journal: list[Object], audit: list[Object], mission: Object) -
             known[number], before = line["leaf"], number
             if entries is audit:
                 content = line["content"]
-                need(json.loads(content).get("mission_id") == mission["id"], f"entry {number} is another mission's")
+                need(
+                    json.loads(content).get("mission_id") == mission["id"],
+                    f"entry {number} is another mission's",
+                )
             else:
                 need(row > 0, f"entry {number} is not of the journal")
                 if line.get("record") is None:
-                    may = kind == "tool" or (kind == "run" and subject in ("started", "hook_result"))
+                    may = kind == "tool" or (
+                        kind == "run" and subject in ("started", "hook_result")
+                    )
                     need(may, f"entry {number} may not be withheld")
                     continue
-                content = f"{mission['number']}/{line['run']}/{line['seq']}/{line['at']}\n{line['record']}"
+                place = f"{mission['number']}/{line['run']}/{line['seq']}/{line['at']}"
+                content = f"{place}\n{line['record']}"
             need(sha(content.encode()) == content_hash, f"entry {number} was changed")
     return known
 
@@ -114,7 +142,9 @@ def check_proof(files: Files, known: dict[int, str], mission: str, size: int, ro
     seal, time, *rest = text.split()
     need(max(known, default=0) < int(seal) <= size, "the seal is out of place")
     content = f'{{"mission_id":"{mission}","manifest_sha256":"{sha(files["manifest.json"])}"}}'
-    known = known | {int(seal): f'[{seal},{time},"evidence","engine","{mission}",0,"{sha(content.encode())}"]'}
+    known = known | {
+        int(seal): f'[{seal},{time},"evidence","engine","{mission}",0,"{sha(content.encode())}"]'
+    }
     hashes = iter(rest)
 
     def node(after: int, last: int, inside: list[int]) -> str:
@@ -128,21 +158,35 @@ def check_proof(files: Files, known: dict[int, str], mission: str, size: int, ro
         need(left and right, "the proof is too short")
         return sha(b"\1" + bytes.fromhex(left + right))
 
-    need(node(0, size, list(known)) == root and next(hashes, None) is None, "the proof does not give the signed root")
+    need(
+        node(0, size, list(known)) == root and next(hashes, None) is None,
+        "the proof does not give the signed root",
+    )
 
 
 def check_story(files: Files, manifest: Object, journal: list[Object]) -> None:
     runs: dict[int, list[Object]] = {}
     for run in manifest["runs"]:
-        fits = run["id"] > next(reversed(runs)) and run.get("parent") in runs if runs else not run.get("parent")
+        fits = (
+            run["id"] > next(reversed(runs)) and run.get("parent") in runs
+            if runs
+            else not run.get("parent")
+        )
         need(fits, f"run {run['id']} is out of place")
         runs[run["id"]] = []
     written: dict[str, str | None] = {}
     for line in journal:
         record = json.loads(line.get("record") or "{}")
-        need(line["run"] in runs and line["seq"] == len(runs[line["run"]]), "a record is out of place")
+        need(
+            line["run"] in runs and line["seq"] == len(runs[line["run"]]),
+            "a record is out of place",
+        )
         runs[line["run"]].append(record)
-        if record.get("kind") in ("child_started", "step") and record.get("run") and not record.get("inherited"):
+        if (
+            record.get("kind") in ("child_started", "step")
+            and record.get("run")
+            and not record.get("inherited")
+        ):
             need(record["run"] in runs, f"run {record['run']} is left out")
         for file in (record.get("files") or []) if record.get("kind") == "tool_result" else []:
             if file["action"] == "written" and not file.get("vault"):
@@ -151,13 +195,26 @@ def check_story(files: Files, manifest: Object, journal: list[Object]) -> None:
                 written.pop(file["path"], None)
     for run in manifest["runs"]:
         ends = [record.get("kind") == "finished" for record in runs[run["id"]]]
-        need(len(ends) == run["records"] and sum(ends) == 1 and ends[-1], f"run {run['id']} is not whole")
+        need(
+            len(ends) == run["records"] and sum(ends) == 1 and ends[-1],
+            f"run {run['id']} is not whole",
+        )
     end = runs[manifest["runs"][0]["id"]][-1]
-    need((end["text_hash"], end["status"]) == (sha(files["result.txt"]), manifest["mission"]["status"]), "wrong result")
+    need(
+        (end["text_hash"], end["status"])
+        == (sha(files["result.txt"]), manifest["mission"]["status"]),
+        "wrong result",
+    )
     listed = manifest["deliverables"]
-    need(written == {d["path"]: d.get("sha256") for d in listed if d.get("recorded")}, "wrong deliverables")
+    need(
+        written == {d["path"]: d.get("sha256") for d in listed if d.get("recorded")},
+        "wrong deliverables",
+    )
     hashes = {member["name"]: member["sha256"] for member in manifest["members"]}
-    need(all(hashes[d["member"]] == d["sha256"] for d in listed if d.get("member")), "a deliverable was changed")
+    need(
+        all(hashes[d["member"]] == d["sha256"] for d in listed if d.get("member")),
+        "a deliverable was changed",
+    )
 
 
 def problem(pack: bytes | Files, key: str) -> str | None:
@@ -166,7 +223,10 @@ def problem(pack: bytes | Files, key: str) -> str | None:
         files = unpack(pack) if isinstance(pack, bytes) else pack
         manifest = json.loads(files["manifest.json"])
         names = check_files(files, manifest)
-        need(pack is files or pack == build_archive(files, names, manifest), "the archive was changed")
+        need(
+            pack is files or pack == build_archive(files, names, manifest),
+            "the archive was changed",
+        )
         size, root = check_head(files["head.json"].decode(), key.lower())
         journal = lines(files["journal.jsonl"])
         known = check_entries(journal, lines(files["audit.jsonl"]), manifest["mission"])
@@ -182,7 +242,11 @@ def problem(pack: bytes | Files, key: str) -> str | None:
 def read(path: Path) -> bytes | Files:
     if not path.is_dir():
         return path.read_bytes()
-    found = [file for file in path.rglob("*") if file.name != ".DS_Store" and (file.is_symlink() or not file.is_dir())]
+    found = [
+        file
+        for file in path.rglob("*")
+        if file.name != ".DS_Store" and (file.is_symlink() or not file.is_dir())
+    ]
     if any(file.is_symlink() or not file.is_file() for file in found):
         raise OSError("the folder holds something that is not a plain file")
     return {file.relative_to(path).as_posix(): file.read_bytes() for file in found}

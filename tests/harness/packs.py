@@ -1,9 +1,21 @@
-"""Downloads evidence packs, and has `tadpole verify` check them."""
+"""Downloads evidence packs, and has both verifiers check them."""
 
+import functools
 import io
 import json
+import runpy
 import tarfile
 import uuid
+
+from .engine import ROOT
+
+SCRIPT = ROOT / "scripts/verify-evidence.py"
+
+
+@functools.cache
+def independent():
+    """The functions of the verifier that shares no code with the engine."""
+    return runpy.run_path(str(SCRIPT))
 
 
 class Pack:
@@ -39,11 +51,19 @@ class Pack:
         assert self.engine.run("tar", "-xf", self.path, "-C", folder).stderr == ""
         return folder / f"evidence-{self.manifest['mission']['id']}"
 
+    def key(self):
+        return self.engine.get("/v1/oversight/security/public-key")["public_key"]
+
     def verify(self, path=None):
-        """The command's report. It gets the public key, and no data folder or engine."""
-        key = self.engine.get("/v1/oversight/security/public-key")["public_key"]
+        """The command's report. It gets the public key, and no data folder or engine.
+
+        The independent verifier must agree with it.
+        """
+        key = self.key()
         words = ["verify", path or self.path, "--public-key", key, "--json"]
         done = self.engine.cli(*words, env={"TADPOLE_DATA": "/nowhere", "PORT": "none"})
         report = json.loads(done.stdout)
         assert done.returncode == (report["status"] != "VERIFIED")
+        problem = independent()["problem"](independent()["read"](path or self.path), key)
+        assert (problem is None) == (report["status"] == "VERIFIED"), (problem, report)
         return report

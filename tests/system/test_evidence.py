@@ -7,8 +7,10 @@ import contextlib
 import fcntl
 import hashlib
 import json
+import random
 import re
 import sqlite3
+import sys
 import tarfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.harness import Gate, call, calls, http_error, say, steps, team, wait_until
-from tests.harness.packs import Pack
+from tests.harness.packs import SCRIPT, Pack, independent
 
 SETTINGS = {"TADPOLE_WORKERS": 1}
 SECURITY = "/v1/oversight/security"
@@ -121,6 +123,27 @@ def test_a_changed_byte_in_any_file_fails(pack):
     for at in (0, *places, len(pack.data) - 1):
         changed.write_bytes(pack.data[:at] + bytes([pack.data[at] ^ 1]) + pack.data[at + 1 :])
         assert pack.verify(changed)["status"] == "FAILED", at
+
+
+def test_the_independent_verifier_takes_a_good_pack_and_no_changed_one(shared, pack):
+    key, problem, chance = pack.key(), independent()["problem"], random.Random(10)
+    with tarfile.open(pack.path) as tar:
+        spans = {one.name: range(one.offset_data, one.offset_data + one.size) for one in tar}
+    # No hash covers the last two files, so each of their bytes is tried.
+    *hashed, proof, head = spans.values()
+    places = [at for span in hashed for at in (span[0], chance.choice(span), span[-1])]
+    places += [*proof, *head, *chance.sample(range(len(pack.data)), 100), *range(0, 512, 8)]
+
+    for at in places:
+        changed = bytearray(pack.data)
+        changed[at] ^= 1 << chance.randrange(8)
+        assert problem(bytes(changed), key), at
+    assert problem(pack.data + bytes(512), key) and problem(pack.data[:-512], key)
+
+    good = shared.run(sys.executable, SCRIPT, pack.path, key)
+    stranger = shared.run(sys.executable, SCRIPT, pack.path, "1" * 64)
+    assert (good.returncode, good.stdout) == (0, "VERIFIED\n")
+    assert (stranger.returncode, stranger.stdout[:7]) == (1, "FAILED:")
 
 
 def test_the_unpacked_folder_verifies_until_it_is_touched(shared, pack):
