@@ -1,6 +1,7 @@
 """archive_to_vault, notify_discord, send_email, and the channels that notify people."""
 
 import base64
+import hashlib
 import hmac
 import json
 import sqlite3
@@ -165,6 +166,16 @@ def test_mail_keeps_its_text_and_files_and_refusals_are_named(town):
     assert files == {"report.md": "# Résumé\n", "Bild ü.png": picture}
     assert got.raw.isascii() and max(map(len, got.raw.splitlines())) <= 78
     assert town.server.logins[-1] == "encrypted"
+
+    receipt = town.get(f"/v1/missions/{town.get('/v1/missions')['data'][0]['id']}/receipt")
+    sent = {"out/report.md": "# Résumé\n".encode(), "Bild ü.png": picture}
+    assert [
+        (one["path"], one["action"], one["sha256"], one["bytes"])
+        for one in receipt["files"]
+        if one["tool"] == "send_email"
+    ] == [
+        (path, "read", hashlib.sha256(data).hexdigest(), len(data)) for path, data in sent.items()
+    ]
 
     (town.workspace() / "huge").write_bytes(bytes(10 * 2**20 + 1))
     town.server.refusals.append(f"554 5.7.1 Spam from {MailServer.PASSWORD}".encode())
