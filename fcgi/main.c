@@ -1,6 +1,7 @@
 /* main.c - tadpole-fcgi: a few threads that each accept a request from nginx, answer it from the
  * store, and accept the next. None ever waits on a model or the network. */
 #include <fcgiapp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -17,8 +18,11 @@
 #include "lib/log.h"
 #include "lib/server.h"
 #include "lib/settings.h"
+#include "lib/snapshot.h"
+#include "sql/store/scratch.h"
 
 #define ACCEPT_PAUSE_US 100000
+#define LARGE_REQUEST_BYTES (2 * MIB)
 
 struct thread {
     pthread_t id;
@@ -43,6 +47,15 @@ static void serve_one(struct thread *thread)
         req.afterwards();
 }
 
+/* Each thread has a heap of its own, which free() shrinks only from the end. One block that lives
+ * on there, such as a page of SQLite's cache, would keep all that the thread's largest request
+ * used. */
+static void give_memory_back(void)
+{
+    if (arena_take_freed() >= LARGE_REQUEST_BYTES)
+        (void)malloc_trim(0);
+}
+
 static void *serve(void *context)
 {
     struct thread *thread = context;
@@ -51,6 +64,7 @@ static void *serve(void *context)
         int status = FCGX_Accept_r(&thread->fcgx);
         if (status == 0) {
             serve_one(thread);
+            give_memory_back();
         } else if (stopping) {
             return NULL;
         } else {
@@ -68,6 +82,16 @@ static void give_up(const char *reason)
     server_give_up(&err);
 }
 
+/* Only this program makes copies of workspaces, so before it serves, none is half made. */
+static json_t *stray_copies(void)
+{
+    struct db *db = stores_borrow();
+    json_t *strays = scratch_strays(db, snapshot_folders());
+
+    stores_give_back(db);
+    return strays;
+}
+
 /* The socket comes last, since the supervisor takes it to mean that the server is ready. */
 static int start(struct thread *threads)
 {
@@ -80,11 +104,15 @@ static int start(struct thread *threads)
     if (!stores_open(&err))
         server_give_up(&err);
 
+    SCOPE;
+    const json_t *strays = stray_copies();
     int listener = server_listen(LAYOUT_FCGI_SOCKET, true);
     for (size_t i = 0; i < FCGI_THREADS; i++)
         if (FCGX_InitRequest(&threads[i].fcgx, listener, 0) != 0 ||
             pthread_create(&threads[i].id, NULL, serve, &threads[i]) != 0)
             give_up("Cannot start a thread. Check the limit on processes (ulimit -u).");
+    EACH (id, strays)
+        snapshot_discard(json_string_value(id));
     return listener;
 }
 
@@ -117,6 +145,10 @@ int main(int argc, char **argv)
     /* jansson would otherwise seed its hash on first use, from whichever threads came first. */
     json_object_seed(0);
     hardware_start();
+
+    /* Left alone, these rise with the largest block freed, until 64 MiB may stay on each heap. */
+    (void)mallopt(M_MMAP_THRESHOLD, MIB);
+    (void)mallopt(M_TRIM_THRESHOLD, MIB);
 
     int listener = start(threads);
     (void)sigwait(&stop_signals, &received);

@@ -23,6 +23,7 @@ struct arena_block {
 };
 
 static _Thread_local struct arena *innermost;
+static _Thread_local size_t freed;
 
 /* Scopes open and close all the time, so each thread keeps the last block of each usual size. */
 static _Thread_local struct arena_block *spare[SIZES];
@@ -84,11 +85,21 @@ void arena_free(struct arena *arena)
         struct arena_block **kept = spare_of_size(block->size);
 
         arena->blocks = block->next;
-        if (kept && !*kept)
+        if (kept && !*kept) {
             *kept = block;
-        else
+        } else {
+            freed += block->size;
             free(block);
+        }
     }
+}
+
+size_t arena_take_freed(void)
+{
+    size_t bytes = freed;
+
+    freed = 0;
+    return bytes;
 }
 
 void scope_enter(struct arena *arena)

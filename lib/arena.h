@@ -26,6 +26,9 @@ char *arena_strdup(struct arena *arena, const char *text);
 /* Frees everything. The arena is empty and usable afterwards. */
 void arena_free(struct arena *arena);
 
+/* How many bytes this thread's arenas have freed since it last asked. */
+size_t arena_take_freed(void);
+
 /* Makes an arena the innermost scope, and undoes that. Leaving frees nothing. */
 void scope_enter(struct arena *arena);
 void scope_leave(struct arena *arena);

@@ -1,5 +1,6 @@
 #include "lib/snapshot.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
@@ -157,6 +158,22 @@ bool snapshots_sync(struct error *err)
     if (folder >= 0)
         (void)close(folder);
     return ok;
+}
+
+json_t *snapshot_folders(void)
+{
+    json_t *names = json_object();
+
+    for (const char *const *top = CHOICES(LAYOUT_WORKSPACES, LAYOUT_VERSIONS); *top; top++) {
+        DIR *folder = opendir(*top);
+
+        for (const struct dirent *entry; folder && (entry = readdir(folder));)
+            if (field_is_id(entry->d_name))
+                PUT(names, entry->d_name, entry->d_name);
+        if (folder)
+            (void)closedir(folder);
+    }
+    return json_values(names);
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,

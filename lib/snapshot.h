@@ -24,6 +24,9 @@ MUST_USE bool snapshot_copy(const json_t *snapshot, const char *to, struct error
 /* Waits until all such copies are on disk. */
 MUST_USE bool snapshots_sync(struct error *err);
 
+/* The names of all workspaces that have a folder, of files or of versions. */
+json_t *snapshot_folders(void);
+
 /* Deletes a workspace and its versions, as far as it can. */
 void snapshot_discard(const char *cluster);
 

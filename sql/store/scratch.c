@@ -1,14 +1,17 @@
 #include "sql/store/scratch.h"
 
+#include <string.h>
+
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 
 #define PREFIX "copy-"
+#define ID_BYTES 8
 
 const char *scratch_new_id(void)
 {
-    return strf(PREFIX "%s", secret_random_hex(8));
+    return strf(PREFIX "%s", secret_random_hex(ID_BYTES));
 }
 
 void scratch_add(struct db *db, const char *id, const char *like, const char *name)
@@ -46,4 +49,24 @@ void scratch_drop(struct db *db, const json_t *ids, json_t *dropped)
                         "  WHERE outcome IS NULL) RETURNING id",
                         ids))
         PUSH(dropped, id);
+}
+
+json_t *scratch_strays(struct db *db, const json_t *folders)
+{
+    json_t *ours = json_array();
+    struct error ignored;
+
+    EACH (folder, folders) {
+        const char *name = json_string_value(folder);
+        const char *hex = text_starts(name, PREFIX) ? name + strlen(PREFIX) : "";
+
+        if (strlen(hex) == (size_t)2 * ID_BYTES && !hex[strspn(hex, "0123456789abcdef")])
+            PUSH(ours, folder);
+    }
+    if (json_array_size(ours) == 0)
+        return NULL;
+
+    json_t *strays = db_column(
+        db, "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM clusters)", ours);
+    return db_check(db, &ignored) ? strays : NULL;
 }

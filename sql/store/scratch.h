@@ -25,4 +25,8 @@ const char *scratch_origin(struct db *db, const char *cluster_id);
  * for the caller to discard, once that has been committed. */
 void scratch_drop(struct db *db, const json_t *ids, json_t *dropped);
 
+/* Those of these folders that were made for a copy which is not stored: a crash left them. If the
+ * store cannot be read, none. */
+json_t *scratch_strays(struct db *db, const json_t *folders);
+
 #endif

@@ -204,6 +204,22 @@ def peak_memory(pid):
     return int(re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1]) * 1024
 
 
+def test_the_memory_of_a_large_request_is_given_back(new_engine):
+    engine = new_engine(programs=RELEASE_BIN).start()
+    fcgi = engine.pids()["fcgi"]
+    plan = [{"id": f"s{n}", "task": "Go.", "depends_on": ["s0"][:n]} for n in range(5000)]
+
+    def held():
+        status = Path(f"/proc/{fcgi}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+) kB", status)[1]) * 1024
+
+    for _ in range(3):
+        engine.post("/v1/plans/check", {"steps": plan})
+
+    assert peak_memory(fcgi) > 24 * MIB
+    wait_until(lambda: held() < 8 * MIB, "the memory to be given back")
+
+
 def test_a_reader_that_stops_is_cut_off_and_the_others_go_on(new_engine):
     # A sanitizer holds on to freed memory.
     engine = new_engine({"ASAN_OPTIONS": "quarantine_size_mb=1"}, programs=RELEASE_BIN).start()
