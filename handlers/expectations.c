@@ -58,8 +58,7 @@ bool expectation_vet(struct request *req, const json_t *holder, const char *poin
 
     if (!expect)
         return true;
-    if (!files && !json_array_size(json_get(expect, "contains")) && !schema && !command &&
-        !json_bool(holder, "structured_output"))
+    if (!expect_can_fail(expect) && !json_bool(holder, "structured_output"))
         return fail_field(&req->err, at,
                           "\"%s\" expects nothing. Give files, contains, a schema or a command.",
                           at + 1);
@@ -122,7 +121,8 @@ static const struct field result_fields[] = {
     {"run_id", FIELD_INT, .required = true},
     {"step", FIELD_TEXT, "The title or id of that run's step.", .nullable = true},
     {"try", FIELD_INT, "From 1, in each run.", .required = true},
-    {"outcome", FIELD_LINE, .choices = CHOICES(CHECK_PASSED, CHECK_HANDED_BACK, CHECK_FAILED),
+    {"outcome", FIELD_LINE,
+     .choices = CHOICES(CHECK_PASSED, CHECK_HANDED_BACK, CHECK_WARNED, CHECK_FAILED),
      .required = true},
     {"checks", FIELD_OBJECTS, .fields = check_fields, .required = true},
     {"text", FIELD_TEXT, "What was handed back to the agent."},

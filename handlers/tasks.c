@@ -72,7 +72,7 @@ static const struct field task_fields[] = {
     {"user_id", FIELD_LINE},
     {"analysis", FIELD_BOOL, "Agent 99 debriefs the mission, out of what is left of its budget."},
     EXPECT_FIELD("What done means. In a batch, for each file."),
-    {"structured_output", FIELD_BOOL, "Expects a JSON object or array, unless there is a schema."},
+    {"structured_output", FIELD_BOOL, "Asks for a JSON object or array, and warns if none comes."},
     RATE_FIELDS,
     {NULL},
 };

@@ -103,8 +103,22 @@ static bool take_turn(struct db *db, const struct run *run, const struct choice 
     return false;
 }
 
+/* A run that already has an answer that will do gives that. Returns whether it goes on. */
+static bool deny(struct db *db, const struct run *run, const json_t *intent, const char *outcome,
+                 const char *why)
+{
+    json_t *otherwise = json_get(intent, "otherwise");
+    bool goes_on = otherwise && record_kind(otherwise) == RECORD_CHECK_RESULT;
+
+    if (goes_on)
+        journal_append(db, run, otherwise);
+    else
+        run_end(db, run, outcome, why);
+    return goes_on;
+}
+
 static bool admit(struct db *db, const struct run *run, const json_t *intent,
-                  const struct choice *choice, struct call_size size)
+                  const struct choice *choice, struct call_size size, const json_t **route)
 {
     struct error err;
     int64_t output = 0;
@@ -117,12 +131,14 @@ static bool admit(struct db *db, const struct run *run, const json_t *intent,
 
     enum hold_verdict verdict = budget_hold(db, run, size, &output, &err);
     if (verdict == HOLD_REFUSED)
-        run_end(db, run, OUTCOME_BUDGET, err.detail);
-    else if (verdict == HOLD_WAITS)
+        return deny(db, run, intent, OUTCOME_BUDGET, err.detail);
+    if (verdict == HOLD_WAITS) {
         lease_park(db, run->id, "budget", 0);
-    else
-        store(db, run, choice, call_record(intent, choice, size.input_bound, output));
-    return verdict == HOLD_GRANTED;
+        return false;
+    }
+    *route = choice->route;
+    store(db, run, choice, call_record(intent, choice, size.input_bound, output));
+    return true;
 }
 
 bool model_call_decide(struct db *db, const struct run *run, const json_t *intent,
@@ -135,10 +151,8 @@ bool model_call_decide(struct db *db, const struct run *run, const json_t *inten
         lease_park(db, run->id, "retry", run->not_before);
         return false;
     }
-    if (!choice_make(db, run, intent, &choice, &why)) {
-        run_end(db, run, OUTCOME_FAILED, why);
-        return false;
-    }
+    if (!choice_make(db, run, intent, &choice, &why))
+        return deny(db, run, intent, OUTCOME_FAILED, why);
     slot_note_call(db, run->id, choice.slot, choice.route);
 
     struct call_size size = choice.size;
@@ -147,6 +161,5 @@ bool model_call_decide(struct db *db, const struct run *run, const json_t *inten
         store(db, run, &choice, too_long);
         return true;
     }
-    *route = choice.route;
-    return admit(db, run, intent, &choice, size);
+    return admit(db, run, intent, &choice, size, route);
 }

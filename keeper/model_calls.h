@@ -8,7 +8,9 @@
  *    input_bound, images,                    the most tokens that any model can count, images apart
  *    known: {slot, input_bound, images},     the same for the slot that last counted this prompt,
  *                                            with only the images added since
- *    estimate, fitted?}                      the likely tokens; the room that it was made to fit
+ *    estimate, fitted?,                      the likely tokens; the room that it was made to fit
+ *    otherwise?}                             a check_result to store, if no model or no budget is
+ *                                            left, in place of ending the run
  *
  * The call is stored once it has a model, fits that model, has its place under the rate limits and
  * is held against every budget. */

@@ -29,7 +29,15 @@ const json_t *expect_of_task(const json_t *task)
 
     if (!json_bool(task, "structured_output") || json_get(expect, "schema"))
         return expect;
-    return json_merge(json_read("{\"schema\":{\"type\":[\"object\",\"array\"]}}"), expect);
+    return json_merge(json_read("{\"schema\":{\"type\":[\"object\",\"array\"]},\"lenient\":true}"),
+                      expect);
+}
+
+bool expect_can_fail(const json_t *expect)
+{
+    return json_array_size(json_get(expect, "files")) > 0 ||
+           json_array_size(json_get(expect, "contains")) > 0 || json_get(expect, "command") ||
+           (json_get(expect, "schema") && !json_bool(expect, "lenient"));
 }
 
 json_t *expect_for_file(const json_t *expect, const char *file)

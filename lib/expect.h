@@ -1,9 +1,10 @@
 /* expect.h - an expectation says what done means for a run. Pure, and all results are in scope.
  *
- *   {files?, contains?, schema?, command?, retries?, file?}
+ *   {files?, contains?, schema?, command?, retries?, file?, lenient?}
  *
- * All but the last are as expect_fields describes them. `file` is the one that a batch's step is
- * for. The worker's checking.h says how a run is held to it. */
+ * All but the last two are as expect_fields describes them. `file` is the one that a batch's step
+ * is for. With `lenient` the schema is only asked for: missing it fails no run. The worker's
+ * checking.h says how a run is held to it. */
 #ifndef TP_EXPECT_H
 #define TP_EXPECT_H
 
@@ -16,6 +17,7 @@
 /* What a check came to. */
 #define CHECK_PASSED "passed"
 #define CHECK_HANDED_BACK "handed_back"
+#define CHECK_WARNED "warned"
 #define CHECK_FAILED "failed"
 
 extern const struct field expect_fields[];
@@ -30,6 +32,9 @@ extern const char *const expect_no_others[];
 
 /* Of a task, or a mission's options: its `expect`, with what `structured_output` adds; or NULL. */
 const json_t *expect_of_task(const json_t *task);
+
+/* Whether it has anything that could fail a run. */
+bool expect_can_fail(const json_t *expect);
 
 /* A batch's expectation, for one of its files. */
 json_t *expect_for_file(const json_t *expect, const char *file);

@@ -48,6 +48,8 @@ static json_t *check_line(const json_t *entry)
     if (text_is(outcome, CHECK_HANDED_BACK))
         return line(entry, "warning",
                     strf("Its work was handed back. %s", expect_faults(json_get(entry, "checks"))));
+    if (text_is(outcome, CHECK_WARNED))
+        return line(entry, "warning", "Its answer is not JSON, and was taken as it is.");
     return text_is(outcome, CHECK_PASSED) ? line(entry, "info", "Its work passed its checks.")
                                           : NULL;
 }

@@ -10,14 +10,24 @@
 #define UNSAID "Your answer lacks something that it should say. Check your facts."
 #define MOST_REASON_BYTES 1500
 
+/* Prose that may be the result is not cut down to its code block, unless that is the JSON. */
+static const char *json_part(const json_t *expect, const char *text)
+{
+    const char *part = expect_json_in(text);
+    const json_t *value = json_loads(part, JSON_REJECT_DUPLICATES, NULL);
+
+    return value || !json_bool(expect, "lenient") ? part : text;
+}
+
 const char *checking_answer(const struct run_state *state)
 {
     const char *text = state->last->text;
+    const json_t *expect = json_read(state->check.expect);
 
     if (state->last->cut_off)
         return strf("%s\n\n[The answer was cut off at the limit of %" PRId64 " tokens.]", text,
                     state->max_output);
-    return json_get(json_read(state->check.expect), "schema") ? expect_json_in(text) : text;
+    return json_get(expect, "schema") ? json_part(expect, text) : text;
 }
 
 json_t *checking_intent(const struct run_state *state)
@@ -39,6 +49,18 @@ static json_t *faults_to_tell(const json_t *checks)
             PUSH(faults, fault);
     }
     return faults;
+}
+
+static bool misses_only_a_lenient_schema(const struct run_state *state, const json_t *checks)
+{
+    bool missed = false;
+
+    EACH (check, checks) {
+        if (!json_bool(check, "passed") && !text_is(json_str(check, "type"), "schema"))
+            return false;
+        missed = missed || !json_bool(check, "passed");
+    }
+    return missed && json_bool(json_read(state->check.expect), "lenient");
 }
 
 /* NULL if the agent may try again. */
@@ -72,6 +94,8 @@ json_t *checking_record(const struct run_state *state, const json_t *found)
 
     const char *why = why_it_ends(state, found);
     const char *reason = checks ? expect_faults(checks) : json_str(found, "text");
+    if (why && misses_only_a_lenient_schema(state, checks))
+        return json_merge(record, OBJECT(KV("outcome", CHECK_WARNED)));
     PUT(record, "outcome", why ? CHECK_FAILED : CHECK_HANDED_BACK);
     if (why)
         PUT(record, "error", strf("%s %s", why, text_clip(reason, MOST_REASON_BYTES)));
@@ -80,6 +104,11 @@ json_t *checking_record(const struct run_state *state, const json_t *found)
             strf(HAND_BACK "\n- %s\n\nPut that right, and then give your whole answer again.",
                  json_join(faults, "\n- ")));
     return record;
+}
+
+json_t *checking_otherwise(const struct run_state *state)
+{
+    return state->last && state->last->misshapen ? json_read(state->check.otherwise) : NULL;
 }
 
 void checking_apply(struct run_state *state, const json_t *record)
@@ -91,7 +120,16 @@ void checking_apply(struct run_state *state, const json_t *record)
         return;
     state->check.running = record_kind(record) == RECORD_CHECK_START;
     state->check.launched = false;
-    turn->passed = text_is(outcome, CHECK_PASSED);
+    turn->passed = text_is(outcome, CHECK_PASSED) || text_is(outcome, CHECK_WARNED);
+    turn->misshapen = misses_only_a_lenient_schema(state, json_get(record, "checks"));
+    if (turn->passed)
+        turn->hand_back = NULL;
+    else if (turn->misshapen)
+        state->check.otherwise = arena_strdup(
+            &state->arena, json_text(record_new(RECORD_CHECK_RESULT,
+                                                OBJECT(KV("try", json_get(record, "try")),
+                                                       KV("outcome", CHECK_WARNED),
+                                                       KV("checks", json_get(record, "checks"))))));
     if (json_get(record, "warrant"))
         state->check.warrant = arena_strdup(&state->arena, json_text(json_get(record, "warrant")));
     if (text_is(outcome, CHECK_FAILED))

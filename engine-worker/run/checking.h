@@ -8,7 +8,11 @@
  *
  * A check changes nothing, so an interrupted one is simply made again. Its record is
  * {try, outcome, checks: [{type, subject, passed, detail?}], text?, error?}, where a type is file,
- * contains, schema or command. */
+ * contains, schema or command.
+ *
+ * An answer that misses only a lenient schema is handed back too, but never fails. When there are
+ * no more tries the outcome is `warned`, and it is the result, as it was written. The keeper stores
+ * the same outcome if it can grant no model call for the next try. */
 #ifndef TP_CHECKING_H
 #define TP_CHECKING_H
 
@@ -22,6 +26,10 @@ json_t *checking_intent(const struct run_state *state);
 
 /* The check_result for what an act found: {checks, refused?}, or {text} if it could not look. */
 json_t *checking_record(const struct run_state *state, const json_t *found);
+
+/* The check_result to store if the next model call cannot be made; NULL if the run must then end.
+ */
+json_t *checking_otherwise(const struct run_state *state);
 
 /* Takes a check_start or a check_result. */
 void checking_apply(struct run_state *state, const json_t *record);

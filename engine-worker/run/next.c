@@ -207,6 +207,8 @@ static json_t *next_intent(const struct run_state *state)
     run_declare_size(state, intent);
     if (compact_room(state))
         PUT(intent, "fitted", state->room);
+    if (checking_otherwise(state))
+        PUT(intent, "otherwise", checking_otherwise(state));
     return intent;
 }
 

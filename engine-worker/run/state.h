@@ -87,6 +87,7 @@ struct turn {
     const char *instruction; /* the operator's, after its results; or NULL. See forked.h */
     const char *hand_back;   /* why its answer was not taken; or NULL. See checking.h */
     bool passed;             /* its answer has been checked, and was taken */
+    bool misshapen;          /* it missed a lenient schema */
     struct turn *next;
 };
 
@@ -110,6 +111,7 @@ struct count {
 /* See checking.h. */
 struct check {
     const char *expect, *warrant; /* JSON, or NULL */
+    const char *otherwise;        /* JSON: the check_result that would take the latest answer */
     int64_t hand_backs;
     bool running;  /* it is recorded and has no result */
     bool launched; /* the driver's own note that it has acted on that */

@@ -58,6 +58,8 @@ static struct words words_for(const json_t *record)
     case RECORD_CHECK_RESULT:
         if (text_is(json_str(record, "outcome"), CHECK_PASSED))
             return (struct words){"Its answer passed its checks"};
+        if (text_is(json_str(record, "outcome"), CHECK_WARNED))
+            return (struct words){"Its answer is not JSON, and was taken as it is", NULL, true};
         return (struct words){text ? "Its answer was handed back" : "Its answer failed its checks",
                               text_or(text, json_str(record, "error")), true};
     case RECORD_COMPACTED:

@@ -52,7 +52,8 @@ static const char *verdict(const char *word)
 {
     static const char *const good[] = {"completed", "succeeded", "approved",
                                        "answered",  "passed",    "verified"};
-    static const char *const doubtful[] = {"unknown", "cancelled", "handed_back", "retry", "skip"};
+    static const char *const doubtful[] = {"unknown", "cancelled", "handed_back",
+                                           "warned",  "retry",     "skip"};
     const char *tone = "bad";
     char *spaced = strf("%s", html_text(word));
 

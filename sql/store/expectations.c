@@ -111,3 +111,15 @@ int64_t checks_count(struct db *db, int64_t mission)
 {
     return db_int(db, "SELECT count(*) FROM journal WHERE mission = ? AND" IS_CHECK, mission);
 }
+
+json_t *checks_warned(struct db *db, int64_t mission)
+{
+    if (!db_int(db, "SELECT options ->> 'structured_output' FROM missions WHERE number = ?",
+                mission))
+        return NULL;
+    return db_rows(db,
+                   "SELECT run AS run_id, agent_id FROM journal j CROSS JOIN runs r ON r.id = run"
+                   " WHERE j.mission = ? AND" IS_CHECK
+                   " AND record ->> 'outcome' = ? ORDER BY j.id",
+                   mission, CHECK_WARNED);
+}

@@ -29,4 +29,7 @@ const char *expectation_shell_obstacle(struct db *db);
 json_t *checks_of_mission(struct db *db, int64_t mission, int64_t offset, int64_t most);
 int64_t checks_count(struct db *db, int64_t mission);
 
+/* [{run_id, agent_id}]: the runs whose answers were taken with a warning. */
+json_t *checks_warned(struct db *db, int64_t mission);
+
 #endif

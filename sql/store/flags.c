@@ -10,6 +10,7 @@
 #include "lib/tools.h"
 #include "sql/store/call_records.h"
 #include "sql/store/citations.h"
+#include "sql/store/expectations.h"
 #include "sql/store/receipts.h"
 #include "sql/store/saved_files.h"
 
@@ -179,6 +180,28 @@ static void check_citations(struct scrutiny *scrutiny)
     scrutiny->citations = kept;
 }
 
+/* One flag stands for all the files of a batch. `runs` may be NULL, for all. */
+static void check_form(struct scrutiny *scrutiny, const json_t *runs)
+{
+    json_t *warned = json_array(), *among = json_object();
+
+    EACH (id, runs)
+        PUT(among, json_text(id), id);
+    EACH (run, checks_warned(scrutiny->db, scrutiny->mission))
+        if (!runs || json_get(among, json_text(json_get(run, "run_id"))))
+            PUSH(warned, run);
+
+    size_t count = json_array_size(warned);
+    if (count > 0)
+        PUSH(scrutiny->flags,
+             json_merge(
+                 OBJECT(KV("kind", "not_json"),
+                        KV("text", strf("A JSON object or array was asked for, but %s not one.",
+                                        count > 1 ? strf("each of %zu results is", count)
+                                                  : "the result is"))),
+                 author_of(json_array_get(warned, 0))));
+}
+
 static struct scrutiny scrutiny_of(struct db *db, int64_t mission)
 {
     return (struct scrutiny){db, mission, .flags = json_array(), .citations = json_array()};
@@ -188,8 +211,10 @@ json_t *receipt_checked(struct db *db, int64_t mission, int64_t run)
 {
     struct scrutiny scrutiny = scrutiny_of(db, mission);
     json_t *receipt = receipt_of(db, mission, run);
+    const json_t *runs = receipt_runs(db, mission, run);
 
-    EACH (id, receipt_runs(db, mission, run)) {
+    check_form(&scrutiny, runs);
+    EACH (id, runs) {
         read_result(&scrutiny, json_integer_value(id));
         EACH (file, id_index == 0 ? receipt_deliverables(receipt) : NULL)
             read_deliverable(&scrutiny, file);
@@ -206,6 +231,7 @@ json_t *flags_of_result(struct db *db, int64_t mission)
 {
     struct scrutiny scrutiny = scrutiny_of(db, mission);
 
+    check_form(&scrutiny, NULL);
     read_result(&scrutiny, db_int(db, "SELECT root FROM missions WHERE number = ?", mission));
     check_citations(&scrutiny);
     return scrutiny.flags;

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.harness import Gate, call, say, steps, team, wait_until
+from tests.harness import Gate, call, http_error, say, steps, team, wait_until
 
 INVOICE = {
     "type": "object",
@@ -128,6 +128,65 @@ def test_a_model_without_native_tools_hears_a_hand_back_too(office):
     office.request("DELETE", "/v1/infra/models/plain")
     assert office.provider.requests[-1].schema and len(heard(office)) == 1
     assert json.loads(mission["result"]) == [12]
+
+
+PROSE = "Run this:\n```python\nprint(12)\n```\nIt prints twelve."
+
+
+@pytest.mark.parametrize(
+    ("replies", "fields", "hand_backs"),
+    [
+        ([say(PROSE)] * 3, {}, 2),
+        ([say(PROSE)], {"expect": {"contains": ["twelve"], "retries": 0}}, 0),
+        ([say(PROSE), http_error(400)], {}, 1),
+        ([say(PROSE + " Yes." * 2000)], {"budget_tokens": 12_000}, 1),
+    ],
+    ids=["tries", "none", "model", "budget"],
+)
+def test_structured_output_that_stays_prose_completes_with_a_warning(
+    office, replies, fields, hand_backs
+):
+    office.provider.script = steps(*replies)
+
+    mission = office.complete("clerk", structured_output=True, **fields)
+
+    assert (mission["result"], len(office.provider.requests)) == (replies[0].text, len(replies))
+    assert outcomes(office, mission) == ["handed_back"] * hand_backs + ["warned"]
+    assert [flag["kind"] for flag in mission["flags"]] == ["not_json"]
+    assert office.get(f"/v1/missions/{mission['id']}/receipt")["flags"] == mission["flags"]
+
+
+def test_structured_output_excuses_nothing_else(office):
+    office.provider.script = say(PROSE)
+
+    for wanted in ({"files": ["absent.md"]}, {"schema": INVOICE}):
+        mission = office.finish("clerk", structured_output=True, expect={**wanted, "retries": 0})
+        assert (mission["status"], mission["flags"]) == ("failed", [])
+
+
+def test_no_model_can_give_a_command(office):
+    office.create_agent("planner", skills=["plan", "spawn_subagent"])
+    step, wanted = {"id": "a", "task": "A."}, {"command": "true"}
+    office.provider.script = steps(
+        call("plan", goal="Go.", steps=[{**step, "expect": wanted}]),
+        call("plan", goal="Go.", steps=[{**step, "expectations": wanted}]),
+        call("plan", goal="Go.", steps=[step], expect=wanted),
+        call("spawn_subagent", agent_id="junior", message="A.", expect=wanted),
+        say("Refused."),
+    )
+
+    mission = office.complete("planner", review_plan=True)
+    arguments = {"agent_id": "clerk", "message": "Go.", "expect": wanted}
+    called = office.post(
+        "/v1/mcp",
+        {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        | {"params": {"name": "start_mission", "arguments": arguments}},
+    )["result"]
+
+    results = [entry["text"] for entry in office.journal(mission["id"], "tool_result")]
+    assert ['" is not known' in text for text in results] == [True] * 4, results
+    assert (len(mission["runs"]), checks(office, mission)) == (1, [])
+    assert called["isError"] and '"expect" is not known' in called["content"][0]["text"]
 
 
 def test_the_words_that_a_result_must_hold_are_kept_from_the_agent(office):

@@ -14,6 +14,7 @@ const MOST_SHOWN = 10;
 const OUTCOMES = {
   passed: ["good", "Passed"],
   handed_back: ["warn", "Handed back"],
+  warned: ["warn", "Taken as it is"],
   failed: ["bad", "Failed"],
 } as const;
 

@@ -21,7 +21,7 @@ export interface Verdict {
 export interface CheckResult {
   kind: "check_result";
   try: number;
-  outcome: "passed" | "handed_back" | "failed";
+  outcome: "passed" | "handed_back" | "warned" | "failed";
   checks: Verdict[];
   error?: string;
 }

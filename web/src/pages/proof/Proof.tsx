@@ -21,8 +21,10 @@ interface Props {
 const MOST_FLAGS = 5;
 
 /** A quote's flag is shown as its citation. */
-function Unsaved({ flags }: Pick<Receipt, "flags">) {
-  const lines = flags.flatMap(({ kind, text }) => (kind === "unsaved_file" ? [<p>{text}</p>] : []));
+function Flags({ flags }: Pick<Receipt, "flags">) {
+  const lines = flags.flatMap(({ kind, text }) =>
+    kind === "unverified_quote" ? [] : [<p>{text}</p>],
+  );
   const rest = lines.slice(MOST_FLAGS);
 
   if (lines.length === 0) return null;
@@ -43,7 +45,7 @@ function Fetched({ mission, runId }: Props) {
     <Await from={resource}>
       {(receipt) => (
         <>
-          <Unsaved flags={receipt.flags} />
+          <Flags flags={receipt.flags} />
           <Citations all={receipt.citations} mission={mission} />
           <Fold summary={`Receipt: ${summaryOf(receipt)}`}>
             {() => <ReceiptLists receipt={receipt} mission={mission} />}

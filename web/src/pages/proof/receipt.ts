@@ -67,7 +67,7 @@ export interface Receipt {
   actions: Call[];
   approvals: Decision[];
   citations: Citation[];
-  flags: { kind: "unsaved_file" | "unverified_quote"; text: string }[];
+  flags: { kind: "unsaved_file" | "unverified_quote" | "not_json"; text: string }[];
   gaps: string[];
   cost_usd: number;
   tokens: number;
