@@ -8,6 +8,7 @@
 #include "sql/store/activity.h"
 #include "sql/store/leases.h"
 #include "sql/store/rates.h"
+#include "sql/store/scratch.h"
 
 /* A reply cut shorter than this is not worth paying for. */
 #define OUTPUT_FLOOR 256
@@ -49,11 +50,12 @@ static struct capped capped_above(struct db *db, const struct run *run)
     return capped;
 }
 
-static const char *owner_of(const struct run *run, const struct account *account)
+static const char *owner_of(struct db *db, const struct run *run, const struct account *account)
 {
     return account->id == run->mission_account ? "The mission"
-           : account->id == run->payer_account ? strf("Agent %s", run->payer_id)
-                                               : strf("Cluster %s", run->cluster_id);
+           : account->id == run->payer_account
+               ? strf("Agent %s", run->payer_id)
+               : strf("Cluster %s", scratch_origin(db, run->cluster_id));
 }
 
 static int64_t left(int64_t cap, int64_t spent)
@@ -62,8 +64,8 @@ static int64_t left(int64_t cap, int64_t spent)
 }
 
 /* Lowers *output until the call fits what this account has left, holds aside. */
-static bool fit_output(const struct run *run, const struct account *account, struct call_size call,
-                       int64_t *output, struct error *err)
+static bool fit_output(struct db *db, const struct run *run, const struct account *account,
+                       struct call_size call, int64_t *output, struct error *err)
 {
     struct price price = money_price(call.price);
     int64_t floor = min64(call.wanted_output, OUTPUT_FLOOR);
@@ -71,14 +73,14 @@ static bool fit_output(const struct run *run, const struct account *account, str
     int64_t tokens = left(account->token_cap, account->tokens_spent);
 
     if (account->cap != INT64_MAX && !call.price)
-        return fail(err, ERR_INVALID, "%s has a dollar budget", owner_of(run, account));
+        return fail(err, ERR_INVALID, "%s has a dollar budget", owner_of(db, run, account));
 
     *output = money_affordable(price, call.input_bound, *output + call.extra_output, money) -
               call.extra_output;
     if (*output < floor)
         return fail(err, ERR_BUDGET,
                     "%s has %s left of its %s budget, and the next model call needs up to %s.",
-                    owner_of(run, account), money_text(money), money_text(account->cap),
+                    owner_of(db, run, account), money_text(money), money_text(account->cap),
                     money_text(money_cost(price, call.input_bound, floor + call.extra_output)));
 
     *output = min64(*output, tokens - call.input_bound - call.extra_output);
@@ -86,7 +88,7 @@ static bool fit_output(const struct run *run, const struct account *account, str
         return fail(err, ERR_BUDGET,
                     "%s has %" PRId64 " left of its budget of %" PRId64
                     " tokens, and the next model call needs up to %" PRId64 ".",
-                    owner_of(run, account), tokens, account->token_cap,
+                    owner_of(db, run, account), tokens, account->token_cap,
                     call.input_bound + floor + call.extra_output);
     return true;
 }
@@ -120,7 +122,7 @@ static struct ruling judge(struct db *db, const struct run *run, struct call_siz
     int64_t output = call.wanted_output;
 
     for (const struct account *account = capped.accounts; account < end; account++)
-        if (!fit_output(run, account, call, &output, err))
+        if (!fit_output(db, run, account, call, &output, err))
             return (struct ruling){HOLD_REFUSED};
 
     int64_t most = output + call.extra_output;
@@ -161,7 +163,7 @@ const char *budget_dollar_cap(struct db *db, const struct run *run)
 
     for (size_t i = 0; i < capped.count; i++)
         if (capped.accounts[i].cap != INT64_MAX)
-            return owner_of(run, &capped.accounts[i]);
+            return owner_of(db, run, &capped.accounts[i]);
     return NULL;
 }
 

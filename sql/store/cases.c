@@ -50,15 +50,36 @@ static json_t *given_plan(struct db *db, int64_t mission, const char *own_agent)
         OBJECT(KV("steps", steps), KV("extra", only(json_get(plan, "extra"), CHOICES("columns")))));
 }
 
+/* A fork's task began with the first mission of its line, and all of them worked in one workspace.
+ */
+static json_t *work_behind(struct db *db, int64_t mission)
+{
+    const json_t *line =
+        db_rows(db,
+                "WITH RECURSIVE line (number) AS (SELECT ?"
+                " UNION SELECT source FROM line JOIN forks ON mission = number)"
+                " SELECT root, created_at FROM line JOIN missions USING (number) ORDER BY number",
+                mission);
+    json_t *written = json_array();
+
+    EACH (one, line) {
+        const struct run root = {json_int(one, "root")};
+
+        EACH (path, json_get(expectation_work(db, &root), "written"))
+            PUSH(written, path);
+    }
+    return OBJECT(KV("at", json_get(json_array_get(line, 0), "created_at")),
+                  KV("written", written));
+}
+
 json_t *case_from_mission(struct db *db, int64_t mission)
 {
     json_t *old = db_row(db,
-                         "SELECT name, m.agent_id, cluster_id, root, m.created_at AS at,"
+                         "SELECT name, m.agent_id, cluster_id, root,"
                          " budget_secs, cap AS \"budget_usd:usd\", token_cap AS budget_tokens"
                          " FROM missions m JOIN accounts a ON a.id = account WHERE number = ?",
                          mission);
-    const struct run root = {json_int(old, "root")};
-    const json_t *details = run_details(db, root.id);
+    const json_t *details = run_details(db, json_int(old, "root"));
     json_t *enclosed = json_merge(OBJECT(KV("history", conversation_before(db, mission))),
                                   json_get(details, "enclosed"));
     const json_t *task = OBJECT(
@@ -72,17 +93,16 @@ json_t *case_from_mission(struct db *db, int64_t mission)
         KV("enclosed", only(enclosed, CHOICES("history", "images", "instructions"))),
         KV("exposed", mission_is_exposed(db, mission)));
 
-    return json_merge(
-        only(old, CHOICES("name", "agent_id", "cluster_id", "at")),
-        OBJECT(KV("task", task), KV("written", json_get(expectation_work(db, &root), "written"))));
+    return json_merge(only(old, CHOICES("name", "agent_id", "cluster_id")),
+                      json_merge(OBJECT(KV("task", task)), work_behind(db, mission)));
 }
 
 bool case_expects_something(const json_t *task)
 {
     EACH (step, json_get(json_get(task, "plan"), "steps"))
-        if (json_get(step, "expect"))
+        if (expect_can_fail(json_get(step, "expect")))
             return true;
-    return expect_of_task(json_get(task, "options")) != NULL;
+    return expect_can_fail(expect_of_task(json_get(task, "options")));
 }
 
 static const char *first_words(const char *message)

@@ -89,6 +89,23 @@ def test_a_case_has_the_workspace_as_its_mission_found_it_and_each_attempt_a_cop
     assert not list(office.data.glob("*/copy-*")) and office.get("/v1/suites") == []
 
 
+def test_a_forks_case_has_none_of_the_earlier_missions_work(office):
+    office.http.put(f"/v1/clusters/{office.cluster}/files/ledger.csv", content="4200")
+    office.provider.script = steps(
+        call("write_file", filename="ledger.csv", content="spent"),
+        call("write_file", filename="answer.md", content="yes"),
+        say("yes"),
+    )
+    first = office.complete("clerk", cluster_id=office.cluster, expect=SAYS_YES)
+    office.provider.script = say("yes")
+    fork = office.post(f"/v1/missions/{first['id']}/fork", {"turn": 2})["mission_id"]
+    office.wait(fork, ["completed"])
+
+    for more in ({}, {"files": ["*"]}):
+        case = office.post(f"{SUITE}/cases", {"mission_id": fork, **more})
+        assert files_in(office, case["cluster_id"]) == {"ledger.csv": "4200"}
+
+
 def test_the_command_reports_another_model_beside_the_eval_before(office):
     def script(request):
         if request.model == "small" and "Hard" in request.task:
@@ -168,6 +185,7 @@ def test_the_original_clusters_budget_and_privacy_bind(office):
     office.put(cluster, {"budget_usd": 0, "private": True})
     (attempt,) = evaluate(office)["attempts"]
     assert attempt["status"] == "failed" and "budget" in attempt["error"]
+    assert attempt["error"].startswith(f"Cluster {office.cluster} has")
     for one in (attempt, report["attempts"][0]):
         assert office.get(f"/v1/clusters/{one['cluster_id']}")["private"]
 
@@ -247,3 +265,17 @@ def test_what_is_refused_leaves_nothing_behind(office):
     changed = office.put(f"{SUITE}/cases/{case['id']}", {"expect": {"files": ["a"]}, "name": "B"})
     assert office.get(SUITE) == {"id": "books", "cases": [changed], "evals": []}
     assert (changed["name"], changed["expect"]) == ("B", {"files": ["a"]})
+
+
+def test_copies_that_a_crash_left_are_deleted_and_no_others(office):
+    (office.workspace(office.cluster) / "a.txt").write_text("A.")
+    case = add(office)
+    stray, mine = office.workspace("copy-0123456789abcdef"), office.workspace("copy-of-mine")
+    (stray / "half").mkdir()
+    (stray / "half/a.txt").write_text("A")
+
+    office.kill("fcgi")
+
+    wait_until(lambda: not stray.exists(), "the stray copy to go")
+    assert mine.exists() and (office.workspace(case["cluster_id"]) / "a.txt").exists()
+    mine.rmdir()
