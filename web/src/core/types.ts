@@ -174,7 +174,8 @@ export interface Mission {
 
 export interface Approval {
   id: string;
-  type: "tool_call" | "unknown_outcome" | "question";
+  type: "tool_call" | "unknown_outcome" | "question" | "template_install";
+  /** An install has no mission, run or agent. */
   mission_id: string;
   cluster_id: string;
   run_id: number;

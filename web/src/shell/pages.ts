@@ -26,6 +26,7 @@ export const pages: PageRow[] = [
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
   { name: "skills", title: "Skills", icon: "zap", group: "Work", load: () => import("../pages/skills") },
   { name: "memory", title: "Memory", icon: "memory", group: "Work", load: () => import("../pages/memory") },
+  { name: "templates", title: "Template store", icon: "shop", group: "Work", load: () => import("../pages/templates") },
   { name: "oversight", title: "Oversight", icon: "stamp", group: "Control", load: () => import("../pages/oversight") },
   { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
   { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },

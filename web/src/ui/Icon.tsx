@@ -33,6 +33,7 @@ const paths = {
   send: "M12 19V5m-6 6 6-6 6 6",
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M15 4.5v5M9 14.5v5",
   shield: "M12 3 5 6v6c0 4 3 7.5 7 9 4-1.5 7-5 7-9V6z",
+  shop: "M3 10l2-6h14l2 6zM5 10v10h14V10M10 20v-5h4v5",
   stamp: "M4 4h16v16H4zm4 8 3 3 5-6",
   stop: "M6 6h12v12H6z",
   target: "M12 21a9 9 0 1 1 .1 0M12 16a4 4 0 1 1 .1 0",

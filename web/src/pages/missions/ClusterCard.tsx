@@ -6,8 +6,11 @@ import { href } from "../../core/tabs";
 import type { Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Icon } from "../../ui/Icon";
+import { lazy } from "../../ui/lazy";
 import { Badge, Card, Meter } from "../../ui/parts";
 import { ClusterForm } from "./ClusterForm";
+
+const Export = lazy(async () => (await import("../templates/Export")).Export);
 
 const PERIODS = { never: "", daily: " today", monthly: " this month" };
 
@@ -85,6 +88,7 @@ function Members({ cluster }: { cluster: Cluster }) {
 
 export function ClusterCard({ cluster }: { cluster: Cluster }) {
   const editing = useSignal(false);
+  const exporting = useSignal(false);
   const { id, name, budget_usd, cost_usd } = cluster;
 
   return (
@@ -99,6 +103,14 @@ export function ClusterCard({ cluster }: { cluster: Cluster }) {
               label={`Files of ${name}`}
               href={href("workspaces", id)}
             />
+            {cluster.members.length > 0 && (
+              <Button
+                kind="quiet"
+                icon="upload"
+                label={`Export ${name}`}
+                onClick={() => (exporting.value = true)}
+              />
+            )}
             <Button
               kind="quiet"
               icon="edit"
@@ -134,6 +146,7 @@ export function ClusterCard({ cluster }: { cluster: Cluster }) {
           <Members cluster={cluster} />
         </div>
       </Card>
+      {exporting.value && <Export clusterId={id} onClose={() => (exporting.value = false)} />}
       {editing.value && <ClusterForm cluster={cluster} onClose={() => (editing.value = false)} />}
     </div>
   );

@@ -1,7 +1,8 @@
-import { useSignal } from "@preact/signals";
+import { useSignal, type Signal } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { ApiError } from "../../core/api";
 import { agents, clusters } from "../../core/engine";
+import { useResource } from "../../core/resource";
 import { firstSlot, slotChoices } from "../../core/slots";
 import { go, href } from "../../core/tabs";
 import type { Agent, Cluster } from "../../core/types";
@@ -35,10 +36,23 @@ function secondsOf(values: Values): number | undefined {
   return Math.ceil(minutes * 60);
 }
 
+/** Fetched with the first word typed. It is only a hint, so its failure shows nothing. */
+function Suggested(props: {
+  goal: Signal<string>;
+  cluster: string | null;
+  onChoose: (cluster: string) => void;
+}) {
+  const Loaded = useResource(() => import("../templates/Suggestions")).data.value?.Suggestions;
+  return Loaded ? <Loaded {...props} /> : null;
+}
+
 function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups: Cluster[] }) {
   const start = useStart();
   const clusterId = useSignal(props.clusterId ?? "");
   const agentId = useSignal(props.agentId);
+  const goal = useSignal("");
+  const begun = useSignal(false);
+  const teamsChosen = useSignal(0);
   const pictures = useSignal<File[]>([]);
   const files = useSignal<File[]>([]);
   const cluster = groups.find(({ id }) => id === clusterId.value);
@@ -59,6 +73,12 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
 
   const slots = slotChoices(agent);
   const workspace = cluster?.id ?? agent.cluster_id;
+
+  function chooseTeam(id: string) {
+    clusterId.value = id;
+    agentId.value = null;
+    teamsChosen.value++; // the fields forget what was picked in them
+  }
 
   async function submit(values: Values) {
     const images = await encoded(pictures.value, values.text("message"));
@@ -93,12 +113,15 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
         type="lines"
         rows={5}
         placeholder="What should be done, and what should come of it?"
+        onInput={(text) => ([goal.value, begun.value] = [text, true])}
       />
+      {begun.value && <Suggested goal={goal} cluster={workspace} onChoose={chooseTeam} />}
       <AttachmentsField files={files} />
       <PicturesField files={pictures} />
       <Field name="name" label="Name" placeholder="Optional" />
       <div class="grid mission-pair">
         <Field
+          key={`cluster ${teamsChosen.value}`}
           name="cluster_id"
           label="Cluster"
           value={cluster?.id}
@@ -107,6 +130,7 @@ function Fields({ roster, groups, ...props }: Props & { roster: Agent[]; groups:
           hint="Its workspace holds the files."
         />
         <Field
+          key={`agent ${teamsChosen.value}`}
           name="agent_id"
           label="Agent"
           value={agent.id}

@@ -9,6 +9,8 @@ import type { Approval, Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
 import { Field, Form } from "../../ui/Form";
+import { lazy } from "../../ui/lazy";
+import type { Template } from "../templates/templates";
 import { Badge, Notice, Time, toneOf } from "../../ui/parts";
 import { decide, outcomeOf } from "./decide";
 import { Exact, spelled } from "../../ui/Exact";
@@ -16,6 +18,8 @@ import { INSTRUCTIONS, Preview } from "./Preview";
 import { Answers, Question } from "./Question";
 import { holdAll, useSteady } from "./steady";
 import "./oversight.css";
+
+const Contents = lazy(async () => (await import("../templates/Contents")).Contents);
 
 /** The answers that take a reason: a title, a button, and what follows. */
 const REFUSALS = {
@@ -39,6 +43,7 @@ function Actions({ approval }: { approval: Approval }) {
   const refusal = useSignal<Refusal | null>(null);
   const chosen = refusal.value;
   const unknown = approval.type === "unknown_outcome";
+  const install = approval.type === "template_install";
 
   const offer = (decision: Refusal) => (
     <Button
@@ -64,7 +69,7 @@ function Actions({ approval }: { approval: Approval }) {
   return (
     <>
       <div class="approval-foot approval-actions" ref={buttons}>
-        {!unknown && (
+        {!unknown && !install && (
           <span class="approval-standing">
             <Button disabled={disabled} onClick={allowForMission}>
               Allow for this mission
@@ -92,7 +97,7 @@ function Actions({ approval }: { approval: Approval }) {
               holdAll();
             }}
           >
-            <p>{REFUSALS[chosen][2]}</p>
+            <p>{install ? "Nothing is installed or changed." : REFUSALS[chosen][2]}</p>
             <Field name="reason" label="Reason" type="lines" rows={3} hint="Optional." />
           </Form>
         </Dialog>
@@ -121,6 +126,21 @@ interface Props {
   approval: Approval;
   /** Said in place of the buttons, by a card that only keeps its place in a list. */
   farewell?: string;
+}
+
+function Foot({ approval, farewell }: Props) {
+  if (farewell)
+    return (
+      <div class="approval-foot approval-farewell" role="status">
+        {farewell}
+      </div>
+    );
+  if (approval.decision) return <Verdict approval={approval} />;
+  return approval.type === "question" ? (
+    <Answers approval={approval} />
+  ) : (
+    <Actions approval={approval} />
+  );
 }
 
 function Request({ approval, farewell }: Props) {
@@ -165,20 +185,37 @@ function Request({ approval, farewell }: Props) {
           {question ? <Question approval={approval} /> : <Preview approval={approval} />}
         </Shown.Provider>
       </div>
-      {farewell ? (
-        <div class="approval-foot approval-farewell" role="status">
-          {farewell}
+      <Foot approval={approval} farewell={farewell} />
+    </article>
+  );
+}
+
+function Install({ approval, farewell }: Props) {
+  const { decision, expires_at } = approval;
+  const template = approval.tool_call.params as unknown as Template;
+  const title = useId();
+
+  return (
+    <article class="card approval" aria-labelledby={title}>
+      <div class="approval-body">
+        <div class="approval-head">
+          <h2 id={title}>
+            {template.changes ? "Upgrade" : "Install"} the template <Exact text={template.name} />
+          </h2>
+          <span class="muted">
+            Asked <Time at={approval.created_at} />
+            {!decision && expires_at && [" · expires ", <Time at={expires_at} />]}
+          </span>
         </div>
-      ) : decision ? (
-        <Verdict approval={approval} />
-      ) : question ? (
-        <Answers approval={approval} />
-      ) : (
-        <Actions approval={approval} />
-      )}
+        <Contents template={template} />
+      </div>
+      <Foot approval={approval} farewell={farewell} />
     </article>
   );
 }
 
 /** Keyed, so that nothing loaded or typed for one request is ever shown with another. */
-export const ApprovalCard = (props: Props) => <Request key={props.approval.id} {...props} />;
+export function ApprovalCard(props: Props) {
+  const Kind = props.approval.type === "template_install" ? Install : Request;
+  return <Kind key={props.approval.id} {...props} />;
+}

@@ -7,8 +7,9 @@ import { Table, type Column } from "../../ui/Table";
 import { DECISION_EVENTS, outcomeOf } from "./decide";
 import { Exact } from "../../ui/Exact";
 
-function Call({ id, tool, tool_call: { params } }: Approval) {
-  const subject = params.filename ?? Object.values(params)[0];
+function Call({ id, type, tool, tool_call: { params } }: Approval) {
+  const subject =
+    type === "template_install" ? params.name : (params.filename ?? Object.values(params)[0]);
   return (
     <a href={href("oversight", id)}>
       <code>{tool}</code> {typeof subject === "string" && <Exact text={subject.slice(0, 120)} />}

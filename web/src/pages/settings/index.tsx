@@ -1,4 +1,5 @@
 import { theme } from "../../core/settings";
+import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Card, PageHead } from "../../ui/parts";
 import { Connection } from "./Connection";
@@ -40,6 +41,9 @@ export default function Settings() {
       <Notifications />
       <Limits />
       <EngineSettings />
+      <p class="muted">
+        Ready-made teams are in the <a href={href("templates")}>store of templates</a>.
+      </p>
     </>
   );
 }
