@@ -33,6 +33,7 @@ const struct resource resources[] = {
     {"Batches", batch_routes},
     {"Lessons", lesson_routes},
     {"Clusters", cluster_routes},
+    {"Clusters", export_routes},
     {"Memory", note_routes},
     {"Memory", memory_routes},
     {"Memory", source_routes},
