@@ -38,8 +38,12 @@ const json_t *expectation_close_plan(const json_t *spec, const json_t *options, 
         id = strf("%s'", id);
     EACH (step, json_values(plan_final_steps(spec)))
         PUSH(needs, json_get(step, "id"));
+
+    /* As it is shown, a plan can be sent again. The run itself is held to the mission's options. */
+    json_t *shown = json_deep_copy(expect);
+    (void)json_object_del(shown, "lenient");
     PUSH(steps, OBJECT(KV("id", id), KV("title", "Check the result"), KV("task", message),
-                       KV("depends_on", needs), KV("expect", expect), KV("closes", json_true())));
+                       KV("depends_on", needs), KV("expect", shown), KV("closes", json_true())));
     return closed;
 }
 
@@ -55,6 +59,8 @@ json_t *expectation_brief(struct db *db, const struct run *run, const json_t *op
 
     if (text_is(json_str(step, "kind"), PLAN_BATCH) && expect_of_task(options))
         expect = expect_for_file(expect_of_task(options), json_str(step, "name"));
+    else if (json_int(step, "closes"))
+        expect = expect_of_task(options);
     else if (step)
         expect = json_get(step, "expect");
     if (!json_int(step, "closes"))

@@ -196,9 +196,9 @@ static void check_form(struct scrutiny *scrutiny, const json_t *runs)
         PUSH(scrutiny->flags,
              json_merge(
                  OBJECT(KV("kind", "not_json"),
-                        KV("text", strf("A JSON object or array was asked for, but %s not one.",
-                                        count > 1 ? strf("each of %zu results is", count)
-                                                  : "the result is"))),
+                        KV("text",
+                           strf("A JSON object or array was asked for, but %s something else.",
+                                count > 1 ? strf("%zu results are", count) : "the result is"))),
                  author_of(json_array_get(warned, 0))));
 }
 

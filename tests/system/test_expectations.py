@@ -156,6 +156,16 @@ def test_structured_output_that_stays_prose_completes_with_a_warning(
     assert office.get(f"/v1/missions/{mission['id']}/receipt")["flags"] == mission["flags"]
 
 
+def test_a_plan_that_stays_prose_completes_and_can_be_sent_again(office):
+    office.provider.script = say("Twelve.")
+
+    mission = office.complete("clerk", steps=[{"id": "a", "task": "A."}], structured_output=True)
+
+    (shown,) = office.get(f"/v1/missions/{mission['id']}/plans")
+    assert [flag["kind"] for flag in mission["flags"]] == ["not_json"]
+    office.post("/v1/plans/check", {"steps": shown["steps"]})
+
+
 def test_structured_output_excuses_nothing_else(office):
     office.provider.script = say(PROSE)
 
