@@ -21,15 +21,21 @@ static const struct verb {
     {"answer", "answered"},
 };
 
+static const char *asker(const json_t *entry)
+{
+    return json_get(entry, "mission_id") ? show_member(entry, "agent_name") : "Template store";
+}
+
 static void show_question(const json_t *entry)
 {
     const json_t *call = json_get(entry, "tool_call");
-    const char *title =
-        strf("%s: %s", show_member(entry, "agent_name"), show_member(call, "skill"));
+    const char *title = strf("%s: %s", asker(entry), show_member(call, "skill"));
 
     say("%s", term_paint(stdout, BOLD, title));
     say("Why:     %s", show_member(entry, "why"));
-    say("Mission: %s in %s", show_member(entry, "mission_id"), show_member(entry, "cluster_id"));
+    if (json_get(entry, "mission_id"))
+        say("Mission: %s in %s", show_member(entry, "mission_id"),
+            show_member(entry, "cluster_id"));
     say("Asked:   %s", show_member(entry, "created_at"));
     if (json_get(entry, "expires_at"))
         say("Expires: %s", show_member(entry, "expires_at"));
@@ -87,6 +93,9 @@ static int decide(const struct args *args, const struct client *client, const js
     if (text_is(json_str(entry, "type"), APPROVAL_TOOL_CALL) && !verb->suits_tool_call)
         return command_misused(args->command, "That call has not run yet: approve or reject it.");
 
+    if (text_is(json_str(entry, "type"), APPROVAL_INSTALL) && !verb->suits_tool_call)
+        return command_misused(args->command, "That is an install: approve or reject it.");
+
     if (text_is(json_str(entry, "type"), APPROVAL_QUESTION) && !text_is(verb->word, "answer") &&
         !text_is(verb->word, "reject"))
         return command_misused(args->command, "That is a question: answer or reject it.");
@@ -102,8 +111,7 @@ static int decide(const struct args *args, const struct client *client, const js
     if (json_bool(args->flags, "json"))
         term_json(reply);
     else
-        say("%s: %s: %s", show_member(entry, "agent_name"), show_member(entry, "tool"),
-            show_member(reply, "decision"));
+        say("%s: %s: %s", asker(entry), show_member(entry, "tool"), show_member(reply, "decision"));
     return EXIT_SUCCESS;
 }
 

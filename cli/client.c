@@ -205,6 +205,15 @@ bool client_delete(const struct client *client, const char *path, struct error *
     return ok;
 }
 
+json_t *client_remove(const struct client *client, const char *path, struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    OPTION(&call, CURLOPT_CUSTOMREQUEST, "DELETE");
+    return finish(&call, err);
+}
+
 json_t *client_list(const struct client *client, const char *path, struct error *err)
 {
     json_t *items = json_array();

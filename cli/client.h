@@ -33,6 +33,9 @@ json_t *client_post(const struct client *client, const char *path, const json_t 
 
 MUST_USE bool client_delete(const struct client *client, const char *path, struct error *err);
 
+/* The same, where the reply is JSON. On failure: NULL. */
+json_t *client_remove(const struct client *client, const char *path, struct error *err);
+
 /* The items of every page of a list. */
 json_t *client_list(const struct client *client, const char *path, struct error *err);
 

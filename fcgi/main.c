@@ -14,6 +14,7 @@
 #include "fcgi/reply.h"
 #include "fcgi/router.h"
 #include "fcgi/stores.h"
+#include "handlers/templates/change.h"
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/server.h"
@@ -106,6 +107,10 @@ static int start(struct thread *threads)
 
     SCOPE;
     const json_t *strays = stray_copies();
+    struct db *db = stores_borrow();
+    change_recover(db);
+    stores_give_back(db);
+
     int listener = server_listen(LAYOUT_FCGI_SOCKET, true);
     for (size_t i = 0; i < FCGI_THREADS; i++)
         if (FCGX_InitRequest(&threads[i].fcgx, listener, 0) != 0 ||

@@ -88,6 +88,7 @@ void request_open(struct request *req)
     req->query_text = uri[path_len] ? uri + path_len + 1 : "";
     req->address = text_or(variable(req, "REMOTE_ADDR"), "");
     req->is_precheck = variable(req, "TADPOLE_PRECHECK") != NULL;
+    req->resumed = variable(req, "TADPOLE_RESUMED");
     req->warnings = json_array();
     req->events = json_array();
     req->reply = (struct reply){.headers = json_object(), .file = -1};

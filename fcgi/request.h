@@ -22,6 +22,7 @@ struct request {
     const char *path, *query_text; /* as sent: still percent-encoded */
     const char *id, *trace_id;
     const char *address; /* the client's */
+    const char *resumed; /* the errand that it has waited for, if it comes a second time */
     bool is_precheck;    /* nginx asks whether to take an upload's body; see router.h */
 
     /* Set by the router. The last three hold only what the route declares, in snake_case. */

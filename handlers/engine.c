@@ -55,6 +55,7 @@ static bool halt(struct request *req)
     const json_t *outcome = OBJECT(KV("halted_agents", agents), KV("cleared_oversight", questions),
                                    KV("cancelled_missions", missions));
 
+    approvals_cancel(req->db, 0);
     jobs_drop_queued(req->db);
     (void)evals_cancel(req->db, NULL);
     request_announce(req, "engine:kill", outcome);

@@ -289,18 +289,31 @@ static bool save(struct request *req, const char *id, const json_t *before, cons
     return true;
 }
 
+static json_t *with_defaults(const json_t *body)
+{
+    return json_merge(OBJECT(KV("timezone", ZONE_UTC), KV("budget_usd", 0.10),
+                             KV("overlap", "skip"), KV("missed", "once"), KV("max_failures", 3),
+                             KV("standing_approvals", json_array()),
+                             KV("deliver_discord", json_false()), KV("enabled", json_true())),
+                      body);
+}
+
+bool job_put(struct request *req, const char *id, const json_t *body)
+{
+    const json_t *before = job_get(req->db, id);
+
+    if (!before && jobs_count(req->db) >= MOST_JOBS)
+        return fail(&req->err, ERR_CONFLICT, "There are already %d jobs. Delete one first.",
+                    MOST_JOBS);
+    return save(req, id, before, before ? body : with_defaults(body));
+}
+
 static bool create(struct request *req)
 {
     const char *id = secret_uuid();
-    json_t *body =
-        OBJECT(KV("timezone", ZONE_UTC), KV("budget_usd", 0.10), KV("overlap", "skip"),
-               KV("missed", "once"), KV("max_failures", 3), KV("standing_approvals", json_array()),
-               KV("deliver_discord", json_false()), KV("enabled", json_true()));
+    const json_t *body = with_defaults(req->body);
 
-    if (jobs_count(req->db) >= MOST_JOBS)
-        return fail(&req->err, ERR_CONFLICT, "There are already %d jobs. Delete one first.",
-                    MOST_JOBS);
-    if (!save(req, id, NULL, json_merge(body, req->body)))
+    if (!job_put(req, id, body))
         return false;
 
     json_t *job = job_get(req->db, id);

@@ -9,4 +9,7 @@
 /* The job that the path names. If there is none: NULL, and req->err says so. */
 json_t *job_in_path(struct request *req);
 
+/* Creates or changes a job from fields of the right types, with every check of the routes'. */
+MUST_USE bool job_put(struct request *req, const char *id, const json_t *body);
+
 #endif

@@ -1,5 +1,6 @@
 /* oversight.c - /v1/oversight: the questions that wait for a person, and those already answered. */
 #include "handlers/resources.h"
+#include "handlers/templates/install.h"
 #include "lib/text.h"
 #include "sql/store/approvals.h"
 #include "sql/store/audit.h"
@@ -22,9 +23,10 @@ static json_t *view(struct request *req, const json_t *approval)
 {
     const char *self = resource_path(OVERSIGHT_PATH, json_str(approval, "id"));
     const char *mission = resource_path("/v1/missions", json_str(approval, "mission_id"));
-    json_t *links =
-        OBJECT(KV("self", reply_link("GET", self)), KV("mission", reply_link("GET", mission)));
+    json_t *links = OBJECT(KV("self", reply_link("GET", self)));
 
+    if (json_get(approval, "mission_id"))
+        PUT(links, "mission", reply_link("GET", mission));
     if (!json_get(approval, "decision"))
         PUT(links, "decide", reply_link("POST", strf("%s/decide", self)));
     return json_merge(entry_of(req, approval), OBJECT(KV("_links", links)));
@@ -78,6 +80,8 @@ static const json_t *take_decision(struct request *req, const char *id)
         return NULL;
     }
     PUSH(ids, id);
+    if (text_is(type, APPROVAL_INSTALL) && text_is(decision, "approved"))
+        return install_approve(req, id, reason) ? ids : NULL;
     return approval_decide(req->db, id, decision, ACTOR_OPERATOR, text_or(answer, reason),
                            &req->err)
                ? ids
@@ -102,7 +106,7 @@ static bool decide(struct request *req)
 
 static const struct field call_fields[] = {
     {"id", FIELD_LINE},
-    {"agent_id", FIELD_LINE},
+    {"agent_id", FIELD_LINE, .nullable = true},
     {"skill", FIELD_LINE, "The tool.", .required = true},
     {"params", FIELD_OBJECT, "Exactly what it would be called with.", .required = true},
     {"description", FIELD_TEXT, "Why a person is asked."},
@@ -112,16 +116,17 @@ static const struct field call_fields[] = {
 static const struct field entry_fields[] = {
     {"id", FIELD_LINE, .required = true},
     {"type", FIELD_LINE,
-     .choices = CHOICES(APPROVAL_TOOL_CALL, APPROVAL_UNKNOWN_OUTCOME, APPROVAL_QUESTION),
+     .choices =
+         CHOICES(APPROVAL_TOOL_CALL, APPROVAL_UNKNOWN_OUTCOME, APPROVAL_QUESTION, APPROVAL_INSTALL),
      .required = true},
     {"status", FIELD_LINE, .required = true,
      .choices = CHOICES("pending", "approved", "rejected", "retry", "skip", "fail", "answered",
                         "expired", "cancelled")},
-    {"mission_id", FIELD_LINE, .required = true},
-    {"cluster_id", FIELD_ID},
-    {"run_id", FIELD_INT},
-    {"agent_id", FIELD_LINE},
-    {"agent_name", FIELD_LINE},
+    {"mission_id", FIELD_LINE, "Null for an install, as are the next four.", .nullable = true},
+    {"cluster_id", FIELD_ID, .nullable = true},
+    {"run_id", FIELD_INT, .nullable = true},
+    {"agent_id", FIELD_LINE, .nullable = true},
+    {"agent_name", FIELD_LINE, .nullable = true},
     {"tool_call", FIELD_OBJECT, .fields = call_fields, .required = true},
     {"decision", FIELD_LINE, "As status; null while pending.", .nullable = true},
     {"edited", FIELD_BOOL, "It is a plan, and has the operator's steps in place of the agent's."},
@@ -136,7 +141,8 @@ static const struct field entry_fields[] = {
 
 static const struct field decide_fields[] = {
     {"decision", FIELD_LINE,
-     "For a tool call: approved; anything else rejects. For an unknown outcome: retry (or "
+     "For a tool call or an install: approved; anything else rejects. For an unknown outcome: "
+     "retry (or "
      "approved), skip (or rejected) or fail. For a question: answered or rejected.",
      .required = true},
     {"reason", FIELD_TEXT, "Kept in the ledger. With a refusal, the model reads it."},

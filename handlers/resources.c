@@ -33,6 +33,8 @@ const struct resource resources[] = {
     {"Batches", batch_routes},
     {"Lessons", lesson_routes},
     {"Clusters", cluster_routes},
+    {"Templates", catalogue_routes},
+    {"Templates", template_routes},
     {"Clusters", export_routes},
     {"Memory", note_routes},
     {"Memory", memory_routes},

@@ -22,8 +22,9 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,    &sync_rules,      &pull_rules,  &search_rules,      &benchmark_rules,
-    &delivery_rules, &mcp_tools_rules, &embed_rules, &embed_query_rules, &source_rules,
+    &trace_rules,       &sync_rules,     &pull_rules,      &search_rules,
+    &benchmark_rules,   &delivery_rules, &mcp_tools_rules, &embed_rules,
+    &embed_query_rules, &source_rules,   &git_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -296,6 +297,8 @@ void errands_replay(struct db *db, const char *name, struct replay_page *page)
         rules->replay(errand, page);
     else if (json_get(outcome, "error"))
         replay_failure(errand, outcome, page);
+    else if (outcome && rules->resumes)
+        replay_resume(page, name);
     else if (outcome)
         replay_json(page, json_get(outcome, "reply"));
 }

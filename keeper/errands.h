@@ -29,6 +29,7 @@ struct errand_rules {
     bool goes_out;   /* past a local address too, so privacy mode always forbids it */
     bool patient;    /* it waits for a worker for as long as it may take */
     bool stays_in;   /* it sends nothing out, so it has no entry in the egress log */
+    bool resumes;    /* once it succeeds, the request that waits goes back to its handler */
 
     /* Returns the route, and may add to the row's input for the worker. Or returns a failure. A
      * route may say `stays_in` too, and name a `host` for the log if it has no address. */
@@ -50,7 +51,8 @@ struct errand_rules {
     void (*replay)(const json_t *errand, struct replay_page *page);
 };
 
-extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules;
+extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules,
+    git_rules;
 
 /* The error kind with a failure's HTTP status. */
 enum error_kind errand_error_kind(const json_t *failure);

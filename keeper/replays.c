@@ -53,6 +53,18 @@ void replay_json(struct replay_page *page, const json_t *body)
     respond(page, "200 OK", "application/json", body);
 }
 
+void replay_resume(struct replay_page *page, const char *id)
+{
+    page->bytes = strf("HTTP/1.1 200 OK\r\n"
+                       "X-Accel-Redirect: @resume\r\n"
+                       "X-Tadpole-Resumed: %s\r\n"
+                       "Content-Length: 0\r\n"
+                       "Connection: close\r\n\r\n",
+                       id);
+    page->after++;
+    page->end = true;
+}
+
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body)
 {

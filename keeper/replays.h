@@ -32,6 +32,9 @@ void replay_problem(struct replay_page *page, const struct error *err);
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body);
 
+/* Has nginx send the request to a handler again, which finds this id in its `resumed`. */
+void replay_resume(struct replay_page *page, const char *id);
+
 /* The first page of an event stream, with its head, and the last. No text may be empty. */
 void replay_open_events(struct replay_page *page, const char *events, const char *keep_alive);
 void replay_close_events(struct replay_page *page, const char *events);

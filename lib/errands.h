@@ -21,6 +21,7 @@
 #define ERRAND_DELIVERY "delivery"
 #define ERRAND_EMBED "embed"
 #define ERRAND_EMBED_QUERY "embed_query"
+#define ERRAND_GIT "git"
 
 /* Followed by an errand's id: where whoever waits for it hears. */
 #define TOPIC_ERRAND "errand."
@@ -30,10 +31,13 @@
     X(FAULT_NO_KEY, 400, "PROVIDER-NO-KEY")                                                        \
     X(FAULT_NO_ADDRESS, 400, "PROVIDER-NO-ADDRESS")                                                \
     X(FAULT_NO_MODEL, 400, "MODEL-NOT-FOUND")                                                      \
+    X(FAULT_REPOSITORY, 400, "REPOSITORY-UNREADABLE")                                              \
     X(FAULT_REFUSED, 401, "PROVIDER-REFUSED")                                                      \
     X(FAULT_PRIVACY, 403, "PRIVACY-BLOCKED")                                                       \
     X(FAULT_GONE, 404, "NOT-FOUND")                                                                \
     X(FAULT_CANCELLED, 409, "CANCELLED")                                                           \
+    X(FAULT_TOO_LARGE, 413, "TOO-LARGE")                                                           \
+    X(FAULT_INVALID, 422, "INVALID-FIELD")                                                         \
     X(FAULT_LOCKED, 423, "LOCKED")                                                                 \
     X(FAULT_QUOTA, 429, "PROVIDER-QUOTA")                                                          \
     X(FAULT_UNREACHABLE, 500, "PROVIDER-UNREACHABLE")                                              \

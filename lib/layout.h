@@ -11,6 +11,7 @@
 #define LAYOUT_AUDIT_HEAD "audit.head"
 #define LAYOUT_WORKSPACES "workspaces"
 #define LAYOUT_VERSIONS "versions"
+#define LAYOUT_INSTALLING "installing"
 #define LAYOUT_DIRECTIVES "directives"
 #define LAYOUT_IDENTITY LAYOUT_DIRECTIVES "/IDENTITY.md"
 #define LAYOUT_MEMORY LAYOUT_DIRECTIVES "/LONG_TERM_MEMORY.md"

@@ -65,6 +65,10 @@ const struct setting settings[SETTING_COUNT] = {
                             .min = 512, .max = 10000000},
     [SET_HF_ENDPOINT] = {"HF_ENDPOINT", SETTING_TEXT, "https://huggingface.co",
                          "The Hugging Face hub, or a mirror of it, that the model store searches."},
+    [SET_TEMPLATE_REGISTRY] =
+        {"TADPOLE_TEMPLATE_REGISTRY", SETTING_TEXT,
+         "https://github.com/DDS-Solutions/Tadpole-OS-Industry-Templates",
+         "The git repository or folder whose templates the store lists, when asked to."},
     [SET_DEFAULT_PROVIDER] = {"DEFAULT_PROVIDER", SETTING_TEXT, NULL,
                               "The provider for agents that name none. Otherwise the first with a "
                               "key, else a local one."},

@@ -37,6 +37,7 @@ RUN_NEEDS='
     ca-certificates
     tzdata
     curl /curl
+    git /git
     bubblewrap /bwrap
     poppler-utils /pdftotext
     poppler-data

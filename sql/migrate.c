@@ -30,6 +30,7 @@
     X(023_expectations) \
     X(024_forks) \
     X(025_evals) \
+    X(026_templates) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -21,8 +21,8 @@
     " agent_name, json_extract(profile, '$.department') AS department, tool,"                      \
     " arguments AS \"arguments:json\", why, decision, decided_by,"                                 \
     " decided_at AS \"decided_at:time\", reason, a.created_at AS \"created_at:time\","             \
-    " expires_at AS \"expires_at:time\" FROM approvals a JOIN runs r ON r.id = run"                \
-    " JOIN missions m ON m.number = mission"
+    " expires_at AS \"expires_at:time\" FROM approvals a LEFT JOIN runs r ON r.id = run"           \
+    " LEFT JOIN missions m ON m.number = mission"
 
 void approval_ask(struct db *db, const struct run *run, const struct question *question)
 {
@@ -41,6 +41,22 @@ void approval_ask(struct db *db, const struct run *run, const struct question *q
                                      KV("approval", id), KV("type", question->type),
                                      KV("why", question->why))));
     notice_run_asks(db, run, id, question->tool->name);
+}
+
+const char *approval_ask_install(struct db *db, const json_t *preview, const char *why)
+{
+    const char *id = secret_uuid();
+    int64_t now = clock_now();
+    int64_t patience = setting_int(SET_APPROVAL_EXPIRY_SECS) * SECOND;
+
+    db_exec(db,
+            "INSERT INTO approvals (id, call, type, tool, why, created_at, expires_at, arguments)"
+            " VALUES (?, 0, ?, 'install_template', ?, ?, ?, ?)",
+            id, APPROVAL_INSTALL, why, now, db_int_if(patience > 0, now + patience), preview);
+    notice_raise(db, &(struct notice){NOTICE_APPROVAL_WAITING,
+                                      "A template waits for your decision to install it.",
+                                      "/oversight", .approval_id = id});
+    return id;
 }
 
 #define YES_TO_THE_CALL                                                                            \
@@ -83,6 +99,8 @@ static json_t *close_question(struct db *db, const char *id, const char *decisio
                      KV("agent_id", json_get(approval, "agent_id")), KV("decision", decision),
                      KV("reason", reason),
                      KV("arguments_hash", secret_hash(arguments, strlen(arguments)))));
+    if (!json_get(approval, "run_id"))
+        db_exec(db, "DELETE FROM held_templates WHERE approval = ?", id);
     return approval;
 }
 
@@ -110,6 +128,8 @@ static void answer(struct db *db, const char *id, const char *decision, const ch
 {
     const json_t *approval = close_question(db, id, decision, by, reason);
 
+    if (!json_get(approval, "run_id"))
+        return;
     mail_send(db, json_int(approval, "run_id"),
               record_new(RECORD_APPROVAL_DECIDED,
                          OBJECT(KV("call", json_get(approval, "call")), KV("approval", id),
@@ -160,7 +180,7 @@ bool approval_decide(struct db *db, const char *id, const char *decision, const 
     if (text_is(type, APPROVAL_QUESTION)) {
         if (!check_reply(decision, reason, err))
             return false;
-    } else if (text_is(type, APPROVAL_TOOL_CALL)) {
+    } else if (text_is(type, APPROVAL_TOOL_CALL) || text_is(type, APPROVAL_INSTALL)) {
         decision = text_is(decision, "approved") ? "approved" : "rejected";
     } else if (yes_or_no) {
         decision = text_is(decision, "approved") ? "retry" : "skip";
@@ -209,7 +229,8 @@ void approvals_expire_due(struct db *db)
 
 void approvals_cancel(struct db *db, int64_t run)
 {
-    EACH (id, db_column(db, "SELECT id FROM approvals WHERE decision IS NULL AND run = ?", run))
+    EACH (id, db_column(db, "SELECT id FROM approvals WHERE decision IS NULL AND run IS ?",
+                        db_int_if(run != 0, run)))
         (void)close_question(db, json_string_value(id), "cancelled", ACTOR_ENGINE, NULL);
 }
 

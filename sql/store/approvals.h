@@ -4,8 +4,10 @@
  *     tool_call          may this call run?                     approved, rejected
  *     unknown_outcome    it may or may not have run: what now?  retry, skip, fail
  *     question           whatever ask_operator was given        answered, rejected
+ *     template_install   may this template have what it asks?   approved, rejected
  *
- * Each may instead become `expired`, or `cancelled` with its run.
+ * Each may instead become `expired`, or `cancelled` with its run. An install has no run, so its
+ * mission and agent are null.
  *
  *   1. A question is decided once, in the transaction that mails the decision to its run.
  *   2. A yes covers one start of one call, with exactly the arguments stored here.
@@ -22,6 +24,7 @@
 #define APPROVAL_TOOL_CALL "tool_call"
 #define APPROVAL_UNKNOWN_OUTCOME "unknown_outcome"
 #define APPROVAL_QUESTION "question"
+#define APPROVAL_INSTALL "template_install"
 
 struct question {
     const char *type;
@@ -33,6 +36,10 @@ struct question {
 
 /* Stores the question, and journals that the run has asked it. */
 void approval_ask(struct db *db, const struct run *run, const struct question *question);
+
+/* Stores the question whether to install what a preview shows, and returns its id. Whoever approves
+ * it must install it in that transaction. */
+const char *approval_ask_install(struct db *db, const json_t *preview, const char *why);
 
 /* Whether this id is a yes to this very call that has not been spent; it then is. A repeatable
  * tool's may be spent again, after a crash. Ignores the question's type and why. */
@@ -56,6 +63,8 @@ json_t *approval_extend(struct db *db, const char *id, const char *by, const cha
                         struct error *err);
 
 void approvals_expire_due(struct db *db);
+
+/* A run's; or for 0, those that have none. */
 void approvals_cancel(struct db *db, int64_t run);
 
 /* NULL if there is none. */

@@ -10,6 +10,9 @@
 #define META_FALLBACKS "fallbacks"
 #define META_SETTINGS "settings"
 #define META_TOKEN_MARK "token_mark"
+#define META_DEFAULTS "defaults" /* the folder that they were last loaded from */
+#define META_TEMPLATE_REGISTRY "template_registry"
+#define META_TEMPLATE_CHANGE "template_change"
 #define META_AUDIT_UNSIGNED "audit_unsigned" /* the keeper may sign the log as it stands */
 
 const char *meta_text(struct db *db, const char *key);

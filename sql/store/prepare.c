@@ -206,6 +206,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
 {
     db_begin(db);
     meta_set_text(db, META_PUBLIC_KEY, public_key);
+    meta_set_text(db, META_DEFAULTS, defaults);
     governance_refresh(db);
     audit_settings(db);
 

@@ -68,6 +68,7 @@ class Engine:
             "PORT": str(self.port),
             "OLLAMA_HOST": f"127.0.0.1:{no_ollama}",
             "HF_ENDPOINT": f"http://127.0.0.1:{no_ollama}",
+            "TADPOLE_TEMPLATE_REGISTRY": f"http://127.0.0.1:{no_ollama}",
             "WIKIPEDIA_URL": f"http://127.0.0.1:{no_ollama}",
             "BRAVE_URL": f"http://127.0.0.1:{no_ollama}",
             "TADPOLE_DRAIN_SECS": "0",
