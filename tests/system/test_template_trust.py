@@ -141,7 +141,8 @@ def test_links_missing_paths_and_large_repositories_are_refused(shared, tmp_path
             for path in ("good/", "linked", "alias", "absent", "good/agents", "../good")
         }
         assert list(statuses.values()) == [200, 422, 422, 404, 404, 422], statuses
-    for address in ("ext::true", "--help", "ssh://127.0.0.1/x", "http://me:pw@127.0.0.1/x"):
+    here = f"127.0.0.1:{shared.port}"
+    for address in ("ext::true", "--help", f"ssh://{here}/x", f"http://me:pw@{here}/x"):
         assert ask(shared, "preview", address).status_code == 422
 
     write(tmp_path, {"elsewhere.bin": os.urandom(2 * 2**20)})
