@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 
 #include "cli/client.h"
 #include "cli/term.h"
+#include "lib/bundle.h"
 #include "lib/fields.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -22,14 +22,13 @@ static bool write_one(const char *folder, const json_t *file, struct error *err)
 {
     const char *inside = workspace_clean_path(text_or(json_str(file, "path"), ""), err);
     const char *packed = json_str(file, "base64");
-    char *bytes = strf("%s", text_or(packed, text_or(json_str(file, "text"), "")));
-    size_t len = strlen(bytes);
+    size_t len = strlen(text_or(json_str(file, "text"), ""));
+    const char *bytes = packed ? bundle_decode(packed, &len) : json_str(file, "text");
     struct draft draft;
 
     if (!inside)
         return false;
-    if (packed && sodium_base642bin((void *)bytes, len, packed, len, NULL, &len, NULL,
-                                    sodium_base64_VARIANT_ORIGINAL) != 0)
+    if (!bytes)
         return fail(err, ERR_INVALID, "The engine sent %s damaged.", inside);
 
     const char *parent = dirname(strf("%s/%s", folder, inside));

@@ -8,8 +8,6 @@
 
 #include "sql/db.h"
 
-#define MOST_EXPORT_BYTES (8 * MIB)
-
 struct exporting {
     struct db *db;
     const json_t *cluster;

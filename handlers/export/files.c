@@ -1,5 +1,4 @@
 /* files.c - the files of an export: adding them, the samples among them, and their archive. */
-#include <sodium.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,14 +7,13 @@
 
 #include "handlers/export/export.h"
 #include "handlers/export/scrub.h"
+#include "lib/bundle.h"
 #include "lib/clock.h"
 #include "lib/tar.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 
-#define MOST_SAMPLES 500
 #define MOST_TAR_FOLDER 155
-#define BASE64 sodium_base64_VARIANT_ORIGINAL
 
 void export_leave_out(struct exporting *out, const char *format, ...)
 {
@@ -31,13 +29,11 @@ void export_leave_out(struct exporting *out, const char *format, ...)
 static void add(struct exporting *out, const char *path, const char *bytes, size_t len)
 {
     json_t *file = OBJECT(KV("size", (int64_t)len));
-    size_t room = sodium_base64_encoded_len(len, BASE64);
 
     if (text_valid_prefix(bytes, len) == len)
         PUT(file, "text", json_from_bytes(bytes, len));
     else
-        PUT(file, "base64",
-            sodium_bin2base64(scope_alloc_raw(room), room, (const void *)bytes, len, BASE64));
+        PUT(file, "base64", bundle_encode(bytes, len));
     PUT(out->files, path, file);
     out->bytes += len;
 }
@@ -73,11 +69,18 @@ void export_json(struct exporting *out, const char *path, const json_t *value)
     note_scrubbed(out, path, found);
 }
 
+static bool refuse_size(struct error *err)
+{
+    return fail(err, ERR_TOO_LARGE,
+                "A template may hold %d files, and %zu MiB. Choose fewer samples.",
+                MOST_BUNDLE_FILES, MOST_BUNDLE_BYTES / MIB);
+}
+
 static bool check_size(const struct exporting *out, int64_t more, struct error *err)
 {
-    return out->bytes + (size_t)more <= MOST_EXPORT_BYTES ||
-           fail(err, ERR_TOO_LARGE, "A template may hold %zu MiB. Choose fewer samples.",
-                MOST_EXPORT_BYTES / MIB);
+    return (out->bytes + (size_t)more <= MOST_BUNDLE_BYTES &&
+            json_object_size(out->files) <= MOST_BUNDLE_FILES) ||
+           refuse_size(err);
 }
 
 /* A sample goes byte for byte or not at all. */
@@ -90,7 +93,7 @@ static bool add_sample(struct exporting *out, const json_t *file, struct error *
 
     if (json_get(out->files, target))
         return true;
-    if (*path == '.' || strstr(path, "/.")) {
+    if (bundle_is_hidden(path)) {
         export_leave_out(out, "The file %s, since hidden files often hold secrets.", path);
         return true;
     }
@@ -110,18 +113,15 @@ static bool add_sample(struct exporting *out, const json_t *file, struct error *
 
 bool export_samples(struct exporting *out, struct error *err)
 {
-    size_t count = 0;
-
     EACH (path, json_get(out->options, "samples")) {
         bool more = false;
         const json_t *files = workspace_list(json_str(out->cluster, "id"), json_string_value(path),
-                                             MOST_SAMPLES, &more, err);
+                                             MOST_BUNDLE_FILES, &more, err);
 
         if (!files)
             return false;
-        count += json_array_size(files);
-        if (more || count > MOST_SAMPLES)
-            return fail(err, ERR_TOO_LARGE, "A template may hold %d samples.", MOST_SAMPLES);
+        if (more)
+            return refuse_size(err);
         EACH (file, files)
             if (!add_sample(out, file, err))
                 return false;
@@ -129,26 +129,13 @@ bool export_samples(struct exporting *out, struct error *err)
     return check_size(out, 0, err);
 }
 
-static const char *bytes_of(const json_t *file)
-{
-    const char *packed = json_str(file, "base64");
-    size_t len = (size_t)json_int(file, "size");
-    char *bytes = packed ? scope_alloc_raw(len) : NULL;
-
-    if (!packed)
-        return json_str(file, "text");
-    return sodium_base642bin((void *)bytes, len, packed, strlen(packed), NULL, NULL, NULL,
-                             BASE64) == 0
-               ? bytes
-               : NULL;
-}
-
 static bool write_member(struct draft *archive, const char *path, const json_t *file,
                          struct error *err)
 {
     static const char zeroes[TAR_BLOCK];
     size_t len = (size_t)json_int(file, "size");
-    const char *bytes = bytes_of(file);
+    const char *packed = json_str(file, "base64");
+    const char *bytes = packed ? bundle_decode(packed, &len) : json_str(file, "text");
     const char *cut = strchr(path, '/');
 
     /* A header holds a path as two parts. */

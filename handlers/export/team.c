@@ -8,6 +8,7 @@
 #include "sql/store/jobs.h"
 #include "sql/store/passages.h"
 #include "sql/store/sources.h"
+#include "sql/store/templates.h"
 #include "sql/store/workflows.h"
 
 #define MOST_NOTES 1000
@@ -206,7 +207,7 @@ static void keep_first_task(struct exporting *out, json_t *swarm, const json_t *
 bool export_team(struct exporting *out, struct error *err)
 {
     const json_t *cluster = out->cluster;
-    const json_t *origin = NULL; /* ORIGIN */
+    const json_t *origin = json_get(template_get(out->db, json_str(cluster, "id")), "preview");
     json_t *swarm = copy_set(json_object(), cluster, NAMES("id", "name"));
     json_t *servers = json_array();
 

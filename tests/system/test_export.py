@@ -47,6 +47,10 @@ def build_team(engine):
     engine.put("/v1/skills/workflows/unrelated", {"name": "unrelated", "content": MONTH_END})
     tally = {"name": "tally", "description": "Adds up.", "code": "print(4)", "schema": {}}
     engine.put("/v1/skills/scripts/tally", tally)
+    about = {"name": "post", "description": "Posts.", "schema_version": "1", "version": "1"}
+    runs = {"execution_command": "cat rules.txt", "files": {"rules.txt": "Debit left."}}
+    takes = {"parameters": {"sum": {"type": "number", "required": True}}, "danger_level": "high"}
+    engine.put("/v1/skills/manifests/post", about | runs | takes)
     ledger = {
         "command": "/nowhere/ledger",
         "args": ["--token", "LEAK", "--max-tokens", "4000", "--api-key=LEAK", "${LEDGER_TOKEN}"],
@@ -74,7 +78,7 @@ def build_team(engine):
     engine.create_agent(
         "clerk",
         reports_to="chief",
-        skills=["write_file"],
+        skills=["write_file", "post"],
         mcp_tools=["mcp_ledger_*", "mcp_bank_balance"],
         workflows=["month-end"],
         requires_oversight=True,
@@ -183,3 +187,60 @@ def test_what_cannot_be_exported(source):
     ]:
         reply = source.http.post(f"/v1/clusters/{cluster}/export", json=body)
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
+
+
+def install(engine, folder):
+    body = {"repository_url": str(folder), "path": ""}
+    reply = engine.post("/v1/engine/templates/install", body)
+    if reply["status"] == "pending":
+        engine.post(f"/v1/oversight/{reply['approval_id']}/decide", {"decision": "approved"})
+
+
+def team_of(engine, cluster_id):
+    """As the ordinary routes show it, so that the export is not its own witness."""
+
+    def without(row, *names):
+        return {name: value for name, value in row.items() if name not in names}
+
+    cluster = engine.get(f"/v1/clusters/{cluster_id}")
+    agents = [engine.get(f"/v1/agents/{member}") for member in cluster["members"]]
+    for agent in agents:
+        del agent["modelConfig"]["has_api_key"]
+        agent["reports_to"] = agent["reports_to"] in cluster["members"] and agent["reports_to"]
+    jobs = [
+        without(job, "id", "created_at", "cluster_id", "enabled", "standing_approvals", "metadata")
+        for job in engine.get("/v1/continuity/jobs")["jobs"]
+        if job["agent_id"] in cluster["members"]
+    ]
+    notes = engine.get(f"/v1/clusters/{cluster_id}/memories")["entries"]
+    return {
+        "cluster": without(cluster, "created_at"),
+        "agents": [without(agent, "createdAt", "config_version") for agent in agents],
+        "jobs": [without(job, "next_run_at") for job in jobs],
+        "notes": sorted(note["text"] for note in notes),
+    }
+
+
+def test_an_export_installs_as_the_same_team_on_a_fresh_engine(source, engine, tmp_path):
+    kit = {"repository_url": "builtin", "path": "finance/bookkeeping-review"}
+    finance = source.post("/v1/engine/templates/install", kit)["template"]
+
+    for cluster, samples in [("books", "ledgers"), (finance["cluster_id"], ".")]:
+        folder = tmp_path / cluster
+        assert source.cli("export", cluster, "--out", folder, "--sample", samples).returncode == 0
+        install(engine, folder)
+        assert team_of(engine, cluster) == team_of(source, cluster)
+
+    assert engine.get("/v1/skills/workflows/month-end")["content"] == MONTH_END
+    assert engine.get("/v1/skills/scripts/tally")["code"] == "print(4)"
+    post = engine.get("/v1/skills/scripts/post")  # it was a manifest
+    assert (post["execution_command"], post["files"]) == (
+        "cat rules.txt",
+        {"rules.txt": "Debit left."},
+    )
+    assert (post["schema"]["required"], post["oversight_required"]) == (["sum"], True)
+    assert {path: (engine.workspace("books") / path).read_bytes() for path in SAMPLES} == SAMPLES
+    assert {server["id"] for server in engine.get("/v1/mcp-servers")} == {"ledger", "bank"}
+    copy = engine.get(f"/v1/engine/templates/installed/{finance['cluster_id']}")
+    for part in ("industry", "tags", "version", "workflows", "samples", "first_task"):
+        assert copy[part] == finance[part], part

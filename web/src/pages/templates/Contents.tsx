@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { bytes, money, plural } from "../../core/format";
 import { Exact, ExactBlock } from "../../ui/Exact";
 import { Badge, Notice } from "../../ui/parts";
-import { originOf, type Member, type Server, type Template } from "./templates";
+import { originOf, type Member, type Script, type Server, type Template } from "./templates";
 import "./templates.css";
 
 const HOLDS: Record<string, string> = {
@@ -61,7 +61,7 @@ function Agent({ agent, template }: { agent: Member; template: Template }) {
         <Exact text={facts.filter(Boolean).join(" · ")} />
       </small>
       <div class="row template-skills">
-        {agent.skills.map((skill) => (
+        {[...new Set([...agent.skills, ...agent.mcp_tools])].map((skill) => (
           <code key={skill} class={template.unknown_skills.includes(skill) ? "is-unknown" : ""}>
             <Exact text={skill} />
           </code>
@@ -87,16 +87,47 @@ const commandOf = ({ command, args, url }: Server) =>
     .map((word) => (/^[\w@%+=:,./${}-]+$/.test(word) ? word : JSON.stringify(word)))
     .join(" ");
 
+function Facts({ of }: { of: [string, string | null | undefined][] }) {
+  const known = of.filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`);
+  return (
+    <small class="muted">
+      <Exact text={known.join(" · ")} />
+    </small>
+  );
+}
+
 function McpServer({ server }: { server: Server }) {
-  const { id, env, secrets } = server;
+  const { id, cwd, env, secrets } = server;
   return (
     <>
       <strong>{id}</strong>
       <ExactBlock label={`What ${id} runs`} text={commandOf(server)} />
-      {Object.keys(env ?? {}).length > 0 && (
-        <ExactBlock label={`Environment of ${id}`} text={JSON.stringify(env, null, 1)} />
+      <Facts
+        of={[
+          ["Folder", cwd],
+          ["Variables", env.join(", ")],
+          ["Secrets", secrets?.join(", ")],
+        ]}
+      />
+    </>
+  );
+}
+
+function Code({ name, description, code, execution_command, files, permissions }: Script) {
+  const parts = [["Command", execution_command], ["Code", code], ...Object.entries(files ?? {})];
+  return (
+    <>
+      <span>
+        <strong>{name}</strong> <Exact text={description} />
+      </span>
+      <Facts of={[["Permissions", permissions?.join(", ")]]} />
+      {parts.map(
+        ([title, text]) =>
+          text && [
+            <small>{title}</small>,
+            <ExactBlock label={`${title} of ${name}`} text={text} />,
+          ],
       )}
-      {!!secrets?.length && <small>It is given these secrets: {secrets.join(", ")}.</small>}
     </>
   );
 }
@@ -162,14 +193,7 @@ export function Contents({ template }: { template: Template }) {
           {(server) => <McpServer server={server} />}
         </Part>
         <Part title="Scripts" items={template.scripts} open>
-          {({ name, description, code }) => (
-            <>
-              <span>
-                <strong>{name}</strong> <Exact text={description} />
-              </span>
-              <ExactBlock label={`Code of ${name}`} text={code ?? ""} />
-            </>
-          )}
+          {(script) => <Code {...script} />}
         </Part>
         <Part title="Agents" items={template.agents} open>
           {(agent) => <Agent agent={agent} template={template} />}

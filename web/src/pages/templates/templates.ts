@@ -38,6 +38,7 @@ export interface Member {
   system_prompt: string | null;
   reports_to: string | null;
   skills: string[];
+  mcp_tools: string[];
   workflows: string[];
   requires_oversight: boolean;
   budget_usd: number | null;
@@ -50,8 +51,19 @@ export interface Server {
   command: string | null;
   args: string[] | null;
   url: string | null;
-  env: unknown;
+  cwd: string | null;
+  /** The variables' names. Their values are in its hold. */
+  env: string[];
   secrets: string[] | null;
+}
+
+export interface Script {
+  name: string;
+  description: string;
+  code: string;
+  execution_command?: string;
+  files?: Record<string, string>;
+  permissions?: string[];
 }
 
 export interface Template extends Source {
@@ -71,7 +83,7 @@ export interface Template extends Source {
   knowledge: { title: string }[];
   samples: { path: string; size: number }[];
   mcp_servers: Server[];
-  scripts: { name: string; description: string; code: string | null }[];
+  scripts: Script[];
   schedules: { id: string | null; name: string; prompt: string; cron_expr: string }[];
   first_task: { agent_id: string; message: string } | null;
   holds: { kind: string; subject: string; detail: string }[];
