@@ -32,9 +32,9 @@ def test_a_kit_is_found_installed_exported_and_uninstalled(shared, open_page):
     screenshot(page, "templates")
 
     for typed, first in [("bokkeeping", FINANCE), ("contrcat rev", LEGAL), ("PATIENT", "Medical")]:
-        page.get_by_label("Search").fill(typed)
+        page.get_by_role("textbox", name="Search").fill(typed)
         expect(names.first).to_contain_text(first)
-    page.get_by_label("Search").fill("submarine")
+    page.get_by_role("textbox", name="Search").fill("submarine")
     press(page, "Show them all")
     page.get_by_label("Industry").select_option(label="Manufacturing")
     expect(names).to_have_count(2)
@@ -85,7 +85,7 @@ def test_a_goal_brings_a_team_and_is_not_lost(shared, open_page):
     expect(suggested).to_be_hidden()
     goal.fill("Is this NDA safe to sign?")
     expect(suggested.get_by_role("listitem")).to_contain_text([LEGAL])
-    page.get_by_label("Agent", exact=True).select_option("3")
+    page.get_by_role("dialog").get_by_label("Agent", exact=True).select_option("3")
     screenshot(page, "templates-suggested")
 
     press(suggested, "Preview template")

@@ -216,7 +216,7 @@ def team_of(engine, cluster_id):
     return {
         "cluster": without(cluster, "created_at"),
         "agents": [without(agent, "createdAt", "config_version") for agent in agents],
-        "jobs": [without(job, "next_run_at") for job in jobs],
+        "jobs": [without(job, "next_run_at", "next_runs") for job in jobs],
         "notes": sorted(note["text"] for note in notes),
     }
 
@@ -229,7 +229,9 @@ def test_an_export_installs_as_the_same_team_on_a_fresh_engine(source, engine, t
         folder = tmp_path / cluster
         assert source.cli("export", cluster, "--out", folder, "--sample", samples).returncode == 0
         install(engine, folder)
-        assert team_of(engine, cluster) == team_of(source, cluster)
+        here, there = team_of(engine, cluster), team_of(source, cluster)
+        for part in there:
+            assert here[part] == there[part], part
 
     assert engine.get("/v1/skills/workflows/month-end")["content"] == MONTH_END
     assert engine.get("/v1/skills/scripts/tally")["code"] == "print(4)"
@@ -241,6 +243,7 @@ def test_an_export_installs_as_the_same_team_on_a_fresh_engine(source, engine, t
     assert (post["schema"]["required"], post["oversight_required"]) == (["sum"], True)
     assert {path: (engine.workspace("books") / path).read_bytes() for path in SAMPLES} == SAMPLES
     assert {server["id"] for server in engine.get("/v1/mcp-servers")} == {"ledger", "bank"}
+    assert [job["enabled"] for job in engine.get("/v1/continuity/jobs")["jobs"]] == [False, False]
     copy = engine.get(f"/v1/engine/templates/installed/{finance['cluster_id']}")
     for part in ("industry", "tags", "version", "workflows", "samples", "first_task"):
         assert copy[part] == finance[part], part

@@ -55,11 +55,10 @@ function likeness(typed: string, word: string): number {
   if (slips === 0 || typed.length > word.length + slips + 3) return 0;
   // A slip can hide an ending from stem(), and a word can be unfinished as well as misspelt.
   const shorter = Math.max(Math.min(typed.length, word.length), 5);
-  const near = Math.min(
-    distance(typed, word),
-    distance(typed.slice(0, shorter), word.slice(0, shorter)),
-  );
-  return near <= slips ? 0.5 / Math.max(near, 1) : 0;
+  if (distance(typed.slice(0, shorter), word.slice(0, shorter)) <= 1) return 0.5;
+
+  const near = distance(typed, word);
+  return near <= slips ? 0.5 / near : 0;
 }
 
 const indexes = new WeakMap<Entry, Map<string, number>>();
