@@ -115,8 +115,7 @@ static const char *free_name(const struct planning *planning, enum part_id part,
          kind->most_name && (mark_of(planning, part, id) || user_of(planning, part, id) ||
                              is_planned(planning, kind->member, id));
          tries++)
-        id = planned_name(planning, part == PART_SCRIPT && tries > 1 ? "script" : name, tries,
-                          kind->most_name);
+        id = planned_name(planning, name, tries, kind->most_name);
     if (id != name)
         request_warn(planning->req, "The %s %s is installed as %s, since that name is in use.",
                      kind->word, name, id);

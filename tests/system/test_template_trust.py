@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from tests.harness import call, say, steps, wait_until
 from tests.harness.templates import (
     TEMPLATES,
     agent,
@@ -24,7 +25,6 @@ from tests.harness.templates import (
     uninstall,
     write,
 )
-from tests.harness.waiting import wait_until
 
 SETTINGS = {"SANDBOX_FILE_MB": 1, "MAX_AGENTS": 8}
 FILES = {"workflows/sop.md": "Do it.", "samples/in/a.txt": "a", "knowledge/k.md": "Known."}
@@ -94,6 +94,19 @@ def test_approval_installs_what_was_shown_and_only_then_starts_it(shared, tmp_pa
     assert shared.post(upgrade)["status"] == "ok"  # and this was approved before
     uninstall(shared, "crm")
     assert belongings(shared) == before
+
+
+def test_a_team_at_work_is_not_uninstalled(shared, tmp_path):
+    files = team(agent("clerk", skills=["delete_file"]), files=FILES, id="busy")
+    install(shared, write(tmp_path, files))
+    shared.provider.script = steps(call("delete_file", filename="in/a.txt"), say("Done."))
+    for cluster in ("busy", "cl-command"):
+        mission = shared.send("clerk", cluster_id=cluster)
+        shared.wait(mission, ["waiting"])
+        assert shared.http.delete(f"{TEMPLATES}/installed/busy").status_code == 409
+        assert (shared.workspace("busy") / "in/a.txt").exists()
+        shared.post(f"/v1/missions/{mission}/cancel")
+    uninstall(shared, "busy")
 
 
 def roster(*seats):
