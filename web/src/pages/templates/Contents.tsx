@@ -51,9 +51,11 @@ function Agent({ agent, template }: { agent: Member; template: Template }) {
         <strong>
           <Exact text={agent.name} />
         </strong>
-        <span class="muted">
-          <Exact text={agent.role} />
-        </span>
+        {agent.role !== agent.name && (
+          <span class="muted">
+            <Exact text={agent.role} />
+          </span>
+        )}
         {id === template.lead && <Badge tone="good">Lead</Badge>}
         {agent.requires_oversight && <Badge title="Its tools wait for a person">Overseen</Badge>}
       </div>

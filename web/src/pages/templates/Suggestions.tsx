@@ -36,8 +36,7 @@ export function Suggestions({ goal, cluster, onChoose }: Props) {
             {fitting.map((entry) => (
               <li key={previewAddress(entry)} class="row">
                 <span class="clip grow" title={entry.description ?? undefined}>
-                  <strong>{spelled(entry.name)}</strong>{" "}
-                  <span class="muted">{entry.description}</span>
+                  <span class="muted">A team for this:</span> <strong>{spelled(entry.name)}</strong>
                 </span>
                 {entry.installed ? (
                   <Button onClick={() => choose(entry.installed!)}>Use this team</Button>
