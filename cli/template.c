@@ -171,7 +171,7 @@ static void show_outcome(const json_t *reply)
         show_preview(preview);
     if (json_get(reply, "message"))
         say("%s", show_member(reply, "message"));
-    show_sentences("", json_get(reply, "kept"));
+    show_sentences("", json_get(preview ? preview : reply, "kept"));
     if (json_str(reply, "approval_id"))
         say("%s", show_decide_command(APPROVAL_INSTALL, json_str(reply, "approval_id")));
 }

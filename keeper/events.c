@@ -38,6 +38,12 @@ static void send_about(struct keeper *keeper, const json_t *entry, const char *t
                           members));
 }
 
+void event_expired(struct keeper *keeper, const json_t *entry, const json_t *approval)
+{
+    send_about(keeper, entry, "oversight:decision",
+               OBJECT(KV("data", OBJECT(KV("id", approval), KV("decision", "expired")))));
+}
+
 static void send_status(struct keeper *keeper, const json_t *entry, const char *status,
                         const char *doing)
 {
@@ -155,9 +161,7 @@ static void tell(struct keeper *keeper, const json_t *entry)
     case RECORD_APPROVAL_DECIDED:
         /* A person's decision was announced by the handler that took it. */
         if (text_is(json_str(entry, "decision"), "expired"))
-            send_about(keeper, entry, "oversight:decision",
-                       OBJECT(KV("data", OBJECT(KV("id", json_get(entry, "approval")),
-                                                KV("decision", "expired")))));
+            event_expired(keeper, entry, json_get(entry, "approval"));
         break;
     case RECORD_FINISHED:
         tell_finished(keeper, entry);

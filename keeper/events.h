@@ -19,6 +19,9 @@ replay_fn events_replay;
 /* Publishes one WebSocket event: `members` with a type and a counter added. */
 void event_send(struct keeper *keeper, const char *type, json_t *members);
 
+/* Announces that an approval has expired. `entry` is the record of that, if it has a run. */
+void event_expired(struct keeper *keeper, const json_t *entry, const json_t *approval);
+
 void events_free(void);
 
 #endif

@@ -114,12 +114,14 @@ static void tend_memory(struct keeper *keeper)
     indexing_step(keeper->db, pulse);
 }
 
-static void start_what_is_due(struct keeper *keeper)
+/* Returns the approvals to announce as expired, once that has committed. */
+static const json_t *start_what_is_due(struct keeper *keeper)
 {
     workers_take_back(keeper);
     leases_act_on_due(keeper->db);
     missions_end_overdue(keeper->db);
-    approvals_expire_due(keeper->db);
+
+    const json_t *expired = approvals_expire_due(keeper->db);
     rates_wake(keeper->db);
     budget_wake(keeper->db);
     lessons_step(keeper);
@@ -131,6 +133,7 @@ static void start_what_is_due(struct keeper *keeper)
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);
+    return expired;
 }
 
 static void complain(const struct error *err)
@@ -156,13 +159,14 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
         for (size_t i = from; i < to; i++)
             if (text_is(json_str(json_array_get(messages, i), "type"), handlers[kind].type))
                 handle(keeper, kind, json_array_get(messages, i));
-    if (due)
-        start_what_is_due(keeper);
 
+    const json_t *expired = due ? start_what_is_due(keeper) : NULL;
     bool committed = db_commit(keeper->db, &err);
     if (!committed)
         complain(&err);
     empty_outbox(keeper, committed);
+    EACH (id, committed ? expired : NULL)
+        event_expired(keeper, NULL, id);
     if (db_take_worker_alert(keeper->db) && committed)
         workers_poll(keeper);
     if (due) {

@@ -87,8 +87,9 @@ static bool save_agent(struct request *req, json_t *plan, const json_t *step)
         req->err = edit.err;
         return template_blame(req, strf("The agent %s", json_str(step, "name")));
     }
-    PUT(entry_of(plan, "agents", step), "created_at",
-        json_get(agent_get(req->db, id), "created_at"));
+    agent = agent_get(req->db, id);
+    PUT(entry_of(plan, "agents", step), "created_at", json_get(agent, "created_at"));
+    edits_note(entry_of(plan, "agents", step), edits_agent_view(agent), json_get(step, "body"));
     return true;
 }
 
@@ -123,8 +124,11 @@ static bool save_team(struct request *req, json_t *plan)
     PUT(changes, "members", members_of(plan, cluster));
     if (!cluster_save(req->db, id, changes, &req->err))
         return false;
-    PUT(json_get(json_get(plan, "made"), "cluster"), "created_at",
-        json_get(cluster_get(req->db, id), "created_at"));
+
+    json_t *entry = json_get(json_get(plan, "made"), "cluster");
+    cluster = cluster_get(req->db, id);
+    PUT(entry, "created_at", json_get(cluster, "created_at"));
+    edits_note(entry, cluster, changes);
     EACH (step, json_get(plan, "agents"))
         request_announce(
             req, json_bool(step, "is_new") ? "agent:create" : "agent:update",
@@ -156,6 +160,7 @@ static bool save_jobs(struct request *req, json_t *plan)
                      json_merge(OBJECT(KV("enabled", json_false())), json_get(step, "body"))))
             return template_blame(req, strf("The schedule \"%s\"", name));
         PUT(entry_of(plan, "jobs", step), "id", id);
+        edits_note(entry_of(plan, "jobs", step), job_get(req->db, id), json_get(step, "body"));
         EACH (shown, json_get(json_get(plan, "preview"), "schedules"))
             if (text_is(json_str(shown, "name"), name))
                 PUT(shown, "id", id);

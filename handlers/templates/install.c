@@ -174,6 +174,18 @@ static bool upgrade(struct request *req)
                                    json_bool(req->body, "preview"));
 }
 
+static bool were_all_shown(const json_t *holds, const json_t *shown)
+{
+    json_t *marks = json_array();
+
+    EACH (hold, shown)
+        PUSH(marks, json_get(hold, "mark"));
+    EACH (hold, holds)
+        if (!json_holds(marks, json_str(hold, "mark")))
+            return false;
+    return json_array_size(holds) <= json_array_size(shown);
+}
+
 /* Ids may have been taken since, which is no matter. But it may ask for nothing more. */
 static bool approve(struct request *req, const char *id, const char *reason)
 {
@@ -186,7 +198,7 @@ static bool approve(struct request *req, const char *id, const char *reason)
     json_t *plan = plan_install(req, order);
     if (!plan)
         return false;
-    if (json_array_size(json_get(json_get(plan, "preview"), "holds")) > json_array_size(shown))
+    if (!were_all_shown(json_get(json_get(plan, "preview"), "holds"), shown))
         return fail(&req->err, ERR_CONFLICT,
                     "The template would now get more than was shown. Reject this, and install it "
                     "again.");
@@ -305,6 +317,7 @@ static const struct field preview_fields[] = {
     {"holds", FIELD_OBJECTS, "Why a person must approve it.", .fields = hold_fields},
     {"unknown_skills", FIELD_LINES, "They bring no tool here."},
     {"changes", FIELD_LINES, "For an upgrade."},
+    {"kept", FIELD_LINES, "For an upgrade: what stays as you have it."},
     {"installed_at", FIELD_LINE},
     WARNINGS_FIELD,
     {NULL},

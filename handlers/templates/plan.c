@@ -74,10 +74,9 @@ json_t *planned_agent(struct db *db, const json_t *entry)
     return text_is(json_str(agent, "created_at"), json_str(entry, "created_at")) ? agent : NULL;
 }
 
-static void keep(struct planning *planning, const char *sentence)
+void planned_keep(struct planning *planning, const char *sentence)
 {
     PUSH(json_get(planning->plan, "kept"), sentence);
-    request_warn(planning->req, "%s", sentence);
 }
 
 /* One of the other agents that lists it, or NULL. */
@@ -151,8 +150,9 @@ static void plan_part(struct planning *planning, enum part_id part, const char *
 
     const char *now = mark_of(planning, part, id);
     if (now && !text_is(now, json_str(old, "stored"))) {
-        keep(planning, strf("The %s %s stays as you have it, though the template's differs.",
-                            kind->word, id));
+        planned_keep(
+            planning,
+            strf("The %s %s stays as you have it, though the template's differs.", kind->word, id));
         return;
     }
     PUT(entries, name, OBJECT(KV("id", id), KV("given", given), KV("stored", given)));
@@ -166,9 +166,9 @@ static void plan_removal(struct planning *planning, enum part_id part, const cha
     const char *now = mark_of(planning, part, id), *user = user_of(planning, part, id);
 
     if (now && !text_is(now, json_str(old, "stored")))
-        keep(planning, strf("The %s %s stays, since it has been changed.", word, id));
+        planned_keep(planning, strf("The %s %s stays, since it has been changed.", word, id));
     else if (now && user)
-        keep(planning, strf("The %s %s stays, since agent %s has it.", word, id, user));
+        planned_keep(planning, strf("The %s %s stays, since agent %s has it.", word, id, user));
     else if (now)
         add_step(planning, part, name, id, NULL, now);
 }
@@ -224,14 +224,22 @@ static void plan_jobs(struct planning *planning)
 
         name = json_str(schedule, "name");
         old = json_get(before, name);
-        PUT(jobs, name, OBJECT(KV("id", json_get(old, "id")), KV("body", body)));
+        PUT(jobs, name, members_copy(OBJECT(KV("body", body)), old, NAMES("id", "stored")));
         if (json_equal(body, json_get(old, "body")))
             continue;
 
-        bool stands = old && job_get(planning->req->db, json_str(old, "id"));
+        const json_t *stands = old ? job_get(planning->req->db, json_str(old, "id")) : NULL;
+        const json_t *changes =
+            stands ? edits_spare(planning, strf("schedule \"%s\"", name),
+                                 planned_difference(body, json_get(old, "body")), stands, old)
+                   : body;
+        if (!stands)
+            PUT(jobs, name, OBJECT(KV("body", body)));
+        if (json_object_size(changes) == 0)
+            continue;
         PUSH(json_get(planning->plan, "jobs"),
              OBJECT(KV("name", name), KV("id", stands ? json_get(old, "id") : NULL),
-                    KV("body", stands ? planned_difference(body, json_get(old, "body")) : body)));
+                    KV("body", changes)));
         planned_change(planning, stands ? "Changes and switches off" : "Adds", "schedule",
                        strf("\"%s\"", name));
     }
@@ -249,6 +257,7 @@ static void plan_cluster(struct planning *planning)
 {
     const json_t *about = json_get(planning->template, "about");
     const json_t *old = json_get(planning->before, "cluster");
+    const json_t *now = cluster_get(planning->req->db, planning->cluster);
     json_t *body = json_merge(members_copy(json_object(), about, NAMES("name", "description")),
                               json_get(planning->template, "cluster"));
 
@@ -257,10 +266,11 @@ static void plan_cluster(struct planning *planning)
     if (!json_bool(body, "private"))
         (void)json_object_del(body, "private");
     PUT(planning->made, "cluster",
-        OBJECT(KV("body", body), KV("created_at", json_get(old, "created_at"))));
+        members_copy(OBJECT(KV("body", body)), now ? old : NULL, NAMES("stored", "created_at")));
 
-    const json_t *now = cluster_get(planning->req->db, planning->cluster);
-    json_t *changes = now ? planned_difference(body, json_get(old, "body")) : body;
+    json_t *changes = now ? edits_spare(planning, strf("cluster %s", planning->cluster),
+                                        planned_difference(body, json_get(old, "body")), now, old)
+                          : body;
     PUT(planning->plan, "cluster", changes);
     if (json_object_size(changes) > 0)
         planned_change(planning, now ? "Changes" : "Adds", "cluster", planning->cluster);
@@ -383,7 +393,8 @@ json_t *plan_uninstall(struct request *req, const json_t *installed)
         if (!json_holds(json_get(planning.plan, "gone_jobs"), json_str(job, "id")) &&
             (json_holds(json_get(planning.plan, "gone_agents"), json_str(job, "agent_id")) ||
              (!displaced && text_is(json_str(job, "cluster_id"), planning.cluster))))
-            keep(&planning, strf("Your schedule \"%s\" stays, and needs another agent or cluster.",
-                                 json_str(job, "name")));
+            planned_keep(&planning,
+                         strf("Your schedule \"%s\" stays, and needs another agent or cluster.",
+                              json_str(job, "name")));
     return planning.plan;
 }

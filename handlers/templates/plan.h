@@ -10,10 +10,12 @@
  *
  * `made` is what is kept for the next plan, by the template's own names:
  *
- *   {cluster: {body, created_at}, agents: {name: {id, body, created_at}}, jobs: {name: {id, body}},
- *    notes: {mark: true}, and for each kind of part {name: {id, given, stored}}}
+ *   {cluster: {body, stored, created_at}, agents: {name: {id, body, stored, created_at}},
+ *    jobs: {name: {id, body, stored}}, notes: {mark: true},
+ *    and for each kind of part {name: {id, given, stored}}}
  *
- * `given` is the mark of the template's content, and `stored` the part's own as it was left. */
+ * `body` is what the template gave, and `stored` what that left in the store. For a part, `given`
+ * and `stored` are their marks. Whatever now differs from `stored` is a person's, and stays. */
 #ifndef TP_TEMPLATES_PLAN_H
 #define TP_TEMPLATES_PLAN_H
 
@@ -50,11 +52,26 @@ const char *planned_server_name(const char *name);
 
 void planned_change(struct planning *planning, const char *verb, const char *what, const char *id);
 
+void planned_keep(struct planning *planning, const char *sentence);
+
 /* Those members of `now` that differ from `before`. */
 json_t *planned_difference(const json_t *now, const json_t *before);
 
 /* The agent that an entry of `made` stands for, unless it has gone or another has its id. */
 json_t *planned_agent(struct db *db, const json_t *entry);
+
+/* An agent of the store, with its members as a template names them. */
+json_t *edits_agent_view(const json_t *agent);
+
+/* After the members of `applied` were saved: notes in an entry of `made` how they `now` stand. */
+void edits_note(json_t *entry, const json_t *now, const json_t *applied);
+
+/* `changes` without those that would undo a person's edit, each of which gets a sentence. */
+json_t *edits_spare(struct planning *planning, const char *whose, const json_t *changes,
+                    const json_t *now, const json_t *entry);
+
+/* The names in `now`, with what was added and removed between `before` and `after`. */
+json_t *edits_merge_list(const json_t *now, const json_t *before, const json_t *after);
 
 /* After the parts. */
 MUST_USE bool plan_agents(struct planning *planning);

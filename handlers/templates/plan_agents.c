@@ -180,19 +180,49 @@ static json_t *body_of(struct planning *planning, const json_t *agent)
     return body;
 }
 
-/* Only what the template has changed is applied, so a person's edits to the rest stay. */
+/* What an agent has when its template does not say. */
+static json_t *unstated(struct db *db, const char *member)
+{
+    if (text_is(member, "budget_usd"))
+        return JSON(money_to_usd(governed(db, SET_DEFAULT_AGENT_BUDGET)));
+    return text_is(member, "reset_period") ? JSON("never") : json_null();
+}
+
+/* What the template has changed or dropped, but for what a person has changed too. */
+static json_t *upgrade_of(struct planning *planning, const json_t *entry, const json_t *body)
+{
+    const char *const *lists = NAMES("skills", "mcp_tools", "workflows");
+    struct db *db = planning->req->db;
+    const json_t *now = edits_agent_view(planned_agent(db, entry));
+    json_t *old = json_get(entry, "body"), *wanted = planned_difference(body, old), *value;
+    const char *name;
+
+    json_object_foreach (old, name, value)
+        if (!json_object_get(body, name))
+            PUT(wanted, name, unstated(db, name));
+    if (json_get(wanted, "provider") || json_get(wanted, "model_id"))
+        members_copy(wanted, body, NAMES("provider", "model_id"));
+
+    json_t *changes = edits_spare(planning, strf("agent %s", json_str(entry, "id")),
+                                  members_without(wanted, lists), now, entry);
+    for (; *lists; lists++)
+        if (json_get(wanted, *lists))
+            PUT(changes, *lists,
+                edits_merge_list(json_get(now, *lists), json_get(old, *lists),
+                                 json_get(body, *lists)));
+    return changes;
+}
+
 static void plan_agent(struct planning *planning, const json_t *agent)
 {
     const char *name = json_str(agent, "id");
     json_t *entry = json_get(json_get(planning->made, "agents"), name);
     const json_t *old = json_get(entry, "body");
-    json_t *body = body_of(planning, agent), *changes = planned_difference(body, old);
+    json_t *body = body_of(planning, agent);
+    json_t *changes =
+        old ? upgrade_of(planning, entry, body)
+            : json_merge(OBJECT(KV("budget_usd", unstated(planning->req->db, "budget_usd"))), body);
 
-    if (json_get(changes, "provider") || json_get(changes, "model_id"))
-        members_copy(changes, body, NAMES("provider", "model_id"));
-    if (!old && !json_object_get(body, "budget_usd"))
-        PUT(changes, "budget_usd",
-            money_to_usd(governed(planning->req->db, SET_DEFAULT_AGENT_BUDGET)));
     PUT(entry, "body", body);
     if (json_object_size(changes) == 0)
         return;

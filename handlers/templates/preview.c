@@ -255,6 +255,6 @@ json_t *plan_preview(struct planning *planning, const json_t *order)
         return NULL;
     PUT(preview, "warnings", planning->req->warnings);
     if (planning->before)
-        PUT(preview, "changes", json_get(planning->plan, "changes"));
+        members_copy(preview, planning->plan, NAMES("changes", "kept"));
     return preview;
 }

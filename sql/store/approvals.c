@@ -220,11 +220,18 @@ json_t *approval_extend(struct db *db, const char *id, const char *by, const cha
     return ids;
 }
 
-void approvals_expire_due(struct db *db)
+json_t *approvals_expire_due(struct db *db)
 {
-    EACH (id, db_column(db, "SELECT id FROM approvals WHERE decision IS NULL AND expires_at <= ?",
-                        clock_now()))
-        answer(db, json_string_value(id), "expired", ACTOR_ENGINE, NULL);
+    json_t *runless = json_array();
+
+    EACH (due,
+          db_rows(db, "SELECT id, run FROM approvals WHERE decision IS NULL AND expires_at <= ?",
+                  clock_now())) {
+        answer(db, json_str(due, "id"), "expired", ACTOR_ENGINE, NULL);
+        if (!json_get(due, "run"))
+            PUSH(runless, json_get(due, "id"));
+    }
+    return runless;
 }
 
 void approvals_cancel(struct db *db, int64_t run)

@@ -62,7 +62,8 @@ MUST_USE bool approval_decide(struct db *db, const char *id, const char *decisio
 json_t *approval_extend(struct db *db, const char *id, const char *by, const char *reason,
                         struct error *err);
 
-void approvals_expire_due(struct db *db);
+/* Returns the ids of those that have no run, and so no journal to tell of it. */
+json_t *approvals_expire_due(struct db *db);
 
 /* A run's; or for 0, those that have none. */
 void approvals_cancel(struct db *db, int64_t run);

@@ -96,6 +96,34 @@ def test_approval_installs_what_was_shown_and_only_then_starts_it(shared, tmp_pa
     assert belongings(shared) == before
 
 
+def test_a_held_install_expires_and_is_announced(start_engine, tmp_path):
+    engine = start_engine(APPROVAL_EXPIRY_SECS=1)
+    source = write(tmp_path / "team", team(agent("a", skills=["shell"])))
+
+    with engine.watch() as watcher:
+        held = ask(engine, "install", source).json()["approval_id"]
+        watcher.wait_for("oversight:decision", data={"id": held, "decision": "expired"})
+
+    assert decide(engine, held, "approved").status_code == 404
+    assert engine.get(f"{TEMPLATES}/installed") == []
+
+
+def test_an_approval_covers_only_the_powers_that_were_shown(shared, tmp_path):
+    def add_script(name):
+        shared.put(
+            f"/v1/skills/scripts/{name}", {"name": name, "description": "Adds.", "code": "1"}
+        )
+
+    add_script("shown")
+    source = write(tmp_path, team(agent("a", skills=["shown", "unseen"])))
+    held = ask(shared, "install", source).json()["approval_id"]
+    shared.request("DELETE", "/v1/skills/scripts/shown")
+    add_script("unseen")
+
+    assert decide(shared, held, "approved").status_code == 409
+    assert decide(shared, held, "rejected").status_code == 200
+
+
 def test_a_team_at_work_is_not_uninstalled(shared, tmp_path):
     files = team(agent("clerk", skills=["delete_file"]), files=FILES, id="busy")
     install(shared, write(tmp_path, files))

@@ -59,6 +59,7 @@ def test_a_registry_template_installs_from_git_works_and_leaves_no_trace(store, 
         schedules=[{**SCHEDULE, "standing_approvals": ["execute_shell"], "enabled": True}],
     )
     files["swarm.json"]["roster"][0]["supervisor"] = "head"
+    files["swarm.json"]["roster"][1]["priority"] = "critical"
     write(tmp_path / "admin/office", files)
     url, before = commit(tmp_path), belongings(store)
 
@@ -91,6 +92,16 @@ def test_a_registry_template_installs_from_git_works_and_leaves_no_trace(store, 
     assert ask(store, "install", f"{url}/", "admin/office").status_code == 409
     assert uninstall(store, "office")["kept"] == []
     assert belongings(store) == before
+
+
+def test_the_longest_workflow_and_fences_that_hide_steps(shared, tmp_path):
+    longest = "# Long\n" + "".join(f"## Part {n}\n### Task {n}\nDo it.\n" for n in range(17))
+    cut_twice = CUT_SHORT.replace("Sort them by date.", "```text\nSorted: [")  # so they pair up
+    files = team(files={"workflows/long.md": longest, "workflows/twice.md": cut_twice})
+
+    preview = ask(shared, "preview", write(tmp_path, files)).json()
+
+    assert [len(flow["steps"]) for flow in preview["workflows"]] == [17, 3]
 
 
 def test_recurring_names_get_a_prefix_and_change_nothing(store, tmp_path):
@@ -128,7 +139,7 @@ def test_an_older_starter_kit(store, tmp_path):
             "id": "scout",
             "name": "Scout",
             "model_id": "groq:mixtral-8x7b",
-            "skills": ["keyword_research"],
+            "skills": ["keyword_research", "issue_alpha_directive"],
         },
         "agents/writer.json": {
             **about,
@@ -225,6 +236,42 @@ def test_an_upgrade_applies_what_changed_and_keeps_a_persons_edits(store, tmp_pa
     assert [path.name for path in store.workspace("desk").iterdir()] == ["b"]
     assert store.get("/v1/agents/junior")["role"] == "Tester"
     assert install(store, tmp_path, "desk")["cluster_id"] == "desk-2"
+
+
+def test_an_upgrade_never_undoes_an_edit_and_says_so(store, tmp_path):
+    def version(number, model, skills, **more):
+        clerk = agent("clerk", f"Prompt {number}.", model, skills=skills, role=f"R{number}", **more)
+        schedules = [{**SCHEDULE, "prompt": f"Tidy {number}."}]
+        about = {"id": "both", "name": f"Desk {number}", "cluster": {"budget_usd": number}}
+        write(tmp_path, team(clerk, schedules=schedules, **about))
+
+    store.add_model("newer")
+    version(1, "absent", ["read_file", "grep_search"], budget_usd=0.5, temperature=0.1)
+    job = f"/v1/continuity/jobs/{install(store, tmp_path)['schedules'][0]['id']}"
+    mine = {"system_prompt": "Mine.", "model_id": "scripted"}
+    store.put("/v1/agents/clerk", mine | {"skills": ["read_file", "grep_search", "list_files"]})
+    store.put(job, {"prompt": "My way.", "enabled": True})
+    store.put("/v1/clusters/both", {"budget_usd": 0.25})
+    version(2, "newer", ["read_file", "write_file"])
+
+    kept = store.post(f"{TEMPLATES}/installed/both/upgrade", {"preview": True})["kept"]
+    assert sorted(sentence.split(",")[0] for sentence in kept) == [
+        "The agent clerk keeps your model",
+        "The agent clerk keeps your system_prompt",
+        "The cluster both keeps your budget_usd",
+        'The schedule "Weekly" keeps your prompt',
+    ]
+    said = store.cli("template", "upgrade", "both").stdout
+    assert [said.count(sentence) for sentence in kept] == [1] * 4
+
+    version(3, "newer", ["read_file", "write_file"])  # an edit outlasts the next one too
+    store.post(f"{TEMPLATES}/installed/both/upgrade")
+    clerk, cluster = store.get("/v1/agents/clerk"), store.get("/v1/clusters/both")
+    assert (prompt(store, "clerk"), clerk["model"], clerk["role"]) == ("Mine.", "scripted", "R3")
+    assert clerk["skills"] == ["read_file", "list_files", "write_file"]
+    assert clerk["budgetUsd"] == 1 and clerk["modelConfig"].get("temperature") != 0.1  # dropped
+    assert (cluster["name"], cluster["budget_usd"]) == ("Desk 3", 0.25)
+    assert (store.get(job)["prompt"], store.get(job)["enabled"]) == ("My way.", True)
 
 
 def test_the_catalogue_is_fetched_only_when_asked(store, tmp_path):

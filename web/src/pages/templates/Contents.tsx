@@ -191,6 +191,7 @@ export function Contents({ template }: { template: Template }) {
       )}
       <div>
         <Sentences title="Changes" of={template.changes ?? []} />
+        <Sentences title="What stays" of={template.kept ?? []} />
         <Part title="MCP servers" items={template.mcp_servers} open>
           {(server) => <McpServer server={server} />}
         </Part>

@@ -91,6 +91,7 @@ export interface Template extends Source {
   warnings: string[];
   /** Of an upgrade. */
   changes?: string[];
+  kept?: string[];
   installed_at?: string;
 }
 
