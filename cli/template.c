@@ -176,6 +176,17 @@ static void show_outcome(const json_t *reply)
         say("%s", show_decide_command(APPROVAL_INSTALL, json_str(reply, "approval_id")));
 }
 
+/* No approval covers the prompts, so a preview gives them in full. */
+static void show_offer(const json_t *preview)
+{
+    EACH (agent, json_get(preview, "agents"))
+        if (!text_blank(json_str(agent, "system_prompt")))
+            say("%s\n%s\n",
+                term_paint(stdout, BOLD, strf("Instructions for %s", show_member(agent, "id"))),
+                term_text(json_str(agent, "system_prompt")));
+    show_preview(preview);
+}
+
 static const struct verb {
     const char *word;
     const char *object;       /* NULL if it takes none */
@@ -186,7 +197,7 @@ static const struct verb {
     {"list", NULL, CHOICES(NULL), list, show_catalogue},
     {"refresh", NULL, CHOICES("from"), refresh, show_catalogue},
     {"installed", NULL, CHOICES(NULL), list_installed, show_installed},
-    {"preview", "template's path", CHOICES("from", "cluster"), send_order, show_outcome},
+    {"preview", "template's path", CHOICES("from", "cluster"), send_order, show_offer},
     {"install", "template's path", CHOICES("from", "cluster"), send_order, show_outcome},
     {"upgrade", "cluster's id", CHOICES("preview"), upgrade, show_outcome},
     {"uninstall", "cluster's id", CHOICES(NULL), uninstall, show_outcome},
@@ -223,6 +234,10 @@ static int manage(const struct args *args)
     if (stray_flag(args, verb))
         return command_misused(args->command, "\"%s\" takes no --%s.", verb->word,
                                stray_flag(args, verb));
+    if (source(&asking) && !text_is(source(&asking), "builtin") && *source(&asking) != '/' &&
+        !strchr(source(&asking), ':'))
+        return command_misused(args->command, "There is no folder \"%s\".",
+                               term_line(source(&asking)));
     if (!client_find(args, &asking.client, &asking.err))
         return command_failed(&asking.err, EXIT_REFUSED);
     asking.client.timeout_ms = PATIENCE_MS;

@@ -4,6 +4,7 @@
 #include "handlers/resources.h"
 #include "handlers/templates/plan.h"
 #include "handlers/templates/read.h"
+#include "lib/bundle.h"
 #include "lib/money.h"
 #include "lib/text.h"
 #include "lib/tools.h"
@@ -229,7 +230,10 @@ static void plan_agent(struct planning *planning, const json_t *agent)
     PUSH(json_get(planning->plan, "agents"),
          OBJECT(KV("name", name), KV("id", json_get(entry, "id")), KV("body", changes),
                 KV("is_new", json_boolean(!old))));
-    planned_change(planning, old ? "Changes" : "Adds", "agent", json_str(entry, "id"));
+    planned_change(
+        planning, old ? "Changes" : "Adds", "agent",
+        old ? strf("%s: %s", json_str(entry, "id"), json_join(bundle_paths(changes), ", "))
+            : json_str(entry, "id"));
 }
 
 /* Superiors come first, since an agent can report only to one that is there. */

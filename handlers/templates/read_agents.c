@@ -3,6 +3,7 @@
 
 #include "handlers/agent_edit.h"
 #include "handlers/resources.h"
+#include "handlers/templates/parts.h"
 #include "handlers/templates/read.h"
 #include "lib/bundle.h"
 #include "lib/text.h"
@@ -115,8 +116,14 @@ static json_t *read_agent(struct template_reading *reading, const json_t *seat, 
     const json_t *own = json_get(given, "id");
     const char *id = json_is_integer(own) ? json_text(own) : json_string_value(own);
     id = text_or(id, text_or(json_str(seat, "id"), template_stem(path, "agents/", ".json")));
-    PUT(given, "id", template_slug(id, MOST_ID_BYTES, "agent"));
-    PUT(given, "name", text_or(json_str(given, "name"), json_str(given, "id")));
+
+    const char *usable =
+        template_slug(id, MOST_ID_BYTES, strf("agent-%.6s", part_mark_of(JSON(text_or(id, path)))));
+    if (id && !text_is(id, usable))
+        request_warn(req, "%s: \"%s\" cannot be an id, so it is %s.", path, text_clip(id, 200),
+                     usable);
+    PUT(given, "name", text_or(json_str(given, "name"), text_or(id, usable)));
+    PUT(given, "id", usable);
     PUT(given, "role", text_or(json_str(given, "role"), json_str(given, "name")));
     PUT(given, "department", text_or(json_str(given, "department"), ""));
 

@@ -123,6 +123,17 @@ def test_recurring_names_get_a_prefix_and_change_nothing(store, tmp_path):
     assert [path.name for path in (store.data / "workflows").iterdir()] == ["tax-review.md"]
 
 
+def test_ids_in_another_alphabet_stay_apart_and_are_reported(shared, tmp_path):
+    files = team(agent("経理"), agent("営業"))
+    files["swarm.json"]["roster"][1]["supervisor"] = "経理"
+
+    preview = ask(shared, "preview", write(tmp_path, files)).json()
+
+    head, other = preview["agents"]
+    assert other["reports_to"] == head["id"] != other["id"]
+    assert f'"経理" cannot be an id, so it is {head["id"]}.' in " ".join(preview["warnings"])
+
+
 def test_an_older_starter_kit(store, tmp_path):
     store.add_model("llama3-70b-8192")
     about = {"role": "Writer", "department": "Marketing", "description": "Writes."}
@@ -213,6 +224,7 @@ def test_an_upgrade_applies_what_changed_and_keeps_a_persons_edits(store, tmp_pa
 
     preview = store.post(upgrade, {"preview": True})
     assert belongings(store) == before and "Removes the agent temp." in preview["changes"]
+    assert "Changes the agent clerk: system_prompt." in preview["changes"]
     assert store.http.post(upgrade, json={"digest": "other"}).status_code == 409
     store.post(upgrade, {"digest": preview["digest"]})
 
@@ -289,6 +301,8 @@ def test_the_catalogue_is_fetched_only_when_asked(store, tmp_path):
 
     shown = store.cli("template", "preview", "post")
     assert shown.returncode == 0 and "sorter" in shown.stdout
+    assert "Do careful work." in shown.stdout
+    assert "no folder" in store.cli("template", "preview", ".", "--from", "absent").stderr
     assert "was installed" in store.cli("template", "install", "admin/post").stdout
     [listed] = [one for one in store.get(TEMPLATES)["templates"] if not one["builtin"]]
     assert listed["installed"] == "post"

@@ -28,7 +28,7 @@ function One({ template, onRemoved }: { template: Template; onRemoved: (how: Rem
   async function uninstall() {
     const agreed = await confirm({
       title: `Uninstall ${name}?`,
-      text: `Its cluster, its ${plural(agents.length, "agent")} and what came with them are deleted, with any changes that you made to them. Missions and the files that they wrote stay.`,
+      text: `Its cluster, all that the cluster remembers, its ${plural(agents.length, "agent")} and what came with them are deleted, with any changes that you made to them. Missions and the files that they wrote stay.`,
       action: "Uninstall",
     });
     if (!agreed) return;
