@@ -18,6 +18,7 @@
 
 #define TOKEN_BYTES 32
 #define OPEN_FOLDERS 8
+#define RESERVE_BYTES (16 * KIB)
 
 /* Paths are clipped in messages, so that the advice after them always fits. */
 #define SHOWN_PATH 400
@@ -109,4 +110,14 @@ bool folder_publish(const char *path, const char *text, struct error *err)
     if (fd >= 0)
         (void)close(fd);
     return written;
+}
+
+void folder_reserve_room(void)
+{
+    int fd = open(LAYOUT_RESERVE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return;
+    (void)posix_fallocate(fd, 0, RESERVE_BYTES);
+    (void)close(fd);
 }

@@ -15,4 +15,8 @@ const char *folder_token(struct error *err);
 /* Replaces a file under run/ atomically. It is not synced, since no later start reads it. */
 MUST_USE bool folder_publish(const char *path, const char *text, struct error *err);
 
+/* Sets a little of the disk aside, if there is any. The next folder_claim frees it, so that the
+ * engine can start on a disk that has filled up meanwhile. */
+void folder_reserve_room(void);
+
 #endif

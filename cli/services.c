@@ -82,7 +82,8 @@ const struct service services[SERVICE_COUNT] = {
             .arguments = LIST("-p", "./", "-c", (NGINX_CONFIG)),
             .log = LAYOUT_RUN "/nginx.log",
             .ready_file = NGINX_PID,
-            .starts = START_SERVERS,
+            /* On a full disk, the keeper would take the room for that file. */
+            .starts = START_FOUNDATIONS,
             .stops = STOP_NGINX,
         },
 };

@@ -158,6 +158,7 @@ static int up(const struct args *args)
 
     enum start_result result = supervisor_start(is_ready, &err);
     if (result == START_READY) {
+        folder_reserve_room();
         announce(token_source, !json_get(args->flags, "data"));
         (void)malloc_trim(0); /* the rest of its life needs almost nothing */
         supervisor_run();

@@ -25,6 +25,7 @@
 #define LAYOUT_UP_LOCK LAYOUT_RUN "/up.lock"
 #define LAYOUT_WRITE_LOCK LAYOUT_RUN "/write.lock"
 #define LAYOUT_URL LAYOUT_RUN "/url"
+#define LAYOUT_RESERVE LAYOUT_RUN "/reserve"
 #define LAYOUT_PIDS LAYOUT_RUN "/pids.json"
 #define LAYOUT_REDIS_SOCKET LAYOUT_RUN "/redis.sock"
 #define LAYOUT_FCGI_SOCKET LAYOUT_RUN "/fcgi.sock"

@@ -1,6 +1,7 @@
 #include "sql/store/prepare.h"
 
 #include <stdlib.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -217,13 +218,15 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     load_secrets(db, salt);
     skills_load_folder(db);
     embedder_refresh(db);
-    agent_versions_begin(db);
-    return load_presets(db, defaults, salt, err) &&
-           load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
-           load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
-           load_both(db, shelf_load, defaults, LAYOUT_MODEL_STORE, err) &&
-           (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err))) &&
-           db_commit(db, err);
+    bool loaded =
+        load_presets(db, defaults, salt, err) &&
+        load_both(db, catalog_load_prices, defaults, LAYOUT_PRICES, err) &&
+        load_both(db, catalog_load_models, defaults, LAYOUT_MODELS, err) &&
+        load_both(db, shelf_load, defaults, LAYOUT_MODEL_STORE, err) &&
+        (!first_time || (seed_directives(defaults, err) && seed_roster(db, defaults, err)));
+
+    agent_versions_begin(db); /* after the roster, or the next start would have to write */
+    return loaded && db_commit(db, err);
 }
 
 static bool bind_sessions(struct db *db, const char *token, struct error *err)
@@ -247,6 +250,9 @@ bool store_prepare(const char *defaults, const char *token, struct error *err)
     const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
     bool ok = public_key && publish_audit_key(db, err) && load(db, defaults, public_key, err) &&
               bind_sessions(db, token, err);
+
+    /* On a full disk, a checkpoint would take the little room that the servers need to start. */
+    (void)sqlite3_db_config(db_sqlite(db), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     db_close(db);
     return ok;
 }
