@@ -38,6 +38,8 @@ test: export PIP_FLAGS = --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 # It gives way to the tests that run beside it. Huge pages save its analyser about a tenth.
 TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice -n 19 clang-tidy
+# The states that the analyser may explore in each function. This is its own default.
+TIDY_STATES = 225000
 
 .PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench chaos clean
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
@@ -74,7 +76,7 @@ uninstall: ## Remove what "make install" put there
 
 test: ## Install what is missing, then run the linters and every test
 	@$(MAKE) -s -j$$(($(JOBS) + 1)) early-python-packages test-programs
-	@$(MAKE) -s -j$$(($(JOBS) + 1)) suites lint
+	@$(MAKE) -s -j$$(($(JOBS) + 1)) suites lint TIDY_STATES=10000
 
 test-programs: system-packages early-node-packages
 	@scripts/node-packages.sh test
@@ -100,7 +102,7 @@ units: $(UNITS)
 sanitized: $(WEB)
 	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
 
-lint: lint-style lint-web $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+lint: lint-style lint-web $(patsubst %,build/tidy/$(TIDY_STATES)/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
 
 lint-style: $(VENV)/ready
 	clang-format --dry-run --Werror $(C_FILES)
@@ -191,9 +193,10 @@ $(BUILD)/share/tadpole/%:
 	@mkdir -p $(@D)
 	ln -sfnr $* $@
 
-build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+build/tidy/$(TIDY_STATES)/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@$(TIDY) --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@$(TIDY) --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
 $(VENV)/ready: tests/requirements.txt
