@@ -1,7 +1,7 @@
 #include "sql/store/prepare.h"
 
-#include <stdlib.h>
 #include <sqlite3.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

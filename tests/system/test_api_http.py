@@ -9,7 +9,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.harness import ROOT, call, say, wait_until
+from tests.harness import ROOT, call, kits, say, wait_until
 
 SETTINGS = {"ALLOWED_ORIGINS": "https://one.test, https://two.test:8443/"}
 TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -216,6 +216,7 @@ def test_replies_fit_their_schemas(shared):
     shared.post("/v1/memory/notes", {"text": "A sample."})
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}
     ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
+    ids["engine"] = kits.install(shared, "finance")["id"]
     ids["mcp-servers"] = "sample"
     shared.post("/v1/mcp-servers", {"sample": {"command": "a", "args": ["b"], "disabled": True}})
 
@@ -229,6 +230,7 @@ def test_replies_fit_their_schemas(shared):
             )
             validate(reply, described["schema"])
     shared.request("DELETE", "/v1/agents/asker")
+    shared.request("DELETE", f"/v1/engine/templates/installed/{ids['engine']}")
 
 
 def test_the_manual_lists_every_route(shared):
