@@ -7,6 +7,7 @@
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/store/audit.h"
 #include "sql/store/sessions.h"
 
 #define SCHEME "Bearer "
@@ -58,6 +59,7 @@ bool auth_check(struct request *req)
         return true;
 
     const char *token = auth_token(req);
+    req->caller = (struct caller){.name = ACTOR_OPERATOR};
     if (token && secret_equal(token, setting_token()))
         return true;
     if (session_has_form(token))

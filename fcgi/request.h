@@ -13,6 +13,16 @@ struct reply {
     int64_t file_size;
 };
 
+/* Who asks. On a public route, nobody: the name is NULL. */
+struct caller {
+    const char *name; /* as the audit log gives it */
+    enum role role;
+    const json_t *clusters; /* the ids that it is limited to, or NULL for all */
+    const char *person;     /* NULL for the access token, and for a token that is nobody's */
+    const char *credential; /* the id of its session or API token; NULL for the access token */
+    bool is_session;
+};
+
 struct request {
     struct FCGX_Request *fcgx;
     struct db *db;
@@ -27,6 +37,7 @@ struct request {
 
     /* Set by the router. The last three hold only what the route declares, in snake_case. */
     const struct route *route;
+    struct caller caller;
     json_t *params;
     json_t *headers, *query, *body;
 

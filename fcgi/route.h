@@ -37,13 +37,37 @@ enum route_gives {
     GIVES_SOCKET,
 };
 
+/* Each role may do all that those after it may. */
+enum role {
+    ROLE_ADMIN,    /* configures the engine and its people */
+    ROLE_OPERATOR, /* runs missions, and changes what is in clusters */
+    ROLE_APPROVER, /* decides what waits for a person */
+    ROLE_VIEWER,   /* reads */
+};
+
+/* How a route finds its cluster, for a caller who is limited to some. See access.h. */
+enum route_about {
+    ABOUT_ENGINE,  /* all clusters at once, so such a caller is refused */
+    ABOUT_NOTHING, /* it tells of no cluster and changes none */
+    ABOUT_SOME,    /* its handler keeps to the caller's clusters */
+    ABOUT_CLUSTER, /* this and the rest are what the path's {id} names */
+    ABOUT_AGENT,
+    ABOUT_MISSION,
+    ABOUT_APPROVAL,
+    ABOUT_LESSON,
+    ABOUT_JOB,
+    ABOUT_SOURCE,
+};
+
 /* A table ends with a row whose path is NULL. */
 struct route {
     const char *method;
     const char *path; /* "{name}" is one segment; a last "{name*}" is all that remain */
     const char *name; /* unique: the operation's id */
     const char *summary;
-    bool is_public;
+    enum role role; /* the least that may use it */
+    enum route_about about;
+    bool is_public;      /* it needs no token, so has no role */
     bool speaks_openai;  /* its errors have OpenAI's shape */
     bool no_transaction; /* it may wait on the disk, so it holds no lock and only reads the store */
     bool get_writes;     /* a GET that needs the write transaction, to queue an errand */
