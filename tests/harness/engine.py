@@ -44,6 +44,7 @@ class Engine:
     """Leaving the `with` stops it, and fails on a sanitizer's report or an unplanned death.
 
     Its environment is `env` and nothing else, so no key or proxy of the developer's reaches it.
+    With a `host` (see hosts.py) it runs there, and other hosts reach it at `lan_url`.
     """
 
     in_use = []  # whose logs a failing test shows
@@ -52,7 +53,7 @@ class Engine:
     INPUT_USD_PER_MTOK = 2
     OUTPUT_USD_PER_MTOK = 5
 
-    def __init__(self, folder, settings=None, programs=BIN, data="data"):
+    def __init__(self, folder, settings=None, programs=BIN, data="data", host=None):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = self.folder / data
@@ -60,7 +61,12 @@ class Engine:
         self.process = self.provider = None
         self._ports = [reserve_port(), reserve_port()]
         self.port, no_ollama = (holder.getsockname()[1] for holder in self._ports)
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.host = host
+        self.url = self._own_url = f"http://127.0.0.1:{self.port}"
+        if host:
+            self.url = f"http://{host.line}:{self.port}"
+            self.lan_url = f"http://{host.address}:{self.port}"
+            settings = {"BIND_ADDRESS": "0.0.0.0", "ENGINE_RATE_LIMIT": 10**6, **(settings or {})}
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder),
@@ -113,7 +119,7 @@ class Engine:
         with self._output.open("w") as output, self._log.open("a") as log:
             self.process = self.spawn("up", *flags, stdout=output, stderr=log)
         wait_until(lambda: "\n" in self.output or self.process.poll() is not None, "tadpole up")
-        assert self.output.startswith(f"Tadpole OS is running at {self.url}\n"), self.log
+        assert self.output.startswith(f"Tadpole OS is running at {self._own_url}\n"), self.log
         self.token = (
             token
             or self.env.get("NEURAL_ENGINE_ACCESS_TOKEN")
@@ -181,15 +187,18 @@ class Engine:
 
     # Programs
 
+    def _command(self, *words):
+        return self.host.command(*words, cwd=self.folder) if self.host else list(map(str, words))
+
     def spawn(self, *arguments, **options):
         """Starts `tadpole ARGUMENTS` with this engine's settings."""
         options = {"stdin": subprocess.DEVNULL, "cwd": self.folder, "env": self.env, **options}
-        return subprocess.Popen([self.programs / "tadpole", *map(str, arguments)], **options)
+        return subprocess.Popen(self._command(self.programs / "tadpole", *arguments), **options)
 
     def run(self, *command, stdin="", env=None):
         """Runs any program to its end with this engine's settings, and `env` on top."""
         done = subprocess.run(
-            list(map(str, command)),
+            self._command(*command),
             input=stdin,
             capture_output=True,
             encoding="utf-8",
