@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -34,8 +36,17 @@ void server_give_up(const struct error *err)
     _exit(EXIT_FAILURE);
 }
 
-int server_listen(const char *path, bool blocking)
+const char *server_socket(const char *path)
 {
+    const char *folder = setting_text(SET_SOCKET_DIR);
+
+    return folder ? strf("%s/%s", folder, basename(path)) : path;
+}
+
+int server_listen(const char *usual_path, bool blocking)
+{
+    SCOPE;
+    const char *path = server_socket(usual_path);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (blocking ? 0 : SOCK_NONBLOCK), 0);
     struct error err;
@@ -43,7 +54,7 @@ int server_listen(const char *path, bool blocking)
     (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
     (void)unlink(path);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(fd, SOMAXCONN) != 0) {
+        (setting_is_set(SET_SOCKET_DIR) && chmod(path, 0660) != 0) || listen(fd, SOMAXCONN) != 0) {
         fail_errno(&err, "Cannot listen on %s", path);
         server_give_up(&err);
     }

@@ -11,7 +11,11 @@ void server_start(const char *name, int argc, char **argv);
 /* Logs why the server cannot run, and exits. */
 _Noreturn void server_give_up(const struct error *err);
 
-/* A listening Unix socket at path, replacing any that is there. Exits on failure. */
-int server_listen(const char *path, bool blocking);
+/* Where a socket of the layout's that nginx uses really is: see TADPOLE_SOCKET_DIR. In scope. */
+const char *server_socket(const char *path);
+
+/* A listening Unix socket at server_socket(usual_path), replacing any that is there. Exits on
+ * failure. */
+int server_listen(const char *usual_path, bool blocking);
 
 #endif

@@ -14,6 +14,9 @@
 
 #define UNUSED_YET "Checked, but not used by this version. "
 
+/* A socket's whole path must fit in 107 bytes. */
+#define MOST_SOCKET_DIR 96
+
 const struct setting settings[SETTING_COUNT] = {
     [SET_NEURAL_TOKEN] = {"NEURAL_TOKEN", SETTING_TOKEN, NULL,
                           "The access token. If unset, the first start makes one, in the data "
@@ -40,6 +43,25 @@ const struct setting settings[SETTING_COUNT] = {
         {"VAULT_LOCK_SECS", SETTING_INT, "1800",
          "With a master password: how long the vault stays unlocked after the last edit of a key.",
          .min = 1, .max = 86400},
+
+    [SET_TLS_CERT] = {"TLS_CERT", SETTING_TEXT, NULL,
+                      "A certificate with its chain, as a PEM file. With one, BIND_ADDRESS serves "
+                      "only HTTPS, and PORT is for this machine alone.",
+                      .section = "Deployment"},
+    [SET_TLS_KEY] = {"TLS_KEY", SETTING_TEXT, NULL,
+                     "The file with that certificate's private key."},
+    [SET_TLS_PORT] = {"TLS_PORT", SETTING_INT, "8443", "The port for HTTPS.", .min = 1,
+                      .max = 65535},
+    [SET_TRUSTED_PROXIES] = {"TRUSTED_PROXIES", SETTING_TEXT, NULL,
+                             "Addresses or ranges of the reverse proxies whose X-Forwarded-For and "
+                             "X-Forwarded-Host are believed, with commas between."},
+    [SET_SOCKET_DIR] = {"TADPOLE_SOCKET_DIR", SETTING_TEXT, NULL,
+                        "A folder for the sockets that nginx connects to, if nginx cannot enter "
+                        "the data folder. Their group may use them."},
+    [SET_DEPLOY_SCRIPT] = {"DEPLOY_SCRIPT", SETTING_TEXT, NULL,
+                           "The absolute path of the program that POST /v1/engine/deploy runs."},
+    [SET_DEPLOY_SECS] = {"DEPLOY_SECS", SETTING_INT, "600", "How long it may run.", .min = 1,
+                         .max = 3000},
 
     [SET_DATA] = {"TADPOLE_DATA", SETTING_TEXT, NULL,
                   "The data folder, as --data. Otherwise \"data\" under WORKSPACE_ROOT.",
@@ -284,6 +306,29 @@ static bool check_web(struct error *err)
                 text_clip(setting_text(SET_FETCH_ALLOW), 200));
 }
 
+static bool check_deployment(struct error *err)
+{
+    static const enum setting_id paths[] = {SET_SOCKET_DIR, SET_DEPLOY_SCRIPT};
+
+    for (size_t i = 0; i < COUNT(paths); i++)
+        if (setting_is_set(paths[i]) && !text_starts(setting_text(paths[i]), "/"))
+            return fail(err, ERR_INVALID, "%s is \"%s\". Set it to an absolute path.",
+                        settings[paths[i]].name, text_clip(setting_text(paths[i]), 200));
+    if (strlen(text_or(setting_text(SET_SOCKET_DIR), "")) > MOST_SOCKET_DIR)
+        return fail(err, ERR_INVALID,
+                    "TADPOLE_SOCKET_DIR is too long for a socket. Set it to at most %d bytes.",
+                    MOST_SOCKET_DIR);
+    if (setting_is_set(SET_TLS_CERT) != setting_is_set(SET_TLS_KEY))
+        return fail(err, ERR_INVALID, "Only one of TLS_CERT and TLS_KEY is set. Set both.");
+    if (setting_is_set(SET_TLS_CERT) && setting_int(SET_TLS_PORT) == setting_int(SET_PORT))
+        return fail(err, ERR_INVALID, "PORT and TLS_PORT are the same. Set one to another port.");
+    return reach_list_is_valid(setting_text(SET_TRUSTED_PROXIES)) ||
+           fail(err, ERR_INVALID,
+                "TRUSTED_PROXIES is \"%s\". Set it to IP addresses or ranges, not names, such as "
+                "127.0.0.1,10.0.0.0/24.",
+                text_clip(setting_text(SET_TRUSTED_PROXIES), 200));
+}
+
 bool settings_check(struct error *err)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -300,7 +345,7 @@ bool settings_check(struct error *err)
     if (setting_is_set(SET_DATABASE_URL) && !text_starts(setting_text(SET_DATABASE_URL), "sqlite:"))
         return fail(err, ERR_INVALID,
                     "DATABASE_URL is not an SQLite address. Set it like sqlite:data/tadpole.db.");
-    return check_web(err);
+    return check_deployment(err) && check_web(err);
 }
 
 int64_t setting_int(enum setting_id id)
