@@ -14,6 +14,7 @@
     X(ERR_NOT_FOUND, 404, "not-found")                                                             \
     X(ERR_METHOD, 405, "method-not-allowed")                                                       \
     X(ERR_CONFLICT, 409, "conflict")                                                               \
+    X(ERR_GONE, 410, "gone")                                                                       \
     X(ERR_TOO_LARGE, 413, "too-large")                                                             \
     X(ERR_MEDIA_TYPE, 415, "unsupported-media-type")                                               \
     X(ERR_INVALID, 422, "invalid-field")                                                           \

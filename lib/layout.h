@@ -11,6 +11,8 @@
 #define LAYOUT_AUDIT_HEAD "audit.head"
 #define LAYOUT_WORKSPACES "workspaces"
 #define LAYOUT_VERSIONS "versions"
+#define LAYOUT_BACKUPS "backups"
+#define LAYOUT_RESTORING ".tadpole-restore-unfinished"
 #define LAYOUT_INSTALLING "installing"
 #define LAYOUT_DIRECTIVES "directives"
 #define LAYOUT_IDENTITY LAYOUT_DIRECTIVES "/IDENTITY.md"

@@ -79,6 +79,13 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_SME_SYNC_INTERVAL] = {"SME_SYNC_INTERVAL_MINS", SETTING_INT, "30",
                                "Minutes between the syncs of each source.", .min = 1,
                                .max = 1000000},
+    [SET_RETENTION_DAYS] =
+        {"RETENTION_DAYS", SETTING_INT, "0",
+         "Days after its end at which a mission is erased. 0 keeps missions for ever.", .min = 0,
+         .max = 36500},
+    [SET_UPGRADE_BACKUPS] = {"TADPOLE_UPGRADE_BACKUPS", SETTING_INT, "3",
+                             "How many of the backups made before upgrades to keep. 0 makes none.",
+                             .min = 0, .max = 1000},
 
     [SET_OLLAMA_HOST] = {"OLLAMA_HOST", SETTING_HOST, "127.0.0.1:11434", "Where Ollama listens.",
                          .section = "Models"},

@@ -13,6 +13,7 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/memo.h"
+#include "sql/migrate.h"
 
 #define BUSY_TIMEOUT_MS 5000
 
@@ -89,8 +90,12 @@ __attribute__((constructor)) static void configure_sqlite(void)
 
 struct db *db_open(bool create, struct error *err)
 {
+    return db_open_file(setting_database(), create, err);
+}
+
+struct db *db_open_file(const char *path, bool create, struct error *err)
+{
     struct db *db = xalloc(sizeof *db);
-    const char *path = setting_database();
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
 
     db->write_lock = -1;
@@ -103,10 +108,20 @@ struct db *db_open(bool create, struct error *err)
         note_failure(db);
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216;"
-                  "PRAGMA wal_autocheckpoint = 4000;");
-    if (db_check(db, err))
+                  "PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = ON;");
+
+    int64_t schema = db_schema(db);
+    if (!db_check(db, err))
+        fail(err, err->kind, "Cannot open %s. %s", path, err->detail);
+    else if (schema > db_latest_schema())
+        fail(err, ERR_CONFLICT,
+             "%s was made by a newer Tadpole OS, and has been left as it is. Upgrade, or restore "
+             "the backup that the newer one made in the data folder's " LAYOUT_BACKUPS "/.",
+             path);
+    else
         return db;
-    fail(err, err->kind, "Cannot open %s. %s", path, err->detail);
+    if (db->sqlite)
+        (void)sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     db_close(db);
     return NULL;
 }

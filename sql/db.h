@@ -13,8 +13,10 @@
 
 struct db;
 
-/* Opens the data folder's database. Unless `create`, it must exist. On failure: NULL. */
+/* Opens the data folder's database. Unless `create`, it must exist. One that a newer version made
+ * is refused untouched. On failure: NULL. */
 struct db *db_open(bool create, struct error *err);
+struct db *db_open_file(const char *path, bool create, struct error *err);
 void db_close(struct db *db);
 
 /* Starts a transaction. Writers take turns, in order, through a lock file. */

@@ -48,14 +48,22 @@ static const char *const migrations[] = {
 #undef X
 };
 
+int64_t db_schema(struct db *db)
+{
+    SCOPE;
+
+    return db_int(db, "PRAGMA user_version");
+}
+
+int64_t db_latest_schema(void)
+{
+    return COUNT(migrations);
+}
+
 bool db_migrate(struct db *db, struct error *err)
 {
-    size_t done = (size_t)db_int(db, "PRAGMA user_version");
+    size_t done = (size_t)db_schema(db);
 
-    if (done > COUNT(migrations))
-        return fail(err, ERR_CONFLICT,
-                    "%s was made by a newer Tadpole OS. Upgrade, or use another data folder.",
-                    setting_database());
     if (done == 0 && db_int(db, "SELECT count(*) FROM sqlite_master") > 0)
         return fail(err, ERR_CONFLICT,
                     "%s holds another program's or a 1.x engine's data. Use another data folder.",

@@ -5,8 +5,11 @@
 
 #include "sql/db.h"
 
-/* Each migration is a transaction of its own. A database from a newer version, or from another
- * program, is refused untouched. */
+/* How many migrations a database has had, and how many this version has. */
+int64_t db_schema(struct db *db);
+int64_t db_latest_schema(void);
+
+/* Each migration is a transaction of its own. Another program's database is refused untouched. */
 MUST_USE bool db_migrate(struct db *db, struct error *err);
 
 #endif
