@@ -105,6 +105,8 @@ int service_copies(const struct service *service)
 {
     if (service == &services[SERVICE_WORKER])
         return (int)setting_int(SET_WORKERS);
+    if (service == &services[SERVICE_REDIS])
+        return !setting_is_set(SET_REDIS_URL);
     if (service == &services[SERVICE_OLLAMA])
         return access(LAYOUT_OLLAMA, X_OK) == 0 && net_is_vacant(ollama_url());
     return 1;
@@ -122,6 +124,8 @@ static bool withheld(const struct service *service, const char *entry)
     for (const char *const *extra = service->extra; extra && *extra; extra++)
         if (text_starts(*extra, strf("%s=", name)))
             return true;
+    if (text_is(name, settings[SET_REDIS_URL].name))
+        return !text_starts(service->program, "tadpole-");
     for (const struct setting *setting = settings; setting < settings + SETTING_COUNT; setting++)
         if (text_is(name, setting->name))
             return setting->sensitive && setting != service->secret;

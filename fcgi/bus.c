@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/time.h>
 
-#include "lib/layout.h"
 #include "lib/pack.h"
+#include "lib/redis_address.h"
 #include "lib/text.h"
 #include "lib/topics.h"
 
@@ -19,12 +19,26 @@ void bus_link_close(struct bus_link *link)
     link->redis = NULL;
 }
 
+static bool sign_in(redisContext *redis, const struct redis_address *address)
+{
+    redisReply *reply = redisCommand(redis, "AUTH %s %s", address->user, address->password);
+    bool welcome = reply && reply->type != REDIS_REPLY_ERROR;
+
+    if (reply)
+        freeReplyObject(reply);
+    return welcome;
+}
+
 static bool dial(struct bus_link *link)
 {
     const struct timeval timeout = {.tv_usec = TIMEOUT_MS * 1000L};
+    const struct redis_address *address = redis_address();
 
-    link->redis = must(redisConnectUnixWithTimeout(LAYOUT_REDIS_SOCKET, timeout));
-    return !link->redis->err && redisSetTimeout(link->redis, timeout) == REDIS_OK;
+    link->redis =
+        must(*address->socket ? redisConnectUnixWithTimeout(address->socket, timeout)
+                              : redisConnectWithTimeout(address->host, address->port, timeout));
+    return !link->redis->err && redisSetTimeout(link->redis, timeout) == REDIS_OK &&
+           (!*address->password || sign_in(link->redis, address));
 }
 
 /* `bytes` is an optional last argument. The caller frees the reply, which may be NULL. */

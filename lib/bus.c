@@ -3,6 +3,8 @@
 #include <async.h>
 #include <event2/event.h>
 #include <hiredis.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -10,15 +12,19 @@
 /* The adapter needs the headers above. */
 #include <adapters/libevent.h>
 
-#include "lib/layout.h"
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/loop.h"
 #include "lib/pack.h"
+#include "lib/redis_address.h"
+#include "lib/resolver.h"
 #include "lib/text.h"
 
 #define FIRST_RETRY_MS 5
 #define LAST_RETRY_MS 200
 #define BATCH_BYTES MIB
+#define DEAD_LINE_MS 5000
+#define COMPLAIN_EVERY_MS MINUTE
 
 struct subscription {
     struct bus *bus;
@@ -41,6 +47,8 @@ struct bus {
     struct batch *batches;
     struct timer *reconnect, *flush;
     int64_t retry_ms;
+    int64_t quiet_until; /* 0 unless the log's last word on Redis is a complaint */
+    bool refused;
     void (*on_ready)(void *context);
     void *context;
 };
@@ -49,6 +57,34 @@ static void retry_later(struct bus *bus)
 {
     timer_after(bus->reconnect, bus->retry_ms);
     bus->retry_ms = min64(bus->retry_ms * 2, LAST_RETRY_MS);
+}
+
+/* The supervisor reports on the data folder's own Redis. */
+static void complain(struct bus *bus, const char *why)
+{
+    SCOPE;
+    bool refused = text_starts(why, "WRONGPASS") || text_starts(why, "NOAUTH") ||
+                   text_starts(why, "NOPERM") || text_starts(why, "DENIED");
+    bool is_news = (refused && !bus->refused) || clock_steady() >= bus->quiet_until;
+
+    bus->refused = bus->refused || refused;
+    if (!is_news || redis_address()->own)
+        return;
+    bus->quiet_until = clock_steady() + COMPLAIN_EVERY_MS;
+    if (refused)
+        log_error("Redis at %s refused the user \"%s\" (%s). Check REDIS_URL against Redis's ACL.",
+                  redis_address()->shown, redis_address()->user, why);
+    else
+        log_warn("Redis at %s cannot be reached (%s). Trying again until it can.",
+                 redis_address()->shown, why);
+}
+
+static void on_reply(redisAsyncContext *redis, void *heard, UNUSED void *context)
+{
+    const redisReply *reply = heard;
+
+    if (reply && reply->type == REDIS_REPLY_ERROR && redis->data)
+        complain(redis->data, reply->str);
 }
 
 /* hiredis frees the context after this. */
@@ -62,6 +98,7 @@ static void on_down(const redisAsyncContext *redis, UNUSED int status)
         bus->speaker = NULL;
     if (redis == bus->listener)
         bus->listener = NULL;
+    complain(bus, text_or(redis->errstr, "It hung up"));
     retry_later(bus);
 }
 
@@ -80,13 +117,39 @@ static void hang_up(redisAsyncContext **redis)
     *redis = NULL;
 }
 
-static redisAsyncContext *dial(struct bus *bus)
+/* A listener sends nothing, so it would never learn that the other end has gone. */
+static void watch_line(int fd)
 {
-    redisAsyncContext *redis = must(redisAsyncConnectUnix(LAYOUT_REDIS_SOCKET));
+    const int one = 1;
+    const int dead_ms = DEAD_LINE_MS;
+
+    (void)setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &one, sizeof one);
+    (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &one, sizeof one);
+    (void)setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &one, sizeof one);
+    (void)setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &dead_ms, sizeof dead_ms);
+}
+
+static bool sign_in(redisAsyncContext *redis, const struct redis_address *address)
+{
+    return !*address->password || redisAsyncCommand(redis, on_reply, NULL, "AUTH %s %s",
+                                                    address->user, address->password) == REDIS_OK;
+}
+
+/* `ip` is NULL for a socket. */
+static redisAsyncContext *dial(struct bus *bus, const char *ip)
+{
+    const struct redis_address *address = redis_address();
+    redisAsyncContext *redis =
+        must(ip ? redisAsyncConnect(ip, address->port) : redisAsyncConnectUnix(address->socket));
+
+    if (redis->err)
+        complain(bus, redis->errstr);
+    else if (ip)
+        watch_line(redis->c.fd);
 
     if (redis->err || redisLibeventAttach(redis, loop_base()) != REDIS_OK ||
         redisAsyncSetConnectCallback(redis, on_connect) != REDIS_OK ||
-        redisAsyncSetDisconnectCallback(redis, on_down) != REDIS_OK)
+        redisAsyncSetDisconnectCallback(redis, on_down) != REDIS_OK || !sign_in(redis, address))
         hang_up(&redis);
     else
         redis->data = bus;
@@ -110,12 +173,13 @@ static void deliver(const struct subscription *to, const char *channel, const re
 
 /* Replies are [subscribe, name, count], [message, channel, payload] or
  * [pmessage, pattern, channel, payload]. */
-static void on_heard(UNUSED redisAsyncContext *redis, void *heard, void *context)
+static void on_heard(redisAsyncContext *redis, void *heard, void *context)
 {
     const redisReply *reply = heard;
     const struct subscription *subscription = context;
     SCOPE;
 
+    on_reply(redis, heard, NULL);
     if (!reply || reply->type != REDIS_REPLY_ARRAY || reply->elements < 3)
         return;
 
@@ -124,9 +188,31 @@ static void on_heard(UNUSED redisAsyncContext *redis, void *heard, void *context
     if (last->type == REDIS_REPLY_STRING) {
         deliver(subscription, reply->element[reply->elements - 2]->str, last);
     } else if (--bus->unconfirmed == 0) {
+        if (bus->quiet_until)
+            log_info("Connected to Redis at %s.", redis_address()->shown);
+        bus->quiet_until = 0;
+        bus->refused = false;
         bus->retry_ms = FIRST_RETRY_MS;
         bus->on_ready(bus->context);
     }
+}
+
+/* False if it is too soon to dial, and then the timer is set. */
+static bool find_redis(struct bus *bus, const char **ip)
+{
+    struct error err;
+
+    if (*redis_address()->socket)
+        return true;
+
+    enum resolution result = resolver_ask(redis_address()->host, ip, &err);
+    if (result == RESOLVING) {
+        timer_after(bus->reconnect, FIRST_RETRY_MS);
+    } else if (result == UNRESOLVED) {
+        complain(bus, err.detail);
+        timer_after(bus->reconnect, SECOND);
+    }
+    return result == RESOLVED;
 }
 
 /* Both connections are remade together, so that on_ready means both work. */
@@ -134,11 +220,14 @@ static void reconnect(void *context)
 {
     struct bus *bus = context;
     struct subscription *subscription;
+    const char *ip = NULL;
 
     hang_up(&bus->speaker);
     hang_up(&bus->listener);
-    bus->speaker = dial(bus);
-    bus->listener = bus->speaker ? dial(bus) : NULL;
+    if (!find_redis(bus, &ip))
+        return;
+    bus->speaker = dial(bus, ip);
+    bus->listener = bus->speaker ? dial(bus, ip) : NULL;
     bus->unconfirmed = 0;
 
     bool ok = bus->listener != NULL;
@@ -150,6 +239,16 @@ static void reconnect(void *context)
     }
     if (!ok)
         retry_later(bus);
+}
+
+void bus_redial(struct bus *bus)
+{
+    timer_soon(bus->reconnect);
+}
+
+bool bus_is_refused(const struct bus *bus)
+{
+    return bus->refused;
 }
 
 static void on_flush(void *context)
@@ -213,13 +312,14 @@ static bool can_speak(const struct bus *bus)
 void bus_publish(struct bus *bus, const char *channel, const void *bytes, size_t len)
 {
     if (can_speak(bus))
-        (void)redisAsyncCommand(bus->speaker, NULL, NULL, "PUBLISH %s %b", channel, bytes, len);
+        (void)redisAsyncCommand(bus->speaker, on_reply, NULL, "PUBLISH %s %b", channel, bytes, len);
 }
 
 void bus_set(struct bus *bus, const char *key, const char *value, int seconds)
 {
     if (can_speak(bus))
-        (void)redisAsyncCommand(bus->speaker, NULL, NULL, "SET %s %s EX %d", key, value, seconds);
+        (void)redisAsyncCommand(bus->speaker, on_reply, NULL, "SET %s %s EX %d", key, value,
+                                seconds);
 }
 
 static void publish_batch(struct bus *bus, struct batch *batch)

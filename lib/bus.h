@@ -1,5 +1,5 @@
 /* bus.h - Redis, from an event loop. One connection to speak and one to listen; both come back by
- * themselves. What is sent while Redis is away is dropped: see messages.h. */
+ * themselves (see redis_address.h). What is sent while Redis is away is dropped: see messages.h. */
 #ifndef TP_BUS_H
 #define TP_BUS_H
 
@@ -16,6 +16,13 @@ typedef void bus_bytes_fn(void *context, const char *channel, const char *bytes,
 /* on_ready runs each time the bus becomes able to both send and hear. */
 struct bus *bus_open(void (*on_ready)(void *context), void *context);
 void bus_close(struct bus *bus);
+
+/* Connects afresh: for a caller whose answers have stopped, as a tunnel can hide a broken line. */
+void bus_redial(struct bus *bus);
+
+/* Whether Redis has turned down the password or a command since the bus was last ready. That is
+ * in the log, with why. */
+bool bus_is_refused(const struct bus *bus);
 
 /* Call these before the loop runs. They copy the name. */
 void bus_listen(struct bus *bus, const char *channel, bus_message_fn *fn);

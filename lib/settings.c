@@ -10,6 +10,7 @@
 #include "lib/layout.h"
 #include "lib/money.h"
 #include "lib/reach.h"
+#include "lib/redis_address.h"
 #include "lib/text.h"
 
 #define UNUSED_YET "Checked, but not used by this version. "
@@ -159,6 +160,26 @@ const struct setting settings[SETTING_COUNT] = {
     [SET_HEARTBEAT_INTERVAL] = {"HEARTBEAT_INTERVAL_SECS", SETTING_INT, "3",
                                 "Seconds between engine:health events.", .min = 1, .max = 3600},
 
+    [SET_REDIS_URL] = {"REDIS_URL", SETTING_TEXT, NULL,
+                       "A Redis that workers on other hosts can reach, in place of the engine's "
+                       "own: redis://user:password@host:6379, or unix:///path.",
+                       .sensitive = true},
+
+    [SET_LOG_FORMAT] = {"LOG_FORMAT", SETTING_TEXT, "text",
+                        "How log lines are written: text or json.", .section = "Monitoring"},
+    [SET_OTLP_ENDPOINT] = {"OTEL_EXPORTER_OTLP_ENDPOINT", SETTING_TEXT, NULL,
+                           "An OpenTelemetry collector to send spans to, such as "
+                           "http://127.0.0.1:4318. If unset, none are sent."},
+    [SET_OTLP_PROTOCOL] = {"OTEL_EXPORTER_OTLP_PROTOCOL", SETTING_TEXT, "http/protobuf",
+                           "How they are sent: http/protobuf or http/json."},
+    [SET_OTLP_HEADERS] = {"OTEL_EXPORTER_OTLP_HEADERS", SETTING_TEXT, NULL,
+                          "Headers for the collector: name=value, with commas between.",
+                          .sensitive = true, .vaulted = true},
+    [SET_OTLP_SERVICE] = {"OTEL_SERVICE_NAME", SETTING_TEXT, "tadpole",
+                          "What the spans call this engine."},
+    [SET_OTLP_CONTENT] = {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", SETTING_BOOL,
+                          "false", "Put tasks, replies, tools' results and errors in the spans."},
+
     [SET_AUTO_APPROVE_SAFE_SKILLS] =
         {"AUTO_APPROVE_SAFE_SKILLS", SETTING_BOOL, "true",
          "Let safe tools, such as delegation and workspace writes, run without asking a person.",
@@ -299,7 +320,8 @@ static const char *parse(const struct setting *setting, const char *text, int64_
 
 static bool check_web(struct error *err)
 {
-    static const enum setting_id services[] = {SET_SEARXNG_URL, SET_BRAVE_URL, SET_WIKIPEDIA_URL};
+    static const enum setting_id services[] = {SET_SEARXNG_URL, SET_BRAVE_URL, SET_WIKIPEDIA_URL,
+                                               SET_OTLP_ENDPOINT};
 
     for (size_t i = 0; i < COUNT(services); i++)
         if (setting_is_set(services[i]) && !address_host(setting_text(services[i])))
@@ -336,6 +358,25 @@ static bool check_deployment(struct error *err)
                 text_clip(setting_text(SET_TRUSTED_PROXIES), 200));
 }
 
+static bool check_either(enum setting_id id, const char *other, struct error *err)
+{
+    const char *text = setting_text(id);
+
+    return text_is(text, settings[id].fallback) || text_is(text, other) ||
+           fail(err, ERR_INVALID, "%s is \"%s\". Set it to %s or %s.", settings[id].name,
+                text_clip(text, 60), settings[id].fallback, other);
+}
+
+static bool check_operation(struct error *err)
+{
+    struct redis_address redis;
+
+    return redis_address_parse(setting_text(SET_REDIS_URL), &redis, err) &&
+           check_either(SET_LOG_FORMAT, "json", err) &&
+           (!setting_is_set(SET_OTLP_ENDPOINT) ||
+            check_either(SET_OTLP_PROTOCOL, "http/json", err));
+}
+
 bool settings_check(struct error *err)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -352,7 +393,7 @@ bool settings_check(struct error *err)
     if (setting_is_set(SET_DATABASE_URL) && !text_starts(setting_text(SET_DATABASE_URL), "sqlite:"))
         return fail(err, ERR_INVALID,
                     "DATABASE_URL is not an SQLite address. Set it like sqlite:data/tadpole.db.");
-    return check_deployment(err) && check_web(err);
+    return check_deployment(err) && check_web(err) && check_operation(err);
 }
 
 int64_t setting_int(enum setting_id id)
