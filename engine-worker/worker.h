@@ -8,11 +8,14 @@
 
 #include "lib/bus.h"
 
-/* predecessor, the id of a worker known to be dead, may be NULL. Keeps both pointers. */
-void worker_start(const char *id, const char *predecessor);
-void worker_free(void);
+/* predecessor, the id of a worker known to be dead, may be NULL. Keeps all three pointers. */
+void worker_start(const char *id, const char *predecessor, const char *public_key);
 
-/* Takes no more runs, hands each back at its next step, and then stops the loop. */
+/* Returns the process's exit status: EX_CONFIG if it was refused, or lost the shared volume. */
+int worker_free(void);
+
+/* Takes no more runs, hands each back at its next step, and then stops the loop. A guest
+ * that is asked twice stops at once. */
 void worker_drain(void);
 
 /* Safe from any thread. */

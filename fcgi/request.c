@@ -85,6 +85,8 @@ void request_open(struct request *req)
 
     req->method = text_or(variable(req, "REQUEST_METHOD"), "GET");
     req->path = text_copy(uri, path_len);
+    if (text_is(req->path, "/metrics"))
+        req->path = "/v1/metrics"; /* where Prometheus looks unless told */
     req->query_text = uri[path_len] ? uri + path_len + 1 : "";
     req->address = text_or(variable(req, "REMOTE_ADDR"), "");
     req->is_precheck = variable(req, "TADPOLE_PRECHECK") != NULL;

@@ -4,6 +4,7 @@
 #include "lib/clock.h"
 #include "lib/logline.h"
 #include "lib/messages.h"
+#include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/activity.h"
 #include "sql/store/governance.h"
@@ -38,15 +39,19 @@ static bool get_log(struct request *req)
 /* The keeper knows who is alive. The store knows what each holds, sooner than a heartbeat tells. */
 static bool get_workers(struct request *req)
 {
+    const json_t *report = bus_link_get(req->bus, KEY_STATUS);
     json_t *workers = json_array();
+    json_t *departing = json_array();
 
-    EACH (worker, json_get(bus_link_get(req->bus, KEY_STATUS), "worker_list")) {
+    EACH (worker, json_get(report, "worker_list")) {
         const json_t *leases = leases_of(req->db, json_str(worker, "id"));
         PUT(worker, "runs", (int64_t)json_array_size(leases));
-        PUSH(workers, worker);
+        PUSH(text_is(json_str(worker, "state"), "ready") ? workers : departing, worker);
     }
     return reply_json(req,
-                      OBJECT(KV("workers", workers), KV("queue_depth", leases_queue_depth(req->db)),
+                      OBJECT(KV("workers", workers), KV("departing", departing),
+                             KV("refused", report ? json_get(report, "refused") : json_array()),
+                             KV("queue_depth", leases_queue_depth(req->db)),
                              KV("live_runs", swarm_run_counts(req->db))));
 }
 
@@ -93,11 +98,24 @@ static const struct field worker_fields[] = {
     {"id", FIELD_LINE},
     {"slots", FIELD_INT, "How many runs it can hold."},
     {"runs", FIELD_INT, "How many it holds."},
+    {"host", FIELD_TEXT},
+    {"guest", FIELD_BOOL, "Whether it joined by \"tadpole worker\"."},
+    {"state", FIELD_LINE, .choices = CHOICES("ready", "leaving", "silent")},
+    {"joined_at", FIELD_LINE, "When this keeper first heard it."},
     {NULL},
+};
+
+static const struct field refusal_fields[] = {
+    {"id", FIELD_TEXT},     {"host", FIELD_TEXT}, {"version", FIELD_TEXT},
+    {"reason", FIELD_TEXT}, {"at", FIELD_LINE},   {NULL},
 };
 
 static const struct field workers_fields[] = {
     {"workers", FIELD_OBJECTS, "Those that take runs.", .fields = worker_fields, .required = true},
+    {"departing", FIELD_OBJECTS, "Those that are leaving, or have gone silent.",
+     .fields = worker_fields},
+    {"refused", FIELD_OBJECTS, "Those turned away in the last ten minutes.",
+     .fields = refusal_fields},
     {"queue_depth", FIELD_INT, "Runs that wait for a worker.", .required = true},
     {"live_runs", FIELD_OBJECT, "{queued, running, waiting}", .required = true},
     {NULL},

@@ -55,6 +55,8 @@ const struct resource resources[] = {
     {"Oversight", audit_routes},
     {"Skills", hook_routes},
     {"Engine", monitor_routes},
+    {"Engine", metrics_routes},
+    {"Engine", staffing_routes},
     {"Notifications", channel_routes},
     {"Sessions", session_routes},
     {"Agents", blueprint_routes},

@@ -30,6 +30,7 @@ extern const struct route expectation_routes[], suite_routes[], eval_routes[];
 
 extern const struct route receipt_routes[];
 
+extern const struct route metrics_routes[], staffing_routes[];
 extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],
     session_routes[];
 

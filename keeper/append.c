@@ -1,5 +1,6 @@
 #include "keeper/append.h"
 
+#include "keeper/counters.h"
 #include "keeper/intents.h"
 #include "keeper/pulse.h"
 #include "keeper/warrants.h"
@@ -12,6 +13,7 @@
 #include "sql/store/rates.h"
 #include "sql/store/routes.h"
 #include "sql/store/slots.h"
+#include "sql/store/totals.h"
 
 json_t *append_page(struct keeper *keeper, const struct run *run, const char *type, int64_t from,
                     const json_t *route)
@@ -78,6 +80,7 @@ static void store_fact(struct db *db, struct run *run, const json_t *fact)
             rates_settle(db, run->id, usage ? tokens : -1, clock_now() - streamed_ms);
         PUT(record, "cost", budget_settle(db, run, usage));
         pulse_count_tokens(tokens);
+        counters_note_call(totals_model_of(db, run->id), record);
     }
     if (kind == RECORD_MODEL_ERROR)
         note_model_error(db, run, fact);

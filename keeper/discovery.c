@@ -40,7 +40,7 @@ bool discovery_step(struct keeper *keeper)
     int64_t now = clock_steady();
     struct error err;
 
-    while (worker && !worker_is_available(worker))
+    while (worker && !worker_runs_errands(keeper, worker))
         worker = worker->next;
     if (!worker || (probed_at && now - looked_at < LOOK_EVERY_MS))
         return settled;

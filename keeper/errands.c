@@ -145,7 +145,7 @@ static const char *least_busy(struct keeper *keeper)
 
     LL_FOREACH (keeper->workers, worker) {
         size_t load = json_array_size(errands_of_worker(keeper->db, worker->id));
-        if (worker_is_available(worker) && load < least) {
+        if (worker_runs_errands(keeper, worker) && load < least) {
             best = worker->id;
             least = load;
         }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "keeper/admission.h"
 #include "keeper/benchmarks.h"
 #include "keeper/discovery.h"
 #include "keeper/events.h"
@@ -57,6 +58,7 @@ int main(int argc, char **argv)
     if (!keeper.db)
         server_give_up(&err);
 
+    admission_start();
     keeper.bus = bus_open(on_bus_ready, &keeper);
     bus_listen(keeper.bus, CHANNEL_WATCH, on_watch);
     turns_start(&keeper);

@@ -3,6 +3,7 @@
 
 #include "keeper/append.h"
 #include "keeper/callers.h"
+#include "keeper/counters.h"
 #include "keeper/discovery.h"
 #include "keeper/dispatch.h"
 #include "keeper/errands.h"
@@ -164,6 +165,7 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     bool committed = db_commit(keeper->db, &err);
     if (!committed)
         complain(&err);
+    counters_settle(committed);
     empty_outbox(keeper, committed);
     EACH (id, committed ? expired : NULL)
         event_expired(keeper, NULL, id);
@@ -194,6 +196,7 @@ static void take_turn(void *context)
         committed = transact(keeper, inbox, 0, 0, true);
     bus_flush(keeper->bus);
     keeper->turn_ms = clock_steady() - began;
+    counters_note_turn(keeper->turn_ms);
 
     signer_note_turn();
     workers_report(keeper);

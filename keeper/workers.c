@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "keeper/admission.h"
+#include "keeper/counters.h"
 #include "keeper/discovery.h"
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -16,17 +18,27 @@
 #include "sql/store/privacy.h"
 
 #define STATUS_EXPIRY_SECS 3
+#define MOST_HOST 64
 
 static int64_t last_echo_at;
 static int64_t reported = -1; /* the figures last put in KEY_STATUS, as one number */
 
-static struct worker *find_or_add(struct keeper *keeper, const char *id)
+static struct worker *find(const struct keeper *keeper, const char *id)
 {
     struct worker *worker;
 
     LL_FOREACH (keeper->workers, worker)
         if (text_is(worker->id, id))
             return worker;
+    return NULL;
+}
+
+static struct worker *find_or_add(struct keeper *keeper, const char *id)
+{
+    struct worker *worker = find(keeper, id);
+
+    if (worker)
+        return worker;
     worker = xalloc(sizeof *worker);
     worker->id = xstrdup(id);
     worker->silent_since = clock_steady();
@@ -38,6 +50,7 @@ static void forget(struct keeper *keeper, struct worker *worker)
 {
     LL_DELETE(keeper->workers, worker);
     free(worker->id);
+    free(worker->host);
     free(worker);
 }
 
@@ -45,6 +58,14 @@ bool worker_is_available(const struct worker *worker)
 {
     return worker->state == WORKER_ALIVE && worker->slots > 0 &&
            clock_steady() - worker->heard_at < lease_ms() / 2;
+}
+
+bool worker_runs_errands(const struct keeper *keeper, const struct worker *worker)
+{
+    for (const struct worker *other = keeper->workers; worker->guest && other; other = other->next)
+        if (!other->guest && worker_is_available(other))
+            return false;
+    return worker_is_available(worker);
 }
 
 static const char *lease_key(int64_t run, int64_t fence)
@@ -82,14 +103,33 @@ static json_t *reconcile(struct keeper *keeper, const json_t *heartbeat, json_t 
     return lost;
 }
 
+/* NULL if it is turned away. Any leases that it has then lapse, as a silent worker's do. */
+static struct worker *admit(struct keeper *keeper, const json_t *heartbeat)
+{
+    const char *id = json_str(heartbeat, "worker");
+    struct worker *worker = id ? find(keeper, id) : NULL;
+
+    if (worker && worker->host)
+        return worker;
+    if (!id || !admission_allows(keeper, heartbeat))
+        return NULL;
+    worker = find_or_add(keeper, id);
+    worker->host = xstrdup(text_clip(text_or(json_str(heartbeat, "host"), ""), MOST_HOST));
+    worker->guest = json_bool(heartbeat, "guest");
+    worker->joined_at = clock_now();
+    if (worker->guest)
+        log_info("worker %s on %s has joined", id, worker->host);
+    return worker;
+}
+
 void workers_heartbeat(struct keeper *keeper, const json_t *message)
 {
     const char *id = json_str(message, "worker");
     const char *predecessor = json_str(message, "replaces");
-    if (!id)
-        return;
+    struct worker *worker = admit(keeper, message);
 
-    struct worker *worker = find_or_add(keeper, id);
+    if (!worker)
+        return;
     worker->slots = json_int(message, "slots");
     worker->runs = (int64_t)json_array_size(json_get(message, "runs"));
     worker->heard_at = worker->silent_since = clock_steady();
@@ -100,11 +140,13 @@ void workers_heartbeat(struct keeper *keeper, const json_t *message)
 
     json_t *with_mail = json_array();
     json_t *lost = reconcile(keeper, message, with_mail);
+    const json_t *terms = worker->guest && json_bool(message, "joining") ? admission_terms() : NULL;
     turn_tell(keeper, id,
               OBJECT(KV("type", "renewed"), KV("sent", json_int(message, "sent")),
                      KV("fence", meta_int(keeper->db, META_FENCE)), KV("lost", lost),
                      KV("mail", with_mail), KV("private", privacy_extent(keeper->db)),
-                     KV("mcp", mcp_servers_revisions(keeper->db))));
+                     KV("mcp", mcp_servers_revisions(keeper->db)), KV("lease", lease_ms()),
+                     KV("terms", terms)));
 }
 
 void workers_echo(struct keeper *keeper, const json_t *message)
@@ -145,10 +187,26 @@ void workers_take_back(struct keeper *keeper)
             lease_revoke(keeper->db, json_int(lease, "run"), worker->state == WORKER_DIED);
         if (json_array_size(leases) > 0 && !worker->mourned)
             log_warn("worker %s is gone; moving its %zu runs", worker->id, json_array_size(leases));
+        else if (worker->guest && !worker->mourned)
+            log_info("worker %s has %s", worker->id,
+                     worker->state == WORKER_DIED ? "gone silent" : "left");
+        if (worker->state == WORKER_DIED && !worker->mourned)
+            counters_note_death();
         worker->mourned = true;
         if (json_array_size(leases) == 0 && db_is_sound(keeper->db))
             forget(keeper, worker);
     }
+}
+
+static json_t *describe(const struct worker *worker)
+{
+    const char *state = worker_is_available(worker) ? "ready"
+                        : worker->slots             ? "silent"
+                                                    : "leaving";
+
+    return OBJECT(KV("id", worker->id), KV("slots", worker->slots), KV("runs", worker->runs),
+                  KV("host", worker->host), KV("guest", worker->guest), KV("state", state),
+                  KV("joined_at", json_time(worker->joined_at)));
 }
 
 void workers_report(struct keeper *keeper)
@@ -169,12 +227,13 @@ void workers_report(struct keeper *keeper)
 
     json_t *list = json_array();
     LL_FOREACH (keeper->workers, worker)
-        if (worker_is_available(worker))
-            PUSH(list, OBJECT(KV("id", worker->id), KV("slots", worker->slots),
-                              KV("runs", worker->runs)));
-    bus_set(keeper->bus, KEY_STATUS,
-            json_text(OBJECT(KV("ready", ready), KV("workers", count), KV("worker_list", list))),
-            STATUS_EXPIRY_SECS + (int)(heartbeat_ms() / SECOND));
+        if (worker->host && worker->state == WORKER_ALIVE)
+            PUSH(list, describe(worker));
+    bus_set(
+        keeper->bus, KEY_STATUS,
+        json_text(OBJECT(KV("ready", ready), KV("workers", count), KV("worker_list", list),
+                         KV("refused", admission_refusals()), KV("counters", counters_report()))),
+        STATUS_EXPIRY_SECS + (int)(heartbeat_ms() / SECOND));
 }
 
 void workers_tick(struct keeper *keeper)

@@ -10,6 +10,9 @@
 
 struct worker {
     char *id;
+    char *host; /* NULL until its first heartbeat has been admitted */
+    bool guest; /* see lib/joining.h */
+    int64_t joined_at;
     int64_t slots; /* 0 while it drains, or until its first heartbeat */
     int64_t runs;  /* as of its last heartbeat */
     int64_t heard_at, silent_since;
@@ -23,6 +26,10 @@ struct worker {
 
 /* Whether it was heard from lately, and takes new runs. */
 bool worker_is_available(const struct worker *worker);
+
+/* Likewise, but a guest only if no other is available. An errand is often about the engine's own
+ * host: its Ollama, its folders. */
+bool worker_runs_errands(const struct keeper *keeper, const struct worker *worker);
 
 /* During a turn. */
 void workers_heartbeat(struct keeper *keeper, const json_t *message);

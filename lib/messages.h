@@ -7,7 +7,7 @@
  * To the keeper
  *   nudge      {}                                  the store changed; look now
  *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], errands: [{errand, fence}],
- *              replaces?, leaving?}
+ *              replaces?, leaving?, version, key, host, guest, joining}   see joining.h
  *   echo       {sent}                              from itself, to know that it can hear
  *   append     {worker, run, fence, n, facts[], intents[], park?, release?}
  *   read       {worker, run, fence, from}          the next page of a journal
@@ -18,8 +18,10 @@
  *   deserted   {topic}                             nobody waits for this slow reply any more
  *
  * To one worker
- *   renewed    {sent, fence, lost: [[run, fence]], mail: [run], private, mcp: {id: revision}}
- *                                                                     answers a heartbeat
+ *   renewed    {sent, fence, lost: [[run, fence]], mail: [run], private, mcp: {id: revision},
+ *              lease, terms?}                      answers a heartbeat
+ *   refused    {reason}                            likewise, if it may not join
+ *   drain      {}                                  from a handler: hand back the runs, and exit
  *   grant      {run, fence, mission, agent, cluster, brief?} + page   a lease
  *   answer     {run, fence, n} + page                                 answers an append
  *   page       {run, fence, from, total, records[], route?}           answers a read

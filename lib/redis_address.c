@@ -66,8 +66,8 @@ bool redis_address_parse(const char *url, struct redis_address *address, struct 
         return KEEP(address->socket, LAYOUT_REDIS_SOCKET) && KEEP(address->shown, address->socket);
     if (text_starts(url, "rediss://"))
         return fail(err, ERR_INVALID,
-                    "REDIS_URL asks for TLS, which takes a tunnel such as stunnel. Point a "
-                    "redis:// address at the tunnel, as docs/scaling.md shows.");
+                    "REDIS_URL asks for TLS, which takes a tunnel such as socat. Point "
+                    "REDIS_URL at the tunnel, as docs/scaling.md shows.");
 
     bool tcp = text_starts(url, "redis://");
     if (!tcp && !text_starts(url, "unix://"))

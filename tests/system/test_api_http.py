@@ -31,7 +31,7 @@ def open_socket(engine, **options):
 
 
 def test_only_health_and_redeeming_are_public(shared, stranger):
-    public = {"/v1/engine/health": 200, "/v1/auth/redeem": 400}
+    public = {"/v1/engine/health": 200, "/v1/engine/ready": 200, "/v1/auth/redeem": 400}
     for method, path in [*operations(shared), ("GET", "/v1/nothing")]:
         reply = stranger.request(method, re.sub(r"{\w+}", "1", path))
         assert reply.status_code == public.get(path, 401), (method, path)
