@@ -23,11 +23,11 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@
 	$(call libs,$(COMMON)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
-PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -reader -warden) $(BUILD)/bin/tadpole
+PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -reader -warden -supervisor) $(BUILD)/bin/tadpole
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SHARED = defaults nginx
 WEB = web/dist/index.html
-C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli tests/unit tests/bench
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli supervisor tests/unit tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 SERVERS = tests/servers/node_modules/.ready
@@ -146,6 +146,7 @@ clean: ## Delete everything built
 LIB = $(BUILD)/libtadpole.a
 STORE = $(BUILD)/libstore.a
 WORKER = $(BUILD)/libworker.a
+SUPERVISING = supervisor child services folder config install net
 
 $(LIB): $(call objects,lib/*.c)
 $(STORE): $(call objects,sql/*.c sql/store/*.c)
@@ -168,6 +169,8 @@ $(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c reader/*/*.c) $(LIB) | $(
 	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3 libpcre2-8) -lcsv $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl libcrypto)
+$(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c $(SUPERVISING:%=cli/%.c)) $(LIB) | $(BUILD)/bin
+	$(LINK) $(HASHES)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
 	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8)
 

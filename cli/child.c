@@ -30,7 +30,7 @@ static void add_worker_ids(struct child *child, const char **argv)
     *argv = child->worker_id;
 }
 
-static const char **command_line(struct child *child, const char *path)
+const char **child_command_line(struct child *child, const char *path)
 {
     const char **argv = scope_alloc(MOST_ARGUMENTS * sizeof *argv);
     size_t count = 0;
@@ -87,7 +87,7 @@ bool child_start(struct child *child, struct error *err)
     if (!path)
         return false;
 
-    const char **argv = command_line(child, path);
+    const char **argv = child_command_line(child, path);
     char **envp = service_environment(child->service);
     pid_t parent = getpid();
     pid_t pid = fork();

@@ -11,13 +11,16 @@
 
 struct child {
     const struct service *service;
-    char name[24];
-    char worker_id[48]; /* of the latest process, if the service is the worker */
+    char name[48];
+    char worker_id[64]; /* of the latest process, if the service is the worker */
     pid_t pid;          /* 0 while there is no process */
     bool wanted;        /* it should be running */
     int64_t started_at, restart_at;
     int quick_deaths; /* in a row */
 };
+
+/* The arguments for its next process, in scope. Gives a worker a new id. */
+const char **child_command_line(struct child *child, const char *path);
 
 /* Starts a process in the working directory. On failure there is none. */
 MUST_USE bool child_start(struct child *child, struct error *err);

@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/install.h"
 #include "lib/dotenv.h"
 #include "lib/file.h"
+#include "lib/layout.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
@@ -19,28 +21,44 @@ static bool set(const char *name, const char *value, bool overwrite, struct erro
     return setenv(name, value, overwrite) == 0 || fail_errno(err, "Cannot set %s", name);
 }
 
-static bool load_dotenv(struct error *err)
+/* The package's settings are for a command that is pointed at no other engine. */
+static const char *dotenv_path(const struct args *args)
 {
     struct stat info;
+
+    if (!text_blank(getenv(WARDEN_DOTENV)))
+        return strf("%s", getenv(WARDEN_DOTENV));
+
+    /* A folder of this name is somebody's Python environment. */
+    if (stat(DOTENV, &info) == 0 && !S_ISDIR(info.st_mode))
+        return DOTENV;
+    if (json_get(args->flags, "data") || setting_is_set(SET_DATA) ||
+        setting_is_set(SET_DATABASE_URL) || setting_is_set(SET_WORKSPACE_ROOT) ||
+        access("data/" LAYOUT_DATABASE, F_OK) == 0)
+        return NULL;
+    return install_settings();
+}
+
+static bool load_dotenv(const char *file, struct error *err)
+{
     const char *name = NULL;
     json_t *value = NULL;
 
-    /* A folder of this name is somebody's Python environment. */
-    if (stat(DOTENV, &info) != 0 || S_ISDIR(info.st_mode))
+    if (!file)
         return true;
 
-    const char *text = file_read_text(DOTENV, MIB, err);
+    const char *text = file_read_text(file, MIB, err);
     if (!text)
         return fail(err, err->kind, "%s Mend it, or move it away.", err->detail);
     json_t *values = dotenv_parse(text, err);
     if (!values)
-        return fail(err, err->kind, DOTENV " %s", err->detail);
+        return fail(err, err->kind, "%s %s", file, err->detail);
     json_object_foreach (values, name, value)
         if (!set(name, json_string_value(value), false, err))
             return false;
 
     char path[PATH_MAX];
-    return !realpath(DOTENV, path) || set(WARDEN_DOTENV, path, true, err);
+    return !realpath(file, path) || set(WARDEN_DOTENV, path, true, err);
 }
 
 static bool load_flags(const struct args *args, struct error *err)
@@ -84,6 +102,8 @@ static const char *data_folder(void)
 
 static bool settle_paths(struct error *err)
 {
+    static const enum setting_id others[] = {SET_STATIC_DIR, SET_TLS_CERT, SET_TLS_KEY};
+
     if (setting_is_set(SET_DATABASE_URL)) {
         const char *database = setting_database();
         if (text_blank(database) || text_is(database, ":memory:") || text_ends(database, "/"))
@@ -92,15 +112,16 @@ static bool settle_paths(struct error *err)
         if (!set_path(SET_DATABASE_URL, "sqlite:", database, err))
             return false;
     }
-    if (setting_is_set(SET_STATIC_DIR) &&
-        !set_path(SET_STATIC_DIR, "", setting_text(SET_STATIC_DIR), err))
-        return false;
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (setting_is_set(others[i]) && !set_path(others[i], "", setting_text(others[i]), err))
+            return false;
     return set_path(SET_DATA, "", data_folder(), err);
 }
 
 bool config_load(const struct args *args, struct error *err)
 {
-    return load_dotenv(err) && load_flags(args, err) && settings_check(err) && settle_paths(err);
+    return load_dotenv(dotenv_path(args), err) && load_flags(args, err) && settings_check(err) &&
+           settle_paths(err);
 }
 
 char *config_data_path(const char *name)

@@ -33,24 +33,43 @@ static bool unusable(struct error *err)
                 text_clip(setting_text(SET_DATA), SHOWN_PATH), cause);
 }
 
-/* The descriptor stays open, and so the lock held, for the life of the process. */
-static bool lock(struct error *err)
-{
-    int fd = open(LAYOUT_UP_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+static int lock_fd = -1;
 
-    if (fd < 0)
+bool folder_enter(struct error *err)
+{
+    const char *folder = setting_text(SET_DATA);
+
+    if (!file_make_dirs(folder, err) || chdir(folder) != 0 || access(".", W_OK) != 0 ||
+        !file_make_dirs(LAYOUT_RUN, err))
         return unusable(err);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+    return true;
+}
+
+/* The descriptor stays open, and so the lock held, for the life of the process. */
+bool folder_lock(bool alone, struct error *err)
+{
+    if (lock_fd < 0)
+        lock_fd = open(LAYOUT_UP_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock_fd >= 0 && flock(lock_fd, (alone ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0)
         return true;
-    if (errno == EWOULDBLOCK)
-        fail(err, ERR_CONFLICT,
-             "Tadpole OS is already running in %s. Stop it first, or choose another folder with "
-             "--data.",
-             text_clip(setting_text(SET_DATA), SHOWN_PATH));
-    else
-        unusable(err);
-    (void)close(fd);
-    return false;
+    if (errno != EWOULDBLOCK)
+        return unusable(err);
+    return fail(err, ERR_CONFLICT,
+                "Tadpole OS is already running in %s. Stop it first, or choose another folder with "
+                "--data.",
+                text_clip(setting_text(SET_DATA), SHOWN_PATH));
+}
+
+void folder_unlock(void)
+{
+    if (lock_fd >= 0)
+        (void)close(lock_fd);
+    lock_fd = -1;
+}
+
+int folder_pass_lock(bool passed)
+{
+    return lock_fd >= 0 && fcntl(lock_fd, F_SETFD, passed ? 0 : FD_CLOEXEC) == 0 ? lock_fd : -1;
 }
 
 static int remove_leftover(const char *path, UNUSED const struct stat *info, UNUSED int type,
@@ -59,20 +78,19 @@ static int remove_leftover(const char *path, UNUSED const struct stat *info, UNU
     return place->level == 0 || text_is(path, LAYOUT_UP_LOCK) ? 0 : remove(path);
 }
 
+bool folder_make_database_room(struct error *err)
+{
+    return file_make_dirs(dirname(strf("%s", setting_database())), err) ||
+           fail(err, err->kind, "%s Change DATABASE_URL.", err->detail);
+}
+
 bool folder_claim(struct error *err)
 {
-    const char *folder = setting_text(SET_DATA);
-
-    if (!file_make_dirs(folder, err) || chdir(folder) != 0 || access(".", W_OK) != 0 ||
-        !file_make_dirs(LAYOUT_RUN, err))
-        return unusable(err);
-    if (!lock(err))
+    if (!folder_enter(err) || !folder_lock(true, err))
         return false;
     if (nftw(LAYOUT_RUN, remove_leftover, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0)
         return unusable(err);
-    if (!file_make_dirs(dirname(strf("%s", setting_database())), err))
-        return fail(err, err->kind, "%s Change DATABASE_URL.", err->detail);
-    return true;
+    return folder_make_database_room(err);
 }
 
 const char *folder_token(struct error *err)

@@ -8,6 +8,17 @@
  * empties its run/. If another engine has it, nothing is changed. */
 MUST_USE bool folder_claim(struct error *err);
 
+/* Its steps, for servers that run on their own and so share the folder. Whoever has the lock
+ * `alone` may migrate or replace the database. Finding it taken is ERR_CONFLICT, and a failed
+ * change from one kind to the other leaves none. */
+MUST_USE bool folder_enter(struct error *err);
+MUST_USE bool folder_lock(bool alone, struct error *err);
+void folder_unlock(void);
+MUST_USE bool folder_make_database_room(struct error *err);
+
+/* Says whether the lock is to outlast an exec. Returns its descriptor, or -1. */
+int folder_pass_lock(bool passed);
+
 /* The access token from the settings, else from the folder, where the first start puts one.
  * In scope. On failure: NULL. */
 const char *folder_token(struct error *err);

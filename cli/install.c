@@ -11,6 +11,8 @@
 #include "lib/text.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define PACKAGE_PROGRAMS "/usr/bin"
+#define PACKAGE_SETTINGS "/etc/tadpole/tadpole.env"
 #define REINSTALL "Run \"make\", or \"make install\", again."
 
 static char *own_folder(struct error *err)
@@ -35,6 +37,19 @@ char *install_shared(const char *name, struct error *err)
         return path;
     fail(err, ERR_NOT_FOUND, "%s is missing or unreadable. " REINSTALL, path);
     return NULL;
+}
+
+char *install_settings(void)
+{
+    struct error ignored;
+    const char *folder = own_folder(&ignored);
+
+    if (!text_ends(folder, PACKAGE_PROGRAMS))
+        return NULL;
+
+    char *path =
+        strf("%.*s" PACKAGE_SETTINGS, (int)(strlen(folder) - strlen(PACKAGE_PROGRAMS)), folder);
+    return access(path, R_OK) == 0 ? path : NULL;
 }
 
 static bool is_program(const char *path)
@@ -74,7 +89,7 @@ static char *system_program(const char *name, struct error *err)
 
 char *install_program(const char *name, struct error *err)
 {
-    return text_starts(name, "tadpole-") ? own_program(name, err) : system_program(name, err);
+    return text_starts(name, "tadpole") ? own_program(name, err) : system_program(name, err);
 }
 
 json_t *install_providers(struct error *err)

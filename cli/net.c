@@ -1,6 +1,5 @@
 #include "cli/net.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <netdb.h>
 #include <string.h>
@@ -12,28 +11,48 @@
 
 typedef int socket_fn(int fd, const struct sockaddr *address, socklen_t len);
 
-static const char *bind_host(void)
+/* With TLS, what is not encrypted stays on this machine. */
+static const char *bind_host(bool tls)
 {
     const char *host = setting_text(SET_BIND_ADDRESS);
-    return text_is(host, "localhost") ? "127.0.0.1" : host;
+    bool stays_here = !tls && setting_is_set(SET_TLS_CERT);
+
+    return stays_here || text_is(host, "localhost") ? "127.0.0.1" : host;
 }
 
-static char *with_port(const char *host)
+static const char *bind_port(bool tls)
 {
-    int port = (int)setting_int(SET_PORT);
-    return strchr(host, ':') ? strf("[%s]:%d", host, port) : strf("%s:%d", host, port);
+    return strf("%d", (int)setting_int(tls ? SET_TLS_PORT : SET_PORT));
 }
 
-char *net_listen_address(void)
+static char *with_port(const char *host, bool tls)
+{
+    return strf(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, bind_port(tls));
+}
+
+char *net_listen_address(bool tls)
 {
     /* "::" should mean every address, as it does to other servers. */
-    return strf("%s%s", with_port(bind_host()), text_is(bind_host(), "::") ? " ipv6only=off" : "");
+    return strf("%s%s", with_port(bind_host(tls), tls),
+                text_is(bind_host(tls), "::") ? " ipv6only=off" : "");
+}
+
+static char *local_url(bool tls)
+{
+    bool everywhere = text_is(bind_host(tls), "0.0.0.0") || text_is(bind_host(tls), "::");
+
+    return strf("%s://%s", tls ? "https" : "http",
+                with_port(everywhere ? "127.0.0.1" : bind_host(tls), tls));
 }
 
 char *net_engine_url(void)
 {
-    bool everywhere = text_is(bind_host(), "0.0.0.0") || text_is(bind_host(), "::");
-    return strf("http://%s", with_port(everywhere ? "127.0.0.1" : bind_host()));
+    return local_url(false);
+}
+
+char *net_tls_url(void)
+{
+    return setting_is_set(SET_TLS_CERT) ? local_url(true) : NULL;
 }
 
 static int try_bind(int fd, const struct sockaddr *address, socklen_t len)
@@ -75,43 +94,43 @@ static int attempt(socket_fn *fn, const char *host, const char *port)
     return problem;
 }
 
-bool net_check_port(struct error *err)
+static bool check_port(bool tls, struct error *err)
 {
-    const char *port = strf("%d", (int)setting_int(SET_PORT));
-    int problem = attempt(try_bind, bind_host(), port);
+    const char *port = bind_port(tls);
+    const char *knob = tls ? "TLS_PORT" : "--port or PORT";
+    int problem = attempt(try_bind, bind_host(tls), port);
 
     switch (problem) {
     case 0:
         return true;
     case EADDRINUSE:
         return fail(err, ERR_CONFLICT,
-                    "Port %s is in use. Stop what is using it, or choose another with --port or "
-                    "PORT.",
-                    port);
+                    "Port %s is in use. Stop what is using it, or choose another with %s.", port,
+                    knob);
     case EACCES:
         return fail(err, ERR_FORBIDDEN,
-                    "This user may not listen on port %s. Choose one above 1023 with --port or "
-                    "PORT.",
-                    port);
+                    "This user may not listen on port %s. Choose one above 1023 with %s.", port,
+                    knob);
     default:
         return fail(err, ERR_INVALID,
                     "Cannot listen on %s: %s. Set BIND_ADDRESS to one of this machine's addresses.",
-                    with_port(bind_host()), strerror(problem));
+                    with_port(bind_host(tls), tls), strerror(problem));
     }
+}
+
+bool net_check_port(struct error *err)
+{
+    return check_port(false, err) && (!setting_is_set(SET_TLS_CERT) || check_port(true, err));
 }
 
 static const char *port_of(const char *url)
 {
-    CURLU *parts = must(curl_url());
-    char *port = NULL;
-    const char *copy = NULL;
+    const char *origin = address_origin(url);
+    const char *colon = origin ? strrchr(origin, ':') : NULL;
 
-    if (curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK)
-        copy = strf("%s", port);
-    curl_free(port);
-    curl_url_cleanup(parts);
-    return copy;
+    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")])
+        return colon + 1;
+    return strncasecmp(url, "https:", strlen("https:")) == 0 ? "443" : "80";
 }
 
 bool net_is_vacant(const char *url)

@@ -4,11 +4,14 @@
 
 #include "lib/error.h"
 
-/* BIND_ADDRESS and PORT, as nginx's listen directive wants them. */
-char *net_listen_address(void);
+/* Where HTTP or HTTPS is served, as nginx's listen directive wants it. */
+char *net_listen_address(bool tls);
 
 /* The engine's address for a client on this machine, from BIND_ADDRESS and PORT. */
 char *net_engine_url(void);
+
+/* The same for HTTPS, or NULL if that is off. */
+char *net_tls_url(void);
 
 /* Whether the engine could listen where the settings say. On failure err says what to change. */
 MUST_USE bool net_check_port(struct error *err);

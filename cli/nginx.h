@@ -1,7 +1,8 @@
-/* nginx.h - writes the private nginx's configuration from its template.
+/* nginx.h - makes nginx's configuration from the templates in nginx/.
  *
- * No path is ever pasted into it: nginx runs in the data folder and reaches the pages through a
- * link, so spaces, quotes and dollars in folder names need no escaping. */
+ * There {{name}} is a value, and a line with {{?name}} is kept only if that has one. The private
+ * nginx runs in the data folder and reaches the pages and certificates through links, so spaces,
+ * quotes and dollars in their paths need no escaping. */
 #ifndef TP_NGINX_H
 #define TP_NGINX_H
 
@@ -18,5 +19,8 @@ const char *nginx_pages(struct error *err);
 
 /* Call in the data folder, once the descriptor limit is final. */
 MUST_USE bool nginx_configure(struct error *err);
+
+/* The site for the machine's own nginx, in scope. On failure: NULL. */
+char *nginx_site(struct error *err);
 
 #endif

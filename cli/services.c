@@ -1,6 +1,8 @@
 #include "cli/services.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/install.h"
@@ -9,8 +11,10 @@
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/layout.h"
+#include "lib/server.h"
 #include "lib/text.h"
 
+#define MOST_DESCRIPTORS 65536
 #define GRACE_MS (5 * SECOND)
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -93,12 +97,40 @@ static const char *ollama_url(void)
     return address_of_ollama(setting_text(SET_OLLAMA_HOST));
 }
 
+const struct service *service_named(const char *name)
+{
+    for (size_t i = 0; i < SERVICE_COUNT; i++)
+        if (text_is(services[i].name, name))
+            return &services[i];
+    return NULL;
+}
+
 bool services_check(struct error *err)
 {
     for (size_t i = 0; i < SERVICE_COUNT; i++)
         if (!service_path(&services[i], err))
             return false;
     return true;
+}
+
+void services_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_DESCRIPTORS)
+        return;
+    limit.rlim_cur = limit.rlim_max < MOST_DESCRIPTORS ? limit.rlim_max : MOST_DESCRIPTORS;
+    (void)setrlimit(RLIMIT_NOFILE, &limit); /* the engine only serves fewer clients */
+}
+
+const char *services_settings_given(void)
+{
+    json_t *names = json_array();
+
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (setting_is_set(id))
+            PUSH(names, settings[id].name);
+    return json_join(names, ",");
 }
 
 int service_copies(const struct service *service)
@@ -161,6 +193,8 @@ bool service_is_up(const struct service *service)
 {
     if (service == &services[SERVICE_OLLAMA])
         return net_answers(ollama_url());
+    if (service == &services[SERVICE_FCGI] || service == &services[SERVICE_RELAY])
+        return access(server_socket(service->ready_file), F_OK) == 0;
     return !service->ready_file || access(service->ready_file, F_OK) == 0;
 }
 

@@ -46,8 +46,17 @@ struct service {
 
 extern const struct service services[SERVICE_COUNT];
 
+/* NULL if there is none. */
+const struct service *service_named(const char *name);
+
 /* Whether every program that the engine needs is installed. */
 MUST_USE bool services_check(struct error *err);
+
+/* For this process and those that it starts. */
+void services_raise_descriptor_limit(void);
+
+/* The value for SETTINGS_GIVEN, in scope. */
+const char *services_settings_given(void);
 
 /* How many processes of a service this engine runs. Call in the data folder. */
 int service_copies(const struct service *service);

@@ -1,5 +1,6 @@
 #include "cli/supervisor.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -7,11 +8,15 @@
 
 #include "cli/child.h"
 #include "cli/folder.h"
+#include "cli/install.h"
 #include "lib/clock.h"
 #include "lib/json.h"
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/text.h"
+
+#define SUPERVISOR_PROGRAM "tadpole-supervisor"
+#define STATE_VARIABLE "TADPOLE_SUPERVISED"
 
 #define START_MS (60 * SECOND)
 #define START_POLL_MS 3
@@ -65,18 +70,26 @@ static void plan_children(void)
     }
 }
 
-static bool take_signals(struct error *err)
+/* Under nohup, a hang-up stays ignored. */
+static bool list_signals(struct error *err)
 {
     struct sigaction hangup;
     sigset_t *set = &engine.signals;
+    bool listed = sigaction(SIGHUP, NULL, &hangup) == 0 && sigemptyset(set) == 0 &&
+                  (hangup.sa_handler == SIG_IGN || sigaddset(set, SIGHUP) == 0) &&
+                  sigaddset(set, SIGTERM) == 0 && sigaddset(set, SIGINT) == 0 &&
+                  sigaddset(set, SIGCHLD) == 0;
 
-    /* Under nohup, a hang-up stays ignored. A closed pipe or a full disk is only a failed write. */
-    bool taken = sigaction(SIGHUP, NULL, &hangup) == 0 && sigemptyset(set) == 0 &&
-                 (hangup.sa_handler == SIG_IGN || sigaddset(set, SIGHUP) == 0) &&
-                 sigaddset(set, SIGTERM) == 0 && sigaddset(set, SIGINT) == 0 &&
-                 sigaddset(set, SIGCHLD) == 0 && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
+    return listed || fail_errno(err, "Cannot set up signals");
+}
+
+/* A closed pipe or a full disk is only a failed write. */
+static bool take_signals(struct error *err)
+{
+    bool taken = list_signals(err) && signal(SIGCHLD, SIG_DFL) != SIG_ERR &&
                  signal(SIGPIPE, SIG_IGN) != SIG_ERR && signal(SIGXFSZ, SIG_IGN) != SIG_ERR &&
-                 sigprocmask(SIG_BLOCK, set, NULL) == 0;
+                 sigprocmask(SIG_BLOCK, &engine.signals, NULL) == 0;
+
     return taken || fail_errno(err, "Cannot set up signals");
 }
 
@@ -261,8 +274,64 @@ enum start_result supervisor_start(bool (*ready)(void), struct error *err)
     return result;
 }
 
+static json_t *describe_children(void)
+{
+    json_t *rows = json_array();
+
+    for (CHILDREN(child))
+        PUSH(rows, OBJECT(KV("service", child->service->name), KV("name", child->name),
+                          KV("worker_id", child->worker_id), KV("pid", child->pid),
+                          KV("started_at", child->started_at)));
+    return rows;
+}
+
+/* Children, blocked signals and pending ones all stay with a process through an exec. */
+void supervisor_hand_over(void)
+{
+    SCOPE;
+    struct error ignored;
+    const char *path = install_program(SUPERVISOR_PROGRAM, &ignored);
+    int lock = folder_pass_lock(true);
+    const json_t *state = OBJECT(KV("version", TADPOLE_VERSION), KV("lock", lock),
+                                 KV("children", describe_children()));
+
+    if (path && lock >= 0 && setenv(STATE_VARIABLE, json_text(state), true) == 0)
+        (void)execl(path, path, NULL);
+    (void)unsetenv(STATE_VARIABLE);
+    (void)folder_pass_lock(false);
+}
+
+bool supervisor_take_over(struct error *err)
+{
+    SCOPE;
+    const json_t *state = json_read(getenv(STATE_VARIABLE));
+    const json_t *rows = json_get(state, "children");
+
+    if (!rows || !text_is(json_str(state, "version"), TADPOLE_VERSION))
+        return fail(err, ERR_INVALID, "This program is started by the \"tadpole up\" beside it.");
+    if (unsetenv(STATE_VARIABLE) != 0 ||
+        fcntl((int)json_int(state, "lock"), F_SETFD, FD_CLOEXEC) != 0)
+        return fail_errno(err, "Cannot take over the data folder");
+
+    engine.children = engine.end = xalloc(json_array_size(rows) * sizeof *engine.children);
+    EACH (row, rows) {
+        struct child *child = engine.end++;
+
+        *child = (struct child){service_named(json_str(row, "service")),
+                                .pid = (pid_t)json_int(row, "pid"), .wanted = true,
+                                .started_at = json_int(row, "started_at")};
+        if (!child->service)
+            return fail(err, ERR_INVALID, "The programs are of two versions. Install them again.");
+        (void)snprintf(child->name, sizeof child->name, "%s", json_str(row, "name"));
+        (void)snprintf(child->worker_id, sizeof child->worker_id, "%s", json_str(row, "worker_id"));
+    }
+    engine.pids_stale = true;
+    return list_signals(err);
+}
+
 void supervisor_run(void)
 {
+    reap(); /* an exec may have lost the news of a death */
     while (!engine.stop_asked_at)
         step(INT64_MAX);
 }
@@ -309,6 +378,7 @@ void supervisor_stop(void)
     for (enum stop_stage stage = 0; stage < STOP_STAGES; stage++)
         stop_stage(stage);
     (void)unlink(LAYOUT_PIDS);
+    (void)unlink(LAYOUT_URL);
     free(engine.children);
     engine.children = engine.end = NULL;
 }

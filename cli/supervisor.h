@@ -17,6 +17,12 @@ enum start_result { START_READY, START_INTERRUPTED, START_FAILED };
  * call supervisor_stop in the end. */
 MUST_USE enum start_result supervisor_start(bool (*ready)(void), struct error *err);
 
+/* Once ready: becomes tadpole-supervisor, which has none of the libraries that starting needed, and
+ * which calls supervisor_take_over and the rest. If that cannot be run, this returns, and the
+ * caller carries on. */
+void supervisor_hand_over(void);
+MUST_USE bool supervisor_take_over(struct error *err);
+
 /* Returns when a signal says to stop. */
 void supervisor_run(void);
 

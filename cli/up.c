@@ -1,9 +1,7 @@
 /* up.c - tadpole up: checks what can be checked, prepares the data folder, and runs the engine. */
 #include <errno.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/client.h"
@@ -17,25 +15,15 @@
 #include "cli/show.h"
 #include "cli/supervisor.h"
 #include "cli/term.h"
+#include "cli/tls.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "sql/store/prepare.h"
 
-#define MOST_DESCRIPTORS 65536
 #define PORT_TRIES 30
 #define PORT_PAUSE_US 10000
-
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_DESCRIPTORS)
-        return;
-    limit.rlim_cur = limit.rlim_max < MOST_DESCRIPTORS ? limit.rlim_max : MOST_DESCRIPTORS;
-    (void)setrlimit(RLIMIT_NOFILE, &limit); /* the engine only serves fewer clients */
-}
 
 /* The nginx of an engine that was just killed takes a moment to let go of the port. */
 static bool await_port(struct error *err)
@@ -48,20 +36,10 @@ static bool await_port(struct error *err)
     return true;
 }
 
-static const char *settings_given(void)
-{
-    json_t *names = json_array();
-
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (setting_is_set(id))
-            PUSH(names, settings[id].name);
-    return json_join(names, ",");
-}
-
 /* Adds what the children need to the environment, from which each gets its share. */
 static bool export_for_children(const char *token, struct error *err)
 {
-    if (setenv(SETTINGS_GIVEN, settings_given(), true) != 0 ||
+    if (setenv(SETTINGS_GIVEN, services_settings_given(), true) != 0 ||
         setenv(settings[SET_NEURAL_TOKEN].name, token, true) != 0 ||
         setenv("TADPOLE_SUPERVISOR", strf("%d", (int)getpid()), true) != 0)
         return fail_errno(err, "Cannot set the servers' environment");
@@ -73,9 +51,9 @@ static bool prepare(struct error *err)
     SCOPE;
     const char *defaults = install_shared("defaults", err);
 
-    raise_descriptor_limit();
-    if (!defaults || !services_check(err) || !nginx_pages(err) || !folder_claim(err) ||
-        !await_port(err) || !nginx_configure(err))
+    services_raise_descriptor_limit();
+    if (!defaults || !services_check(err) || !nginx_pages(err) || !tls_check(err) ||
+        !folder_claim(err) || !await_port(err) || !nginx_configure(err))
         return false;
 
     const char *token = folder_token(err);
@@ -125,8 +103,9 @@ static void announce(const char *token_setting, bool default_folder)
     SCOPE;
     const json_t *health = read_health();
     const char *token_file = config_data_path(LAYOUT_TOKEN);
+    const char *secure = net_tls_url() ? strf("and at %s\n", net_tls_url()) : "";
 
-    say("Tadpole OS is running at %s\n\n%s\n", net_engine_url(), sign_in_advice());
+    say("Tadpole OS is running at %s\n%s\n%s\n", net_engine_url(), secure, sign_in_advice());
     if (token_setting)
         say("For the API, use the token that you set in %s:", token_setting);
     else
@@ -160,11 +139,10 @@ static int up(const struct args *args)
     if (result == START_READY) {
         folder_reserve_room();
         announce(token_source, !json_get(args->flags, "data"));
-        (void)malloc_trim(0); /* the rest of its life needs almost nothing */
+        supervisor_hand_over();
         supervisor_run();
     }
     supervisor_stop();
-    (void)unlink(LAYOUT_URL);
 
     /* A script may have stopped reading once it had the address. */
     clearerr(stdout);

@@ -195,7 +195,7 @@ static bool get_model(struct request *req)
      .speaks_openai = true, .reply = model_fields, .handle = get_model}
 /* clang-format on */
 
-/* nginx/local.conf names these paths too, for the errors that it makes itself. */
+/* nginx/site.conf names these paths too, for the errors that it makes itself. */
 const struct route gateway_routes[] = {
     ROUTES_UNDER("/v1", ""),
     ROUTES_UNDER("/v1/agents", "_under_agents"),
