@@ -193,6 +193,18 @@ json_t *client_post(const struct client *client, const char *path, const json_t 
     return finish(&call, err);
 }
 
+json_t *client_put(const struct client *client, const char *path, const json_t *body,
+                   struct error *err)
+{
+    struct call call;
+
+    call_open(&call, client, path);
+    add_header(&call, "Content-Type", "application/json");
+    OPTION(&call, CURLOPT_CUSTOMREQUEST, "PUT");
+    OPTION(&call, CURLOPT_POSTFIELDS, json_text(body));
+    return finish(&call, err);
+}
+
 bool client_delete(const struct client *client, const char *path, struct error *err)
 {
     struct call call;

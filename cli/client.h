@@ -31,6 +31,9 @@ json_t *client_get(const struct client *client, const char *path, struct error *
 json_t *client_post(const struct client *client, const char *path, const json_t *body,
                     const char *key, struct error *err);
 
+json_t *client_put(const struct client *client, const char *path, const json_t *body,
+                   struct error *err);
+
 MUST_USE bool client_delete(const struct client *client, const char *path, struct error *err);
 
 /* The same, where the reply is JSON. On failure: NULL. */

@@ -11,7 +11,7 @@
 static const struct flag engine_flags[] = {
     {"data", "DIR", "The data folder of the engine to talk to."},
     {"url", "URL", "The engine's address, if it is not the data folder's."},
-    {"token", "TOKEN", "The access token. NEURAL_TOKEN keeps it out of the process list."},
+    {"token", "TOKEN", "The access token, or an API token. NEURAL_TOKEN keeps it out of ps."},
     {0},
 };
 

@@ -40,7 +40,8 @@ extern const struct command command_up, command_send, command_status, command_mi
     command_receipt, command_retry, command_suites, command_eval, command_replay, command_fork,
     command_compare, command_versions, command_approvals, command_audit, command_evidence,
     command_verify, command_upload, command_download, command_export, command_template,
-    command_settings, command_worker, command_doctor, command_serve, command_site;
+    command_people, command_tokens, command_settings, command_worker, command_doctor, command_serve,
+    command_site;
 
 /* Parses what follows the command's name. Every command takes --help. */
 MUST_USE bool command_parse(const struct command *command, char **argv, struct args *args,

@@ -1,4 +1,4 @@
-/* auth.h - whether a request carries the access token, or a session's. */
+/* auth.h - who a request is from: it carries the access token, a session's, or an API token. */
 #ifndef TP_AUTH_H
 #define TP_AUTH_H
 
@@ -7,7 +7,7 @@
 /* The token that the request offers, or NULL. */
 const char *auth_token(const struct request *req);
 
-/* True for a public route. A request that fits no route needs the token too. */
+/* Sets req->caller. True for a public route. A request that fits no route needs a token too. */
 MUST_USE bool auth_check(struct request *req);
 
 #endif

@@ -80,13 +80,19 @@ static void publish(struct bus_link *link, const char *channel, const char *byte
         freeReplyObject(reply);
 }
 
+void bus_link_send(struct bus_link *link, const char *channel, const json_t *message)
+{
+    struct buf packed = BUF(4 * MIB);
+
+    pack_json(&packed, message);
+    if (!packed.full)
+        publish(link, channel, buf_text(&packed), packed.len);
+    buf_free(&packed);
+}
+
 void bus_link_tell(struct bus_link *link, const char *channel, const char *type)
 {
-    struct buf message = BUF(KIB);
-
-    pack_json(&message, OBJECT(KV("type", type)));
-    publish(link, channel, buf_text(&message), message.len);
-    buf_free(&message);
+    bus_link_send(link, channel, OBJECT(KV("type", type)));
 }
 
 void bus_link_announce(struct bus_link *link, const json_t *event)

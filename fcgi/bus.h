@@ -18,6 +18,9 @@ void bus_link_close(struct bus_link *link);
 /* Sends a message that is only a type; see lib/messages.h. */
 void bus_link_tell(struct bus_link *link, const char *channel, const char *type);
 
+/* Sends a whole message. */
+void bus_link_send(struct bus_link *link, const char *channel, const json_t *message);
+
 /* Sends an event to the WebSocket clients. */
 void bus_link_announce(struct bus_link *link, const json_t *event);
 

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fcgi/access.h"
 #include "fcgi/match.h"
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/problem.h"
 #include "lib/text.h"
+#include "lib/topics.h"
 
 #define COPY_BYTES (64 * KIB)
 
@@ -92,11 +94,14 @@ bool reply_file(struct request *req, int fd, int64_t size, const char *name)
 
 static bool hand_to_relay(struct request *req, const char *mode, const char *topics)
 {
+    const char *pass = access_pass(req);
+
     /* HEAD only asks whether the stream would open. */
     if (!text_is(req->method, "HEAD")) {
         reply_header(req, "X-Accel-Redirect", "@relay");
         reply_header(req, "X-Tadpole-Mode", mode);
-        reply_header(req, "X-Tadpole-Topics", topics);
+        reply_header(req, "X-Tadpole-Topics",
+                     pass ? strf("%s," TOPIC_PASS "%s", topics, pass) : topics);
     }
     req->reply.status = HTTP_OK;
     return true;

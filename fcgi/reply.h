@@ -20,7 +20,8 @@ bool reply_ok(struct request *req, const json_t *more);
 /* A download. Takes ownership of fd. */
 bool reply_file(struct request *req, int fd, int64_t size, const char *name);
 
-/* Has nginx hand the connection to the relay, which copies these topics to it. */
+/* Has nginx hand the connection to the relay, which copies these topics to it for as long as the
+ * caller's pass holds. */
 bool reply_socket(struct request *req, const char *topics, const char *protocol);
 bool reply_events(struct request *req, const char *topic, int64_t after);
 

@@ -1,5 +1,6 @@
 #include "fcgi/router.h"
 
+#include "fcgi/access.h"
 #include "fcgi/auth.h"
 #include "fcgi/bus.h"
 #include "fcgi/cors.h"
@@ -10,13 +11,15 @@
 #include "fcgi/vault.h"
 #include "lib/messages.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/db.h"
 #include "sql/store/audit.h"
+#include "sql/store/credentials.h"
 
 /* What a request must pass, in order. Until match_check, req->route may be NULL: a stranger is not
  * told which routes exist. */
 static bool (*const gates[])(struct request *req) = {
-    throttle_check, cors_check_socket, auth_check, match_check, input_read,
+    throttle_check, cors_check_socket, auth_check, match_check, access_check_route, input_read,
 };
 
 static bool admit(struct request *req)
@@ -32,8 +35,21 @@ static bool writes(const struct route *route)
     return !route->no_transaction && (route->get_writes || !text_is(route->method, "GET"));
 }
 
+/* For listeners who are limited to some clusters; NULL if nobody is. It is worked out before the
+ * handler runs, which may delete what the path names. */
+static json_t *announcement_for(struct request *req)
+{
+    const struct route *route = req->route;
+
+    if (text_is(route->method, "GET") || route->takes == TAKES_JSON_RPC ||
+        !credentials_any_limited(req->db))
+        return NULL;
+    return OBJECT(KV("type", "announce"), KV("cluster_id", access_cluster(req)),
+                  KV("events", req->events));
+}
+
 /* What must be stored together with a change belongs between the handler and the commit. */
-static bool transact(struct request *req)
+static bool transact(struct request *req, const json_t **announcement)
 {
     const struct route *route = req->route;
 
@@ -43,7 +59,8 @@ static bool transact(struct request *req)
         db_begin_read(req->db);
 
     req->reply.status = route_status(route);
-    bool ok = writes(route) ? vault_guard(req) : route->handle(req);
+    *announcement = announcement_for(req);
+    bool ok = access_check_subject(req) && (writes(route) ? vault_guard(req) : route->handle(req));
     if (ok && writes(route) && !route->audits_itself)
         audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
     if (ok && writes(route))
@@ -54,7 +71,7 @@ static bool transact(struct request *req)
     return db_check(req->db, &req->err) && ok;
 }
 
-static void publish(struct request *req, bool alert_workers)
+static void publish(struct request *req, const json_t *announcement, bool alert_workers)
 {
     if (!text_is(req->route->method, "GET") && !req->route->only_reads &&
         req->route->takes != TAKES_JSON_RPC)
@@ -62,6 +79,8 @@ static void publish(struct request *req, bool alert_workers)
                          OBJECT(KV("method", req->method), KV("path", req->path)));
     EACH (event, req->events)
         bus_link_announce(req->bus, event);
+    if (announcement && json_array_size(req->events) > 0)
+        bus_link_send(req->bus, CHANNEL_KEEPER, announcement);
     if (writes(req->route))
         bus_link_tell(req->bus, CHANNEL_KEEPER, "nudge");
     if (alert_workers)
@@ -70,10 +89,17 @@ static void publish(struct request *req, bool alert_workers)
 
 bool router_perform(struct request *req)
 {
-    bool ok = transact(req);
+    const struct caller *caller = &req->caller;
+    const json_t *announcement = NULL;
+    struct acting before =
+        db_act(req->db, (struct acting){caller->name,
+                                        caller->clusters ? json_text(caller->clusters) : NULL});
+    bool ok = access_check_route(req) && transact(req, &announcement);
+
+    (void)db_act(req->db, before);
     bool alert_workers = db_take_worker_alert(req->db);
     if (ok)
-        publish(req, alert_workers);
+        publish(req, announcement, alert_workers);
     return ok;
 }
 

@@ -7,6 +7,7 @@
  *   2. A GET runs in a read transaction and any other method in a write transaction, which commits
  *      only if the handler succeeds. So a refusal changes nothing.
  *   3. No byte of the reply is sent, and nothing is published, before the commit is on disk.
+ *   4. The connection acts for the caller, within their clusters; see access.h.
  *
  * Before it takes an upload's body, nginx sends the head alone as a precheck, which meets only the
  * throttle and the token check. */
@@ -19,7 +20,8 @@
 void router_serve(struct request *req);
 
 /* Runs req->route for a request that has been admitted: its transaction, audit entry and events.
- * A route with no transaction may call this for a request of its own making. */
+ * A route with no transaction may call this for a request of its own making, whose row must allow
+ * the caller too. */
 MUST_USE bool router_perform(struct request *req);
 
 #endif

@@ -181,10 +181,11 @@ static const struct field restored_fields[] = {
 
 const struct route agent_version_routes[] = {
     {"GET", AGENTS_PATH "/{id}/versions", "list_agent_versions",
-     "List its configurations, newest first.", .gives = GIVES_PAGE, .reply = version_fields,
-     .handle = list},
+     "List its configurations, newest first.", .role = ROLE_VIEWER, .about = ABOUT_AGENT,
+     .gives = GIVES_PAGE, .reply = version_fields, .handle = list},
     {"GET", AGENTS_PATH "/{id}/versions/{version}", "get_agent_version",
-     "Read one of its configurations.", .reply = version_fields, .handle = get},
+     "Read one of its configurations.", .role = ROLE_VIEWER, .about = ABOUT_AGENT,
+     .reply = version_fields, .handle = get},
     {"POST", AGENTS_PATH "/{id}/versions/{version}/restore", "restore_agent_version",
      "Roll it back to a configuration, as a new version.", .reply = restored_fields,
      .handle = restore},

@@ -3,6 +3,7 @@
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "lib/text.h"
+#include "sql/store/reach.h"
 #include "sql/store/routes.h"
 
 #define FAILURES_TO_BE_UNHEALTHY 5
@@ -130,12 +131,24 @@ json_t *agent_links(const char *id)
                KV("missions", reply_link("GET", strf("/v1/missions?agent_id=%s", id)))));
 }
 
+/* Hides what may tell of clusters out of reach. */
+static void keep_within_reach(struct db *db, const json_t *agent, json_t *view)
+{
+    json_merge(view, OBJECT(KV("workingMemory", json_object()), KV("activeMission", json_null()),
+                            KV("connectorConfigs", json_array()),
+                            KV("currentTask", json_get(agent, "current_task"))));
+    if (!reach_has_agent(db, json_str(view, "reports_to")))
+        PUT(view, "reports_to", json_null());
+}
+
 json_t *agent_view(struct db *db, const json_t *agent)
 {
     int64_t input = json_int(agent, "input_tokens");
     int64_t output = json_int(agent, "output_tokens");
     json_t *view = json_merge(plain_members(agent), model_members(db, agent));
 
+    if (reach_is_limited(db))
+        keep_within_reach(db, agent, view);
     PUT(view, "isHealthy", agent_is_healthy(agent));
     PUT(view, "tokensUsed", input + output);
     PUT(view, "tokenUsage",

@@ -122,12 +122,13 @@ static const struct field integrity_fields[] = {
 
 const struct route audit_routes[] = {
     {"GET", SECURITY_PATH "/audit-trail", "list_audit_entries", "Read the audit log, newest first.",
-     .query = filter_fields, .gives = GIVES_PAGE, .reply = entry_fields, .handle = trail},
+     .role = ROLE_VIEWER, .query = filter_fields, .gives = GIVES_PAGE, .reply = entry_fields,
+     .handle = trail},
     {"GET", SECURITY_PATH "/egress", "list_egress",
-     "List the requests that went out or were blocked, newest first.", .gives = GIVES_PAGE,
-     .reply = entry_fields, .handle = egress},
+     "List the requests that went out or were blocked, newest first.", .role = ROLE_VIEWER,
+     .gives = GIVES_PAGE, .reply = entry_fields, .handle = egress},
     {"GET", SECURITY_PATH "/integrity", "check_integrity",
-     "Check the whole audit log against its signed head.", .reply = integrity_fields,
-     .handle = integrity},
+     "Check the whole audit log against its signed head.", .role = ROLE_VIEWER,
+     .reply = integrity_fields, .handle = integrity},
     {NULL},
 };

@@ -174,7 +174,7 @@ static const struct field results_fields[] = {
 
 const struct route batch_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/results.csv", "get_results",
-     "Download a row for each file of a batch, or step of a plan.", .query = results_fields,
-     .gives = GIVES_BYTES, .handle = results},
+     "Download a row for each file of a batch, or step of a plan.", .role = ROLE_VIEWER,
+     .about = ABOUT_MISSION, .query = results_fields, .gives = GIVES_BYTES, .handle = results},
     {NULL},
 };

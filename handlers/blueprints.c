@@ -109,8 +109,8 @@ static const struct field blueprint_fields[] = {
 };
 
 const struct route blueprint_routes[] = {
-    {"GET", BLUEPRINTS_PATH, "list_blueprints", "List the saved roles.", .gives = GIVES_LIST,
-     .reply = blueprint_fields, .handle = list},
+    {"GET", BLUEPRINTS_PATH, "list_blueprints", "List the saved roles.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .gives = GIVES_LIST, .reply = blueprint_fields, .handle = list},
     {"POST", BLUEPRINTS_PATH, "save_blueprint", "Save a role.", .body = save_fields,
      .reply = outcome_fields, .handle = save},
     {"DELETE", BLUEPRINTS_PATH "/{id}", "delete_blueprint", "Delete a saved role.",

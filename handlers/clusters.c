@@ -97,12 +97,12 @@ static const struct field cluster_fields[] = {
 
 /* An update takes the fields of a creation, after the id. */
 const struct route cluster_routes[] = {
-    {"GET", CLUSTERS_PATH, "list_clusters", "List the clusters.", .gives = GIVES_PAGE,
-     .reply = cluster_fields, .handle = list},
+    {"GET", CLUSTERS_PATH, "list_clusters", "List the clusters.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .gives = GIVES_PAGE, .reply = cluster_fields, .handle = list},
     {"POST", CLUSTERS_PATH, "create_cluster", "Create a cluster.", .body = create_fields,
      .status = HTTP_CREATED, .reply = cluster_fields, .handle = create},
-    {"GET", CLUSTERS_PATH "/{id}", "get_cluster", "Read a cluster.", .reply = cluster_fields,
-     .handle = get},
+    {"GET", CLUSTERS_PATH "/{id}", "get_cluster", "Read a cluster.", .role = ROLE_VIEWER,
+     .about = ABOUT_CLUSTER, .reply = cluster_fields, .handle = get},
     {"PUT", CLUSTERS_PATH "/{id}", "update_cluster", "Change the fields that are given.",
      .body = &create_fields[1], .reply = cluster_fields, .handle = update},
     {"DELETE", CLUSTERS_PATH "/{id}", "delete_cluster", "Delete a cluster. Its files stay on disk.",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "fcgi/access.h"
 #include "fcgi/bus.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
@@ -98,9 +99,13 @@ static bool open_socket(struct request *req)
     if (!upgrades && !text_is(req->method, "HEAD"))
         return fail(&req->err, ERR_BAD_REQUEST,
                     "This is a WebSocket. Send \"Upgrade: websocket\".");
-    return reply_socket(
-        req, json_holds(offers, PULSE_PROTOCOL) ? TOPIC_EVENTS "," TOPIC_PULSE : TOPIC_EVENTS,
-        json_string_value(json_array_get(offers, 0)));
+
+    const char *own = req->caller.clusters ? access_pass(req) : NULL;
+    const char *events = own ? strf(TOPIC_OWN_EVENTS "%s", own) : TOPIC_EVENTS;
+    const char *pulse = own ? strf(TOPIC_OWN_PULSE "%s", own) : TOPIC_PULSE;
+    return reply_socket(req,
+                        json_holds(offers, PULSE_PROTOCOL) ? strf("%s,%s", events, pulse) : events,
+                        json_string_value(json_array_get(offers, 0)));
 }
 
 static const struct field health_fields[] = {
@@ -133,12 +138,12 @@ const struct route engine_routes[] = {
     {"GET", HEALTH_PATH, "get_health", "Whether the engine can work, and if not, why.",
      .is_public = true, .reply = health_fields, .handle = health},
     {"POST", "/v1/engine/kill", "kill_missions", "Cancel every unfinished mission.",
-     .reply = halt_fields, .handle = halt},
+     .role = ROLE_OPERATOR, .reply = halt_fields, .handle = halt},
     {"POST", "/v1/engine/shutdown", "shut_down",
      "Stop the engine. Missions resume at its next start.", .reply = outcome_fields,
      .handle = shut_down},
     {"GET", "/v1/engine/ws", "open_websocket",
-     "Events, and the pulse if " PULSE_PROTOCOL " is offered.", .gives = GIVES_SOCKET,
-     .status = HTTP_SWITCHING, .handle = open_socket},
+     "Events, and the pulse if " PULSE_PROTOCOL " is offered.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .gives = GIVES_SOCKET, .status = HTTP_SWITCHING, .handle = open_socket},
     {NULL},
 };

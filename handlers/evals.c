@@ -239,11 +239,11 @@ static const struct field report_fields[] = {
 
 const struct route eval_routes[] = {
     {"POST", SUITES_PATH "/{id}/evals", "create_eval", "Run a suite's cases again.",
-     .no_transaction = true, .body = create_fields, .body_optional = true, .status = HTTP_ACCEPTED,
-     .reply = report_fields, .handle = create},
+     .role = ROLE_OPERATOR, .no_transaction = true, .body = create_fields, .body_optional = true,
+     .status = HTTP_ACCEPTED, .reply = report_fields, .handle = create},
     {"GET", EVALS_PATH "/{id}", "get_eval", "Read an eval's pass rate, cost, time and attempts.",
-     .reply = report_fields, .handle = show},
+     .role = ROLE_VIEWER, .reply = report_fields, .handle = show},
     {"POST", EVALS_PATH "/{id}/cancel", "cancel_eval", "Cancel an eval and its missions.",
-     .reply = report_fields, .handle = cancel},
+     .role = ROLE_OPERATOR, .reply = report_fields, .handle = cancel},
     {NULL},
 };

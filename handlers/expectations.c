@@ -144,9 +144,10 @@ static const struct field tried_fields[] = {
 
 const struct route expectation_routes[] = {
     {"POST", "/v1/expectations/check", "check_expectation", "Try an expectation without a mission.",
-     .no_transaction = true, .only_reads = true, .body = try_fields, .reply = tried_fields,
-     .handle = try_out},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .no_transaction = true, .only_reads = true,
+     .body = try_fields, .reply = tried_fields, .handle = try_out},
     {"GET", MISSIONS_PATH "/{id}/checks", "list_checks", "List the checks on its runs' work.",
-     .gives = GIVES_PAGE, .reply = result_fields, .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .gives = GIVES_PAGE, .reply = result_fields,
+     .handle = list},
     {NULL},
 };

@@ -57,7 +57,7 @@ static const struct field list_fields[] = {
 
 const struct route fallback_routes[] = {
     {"GET", FALLBACKS_PATH, "get_fallbacks", "Read the engine's fallback models.",
-     .reply = list_fields, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .reply = list_fields, .handle = get},
     {"PUT", FALLBACKS_PATH, "put_fallbacks", "Replace the engine's fallback models.",
      .body = put_fields, .reply = list_fields, .handle = put},
     {NULL},

@@ -132,13 +132,14 @@ static const struct field file_fields[] = {
 
 const struct route file_routes[] = {
     {"GET", FILES_PATH, "list_files", "List the files in a workspace and its folders.",
-     .no_transaction = true, .query = list_fields, .gives = GIVES_PAGE, .reply = file_fields,
-     .handle = list},
-    {"GET", FILES_PATH "/{path*}", "download_file", "Download a file.", .no_transaction = true,
-     .gives = GIVES_BYTES, .handle = download},
+     .role = ROLE_VIEWER, .about = ABOUT_CLUSTER, .no_transaction = true, .query = list_fields,
+     .gives = GIVES_PAGE, .reply = file_fields, .handle = list},
+    {"GET", FILES_PATH "/{path*}", "download_file", "Download a file.", .role = ROLE_VIEWER,
+     .about = ABOUT_CLUSTER, .no_transaction = true, .gives = GIVES_BYTES, .handle = download},
     {"PUT", FILES_PATH "/{path*}", "upload_file", "Create or replace a file, atomically.",
-     .no_transaction = true, .takes = TAKES_BYTES, .reply = file_fields, .handle = upload},
-    {"DELETE", FILES_PATH "/{path*}", "delete_file", "Delete a file.", .no_transaction = true,
-     .reply = outcome_fields, .handle = destroy},
+     .role = ROLE_OPERATOR, .about = ABOUT_CLUSTER, .no_transaction = true, .takes = TAKES_BYTES,
+     .reply = file_fields, .handle = upload},
+    {"DELETE", FILES_PATH "/{path*}", "delete_file", "Delete a file.", .role = ROLE_OPERATOR,
+     .about = ABOUT_CLUSTER, .no_transaction = true, .reply = outcome_fields, .handle = destroy},
     {NULL},
 };

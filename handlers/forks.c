@@ -13,6 +13,7 @@
 #include "sql/store/fork_runs.h"
 #include "sql/store/forks.h"
 #include "sql/store/missions.h"
+#include "sql/store/reach.h"
 
 #define MOST_FILES_NAMED 10
 
@@ -47,6 +48,9 @@ static bool find_cut(struct request *req, const json_t *given, struct fork_cut *
                       : 0;
     if (!run)
         return false;
+
+    if (!reach_has_agent(req->db, fork_payer(req->db, run)))
+        return fail(&req->err, ERR_FORBIDDEN, "That run is of an agent outside your clusters.");
 
     struct fork_turns turns = fork_turns_of(req->db, run);
     int64_t turn = json_get(given, "turn") ? json_int(given, "turn") : turns.last;
@@ -290,12 +294,14 @@ static const struct field preview_fields[] = {
 
 const struct route fork_routes[] = {
     {"POST", MISSIONS_PATH "/{id}/fork", "fork_mission",
-     "Start a mission that inherits this one's work up to a turn.", .audits_itself = true,
-     .headers = task_headers, .body = fork_fields, .body_optional = true, .status = HTTP_ACCEPTED,
-     .reply = accepted_fields, .handle = create},
+     "Start a mission that inherits this one's work up to a turn.", .role = ROLE_OPERATOR,
+     .about = ABOUT_MISSION, .audits_itself = true, .headers = task_headers, .body = fork_fields,
+     .body_optional = true, .status = HTTP_ACCEPTED, .reply = accepted_fields, .handle = create},
     {"GET", MISSIONS_PATH "/{id}/fork", "preview_fork", "See what a fork would inherit.",
-     .query = point_fields, .reply = preview_fields, .handle = preview},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .query = point_fields, .reply = preview_fields,
+     .handle = preview},
     {"GET", MISSIONS_PATH "/{id}/forks", "list_forks", "List its forks, newest first.",
-     .gives = GIVES_PAGE, .reply = mission_fields, .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .gives = GIVES_PAGE, .reply = mission_fields,
+     .handle = list},
     {NULL},
 };

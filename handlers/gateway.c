@@ -187,11 +187,14 @@ static bool get_model(struct request *req)
 #define ROUTES_UNDER(base, suffix)                                                                 \
     {"POST", base "/chat/completions", "create_chat_completion" suffix,                            \
      "Ask an agent, as OpenAI's clients ask a model. Hanging up cancels the mission.",             \
+     .role = ROLE_OPERATOR, .about = ABOUT_SOME,                                                   \
      .speaks_openai = true, .audits_itself = true, .headers = task_headers, .body = chat_fields,   \
      .gives = GIVES_OBJECT_OR_EVENTS, .reply = completion_fields, .handle = complete},             \
     {"GET", base "/models", "list_chat_models" suffix, "The agents that take tasks, as models.",   \
+     .role = ROLE_VIEWER, .about = ABOUT_SOME,                                                     \
      .speaks_openai = true, .reply = list_fields, .handle = list_models},                          \
     {"GET", base "/models/{id}", "get_chat_model" suffix, "An agent, as a model.",                 \
+     .role = ROLE_VIEWER, .about = ABOUT_SOME,                                                     \
      .speaks_openai = true, .reply = model_fields, .handle = get_model}
 /* clang-format on */
 

@@ -129,12 +129,13 @@ static const struct field policy_fields[] = {
 
 const struct route governance_routes[] = {
     {"GET", SETTINGS_PATH, "get_oversight_settings", "Read the settings that are in force.",
-     .reply = setting_fields, .handle = get_settings},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .reply = setting_fields, .handle = get_settings},
     {"PUT", SETTINGS_PATH, "update_oversight_settings",
      "Change those that are given, for running missions too.", .body = setting_fields,
      .reply = setting_fields, .handle = put_settings},
     {"GET", POLICIES_PATH, "list_policies", "List what happens when each tool is called.",
-     .gives = GIVES_LIST, .reply = policy_fields, .handle = get_policies},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .gives = GIVES_LIST, .reply = policy_fields,
+     .handle = get_policies},
     {"PUT", POLICIES_PATH, "set_policy", "Allow or deny a tool, or have a person asked.",
      .body = policy_change_fields, .reply = outcome_fields, .handle = put_policy},
     {NULL},

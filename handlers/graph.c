@@ -1,6 +1,7 @@
 /* graph.c - /v1/agents/graph: who reports to whom, and who is working for whom just now. */
 #include "handlers/resources.h"
 #include "lib/text.h"
+#include "sql/store/reach.h"
 #include "sql/store/swarm.h"
 
 #define GRAPH_PATH "/v1/agents/graph"
@@ -29,13 +30,13 @@ static void add_edge(struct graph *graph, const char *source, const char *target
                KV("metadata", metadata)));
 }
 
-static void add_agent(struct graph *graph, const json_t *agent)
+static void add_agent(struct db *db, struct graph *graph, const json_t *agent)
 {
     const char *id = json_str(agent, "id");
 
     add_node(graph, id, json_str(agent, "name"), "agent", json_str(agent, "status"),
              members_copy(json_object(), agent, NAMES("role", "battery", "failure_count")));
-    if (json_get(agent, "reports_to"))
+    if (json_get(agent, "reports_to") && reach_has_agent(db, json_str(agent, "reports_to")))
         add_edge(graph, id, json_str(agent, "reports_to"), "reports_to", json_object());
 }
 
@@ -57,7 +58,7 @@ static bool get(struct request *req)
     struct graph graph = {json_object(), json_object()};
 
     EACH (agent, swarm_agents(req->db))
-        add_agent(&graph, agent);
+        add_agent(req->db, &graph, agent);
     EACH (run, swarm_runs(req->db))
         add_run(&graph, run);
     return reply_json(req, OBJECT(KV("nodes", json_values(graph.nodes)),
@@ -92,6 +93,6 @@ static const struct field graph_fields[] = {
 
 const struct route graph_routes[] = {
     {"GET", GRAPH_PATH, "get_graph", "The hierarchy, with the delegations in progress.",
-     .reply = graph_fields, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .reply = graph_fields, .handle = get},
     {NULL},
 };

@@ -43,7 +43,7 @@ static const struct field list_fields[] = {
 
 const struct route hook_routes[] = {
     {"GET", HOOKS_PATH, "list_hooks", "List the hooks, saved ones and files, as they run.",
-     .reply = list_fields, .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .reply = list_fields, .handle = list},
     {"PUT", HOOKS_PATH "/{name}", "save_hook", "Create or replace a hook, by the body's name.",
      .body = hook_fields, .reply = outcome_fields, .handle = save},
     {"DELETE", HOOKS_PATH "/{name}", "delete_hook", "Delete a saved hook.", .reply = outcome_fields,

@@ -134,10 +134,10 @@ static const struct field taken_fields[] = {
 
 const struct route job_hook_routes[] = {
     {"POST", JOBS_PATH "/{id}/webhook", "open_job_webhook",
-     "Give a job a webhook, or its webhook a new secret.", .reply = hook_fields,
-     .handle = open_hook},
+     "Give a job a webhook, or its webhook a new secret.", .role = ROLE_OPERATOR,
+     .reply = hook_fields, .handle = open_hook},
     {"DELETE", JOBS_PATH "/{id}/webhook", "close_job_webhook", "Remove a job's webhook.",
-     .status = HTTP_NO_CONTENT, .handle = close_hook},
+     .role = ROLE_OPERATOR, .status = HTTP_NO_CONTENT, .handle = close_hook},
     {"POST", HOOKS_PATH "/{id}", "call_job_webhook",
      "Run a job, with a signature in place of the token.", .is_public = true, .audits_itself = true,
      .headers = call_headers, .takes = TAKES_BYTES, .status = HTTP_ACCEPTED, .reply = taken_fields,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "fcgi/access.h"
 #include "handlers/expectations.h"
 #include "handlers/tasks.h"
 #include "lib/clock.h"
@@ -15,6 +16,7 @@
 #include "sql/store/flows.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/jobs.h"
+#include "sql/store/reach.h"
 #include "sql/store/ways.h"
 
 #define MOST_JOBS 200
@@ -168,7 +170,9 @@ static bool list(struct request *req)
     json_t *views = json_array();
 
     EACH (job, jobs_list(req->db))
-        PUSH(views, view(req, job));
+        if (!req->caller.clusters ||
+            reach_has_cluster(req->db, cluster_of_job(req->db, json_str(job, "id"))))
+            PUSH(views, view(req, job));
     return reply_json(req, OBJECT(KV("jobs", views), KV("count", json_array_size(views))));
 }
 
@@ -264,11 +268,35 @@ static bool differs(const json_t *job, const json_t *before, const char *name)
     return !text_is(json_str(job, name), json_str(before, name));
 }
 
+/* What a limited caller writes keeps to their clusters, as their own missions do. Its cluster is
+ * fixed, so that it does not follow its agent elsewhere. */
+static bool add_rights(struct request *req, const json_t *before, json_t *changes)
+{
+    const json_t *job = json_merge(json_merge(json_object(), before), changes);
+    const char *agent = json_str(job, "agent_id");
+
+    if (json_array_size(json_get(changes, "standing_approvals")) > 0)
+        PUT(changes, "approved_by", req->caller.name);
+    if (!req->caller.clusters || json_object_size(changes) == 0)
+        return true;
+    if (!reach_has_agent(req->db, agent))
+        return missing(req, "agent", agent);
+
+    const char *cluster = text_or(json_str(job, "cluster_id"),
+                                  text_or(agent_cluster(req->db, agent), DEFAULT_CLUSTER));
+    json_merge(changes, OBJECT(KV("cluster_id", cluster), KV("reach", req->caller.clusters)));
+    return access_check_cluster(req, cluster, "/cluster_id");
+}
+
 /* next_run_at is left alone unless it must change, so that an edit cannot lose a run that is due.
  */
 static bool save(struct request *req, const char *id, const json_t *before, const json_t *body)
 {
-    const json_t *changes = changes_in(body);
+    json_t *changes = changes_in(body);
+
+    if (!add_rights(req, before, changes))
+        return false;
+
     json_t *job = json_merge(json_merge(OBJECT(KV("id", id)), before), changes);
     bool enabled = json_bool(json_get(body, "enabled") ? body : before, "enabled");
     bool wakes = enabled && !json_bool(before, "enabled");
@@ -357,7 +385,14 @@ static bool run_now(struct request *req)
 {
     const json_t *job = job_in_path(req);
 
-    return job && reply_json(req, job_fire(req->db, job, JOB_BY_HAND, NULL));
+    if (!job)
+        return false;
+
+    /* Its mission has the job's own reach, as it would by the clock. */
+    struct acting before = db_act(req->db, (struct acting){.actor = req->caller.name});
+    const json_t *run = job_fire(req->db, job, JOB_BY_HAND, NULL);
+    (void)db_act(req->db, before);
+    return reply_json(req, run);
 }
 
 static bool history(struct request *req)
@@ -371,24 +406,29 @@ static bool history(struct request *req)
 
 const struct route job_routes[] = {
     {"GET", "/v1/continuity/preview", "preview_schedule",
-     "Say a cron expression in words, with its next runs.", .query = preview_fields,
-     .reply = outlook_fields, .handle = preview},
-    {"GET", JOBS_PATH, "list_jobs", "List the scheduled jobs.", .reply = list_fields,
-     .handle = list},
-    {"POST", JOBS_PATH, "create_job", "Schedule a job.", .audits_itself = true,
-     .body = create_fields, .status = HTTP_CREATED, .reply = job_fields, .handle = create},
-    {"GET", JOBS_PATH "/{id}", "get_job", "Read a job.", .reply = job_fields, .handle = show},
+     "Say a cron expression in words, with its next runs.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .query = preview_fields, .reply = outlook_fields, .handle = preview},
+    {"GET", JOBS_PATH, "list_jobs", "List the scheduled jobs.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .reply = list_fields, .handle = list},
+    {"POST", JOBS_PATH, "create_job", "Schedule a job.", .role = ROLE_OPERATOR, .about = ABOUT_SOME,
+     .audits_itself = true, .body = create_fields, .status = HTTP_CREATED, .reply = job_fields,
+     .handle = create},
+    {"GET", JOBS_PATH "/{id}", "get_job", "Read a job.", .role = ROLE_VIEWER, .about = ABOUT_JOB,
+     .reply = job_fields, .handle = show},
     {"PUT", JOBS_PATH "/{id}", "update_job", "Change the given fields of a job.",
-     .body = update_fields, .reply = job_fields, .handle = update},
+     .role = ROLE_OPERATOR, .about = ABOUT_JOB, .body = update_fields, .reply = job_fields,
+     .handle = update},
     {"DELETE", JOBS_PATH "/{id}", "delete_job", "Delete a job and its history. Its missions stay.",
-     .status = HTTP_NO_CONTENT, .handle = destroy},
+     .role = ROLE_OPERATOR, .about = ABOUT_JOB, .status = HTTP_NO_CONTENT, .handle = destroy},
     {"POST", JOBS_PATH "/{id}/enable", "enable_job", "Switch a job on, and forget its failures.",
-     .reply = job_fields, .handle = enable},
-    {"POST", JOBS_PATH "/{id}/disable", "disable_job", "Switch a job off.", .reply = job_fields,
-     .handle = disable},
+     .role = ROLE_OPERATOR, .about = ABOUT_JOB, .reply = job_fields, .handle = enable},
+    {"POST", JOBS_PATH "/{id}/disable", "disable_job", "Switch a job off.", .role = ROLE_OPERATOR,
+     .about = ABOUT_JOB, .reply = job_fields, .handle = disable},
     {"POST", JOBS_PATH "/{id}/run", "run_job", "Run a job now, even one that is switched off.",
-     .status = HTTP_ACCEPTED, .reply = run_fields, .handle = run_now},
+     .role = ROLE_OPERATOR, .about = ABOUT_JOB, .status = HTTP_ACCEPTED, .reply = run_fields,
+     .handle = run_now},
     {"GET", JOBS_PATH "/{id}/runs", "list_job_runs", "List a job's latest runs.",
-     .query = history_query, .reply = history_fields, .handle = history},
+     .role = ROLE_VIEWER, .about = ABOUT_JOB, .query = history_query, .reply = history_fields,
+     .handle = history},
     {NULL},
 };

@@ -61,7 +61,7 @@ static bool move(struct request *req, const char *const *from, const char *to, c
     if (json_get(req->body, "text") &&
         !text_is(json_str(req->body, "text"), json_str(lesson, "text")))
         return fail(&req->err, ERR_CONFLICT, "This lesson's words have changed. Read it again.");
-    lesson_move(req->db, json_str(lesson, "id"), to, ACTOR_OPERATOR, deed);
+    lesson_move(req->db, json_str(lesson, "id"), to, req->caller.name, deed);
     return get(req);
 }
 
@@ -182,23 +182,29 @@ static const struct field drift_fields[] = {
 
 const struct route lesson_routes[] = {
     {"GET", LESSONS_PATH, "list_lessons", "List lessons, those that wait for approval first.",
-     .query = filter_fields, .gives = GIVES_PAGE, .reply = lesson_fields, .handle = list},
-    {"GET", LESSONS_PATH "/{id}", "get_lesson", "Read a lesson.", .reply = lesson_fields,
-     .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .query = filter_fields, .gives = GIVES_PAGE,
+     .reply = lesson_fields, .handle = list},
+    {"GET", LESSONS_PATH "/{id}", "get_lesson", "Read a lesson.", .role = ROLE_VIEWER,
+     .about = ABOUT_LESSON, .reply = lesson_fields, .handle = get},
     {"PUT", LESSONS_PATH "/{id}", "reword_lesson", "Put it in your own words.",
-     .audits_itself = true, .body = text_fields, .reply = lesson_fields, .handle = reword},
+     .role = ROLE_OPERATOR, .about = ABOUT_LESSON, .audits_itself = true, .body = text_fields,
+     .reply = lesson_fields, .handle = reword},
     {"POST", LESSONS_PATH "/{id}/approve", "approve_lesson", "Let a pending one into prompts.",
-     .audits_itself = true, .body = approval_fields, .body_optional = true, .reply = lesson_fields,
-     .handle = approve},
+     .role = ROLE_APPROVER, .about = ABOUT_LESSON, .audits_itself = true, .body = approval_fields,
+     .body_optional = true, .reply = lesson_fields, .handle = approve},
     {"POST", LESSONS_PATH "/{id}/reject", "reject_lesson", "Refuse a pending one.",
-     .audits_itself = true, .reply = lesson_fields, .handle = reject},
+     .role = ROLE_APPROVER, .about = ABOUT_LESSON, .audits_itself = true, .reply = lesson_fields,
+     .handle = reject},
     {"POST", LESSONS_PATH "/{id}/revert", "revert_lesson", "Take it out of prompts and the file.",
-     .audits_itself = true, .reply = lesson_fields, .handle = revert},
+     .role = ROLE_OPERATOR, .about = ABOUT_LESSON, .audits_itself = true, .reply = lesson_fields,
+     .handle = revert},
     {"POST", LESSONS_PATH "/{id}/restore", "restore_lesson", "Make it active again.",
-     .audits_itself = true, .reply = lesson_fields, .handle = restore},
+     .role = ROLE_OPERATOR, .about = ABOUT_LESSON, .audits_itself = true, .reply = lesson_fields,
+     .handle = restore},
     {"GET", MISSIONS_PATH "/{id}/debrief", "get_debrief", "Read agent 99's debrief of a mission.",
-     .reply = debrief_fields, .handle = debrief},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .reply = debrief_fields, .handle = debrief},
     {"GET", "/v1/drift", "list_drift", "Whose latest missions differ from those before.",
-     .query = agent_filter_fields, .gives = GIVES_LIST, .reply = drift_fields, .handle = drift},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .query = agent_filter_fields, .gives = GIVES_LIST,
+     .reply = drift_fields, .handle = drift},
     {NULL},
 };

@@ -297,6 +297,7 @@ static bool serve(struct request *req)
 
 const struct route mcp_endpoint_routes[] = {
     {"POST", "/v1/mcp", "serve_mcp", "This engine as an MCP server, over Streamable HTTP.",
-     .no_transaction = true, .takes = TAKES_JSON_RPC, .handle = serve},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .no_transaction = true, .takes = TAKES_JSON_RPC,
+     .handle = serve},
     {NULL},
 };

@@ -7,6 +7,7 @@
 #include "sql/store/agents.h"
 #include "sql/store/flags.h"
 #include "sql/store/missions.h"
+#include "sql/store/reach.h"
 
 #define USUAL_PAGE 20
 #define MOST_PAGE 100
@@ -78,7 +79,7 @@ static bool start_mission(struct request *req)
 static int64_t find(struct request *req)
 {
     const char *id = json_str(req->body, "mission_id");
-    int64_t number = mission_number(req->db, id);
+    int64_t number = reach_has_mission(req->db, id) ? mission_number(req->db, id) : 0;
 
     if (!number)
         fail(&req->err, ERR_NOT_FOUND, "There is no mission \"%s\". See list_missions.", id);
@@ -143,17 +144,18 @@ static const struct field filter_fields[] = {
 };
 
 const struct route mcp_offer[] = {
-    {"GET", NULL, "list_agents", "List the agents, with their roles and tools.", .body = no_fields,
-     .handle = list_agents},
+    {"GET", NULL, "list_agents", "List the agents, with their roles and tools.",
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .body = no_fields, .handle = list_agents},
     {"POST", NULL, "start_mission",
      "Give an agent a task, which may spend money. It returns at once: see get_mission.",
-     .audits_itself = true, .body = start_fields, .handle = start_mission},
+     .role = ROLE_OPERATOR, .about = ABOUT_SOME, .audits_itself = true, .body = start_fields,
+     .handle = start_mission},
     {"GET", NULL, "get_mission",
-     "Read a mission's status and, once it has ended, its result or error.", .body = id_fields,
-     .handle = get_mission},
-    {"GET", NULL, "list_missions", "List missions, newest first.", .body = filter_fields,
-     .handle = list_missions},
-    {"POST", NULL, "cancel_mission", "Stop a mission and all its runs.", .body = id_fields,
-     .handle = cancel_mission},
+     "Read a mission's status and, once it has ended, its result or error.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .body = id_fields, .handle = get_mission},
+    {"GET", NULL, "list_missions", "List missions, newest first.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .body = filter_fields, .handle = list_missions},
+    {"POST", NULL, "cancel_mission", "Stop a mission and all its runs.", .role = ROLE_OPERATOR,
+     .about = ABOUT_SOME, .body = id_fields, .handle = cancel_mission},
     {NULL},
 };

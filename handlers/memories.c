@@ -116,18 +116,21 @@ static const struct field done_fields[] = {
 };
 
 /* clang-format off */
-#define NOTE_ROUTES(path, name, whose)                                                             \
+#define NOTE_ROUTES(path, name, whose, read, changed)                                              \
     {"GET", path, "list_" name "_memories", "List the notes in " whose " memory.",                 \
+     .role = ROLE_VIEWER, .about = (read),                                                         \
      .query = list_query, .reply = list_fields, .handle = list},                                   \
     {"POST", path, "add_" name "_memory", "Add a note to " whose " memory.",                       \
+     .role = ROLE_OPERATOR, .about = (changed),                                                    \
      .audits_itself = true, .body = note_fields, .reply = done_fields, .handle = add},             \
     {"DELETE", path "/{row_id}", "delete_" name "_memory", "Delete a note from " whose " memory.", \
+     .role = ROLE_OPERATOR, .about = (changed),                                                    \
      .audits_itself = true, .reply = done_fields, .handle = destroy}
 /* clang-format on */
 
 const struct route note_routes[] = {
-    NOTE_ROUTES(AGENT_NOTES, "agent", "an agent's"),
-    NOTE_ROUTES(CLUSTER_NOTES, "cluster", "a cluster's"),
-    NOTE_ROUTES(GLOBAL_NOTES, "global", "the global"),
+    NOTE_ROUTES(AGENT_NOTES, "agent", "an agent's", ABOUT_AGENT, ABOUT_AGENT),
+    NOTE_ROUTES(CLUSTER_NOTES, "cluster", "a cluster's", ABOUT_CLUSTER, ABOUT_CLUSTER),
+    NOTE_ROUTES(GLOBAL_NOTES, "global", "the global", ABOUT_SOME, ABOUT_ENGINE),
     {NULL},
 };

@@ -4,6 +4,7 @@
 #include "handlers/resources.h"
 #include "lib/money.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/accounts.h"
 #include "sql/store/embedder.h"
 #include "sql/store/lookups.h"
@@ -24,12 +25,12 @@ static bool search(struct request *req)
     if (text_is(req->method, "HEAD"))
         return true;
 
-    int64_t id =
-        lookup_add(req->db, 0, NULL,
-                   OBJECT(KV("query", json_get(query, "query")),
-                          KV("most", most ? most : USUAL_HITS), KV("mode", json_get(query, "mode")),
-                          KV("only_kind", json_get(query, "scope")), KV("only_owner", owner),
-                          KV("mission_id", text_or(json_str(query, "mission_id"), NULL))));
+    int64_t id = lookup_add(
+        req->db, 0, NULL,
+        OBJECT(KV("query", json_get(query, "query")), KV("most", most ? most : USUAL_HITS),
+               KV("mode", json_get(query, "mode")), KV("only_kind", json_get(query, "scope")),
+               KV("only_owner", owner), KV("reach", db_acting(req->db).reach),
+               KV("mission_id", text_or(json_str(query, "mission_id"), NULL))));
     return reply_later(req, strf(TOPIC_LOOKUP "%" PRId64, id));
 }
 
@@ -182,10 +183,11 @@ static const struct field status_fields[] = {
 };
 
 const struct route memory_routes[] = {
-    {"GET", "/v1/search/memory", "search_memory", "Search memory.", .get_writes = true,
-     .audits_itself = true, .query = search_query, .reply = found_fields, .handle = search},
+    {"GET", "/v1/search/memory", "search_memory", "Search memory.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .get_writes = true, .audits_itself = true, .query = search_query,
+     .reply = found_fields, .handle = search},
     {"GET", "/v1/memory", "get_memory", "Read the embedder, and how far indexing has come.",
-     .reply = status_fields, .handle = status},
+     .role = ROLE_VIEWER, .reply = status_fields, .handle = status},
     {"PUT", EMBEDDER_PATH, "put_embedder", "Choose the embedder. A new one indexes memory again.",
      .body = embedder_fields, .reply = status_fields, .handle = choose},
     {"DELETE", EMBEDDER_PATH, "delete_embedder", "Search by keyword alone.", .reply = status_fields,

@@ -159,6 +159,8 @@ const struct field mission_fields[] = {
     LIMIT_FIELDS,
     TIME_LIMIT_FIELD,
     {"trace_id", FIELD_LINE},
+    {"started_by", FIELD_LINE, "As the audit log names them. Null for the engine.",
+     .nullable = true},
     {"fork", FIELD_OBJECT, "Where it was forked from, and what it inherited.", .nullable = true},
     {"forks", FIELD_INT, "How many were made of it."},
     {"options", FIELD_OBJECT, "The task's other fields."},
@@ -177,15 +179,18 @@ static const struct field entry_fields[] = {
 };
 
 const struct route mission_routes[] = {
-    {"GET", MISSIONS_PATH, "list_missions", "List missions, newest first.", .query = filter_fields,
-     .gives = GIVES_PAGE, .reply = mission_fields, .handle = list},
+    {"GET", MISSIONS_PATH, "list_missions", "List missions, newest first.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .query = filter_fields, .gives = GIVES_PAGE, .reply = mission_fields,
+     .handle = list},
     {"GET", MISSIONS_PATH "/{id}", "get_mission", "Read a mission and its tree of runs.",
-     .reply = mission_fields, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .reply = mission_fields, .handle = get},
     {"GET", MISSIONS_PATH "/{id}/journal", "get_journal", "Read its records, oldest first.",
-     .query = resume_fields, .gives = GIVES_PAGE, .reply = entry_fields, .handle = journal},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .query = resume_fields, .gives = GIVES_PAGE,
+     .reply = entry_fields, .handle = journal},
     {"GET", MISSIONS_PATH "/{id}/events", "follow_mission", "Follow it as server-sent events.",
-     .headers = resume_headers, .query = resume_fields, .gives = GIVES_EVENTS, .handle = events},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .headers = resume_headers, .query = resume_fields,
+     .gives = GIVES_EVENTS, .handle = events},
     {"POST", MISSIONS_PATH "/{id}/cancel", "cancel_mission", "Cancel all its runs.",
-     .reply = outcome_fields, .handle = cancel},
+     .role = ROLE_OPERATOR, .about = ABOUT_MISSION, .reply = outcome_fields, .handle = cancel},
     {NULL},
 };

@@ -171,9 +171,10 @@ static const struct field model_fields[] = {
 
 const struct route model_routes[] = {
     {"GET", MODELS_PATH, "list_models", "List the registered and discovered models.",
-     .gives = GIVES_LIST, .reply = model_fields, .handle = list},
-    {"GET", MODELS_PATH "/{id}", "get_model", "Read a model.", .reply = model_fields,
-     .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .gives = GIVES_LIST, .reply = model_fields,
+     .handle = list},
+    {"GET", MODELS_PATH "/{id}", "get_model", "Read a model.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .reply = model_fields, .handle = get},
     {"PUT", MODELS_PATH "/{id}", "put_model", "Create or replace a model.", .body = put_fields,
      .reply = outcome_fields, .handle = put},
     {"DELETE", MODELS_PATH "/{id}", "delete_model", "Delete a model.", .reply = outcome_fields,

@@ -146,12 +146,13 @@ static const struct field tool_fields[] = {
 
 const struct route monitor_routes[] = {
     {"GET", "/v1/engine/log", "get_log", "Read the latest lines of the system log.",
-     .reply = log_fields, .handle = get_log},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .reply = log_fields, .handle = get_log},
     {"GET", "/v1/engine/workers", "get_workers", "List the workers, and count the unfinished runs.",
-     .reply = workers_fields, .handle = get_workers},
+     .role = ROLE_VIEWER, .reply = workers_fields, .handle = get_workers},
     {"GET", "/v1/engine/metrics", "get_metrics", "Read spending and activity over time.",
-     .query = span_fields, .reply = metric_fields, .handle = get_metrics},
+     .role = ROLE_VIEWER, .query = span_fields, .reply = metric_fields, .handle = get_metrics},
     {"GET", "/v1/tools", "list_tools", "List the tools that agents can be given.",
-     .gives = GIVES_LIST, .reply = tool_fields, .handle = list_tools},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .gives = GIVES_LIST, .reply = tool_fields,
+     .handle = list_tools},
     {NULL},
 };

@@ -2,8 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "fcgi/access.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
+#include "sql/store/credentials.h"
 
 static json_t *one(const json_t *item)
 {
@@ -99,6 +101,9 @@ static json_t *operation(const struct resource *resource, const struct route *ro
             OBJECT(KV("required", json_boolean(!route->body_optional)), KV("content", body)));
     if (route->is_public)
         PUT(described, "security", json_array());
+    else
+        json_merge(described, OBJECT(KV("x-role", role_names[route->role]),
+                                     KV("x-about", access_about_name(route->about))));
     return described;
 }
 
@@ -148,6 +153,6 @@ static bool get(struct request *req)
 
 const struct route openapi_routes[] = {
     {"GET", "/v1/openapi.json", "get_openapi", "This API, as an OpenAPI document.",
-     .no_transaction = true, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .no_transaction = true, .handle = get},
     {NULL},
 };

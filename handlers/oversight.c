@@ -1,4 +1,5 @@
 /* oversight.c - /v1/oversight: the questions that wait for a person, and those already answered. */
+#include "fcgi/access.h"
 #include "handlers/resources.h"
 #include "handlers/templates/install.h"
 #include "lib/text.h"
@@ -68,6 +69,8 @@ static const json_t *take_decision(struct request *req, const char *id)
     const char *type = json_str(approval_get(req->db, id), "type");
     json_t *ids = json_array();
 
+    if (text_is(type, APPROVAL_INSTALL) && !access_need(req, ROLE_ADMIN, "decide an install"))
+        return NULL;
     if (answer && type && !(text_is(type, APPROVAL_QUESTION) && text_is(decision, "answered"))) {
         fail_field(&req->err, "/answer",
                    "An answer goes with the decision answered, to a question.");
@@ -75,14 +78,14 @@ static const json_t *take_decision(struct request *req, const char *id)
     }
     if (text_is(json_str(req->body, "scope"), "mission")) {
         if (text_is(decision, "approved"))
-            return approval_extend(req->db, id, ACTOR_OPERATOR, reason, &req->err);
+            return approval_extend(req->db, id, req->caller.name, reason, &req->err);
         fail_field(&req->err, "/scope", "Only the decision approved can cover a whole mission.");
         return NULL;
     }
     PUSH(ids, id);
     if (text_is(type, APPROVAL_INSTALL) && text_is(decision, "approved"))
         return install_approve(req, id, reason) ? ids : NULL;
-    return approval_decide(req->db, id, decision, ACTOR_OPERATOR, text_or(answer, reason),
+    return approval_decide(req->db, id, decision, req->caller.name, text_or(answer, reason),
                            &req->err)
                ? ids
                : NULL;
@@ -162,13 +165,15 @@ static const struct field decided_fields[] = {
 
 const struct route oversight_routes[] = {
     {"GET", OVERSIGHT_PATH "/pending", "list_pending",
-     "List what waits for a person, oldest first.", .gives = GIVES_PAGE, .reply = entry_fields,
-     .handle = list_pending},
+     "List what waits for a person, oldest first.", .role = ROLE_VIEWER, .about = ABOUT_SOME,
+     .gives = GIVES_PAGE, .reply = entry_fields, .handle = list_pending},
     {"GET", OVERSIGHT_PATH "/ledger", "list_decisions", "List what was decided, latest first.",
-     .gives = GIVES_PAGE, .reply = entry_fields, .handle = list_decided},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .gives = GIVES_PAGE, .reply = entry_fields,
+     .handle = list_decided},
     {"GET", OVERSIGHT_PATH "/{id}", "get_approval", "Read one question, pending or decided.",
-     .reply = entry_fields, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_APPROVAL, .reply = entry_fields, .handle = get},
     {"POST", OVERSIGHT_PATH "/{id}/decide", "decide", "Answer a pending question, once.",
-     .audits_itself = true, .body = decide_fields, .reply = decided_fields, .handle = decide},
+     .role = ROLE_APPROVER, .about = ABOUT_APPROVAL, .audits_itself = true, .body = decide_fields,
+     .reply = decided_fields, .handle = decide},
     {NULL},
 };

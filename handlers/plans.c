@@ -209,14 +209,17 @@ static const struct field retried_fields[] = {
 
 const struct route plan_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/plans", "list_plans", "List a mission's plans, with their steps.",
-     .gives = GIVES_LIST, .reply = plan_fields, .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .gives = GIVES_LIST, .reply = plan_fields,
+     .handle = list},
     {"PUT", MISSIONS_PATH "/{id}/plan", "edit_plan", "Replace a plan that waits for review.",
-     .body = edit_fields, .reply = plan_fields, .handle = edit},
+     .role = ROLE_APPROVER, .about = ABOUT_MISSION, .body = edit_fields, .reply = plan_fields,
+     .handle = edit},
     {"POST", MISSIONS_PATH "/{id}/retry", "retry_plan",
-     "Run again the steps that did not complete.", .body = retry_fields, .body_optional = true,
-     .status = HTTP_ACCEPTED, .reply = retried_fields, .handle = retry},
+     "Run again the steps that did not complete.", .role = ROLE_OPERATOR, .about = ABOUT_MISSION,
+     .body = retry_fields, .body_optional = true, .status = HTTP_ACCEPTED, .reply = retried_fields,
+     .handle = retry},
     {"POST", "/v1/plans/check", "check_plan", "Check a plan without running it.",
-     .no_transaction = true, .only_reads = true, .body = check_fields, .reply = outcome_fields,
-     .handle = check},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .no_transaction = true, .only_reads = true,
+     .body = check_fields, .reply = outcome_fields, .handle = check},
     {NULL},
 };

@@ -43,10 +43,10 @@ static const struct field procedure_fields[] = {
 
 const struct route procedure_routes[] = {
     {"GET", "/v1/skills/workflows/{name}/steps", "get_workflow_steps",
-     "Read the steps that a workflow file comes to.", .no_transaction = true,
-     .reply = procedure_fields, .handle = of_file},
+     "Read the steps that a workflow file comes to.", .role = ROLE_VIEWER, .about = ABOUT_NOTHING,
+     .no_transaction = true, .reply = procedure_fields, .handle = of_file},
     {"POST", "/v1/plans/parse", "parse_workflow", "Find the steps in Markdown, saving nothing.",
-     .no_transaction = true, .only_reads = true, .body = text_fields, .reply = procedure_fields,
-     .handle = of_text},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .no_transaction = true, .only_reads = true,
+     .body = text_fields, .reply = procedure_fields, .handle = of_text},
     {NULL},
 };

@@ -169,7 +169,7 @@ static bool resolve(struct request *req)
         return false;
     }
     proposal_close(req->db, id, decision);
-    audit_add(req->db, AUDIT_CHANGE, ACTOR_OPERATOR, strf("%s %s", req->method, req->path),
+    audit_add(req->db, AUDIT_CHANGE, req->caller.name, strf("%s %s", req->method, req->path),
               OBJECT(KV("decision", decision), KV("agent_id", agent_id),
                      KV("proposal", members_without(proposal, NAMES("status", "decided_at")))));
     return reply_ok(req, OBJECT(KV("decision", decision), KV("agent_id", agent_id),
@@ -214,8 +214,9 @@ static const struct field resolved_fields[] = {
 };
 
 const struct route proposal_routes[] = {
-    {"GET", PROPOSALS_PATH, "list_proposals", "List the latest 100 proposals.", .query = list_query,
-     .gives = GIVES_LIST, .reply = proposal_fields, .handle = list},
+    {"GET", PROPOSALS_PATH, "list_proposals", "List the latest 100 proposals.", .role = ROLE_VIEWER,
+     .about = ABOUT_SOME, .query = list_query, .gives = GIVES_LIST, .reply = proposal_fields,
+     .handle = list},
     {"POST", PROPOSALS_PATH "/{id}/resolve", "resolve_proposal",
      "Approve or reject a proposal, once.", .audits_itself = true, .body = resolve_fields,
      .reply = resolved_fields, .handle = resolve},

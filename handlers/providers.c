@@ -208,9 +208,10 @@ static const struct field provider_fields[] = {
 
 const struct route provider_routes[] = {
     {"GET", PROVIDERS_PATH, "list_providers", "List the providers, in order of preference.",
-     .gives = GIVES_LIST, .reply = provider_fields, .handle = list},
-    {"GET", PROVIDERS_PATH "/{id}", "get_provider", "Read a provider.", .reply = provider_fields,
-     .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .gives = GIVES_LIST, .reply = provider_fields,
+     .handle = list},
+    {"GET", PROVIDERS_PATH "/{id}", "get_provider", "Read a provider.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .reply = provider_fields, .handle = get},
     {"PUT", PROVIDERS_PATH "/{id}", "put_provider", "Create or replace a provider.",
      .body = put_fields, .reply = outcome_fields, .handle = put},
     {"DELETE", PROVIDERS_PATH "/{id}", "delete_provider", "Delete a provider and its models.",

@@ -219,14 +219,15 @@ static const struct field health_fields[] = {
 
 const struct route quota_routes[] = {
     {"GET", QUOTAS_PATH, "list_agent_quotas", "Read the agents' caps and spending.",
-     .reply = agents_fields, .handle = of_agents},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .reply = agents_fields, .handle = of_agents},
     {"PUT", QUOTAS_PATH "/{id}", "set_quota", "Cap the agent with this id, or else the cluster.",
      .body = change_fields, .reply = outcome_fields, .handle = set_for_either},
     {"GET", CLUSTER_QUOTAS_PATH "/quotas", "list_cluster_quotas",
-     "Read the clusters' caps and spending.", .reply = clusters_fields, .handle = of_clusters},
+     "Read the clusters' caps and spending.", .role = ROLE_VIEWER, .about = ABOUT_SOME,
+     .reply = clusters_fields, .handle = of_clusters},
     {"PUT", CLUSTER_QUOTAS_PATH "/{id}/quota", "set_cluster_quota", "Cap a cluster.",
      .body = change_fields, .reply = outcome_fields, .handle = set_for_cluster},
     {"GET", SECURITY_PATH "/health", "list_agent_health", "Read each agent's failures and funds.",
-     .reply = health_fields, .handle = health},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .reply = health_fields, .handle = health},
     {NULL},
 };

@@ -47,6 +47,7 @@ static const struct field receipt_fields[] = {
 
 const struct route receipt_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/receipt", "get_receipt", "Read what it did, from its journal.",
-     .query = query_fields, .reply = receipt_fields, .handle = get},
+     .role = ROLE_VIEWER, .about = ABOUT_MISSION, .query = query_fields, .reply = receipt_fields,
+     .handle = get},
     {NULL},
 };

@@ -7,6 +7,7 @@
 #include "sql/store/comparison.h"
 #include "sql/store/forks.h"
 #include "sql/store/missions.h"
+#include "sql/store/reach.h"
 #include "sql/store/turns.h"
 
 static bool replay(struct request *req)
@@ -26,7 +27,7 @@ static bool compare(struct request *req)
 {
     const char *other = request_param(req, "other");
     int64_t left = mission_find(req);
-    int64_t right = mission_number(req->db, other);
+    int64_t right = reach_has_mission(req->db, other) ? mission_number(req->db, other) : 0;
 
     if (!left)
         return false;
@@ -102,9 +103,11 @@ static const struct field comparison_fields[] = {
 
 const struct route replay_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/replay", "replay_mission",
-     "Read a mission turn by turn. No model is called.", .query = replay_query, .gives = GIVES_PAGE,
-     .reply = turn_fields, .handle = replay},
+     "Read a mission turn by turn. No model is called.", .role = ROLE_VIEWER,
+     .about = ABOUT_MISSION, .query = replay_query, .gives = GIVES_PAGE, .reply = turn_fields,
+     .handle = replay},
     {"GET", MISSIONS_PATH "/{id}/compare/{other}", "compare_missions",
-     "Set two missions side by side.", .reply = comparison_fields, .handle = compare},
+     "Set two missions side by side.", .role = ROLE_VIEWER, .about = ABOUT_MISSION,
+     .reply = comparison_fields, .handle = compare},
     {NULL},
 };

@@ -1,5 +1,6 @@
 #include "handlers/resources.h"
 
+#include "handlers/people.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
 
@@ -59,6 +60,9 @@ const struct resource resources[] = {
     {"Engine", staffing_routes},
     {"Notifications", channel_routes},
     {"Sessions", session_routes},
+    {"Sessions", password_routes},
+    {"People", people_routes},
+    {"People", token_routes},
     {"Agents", blueprint_routes},
     {"Skills", skill_routes},
     {"Skills", skill_import_routes},

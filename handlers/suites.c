@@ -35,8 +35,9 @@ bool suite_abandon(const json_t *made)
 
 bool suite_commit(struct request *req, bool (*store)(struct request *req), json_t *order)
 {
-    const struct route route = {req->method, .audits_itself = true, .only_reads = true,
-                                .status = req->route->status, .handle = store};
+    const struct route route = {
+        req->method,        .role = req->route->role,     .audits_itself = true,
+        .only_reads = true, .status = req->route->status, .handle = store};
     struct request inner = *req;
 
     PUT(order, "dropped", json_array());
@@ -333,18 +334,20 @@ static const struct field list_fields[] = {
 };
 
 const struct route suite_routes[] = {
-    {"GET", SUITES_PATH, "list_suites", "List the suites of regression cases.", .gives = GIVES_LIST,
-     .reply = list_fields, .handle = list},
+    {"GET", SUITES_PATH, "list_suites", "List the suites of regression cases.", .role = ROLE_VIEWER,
+     .gives = GIVES_LIST, .reply = list_fields, .handle = list},
     {"GET", SUITES_PATH "/{id}", "get_suite", "Read a suite's cases and evals.",
-     .reply = suite_fields, .handle = show},
+     .role = ROLE_VIEWER, .reply = suite_fields, .handle = show},
     {"DELETE", SUITES_PATH "/{id}", "delete_suite", "Delete a suite, its evals and their files.",
-     .no_transaction = true, .status = HTTP_NO_CONTENT, .handle = delete_suite},
+     .role = ROLE_OPERATOR, .no_transaction = true, .status = HTTP_NO_CONTENT,
+     .handle = delete_suite},
     {"POST", SUITES_PATH "/{id}/cases", "create_case", "Save a case. A new name makes a suite.",
-     .no_transaction = true, .body = create_fields, .status = HTTP_CREATED, .reply = case_fields,
-     .handle = create_case},
+     .role = ROLE_OPERATOR, .no_transaction = true, .body = create_fields, .status = HTTP_CREATED,
+     .reply = case_fields, .handle = create_case},
     {"PUT", SUITES_PATH "/{id}/cases/{case}", "update_case", "Change a case's name or expectation.",
-     .body = update_fields, .reply = case_fields, .handle = update_case},
+     .role = ROLE_OPERATOR, .body = update_fields, .reply = case_fields, .handle = update_case},
     {"DELETE", SUITES_PATH "/{id}/cases/{case}", "delete_case", "Delete a case and its inputs.",
-     .no_transaction = true, .status = HTTP_NO_CONTENT, .handle = delete_case},
+     .role = ROLE_OPERATOR, .no_transaction = true, .status = HTTP_NO_CONTENT,
+     .handle = delete_case},
     {NULL},
 };

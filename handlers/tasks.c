@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "fcgi/access.h"
 #include "handlers/agent_view.h"
 #include "handlers/batches.h"
 #include "handlers/expectations.h"
@@ -23,6 +24,7 @@
 #include "sql/store/debriefs.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
+#include "sql/store/reach.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_FILES_CHECKED 100
@@ -161,7 +163,7 @@ static bool check_follows(struct request *req)
     if (!id)
         return true;
 
-    const json_t *last = conversation_end(req->db, id);
+    const json_t *last = reach_has_mission(req->db, id) ? conversation_end(req->db, id) : NULL;
     const char *cluster = json_str(last, "cluster_id");
     if (!last)
         return fail_field(&req->err, "/follows", "There is no mission \"%s\" to follow.",
@@ -290,6 +292,8 @@ bool task_find_repeat(struct request *req, const char *hash, const char **id)
     *id = json_str(earlier, "id");
     if (!earlier)
         return true;
+    if (!reach_has_mission(req->db, *id))
+        return fail(&req->err, ERR_CONFLICT, "This Idempotency-Key is taken. Use a new key.");
     if (!text_is(json_str(earlier, "request_hash"), hash))
         return fail(&req->err, ERR_CONFLICT,
                     "This Idempotency-Key was used for a different request, which made mission %s. "
@@ -352,6 +356,18 @@ static const char *start(struct request *req, const json_t *agent, const struct 
     return id;
 }
 
+/* An address of its own would let a task send the engine's requests anywhere. */
+static bool check_rights(struct request *req, const char *cluster)
+{
+    if (!text_blank(json_str(req->body, "base_url")) &&
+        !access_need(req, ROLE_ADMIN, "give a task a \"base_url\""))
+        return request_blame(req, "/base_url");
+    return access_check_cluster(req, cluster, "/cluster_id") &&
+           (cluster_get(req->db, cluster) ||
+            access_need(req, ROLE_ADMIN, strf("make the cluster \"%s\"", cluster)) ||
+            request_blame(req, "/cluster_id"));
+}
+
 const char *task_start(struct request *req, const json_t *agent, const struct task_extras *extras)
 {
     bool ok = check_lengths(req) && check_place(req, agent) && check_follows(req) &&
@@ -359,7 +375,9 @@ const char *task_start(struct request *req, const json_t *agent, const struct ta
     const char *cluster = text_or(json_str(req->body, "cluster_id"), usual_cluster(req, agent));
     const json_t *plan = NULL;
 
-    return ok && task_plan(req, agent, cluster, &plan) ? start(req, agent, extras, plan) : NULL;
+    return ok && check_rights(req, cluster) && task_plan(req, agent, cluster, &plan)
+               ? start(req, agent, extras, plan)
+               : NULL;
 }
 
 static bool accepted(struct request *req, const char *mission_id)
@@ -382,14 +400,15 @@ static bool create(struct request *req)
     if (id)
         return accepted(req, id);
 
-    const json_t *agent = resource_found(req, "agent", agent_get(req->db, agent_id));
+    const json_t *agent = resource_found(
+        req, "agent", reach_has_agent(req->db, agent_id) ? agent_get(req->db, agent_id) : NULL);
     id = agent ? task_start(req, agent, &extras) : NULL;
     return id && accepted(req, id);
 }
 
 const struct route task_routes[] = {
     {"POST", AGENTS_PATH "/{id}/tasks", "create_task", "Give an agent a task: start a mission.",
-     .audits_itself = true, .headers = task_headers, .body = task_fields, .status = HTTP_ACCEPTED,
-     .reply = accepted_fields, .handle = create},
+     .role = ROLE_OPERATOR, .about = ABOUT_SOME, .audits_itself = true, .headers = task_headers,
+     .body = task_fields, .status = HTTP_ACCEPTED, .reply = accepted_fields, .handle = create},
     {NULL},
 };

@@ -212,7 +212,8 @@ static const struct field result_fields[] = {
 
 const struct route toolbox_routes[] = {
     {"GET", TOOLS_PATH, "describe_tools", "List every tool, with its schema, policy and totals.",
-     .gives = GIVES_LIST, .reply = tool_fields, .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_SOME, .gives = GIVES_LIST, .reply = tool_fields,
+     .handle = list},
     {"POST", TOOLS_PATH "/{name}/execute", "try_tool", "Call a tool, with the body as arguments.",
      .audits_itself = true, .headers = task_headers, .query = try_fields, .takes = TAKES_ANY_JSON,
      .reply = result_fields, .handle = execute},

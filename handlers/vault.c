@@ -221,8 +221,8 @@ static const struct field vault_fields[] = {
 };
 
 const struct route vault_routes[] = {
-    {"GET", VAULT_PATH, "get_vault", "Whether stored keys can be edited.", .reply = vault_fields,
-     .handle = get},
+    {"GET", VAULT_PATH, "get_vault", "Whether stored keys can be edited.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .reply = vault_fields, .handle = get},
     {"PUT", VAULT_PATH "/password", "set_vault_password",
      "Set or change the master password. Leaves the vault unlocked.", .no_transaction = true,
      .body = set_fields, .reply = vault_fields, .handle = set_password},

@@ -110,12 +110,13 @@ static const struct field version_fields[] = {
 const struct route version_routes[] = {
     {"GET", VERSIONS_PATH, "list_versions",
      "List the previous versions of overwritten and deleted files, newest first.",
-     .no_transaction = true, .query = list_fields, .gives = GIVES_PAGE, .reply = version_fields,
-     .handle = list},
+     .role = ROLE_VIEWER, .about = ABOUT_CLUSTER, .no_transaction = true, .query = list_fields,
+     .gives = GIVES_PAGE, .reply = version_fields, .handle = list},
     {"GET", VERSIONS_PATH "/{version}", "download_version", "Download a previous version.",
-     .no_transaction = true, .gives = GIVES_BYTES, .handle = download},
+     .role = ROLE_VIEWER, .about = ABOUT_CLUSTER, .no_transaction = true, .gives = GIVES_BYTES,
+     .handle = download},
     {"POST", VERSIONS_PATH "/{version}/restore", "restore_version",
-     "Put a previous version back. What it displaces is kept too.", .no_transaction = true,
-     .reply = outcome_fields, .handle = restore},
+     "Put a previous version back. What it displaces is kept too.", .role = ROLE_OPERATOR,
+     .about = ABOUT_CLUSTER, .no_transaction = true, .reply = outcome_fields, .handle = restore},
     {NULL},
 };

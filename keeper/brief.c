@@ -9,6 +9,7 @@
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/tools.h"
+#include "sql/acting.h"
 #include "sql/store/agents.h"
 #include "sql/store/conversations.h"
 #include "sql/store/expectations.h"
@@ -103,7 +104,7 @@ static void brief_mode(struct db *db, const struct run *run, const char *mode, j
         PUT(brief, "figures", figures_for(db, run));
 }
 
-json_t *brief_for(struct db *db, const struct run *run)
+static json_t *compose(struct db *db, const struct run *run)
 {
     json_t *details = run_details(db, run->id);
     json_t *profile = json_get(details, "profile");
@@ -145,4 +146,13 @@ json_t *brief_for(struct db *db, const struct run *run)
     else if (!run->parent)
         brief_mode(db, run, mode, brief);
     return json_merge(brief, expectation_brief(db, run, options));
+}
+
+json_t *brief_for(struct db *db, const struct run *run)
+{
+    struct acting before = db_act(db, (struct acting){.reach = run->reach});
+    json_t *brief = compose(db, run);
+
+    (void)db_act(db, before);
+    return brief;
 }

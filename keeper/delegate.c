@@ -11,6 +11,7 @@
 #include "sql/store/missions.h"
 #include "sql/store/planning.h"
 #include "sql/store/plans.h"
+#include "sql/store/reach.h"
 #include "sql/store/toolbox.h"
 
 #define MOST_NAME_BYTES 64
@@ -75,6 +76,11 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
 
     if (!agent && json_get(arguments, "directive"))
         return fail(err, ERR_NOT_FOUND, "There is no agent " ALPHA_AGENT_ID " to take directives.");
+    if (agent && !reach_has_agent(db, name))
+        return fail(err, ERR_FORBIDDEN,
+                    "Agent %s is outside this mission's clusters. Choose another, or do the work "
+                    "yourself.",
+                    name);
     if (text_is(json_str(agent, "status"), "suspended"))
         return fail(err, ERR_CONFLICT, "Agent %s is paused. Choose another.", name);
 

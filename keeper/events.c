@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "keeper/listeners.h"
 #include "keeper/spans.h"
 #include "lib/buf.h"
 #include "lib/logline.h"
@@ -28,14 +29,30 @@ void event_send(struct keeper *keeper, const char *type, json_t *members)
     topic_publish(keeper->bus, TOPIC_EVENTS, FRAME_TEXT, text, strlen(text));
 }
 
+void event_send_in(struct keeper *keeper, const char *cluster_id, const char *type, json_t *members)
+{
+    event_send(keeper, type, members);
+    listeners_tell(keeper, cluster_id, type, members);
+}
+
+void event_send_all(struct keeper *keeper, const char *type, json_t *members)
+{
+    event_send(keeper, type, members);
+    listeners_tell_all(keeper, type, members);
+}
+
+static json_t *about(const json_t *entry, const json_t *members)
+{
+    return json_merge(OBJECT(KV("agent_id", json_get(entry, "agent_id")),
+                             KV("mission_id", json_get(entry, "mission_id")),
+                             KV("run_id", json_get(entry, "run_id"))),
+                      members);
+}
+
 static void send_about(struct keeper *keeper, const json_t *entry, const char *type,
                        json_t *members)
 {
-    event_send(keeper, type,
-               json_merge(OBJECT(KV("agent_id", json_get(entry, "agent_id")),
-                                 KV("mission_id", json_get(entry, "mission_id")),
-                                 KV("run_id", json_get(entry, "run_id"))),
-                          members));
+    event_send_in(keeper, json_str(entry, "cluster_id"), type, about(entry, members));
 }
 
 void event_expired(struct keeper *keeper, const json_t *entry, const json_t *approval)
@@ -98,6 +115,17 @@ static json_t *problem_of(const json_t *entry)
                   KV("error_code", budget ? "BUDGET-EXHAUSTED" : "TASK-FAILED"));
 }
 
+/* What the agent goes on with may be another cluster's. */
+static void send_rest(struct keeper *keeper, const json_t *entry, const json_t *agent)
+{
+    json_t *members = about(entry, OBJECT(KV("status", text_or(json_str(agent, "status"), "idle")),
+                                          KV("current_task", json_null())));
+
+    listeners_tell(keeper, json_str(entry, "cluster_id"), "agent:status", members);
+    PUT(members, "current_task", json_get(agent, "current_task"));
+    event_send(keeper, "agent:status", members);
+}
+
 static void tell_finished(struct keeper *keeper, const json_t *entry)
 {
     const char *status = json_str(entry, "status");
@@ -115,8 +143,7 @@ static void tell_finished(struct keeper *keeper, const json_t *entry)
     if (!completed && !text_is(status, OUTCOME_CANCELLED))
         send_about(keeper, entry, "agent:task_failed",
                    OBJECT(KV("error", problem_of(entry)), KV("degraded", degraded)));
-    send_status(keeper, entry, text_or(json_str(agent, "status"), "idle"),
-                json_str(agent, "current_task"));
+    send_rest(keeper, entry, agent);
     if (!json_get(entry, "parent_id"))
         send_about(keeper, entry, "mission:finished", OBJECT(KV("status", status)));
 }
@@ -137,7 +164,7 @@ static void tell(struct keeper *keeper, const json_t *entry)
 
     spans_note(keeper, entry);
     if (line)
-        event_send(keeper, "log", line);
+        event_send_in(keeper, json_str(entry, "cluster_id"), "log", line);
     switch (record_kind(entry)) {
     case RECORD_STARTED:
         send_phase(keeper, entry, "Initialization");
@@ -173,7 +200,7 @@ static void tell(struct keeper *keeper, const json_t *entry)
 
 void events_publish(struct keeper *keeper)
 {
-    bool on_socket = topic_watched(TOPIC_EVENTS);
+    bool on_socket = listeners_want_events();
 
     if (!on_socket)
         spans_forget();

@@ -7,6 +7,7 @@
 #include "keeper/warrants.h"
 #include "lib/records.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
 #include "sql/store/governance.h"
@@ -178,7 +179,11 @@ static bool decide(struct db *db, const struct run *run, const json_t *intent, s
     if (question.tool->place == TOOL_ON_LOOP &&
         !(warrant = warrant_for(db, run, question.tool, err)))
         return false;
-    return admit(&(struct passage){db, run, intent, question}, policy, warrant, err);
+
+    struct acting before = db_act(db, (struct acting){.reach = run->reach});
+    bool admitted = admit(&(struct passage){db, run, intent, question}, policy, warrant, err);
+    (void)db_act(db, before);
+    return admitted;
 }
 
 void gate_tool(struct db *db, const struct run *run, const json_t *intent)

@@ -12,6 +12,7 @@
 #include "lib/workspace.h"
 #include "sql/store/job_results.h"
 #include "sql/store/job_runs.h"
+#include "sql/store/reach.h"
 
 #define FILE_POLL_MS 25
 
@@ -95,9 +96,10 @@ void jobs_follow_up(struct keeper *keeper, bool committed)
     if (!committed)
         return;
     EACH (run, ended)
-        event_send(keeper, "engine:scheduled_job_complete", OBJECT(KV("data", run)));
+        event_send_in(keeper, cluster_of_mission(keeper->db, json_str(run, "mission_id")),
+                      "engine:scheduled_job_complete", OBJECT(KV("data", run)));
     if (fired)
-        event_send(keeper, "engine:scheduled_jobs_due", json_object());
+        event_send_all(keeper, "engine:scheduled_jobs_due", json_object());
     if (agenda.has_files && !writer.run)
         start_writer(keeper->db);
     if (!writer.run && !agenda.next_due)

@@ -56,7 +56,7 @@ void lessons_follow_up(struct keeper *keeper, bool committed)
         return;
     }
     if (advanced || (synced && started))
-        event_send(keeper, "lessons:changed", json_object());
+        event_send_all(keeper, "lessons:changed", json_object());
     if (advanced)
         turn_soon();
     started = true;

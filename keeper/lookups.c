@@ -45,7 +45,8 @@ static struct memory_reach reach_of(struct db *db, const json_t *lookup)
     const json_t *asked = json_get(lookup, "asked");
     const struct run *run = run_of(db, lookup);
     struct memory_reach reach = run ? recall_reach(db, run, json_get(lookup, "call") != NULL)
-                                    : (struct memory_reach){.everything = !json_get(lookup, "run")};
+                                    : (struct memory_reach){.everything = !json_get(lookup, "run"),
+                                                            .clusters = json_str(asked, "reach")};
 
     reach.only_kind = json_str(asked, "only_kind");
     reach.only_owner = json_str(asked, "only_owner");

@@ -8,6 +8,7 @@
 #include "keeper/discovery.h"
 #include "keeper/events.h"
 #include "keeper/keeper.h"
+#include "keeper/listeners.h"
 #include "keeper/pulse.h"
 #include "keeper/searches.h"
 #include "keeper/signer.h"
@@ -35,6 +36,7 @@ static void on_watch(void *context, json_t *message)
     if (!topics_any_watched())
         events_skip_past(context);
     topics_note(message);
+    listeners_note(context, message);
     pulse_wake();
 }
 
@@ -79,6 +81,7 @@ int main(int argc, char **argv)
     turns_stop();
     benchmarks_free();
     events_free();
+    listeners_free();
     workers_free(&keeper);
     topics_free();
     bus_close(keeper.bus);

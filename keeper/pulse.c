@@ -7,6 +7,7 @@
 #include "keeper/events.h"
 #include "keeper/spans.h"
 
+#include "keeper/listeners.h"
 #include "keeper/pulse_frame.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
@@ -48,28 +49,34 @@ static int64_t tokens_a_minute(void)
     return total;
 }
 
-static void send_pulse(void *context)
+static void draw(struct keeper *keeper, const char *topic, struct swarm *swarm)
 {
-    struct keeper *keeper = context;
     struct buf frame = BUF(32 * MIB);
     struct error err;
 
-    pulse_on = topic_watched(TOPIC_PULSE);
-    if (!pulse_on) {
-        timer_cancel(pulse_timer);
-        swarm_free(&drawn);
-        return;
-    }
-    int64_t began = clock_steady_micros();
     db_begin_read(keeper->db);
     buf_puts(&frame, PULSE_TAG);
-    swarm_refresh(keeper->db, &drawn);
-    pulse_frame(keeper, &drawn, degraded, &frame);
-    bool built = db_commit(keeper->db, &err) && !frame.full;
-    pulse_micros = clock_steady_micros() - began;
-    if (built)
-        topic_publish(keeper->bus, TOPIC_PULSE, FRAME_BINARY, frame.data, frame.len);
+    swarm_refresh(keeper->db, swarm);
+    pulse_frame(keeper, swarm, degraded, &frame);
+    if (db_commit(keeper->db, &err) && !frame.full)
+        topic_publish(keeper->bus, topic, FRAME_BINARY, frame.data, frame.len);
     buf_free(&frame);
+}
+
+static void send_pulse(void *context)
+{
+    int64_t began = clock_steady_micros();
+
+    if (topic_watched(TOPIC_PULSE))
+        draw(context, TOPIC_PULSE, &drawn);
+    else
+        swarm_free(&drawn);
+    listeners_pulse(context, draw);
+    pulse_on = listeners_want_pulse();
+    if (pulse_on)
+        pulse_micros = clock_steady_micros() - began;
+    else
+        timer_cancel(pulse_timer);
 }
 
 static void send_health(void *context)
@@ -78,7 +85,7 @@ static void send_health(void *context)
     struct sysinfo machine = {0};
     struct error err;
 
-    health_on = topic_watched(TOPIC_EVENTS);
+    health_on = listeners_want_events();
     if (!health_on) {
         timer_cancel(health_timer);
         return;
@@ -91,27 +98,27 @@ static void send_health(void *context)
         return;
     double load = (double)machine.loads[0] / (1 << SI_LOAD_SHIFT) / get_nprocs();
     double unit = machine.mem_unit / GIB;
-    event_send(keeper, "engine:health",
-               OBJECT(KV("uptime", (clock_steady() - keeper->started_at) / SECOND),
-                      KV("agentCount", json_get(swarm, "agents")),
-                      KV("activeAgents", json_get(swarm, "active_agents")),
-                      KV("maxDepth", json_get(swarm, "max_depth")), KV("tpm", tokens_a_minute()),
-                      KV("recruitCount", json_get(swarm, "recruits")),
-                      KV("cpu", load < 1 ? load * 100 : 100.0),
-                      KV("memory", (double)(machine.totalram - machine.freeram) * unit),
-                      KV("maxMemory", (double)machine.totalram * unit),
-                      KV("latency", keeper->turn_ms), KV("pulse_ms", (double)pulse_micros / 1000),
-                      KV("timestamp", json_time(clock_now())),
-                      KV("initialization", discovery_has_settled() ? "ready" : "starting"),
-                      KV("degraded", degraded)));
-    event_send(keeper, "telemetry:metrics", OBJECT(KV("metrics", spans_tool_latency())));
+    event_send_all(
+        keeper, "engine:health",
+        OBJECT(KV("uptime", (clock_steady() - keeper->started_at) / SECOND),
+               KV("agentCount", json_get(swarm, "agents")),
+               KV("activeAgents", json_get(swarm, "active_agents")),
+               KV("maxDepth", json_get(swarm, "max_depth")), KV("tpm", tokens_a_minute()),
+               KV("recruitCount", json_get(swarm, "recruits")),
+               KV("cpu", load < 1 ? load * 100 : 100.0),
+               KV("memory", (double)(machine.totalram - machine.freeram) * unit),
+               KV("maxMemory", (double)machine.totalram * unit), KV("latency", keeper->turn_ms),
+               KV("pulse_ms", (double)pulse_micros / 1000), KV("timestamp", json_time(clock_now())),
+               KV("initialization", discovery_has_settled() ? "ready" : "starting"),
+               KV("degraded", degraded)));
+    event_send_all(keeper, "telemetry:metrics", OBJECT(KV("metrics", spans_tool_latency())));
 }
 
 void pulse_wake(void)
 {
-    if (!health_on && topic_watched(TOPIC_EVENTS))
+    if (!health_on && listeners_want_events())
         timer_soon(health_timer);
-    if (!pulse_on && topic_watched(TOPIC_PULSE)) {
+    if (!pulse_on && listeners_want_pulse()) {
         pulse_on = true;
         timer_every(pulse_timer, PULSE_MS);
     }

@@ -32,6 +32,7 @@ static bool works_alone(struct db *db, const struct run *run)
 struct memory_reach recall_reach(struct db *db, const struct run *run, bool for_tool)
 {
     return (struct memory_reach){.agent = run->payer_id,
+                                 .clusters = run->reach,
                                  .cluster = scratch_origin(db, run->cluster_id),
                                  .mission =
                                      for_tool && !works_alone(db, run) ? run->mission_id : NULL};
@@ -143,6 +144,12 @@ static const char *keep(struct db *db, const struct run *run, const char *kind, 
         fail(err, ERR_TOO_LARGE,
              "A note may be %zu bytes long. Save the rest in a file, and name that.",
              MOST_NOTE_BYTES);
+        return NULL;
+    }
+
+    if (run->reach && text_is(kind, SCOPE_GLOBAL)) {
+        fail(err, ERR_FORBIDDEN,
+             "This mission is limited to some clusters, so it cannot add to the global memory.");
         return NULL;
     }
 

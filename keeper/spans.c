@@ -50,8 +50,8 @@ static void send_span(struct keeper *keeper, const json_t *entry, const char *id
                KV("mission_id", json_get(entry, "mission_id")),
                KV("run_id", json_get(entry, "run_id")), KV("depth", json_get(entry, "depth")));
 
-    event_send(
-        keeper, "trace:span",
+    event_send_in(
+        keeper, json_str(entry, "cluster_id"), "trace:span",
         OBJECT(KV("span", OBJECT(KV("id", id), KV("trace_id", json_get(entry, "trace_id")),
                                  KV("parent_id", parent_run ? span_id_of_run(parent_run) : NULL),
                                  KV("name", name), KV("start_time", json_get(entry, "time")),
@@ -60,17 +60,18 @@ static void send_span(struct keeper *keeper, const json_t *entry, const char *id
 
 static void send_update(struct keeper *keeper, const json_t *entry, const char *id, bool ok)
 {
-    event_send(
-        keeper, "trace:span_update",
+    event_send_in(
+        keeper, json_str(entry, "cluster_id"), "trace:span_update",
         OBJECT(KV("span_id", id), KV("update", OBJECT(KV("end_time", json_get(entry, "time")),
                                                       KV("status", ok ? "success" : "error")))));
 }
 
 static void send_pulse(struct keeper *keeper, const json_t *entry, const struct span *span, bool ok)
 {
-    event_send(keeper, "engine:mcp_pulse",
-               OBJECT(KV("tool", json_get(entry, "name")), KV("status", ok ? "success" : "error"),
-                      KV("latency", json_int(entry, "time") - span->started_at)));
+    event_send_in(keeper, json_str(entry, "cluster_id"), "engine:mcp_pulse",
+                  OBJECT(KV("tool", json_get(entry, "name")),
+                         KV("status", ok ? "success" : "error"),
+                         KV("latency", json_int(entry, "time") - span->started_at)));
 }
 
 static void open_span(struct keeper *keeper, const json_t *entry, int64_t call, const char *name)

@@ -13,6 +13,7 @@
 #include "keeper/jobs.h"
 #include "keeper/keeper.h"
 #include "keeper/lessons.h"
+#include "keeper/listeners.h"
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
 #include "keeper/replays.h"
@@ -200,6 +201,7 @@ static void take_turn(void *context)
 
     signer_note_turn();
     workers_report(keeper);
+    listeners_follow_up(keeper, inbox);
     events_publish(keeper);
     EACH (message, inbox)
         if (text_is(json_str(message, "type"), "replay"))

@@ -16,6 +16,11 @@
 #define TOPIC_COMPLETION "completion." /* and the id of a gateway call's mission */
 #define TOPIC_TRIAL "trial."           /* and the id of a mission that tries a tool */
 
+/* Each is followed by a pass; see the keeper's listeners.h. */
+#define TOPIC_PASS "pass."
+#define TOPIC_OWN_EVENTS "events."
+#define TOPIC_OWN_PULSE "pulse."
+
 /* A relay repeats its topics this often; they are forgotten after three silences. */
 #define WATCH_RENEW_MS (2 * SECOND)
 
@@ -23,6 +28,7 @@ enum frame_kind {
     FRAME_TEXT = 't',
     FRAME_BINARY = 'b',
     FRAME_STORED = 's', /* empty: the keeper has more to replay */
+    FRAME_CLOSE = 'c',  /* empty: whoever hears it is hung up on */
 };
 
 /* Takes in a "watch" message. The record of who listens is the process's own. */

@@ -63,6 +63,9 @@ static void on_frame(void *context, struct frame *frame)
         if (client->replay)
             replay_notice(client->replay, frame->topic);
         break;
+    case FRAME_CLOSE:
+        wire_drop(client->wire);
+        break;
     }
 }
 

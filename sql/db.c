@@ -12,6 +12,7 @@
 #include "lib/money.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/memo.h"
 #include "sql/migrate.h"
 
@@ -39,6 +40,7 @@ struct db {
     struct arena memory; /* holds them */
     bool *preparing;     /* the changes_setup of the one being prepared */
     struct memo *memo;
+    struct acting acting;
     int64_t data_version;
     int write_lock;
     bool locked, failed, worker_alert;
@@ -88,6 +90,26 @@ __attribute__((constructor)) static void configure_sqlite(void)
     (void)sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
 }
 
+static void give_reach(sqlite3_context *call, UNUSED int count, UNUSED sqlite3_value **arguments)
+{
+    const struct db *db = sqlite3_user_data(call);
+
+    sqlite3_result_text(call, db->acting.reach, -1, SQLITE_STATIC);
+}
+
+struct acting db_act(struct db *db, struct acting acting)
+{
+    struct acting before = db->acting;
+
+    db->acting = acting;
+    return before;
+}
+
+struct acting db_acting(const struct db *db)
+{
+    return db->acting;
+}
+
 struct db *db_open(bool create, struct error *err)
 {
     return db_open_file(setting_database(), create, err);
@@ -103,6 +125,9 @@ struct db *db_open_file(const char *path, bool create, struct error *err)
     if (sqlite3_open_v2(path, &db->sqlite, flags, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(db->sqlite, BUSY_TIMEOUT_MS) != SQLITE_OK ||
         sqlite3_set_authorizer(db->sqlite, note_table, db) != SQLITE_OK ||
+        /* "Deterministic" has it called once in each run of a statement, and not for each row. */
+        sqlite3_create_function(db->sqlite, "reach", 0, SQLITE_UTF8 | SQLITE_DETERMINISTIC, db,
+                                give_reach, NULL, NULL) != SQLITE_OK ||
         /* Otherwise some statements are planned afresh for each value bound. */
         sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL) != SQLITE_OK)
         note_failure(db);

@@ -31,6 +31,7 @@
     X(024_forks) \
     X(025_evals) \
     X(026_templates) \
+    X(027_people) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -227,10 +227,11 @@ static const struct field key_fields[] = {
 
 const struct route evidence_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/evidence", "download_evidence",
-     "Download an ended mission's evidence pack, a tar archive.", .no_transaction = true,
-     .query = pack_fields, .gives = GIVES_BYTES, .handle = download},
+     "Download an ended mission's evidence pack, a tar archive.", .role = ROLE_VIEWER,
+     .about = ABOUT_MISSION, .no_transaction = true, .query = pack_fields, .gives = GIVES_BYTES,
+     .handle = download},
     {"GET", SECURITY_PATH "/public-key", "get_public_key",
-     "Read the key that checks the audit log's heads and evidence packs.", .reply = key_fields,
-     .handle = public_key},
+     "Read the key that checks the audit log's heads and evidence packs.", .role = ROLE_VIEWER,
+     .about = ABOUT_NOTHING, .reply = key_fields, .handle = public_key},
     {NULL},
 };

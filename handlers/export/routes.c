@@ -89,8 +89,8 @@ static const struct field reply_fields[] = {
 
 const struct route export_routes[] = {
     {"POST", "/v1/clusters/{id}/export", "export_cluster",
-     "Make a template of a cluster, without its secrets.", .no_transaction = true,
-     .only_reads = true, .body_optional = true, .body = export_fields, .reply = reply_fields,
-     .handle = export_cluster},
+     "Make a template of a cluster, without its secrets.", .role = ROLE_OPERATOR,
+     .no_transaction = true, .only_reads = true, .body_optional = true, .body = export_fields,
+     .reply = reply_fields, .handle = export_cluster},
     {NULL},
 };

@@ -187,7 +187,7 @@ static const struct field catalogue_fields[] = {
 
 const struct route catalogue_routes[] = {
     {"GET", TEMPLATES_PATH, "list_templates", "List the starter kits, and the fetched templates.",
-     .reply = catalogue_fields, .handle = show},
+     .role = ROLE_VIEWER, .about = ABOUT_NOTHING, .reply = catalogue_fields, .handle = show},
     {"POST", TEMPLATES_PATH "/refresh", "refresh_templates", "Fetch a registry of templates.",
      .no_transaction = true, .body_optional = true, .body = refresh_fields,
      .reply = catalogue_fields, .handle = refresh},

@@ -208,8 +208,8 @@ static bool commit(struct request *req)
     json_t *plan = req->body;
     const json_t *approval = json_get(plan, "approval"), *preview = json_get(plan, "preview");
 
-    if (approval && !approval_decide(req->db, json_str(approval, "id"), "approved", ACTOR_OPERATOR,
-                                     json_str(approval, "reason"), &req->err))
+    if (approval && !approval_decide(req->db, json_str(approval, "id"), "approved",
+                                     req->caller.name, json_str(approval, "reason"), &req->err))
         return false;
     meta_set_text(req->db, META_TEMPLATE_CHANGE, json_str(plan, "note"));
     audit_change(req->db, strf("%s %s", req->method, req->path),

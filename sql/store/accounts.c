@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/money.h"
+#include "sql/acting.h"
 
 /* The end of `period`, given the time now as ?1. */
 #define NEXT_RESET(period)                                                                         \
@@ -61,12 +62,13 @@ void account_set_totals(struct db *db, int64_t account, const json_t *totals)
 
 json_t *accounts_of_agents(struct db *db)
 {
-    return db_rows(db, QUOTAS("agents"));
+    return db_rows(db, QUOTAS("(SELECT rowid, * FROM agents g WHERE " AGENT_IN_REACH("g.id") ")"));
 }
 
 json_t *accounts_of_clusters(struct db *db)
 {
-    return db_rows(db, QUOTAS("(SELECT rowid, * FROM clusters WHERE copy_of IS NULL)"));
+    return db_rows(
+        db, QUOTAS("(SELECT rowid, * FROM clusters WHERE copy_of IS NULL AND " IN_REACH("id") ")"));
 }
 
 void accounts_reset_due(struct db *db)

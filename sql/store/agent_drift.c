@@ -1,6 +1,7 @@
 #include "sql/store/agent_drift.h"
 
 #include "lib/drift.h"
+#include "sql/acting.h"
 #include "sql/store/debriefs.h"
 #include "sql/store/evals.h"
 #include "sql/store/trials.h"
@@ -40,10 +41,11 @@ static json_t *tool_use(struct db *db, const json_t *runs)
 
 json_t *agents_drift(struct db *db, const char *id)
 {
-    json_t *agents = db_rows(db,
-                             "SELECT id AS agent_id, name, account FROM agents"
-                             " WHERE coalesce(id = ?, 1) ORDER BY rowid",
-                             id);
+    json_t *agents =
+        db_rows(db,
+                "SELECT id AS agent_id, name, account FROM agents a"
+                " WHERE coalesce(id = ?, 1) AND " AGENT_IN_REACH("a.id") " ORDER BY rowid",
+                id);
 
     EACH (agent, agents) {
         json_t *missions = latest_missions(db, json_int(agent, "account"));

@@ -2,6 +2,7 @@
 
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agent_versions.h"
 #include "sql/store/runs.h"
@@ -9,7 +10,7 @@
 
 #define USUAL_CLUSTER                                                                              \
     "(SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"         \
-    " ORDER BY private DESC, c.rowid)"
+    " AND " IN_REACH("c.id") " ORDER BY private DESC, c.rowid)"
 
 #define AGENT                                                                                      \
     "SELECT a.id, name, role, department, status, config AS \"config:json\", account,"             \
@@ -21,8 +22,13 @@
     "  AS \"bankrupt:bool\","                                                                      \
     " " USUAL_CLUSTER " AS cluster_id,"                                                            \
     " (SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                        \
-    "  WHERE l.payer_id = a.id AND NOT ephemeral ORDER BY l.run DESC) AS current_task"             \
-    " FROM agents a JOIN agent_status USING (id) JOIN accounts ON accounts.id = account"
+    "  WHERE l.payer_id = a.id AND NOT ephemeral AND " IN_REACH(                                   \
+        "(SELECT cluster_id FROM missions WHERE number = l.mission)") "  ORDER BY l.run DESC) AS " \
+                                                                      "current_task"               \
+                                                                      " FROM agents a JOIN "       \
+                                                                      "agent_status USING (id) "   \
+                                                                      "JOIN accounts ON "          \
+                                                                      "accounts.id = account"
 
 const char *const agent_slot_names[AGENT_SLOTS] = {"default", "planning", "execution"};
 
@@ -34,36 +40,41 @@ json_t *agent_get(struct db *db, const char *id)
 const char *agent_named(struct db *db, const char *id_or_name)
 {
     return db_text(db,
-                   "SELECT id FROM agents WHERE id = ?1 OR name = ?1 COLLATE NOCASE"
-                   " ORDER BY id = ?1 DESC, rowid",
+                   "SELECT id FROM agents a WHERE (id = ?1 OR name = ?1 COLLATE NOCASE)"
+                   " AND " AGENT_IN_REACH("a.id") " ORDER BY id = ?1 DESC, rowid",
                    id_or_name);
 }
 
 json_t *agents_list(struct db *db, int64_t offset, int64_t most)
 {
-    return db_rows(db, AGENT " ORDER BY a.rowid LIMIT ? OFFSET ?", most, offset);
+    return db_rows(db, AGENT " WHERE " AGENT_IN_REACH("a.id") " ORDER BY a.rowid LIMIT ? OFFSET ?",
+                   most, offset);
 }
 
 int64_t agents_count(struct db *db)
 {
-    return db_int(db, "SELECT count(*) FROM agents");
+    return db_int(db, "SELECT count(*) FROM agents a WHERE " AGENT_IN_REACH("a.id"));
 }
 
 json_t *agents_available(struct db *db)
 {
-    return db_rows(db, "SELECT id, name, role FROM agents WHERE NOT suspended ORDER BY rowid");
+    return db_rows(db,
+                   "SELECT id, name, role FROM agents a WHERE NOT suspended AND " AGENT_IN_REACH(
+                       "a.id") " ORDER BY rowid");
 }
 
 json_t *agent_record(struct db *db, const char *id)
 {
-    return db_row(db,
-                  "SELECT spent AS \"spent_usd_this_period:usd\","
-                  " (SELECT json_group_object(outcome, n) FROM (SELECT outcome, count(*) AS n FROM"
-                  "  (SELECT coalesce(outcome, 'unfinished') AS outcome FROM missions"
-                  "   WHERE agent_id = ?1 ORDER BY number DESC LIMIT 100) GROUP BY outcome))"
-                  "  AS \"latest_missions:json\""
-                  " FROM agents a JOIN accounts ON accounts.id = account WHERE a.id = ?1",
-                  id);
+    return db_row(
+        db,
+        "SELECT spent AS \"spent_usd_this_period:usd\","
+        " (SELECT json_group_object(outcome, n) FROM (SELECT outcome, count(*) AS n FROM"
+        "  (SELECT coalesce(outcome, 'unfinished') AS outcome FROM missions"
+        "   WHERE agent_id = ?1 AND " IN_REACH(
+            "cluster_id") "   ORDER BY number DESC LIMIT 100) GROUP BY outcome))"
+                          "  AS \"latest_missions:json\""
+                          " FROM agents a JOIN accounts ON accounts.id = account WHERE a.id = ?1",
+        id);
 }
 
 bool agent_is_overseen(struct db *db, const char *id)

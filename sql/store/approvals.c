@@ -12,6 +12,7 @@
 #include "sql/store/leases.h"
 #include "sql/store/missions.h"
 #include "sql/store/notices.h"
+#include "sql/store/reach.h"
 #include "sql/store/standing.h"
 
 #define MOST_ANSWER_BYTES (16 * KIB)
@@ -241,19 +242,29 @@ void approvals_cancel(struct db *db, int64_t run)
         (void)close_question(db, json_string_value(id), "cancelled", ACTOR_ENGINE, NULL);
 }
 
+#define WITHIN_REACH " WHERE " IN_REACH("cluster_id")
+
 json_t *approvals_list(struct db *db, bool pending, int64_t offset, int64_t most)
 {
     if (pending)
-        return db_rows(db, APPROVAL " WHERE decision IS NULL ORDER BY +a.number LIMIT ? OFFSET ?",
-                       most, offset);
+        return db_rows(
+            db, APPROVAL WITHIN_REACH " AND decision IS NULL ORDER BY +a.number LIMIT ? OFFSET ?",
+            most, offset);
     return db_rows(db,
-                   APPROVAL " WHERE decision IS NOT NULL ORDER BY decided_at DESC, a.number DESC"
-                            " LIMIT ? OFFSET ?",
+                   APPROVAL WITHIN_REACH
+                   " AND decision IS NOT NULL ORDER BY decided_at DESC, a.number DESC"
+                   " LIMIT ? OFFSET ?",
                    most, offset);
 }
 
 int64_t approvals_count(struct db *db, bool pending)
 {
+    if (reach_is_limited(db))
+        return pending ? db_int(db, "SELECT count(*) FROM (" APPROVAL WITHIN_REACH
+                                    " AND decision IS NULL)")
+                       : db_int(db, "SELECT count(*) FROM (" APPROVAL WITHIN_REACH
+                                    " AND decision IS NOT NULL)");
+
     int64_t waiting = db_int(db, "SELECT count(*) FROM approvals WHERE decision IS NULL");
 
     return pending ? waiting : db_int(db, "SELECT count(*) FROM approvals") - waiting;

@@ -8,6 +8,7 @@
 #include "lib/records.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/memo.h"
 
 #define MOST_SUBJECT_BYTES 200
@@ -155,9 +156,14 @@ static json_t *without_secrets(const json_t *value)
     return copy;
 }
 
+const char *audit_actor(const struct db *db)
+{
+    return text_or(db_acting(db).actor, ACTOR_OPERATOR);
+}
+
 void audit_change(struct db *db, const char *subject, const json_t *content)
 {
-    audit_add(db, AUDIT_CHANGE, ACTOR_OPERATOR, subject, without_secrets(content));
+    audit_add(db, AUDIT_CHANGE, audit_actor(db), subject, without_secrets(content));
 }
 
 void audit_record(struct db *db, const struct journal_row *row, const char *actor,

@@ -22,14 +22,17 @@
 #define AUDIT_RUN "run"
 #define AUDIT_EVIDENCE "evidence"
 
-#define ACTOR_OPERATOR "operator"
+#define ACTOR_OPERATOR "operator" /* whoever has the access token, or the data folder */
 #define ACTOR_ENGINE "engine"
+
+/* For whom the connection acts (see sql/acting.h); otherwise the operator. */
+const char *audit_actor(const struct db *db);
 
 /* content, which may be NULL, must hold no secret. */
 void audit_add(struct db *db, const char *kind, const char *actor, const char *subject,
                const json_t *content);
 
-/* A change that the operator made. Keys, headers and passwords are left out of `content`. */
+/* A change that audit_actor made. Keys, headers and passwords are left out of `content`. */
 void audit_change(struct db *db, const char *subject, const json_t *content);
 
 /* The entry that seals an evidence pack; see lib/evidence.h. Its content is stored as it is. */

@@ -5,6 +5,7 @@
 #include "lib/clock.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/accounts.h"
 #include "sql/store/governance.h"
 #include "sql/store/meta.h"
@@ -25,13 +26,15 @@ json_t *cluster_get(struct db *db, const char *id)
 
 json_t *clusters_list(struct db *db, int64_t offset, int64_t most)
 {
-    return db_rows(db, CLUSTER " WHERE copy_of IS NULL ORDER BY c.rowid LIMIT ? OFFSET ?", most,
-                   offset);
+    return db_rows(
+        db,
+        CLUSTER " WHERE copy_of IS NULL AND " IN_REACH("c.id") " ORDER BY c.rowid LIMIT ? OFFSET ?",
+        most, offset);
 }
 
 int64_t clusters_count(struct db *db)
 {
-    return db_int(db, "SELECT count(*) FROM clusters WHERE copy_of IS NULL");
+    return db_int(db, "SELECT count(*) FROM clusters WHERE copy_of IS NULL AND " IN_REACH("id"));
 }
 
 /* A deleted cluster's files stay, and any task can make it again, so its privacy must stay too. */

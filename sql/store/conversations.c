@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "sql/acting.h"
 
 /* One message and its answer always fit. */
 #define MOST_BYTES (32 * KIB)
@@ -44,7 +45,8 @@ json_t *conversation_before(struct db *db, int64_t mission)
          json_get(at, "follows") && json_array_size(newest_first) < MOST_EXCHANGES;) {
         at = db_row(db,
                     "SELECT follows, task, result, error FROM missions m JOIN runs r ON r.id = root"
-                    " JOIN" ITS_CLUSTER " WHERE m.id = ? AND (NOT private OR c.id = ?)",
+                    " JOIN" ITS_CLUSTER " WHERE m.id = ? AND (NOT private OR c.id = ?)"
+                    " AND " IN_REACH("c.id"),
                     json_str(at, "follows"), json_str(own, "cluster_id"));
         if (!at)
             break;

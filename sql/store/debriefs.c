@@ -128,6 +128,7 @@ static void start_writer(struct db *db, const json_t *due)
                 .trace_id = secret_random_hex(16),
                 .name = strf("Debrief: %s", text_clip(lesson_tidy(json_str(due, "title")), 80)),
                 .limits = left,
+                .reach = json_str(due, "reach"),
                 .options = OBJECT(KV(DEBRIEF_OPTION, json_get(due, "id")), KV("workflow", "none")),
                 .profile = json_merge(agent_profile(agent), OBJECT(KV("skills", json_array()))),
                 .sampling = OBJECT(KV("max_turns", MOST_TURNS)),
@@ -176,7 +177,8 @@ void debriefs_advance(struct db *db)
 {
     EACH (due, db_rows(db,
                        "SELECT d.mission, status, writer, untrusted, m.id, m.outcome, cluster_id,"
-                       " d.private OR " IS_PRIVATE " AS private, substr(error, 1, 100) AS error,"
+                       " reach, d.private OR reach IS NOT NULL OR " IS_PRIVATE " AS private,"
+                       " substr(error, 1, 100) AS error,"
                        " coalesce(name, substr(task, 1, 200)) AS title, EXISTS (SELECT 1"
                        "  FROM clusters WHERE id = cluster_id AND account = cluster_account)"
                        " AS has_cluster FROM debriefs d CROSS JOIN missions m ON number = d.mission"

@@ -2,12 +2,13 @@
 
 #include "lib/clock.h"
 #include "lib/secret.h"
+#include "sql/acting.h"
 #include "sql/store/meta.h"
 
 #define MOST_UNFINISHED 32 /* of a kind */
 #define MOST_KEPT 100
 
-#define BRIEF "SELECT id, kind, status, worker, fence, tries, reports, created_at, due_at"
+#define BRIEF "SELECT id, kind, status, worker, fence, tries, reports, created_at, due_at, asked_by"
 #define RUNNING " ended_at IS NULL AND status = 'running'"
 #define REQUEUE "UPDATE errands SET status = 'queued', worker = NULL, due_at = ?"
 
@@ -23,9 +24,9 @@ const char *errand_add(struct db *db, const char *kind, const json_t *input, con
         return NULL;
     }
     db_exec(db,
-            "INSERT INTO errands (id, kind, input, secrets, created_at, due_at)"
-            " VALUES (?, ?, ?, ?, ?5, ?5)",
-            id, kind, input, secrets, clock_now());
+            "INSERT INTO errands (id, kind, input, secrets, created_at, due_at, asked_by)"
+            " VALUES (?, ?, ?, ?, ?5, ?5, ?6)",
+            id, kind, input, secrets, clock_now(), db_acting(db).actor);
     return id;
 }
 

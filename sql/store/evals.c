@@ -72,7 +72,8 @@ static int64_t start_mission(struct db *db, const json_t *eval, const json_t *at
     if (json_bool(task, "exposed"))
         mission_expose(db, number);
     EACH (tool, json_get(settings, "standing_approvals"))
-        (void)standing_grant(db, number, json_string_value(tool), ACTOR_OPERATOR, about);
+        (void)standing_grant(db, number, json_string_value(tool),
+                             text_or(json_str(settings, "approved_by"), ACTOR_OPERATOR), about);
     return number;
 }
 
@@ -134,7 +135,11 @@ bool evals_advance(struct db *db)
 
 void eval_start(struct db *db, const json_t *order)
 {
-    const json_t *settings = json_get(order, "settings");
+    json_t *settings = json_get(order, "settings");
+
+    if (json_array_size(json_get(settings, "standing_approvals")) > 0)
+        PUT(settings, "approved_by", audit_actor(db));
+
     int64_t number = db_insert(db,
                                "INSERT INTO evals (id, suite, status, created_at, settings,"
                                " profiles) VALUES (?, ?, 'running', ?, ?, ?)",

@@ -55,9 +55,14 @@ static void renew_keys(json_t *profile, const json_t *slots_now)
         renew_key(slot, slot_index, slots_now);
 }
 
+const char *fork_payer(struct db *db, int64_t run)
+{
+    return db_text(db, "SELECT payer_id FROM runs WHERE id = ?", run);
+}
+
 json_t *fork_profile(struct db *db, int64_t run)
 {
-    const json_t *agent = agent_get(db, db_text(db, "SELECT payer_id FROM runs WHERE id = ?", run));
+    const json_t *agent = agent_get(db, fork_payer(db, run));
     const json_t *now = agent_profile(agent);
     json_t *profile = run_profile(db, run);
 

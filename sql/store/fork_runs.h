@@ -19,4 +19,7 @@ json_t *fork_prompt(struct db *db, int64_t run);
  * before position `end`; see the worker's forked.h. */
 json_t *fork_carried(struct db *db, int64_t run, int64_t end, const json_t *profile);
 
+/* The registered agent that a run was, or worked for. */
+const char *fork_payer(struct db *db, int64_t run);
+
 #endif

@@ -6,6 +6,7 @@
 #include "lib/money.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/accounts.h"
 #include "sql/store/conversations.h"
 #include "sql/store/debriefs.h"
@@ -54,14 +55,15 @@ static int64_t add_mission(struct db *db, const struct new_fork *fork, const cha
         db,
         "INSERT INTO missions (id, account, trace_id, idempotency_key, request_hash, created_at,"
         " budget_secs, name, options, agent_id, cluster_id, cluster_account, follows, conversation,"
-        " mode) SELECT ?, ?, ?, ?, ?, ?, ?, coalesce(?, name),"
+        " mode, started_by, reach) SELECT ?, ?, ?, ?, ?, ?, ?, coalesce(?, name),"
         " json_remove(options, '$.analysis', '$.job_id', '$.retry_of', '$." DEBRIEF_OPTION "',"
         "  '$." EVAL_OPTION "'),"
-        " agent_id, cluster_id, cluster_account, follows, conversation, mode"
+        " agent_id, cluster_id, cluster_account, follows, conversation, mode, ?,"
+        " coalesce(reach(), reach)"
         " FROM missions WHERE number = ?",
         id, account, fork->trace_id, fork->idempotency_key, fork->request_hash, clock_now(),
         db_int_if(json_get(limits, "budget_secs"), json_int(limits, "budget_secs")), fork->name,
-        source);
+        db_acting(db).actor, source);
 }
 
 static json_t *what_changes(const json_t *changes)

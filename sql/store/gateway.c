@@ -1,8 +1,10 @@
 #include "sql/store/gateway.h"
 
+#include "sql/acting.h"
+
 #define MODEL                                                                                      \
     "SELECT id, 'model' AS object, created_at / 1000 AS created, 'tadpole' AS owned_by, name"      \
-    " FROM agents"
+    " FROM agents a"
 
 void gateway_call_add(struct db *db, const char *id, bool streamed, bool usage_chunk)
 {
@@ -41,7 +43,7 @@ json_t *gateway_calls_open(struct db *db)
 
 json_t *gateway_models(struct db *db)
 {
-    return db_rows(db, MODEL " WHERE NOT suspended ORDER BY rowid");
+    return db_rows(db, MODEL " WHERE NOT suspended AND " AGENT_IN_REACH("a.id") " ORDER BY rowid");
 }
 
 json_t *gateway_model(struct db *db, const char *agent_id)

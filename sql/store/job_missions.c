@@ -72,7 +72,8 @@ static void grant_approvals(struct db *db, const json_t *job, int64_t mission)
         const struct tool *tool = toolbox_find(db, json_string_value(name));
 
         if (tool && policy_of(db, tool) != POLICY_DENY)
-            (void)standing_grant(db, mission, tool->name, ACTOR_OPERATOR,
+            (void)standing_grant(db, mission, tool->name,
+                                 text_or(json_str(job, "approved_by"), ACTOR_OPERATOR),
                                  OBJECT(KV("job_id", json_get(job, "id"))));
     }
 }
@@ -115,18 +116,20 @@ int64_t job_start_mission(struct db *db, const json_t *job, const json_t *run,
     if (plan && !text_blank(message))
         PUT(plan, "context", paragraphs(json_str(plan, "context"), message));
 
-    const char *id = mission_create(db, &(struct new_mission){
-                                            .agent = agent,
-                                            .message = text_or(message, json_str(job, "name")),
-                                            .cluster_id = cluster,
-                                            .trace_id = secret_random_hex(16),
-                                            .name = json_str(job, "name"),
-                                            .limits = limits_of(job),
-                                            .options = options,
-                                            .plan = plan,
-                                        });
+    const char *id = mission_create(
+        db, &(struct new_mission){
+                .agent = agent,
+                .message = text_or(message, json_str(job, "name")),
+                .cluster_id = cluster,
+                .trace_id = secret_random_hex(16),
+                .name = json_str(job, "name"),
+                .limits = limits_of(job),
+                .options = options,
+                .plan = plan,
+                .reach = json_get(job, "reach") ? json_text(json_get(job, "reach")) : NULL,
+            });
     audit_add(db, AUDIT_CHANGE,
-              text_is(json_str(run, "cause"), JOB_BY_HAND) ? ACTOR_OPERATOR : ACTOR_ENGINE,
+              text_is(json_str(run, "cause"), JOB_BY_HAND) ? audit_actor(db) : ACTOR_ENGINE,
               "job fired",
               OBJECT(KV("job_id", json_get(job, "id")), KV("run", json_get(run, "id")),
                      KV("trigger", json_get(run, "cause")), KV("mission_id", id)));

@@ -5,6 +5,7 @@
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/job_missions.h"
 #include "sql/store/job_results.h"
 #include "sql/store/jobs.h"
@@ -37,8 +38,10 @@ static json_t *with_deliveries(struct db *db, json_t *runs)
 
 json_t *job_runs(struct db *db, const char *job_id, int64_t most)
 {
-    return with_deliveries(
-        db, db_rows(db, RUN " WHERE job = ? ORDER BY j.number DESC LIMIT ?", job_id, most));
+    return with_deliveries(db, db_rows(db,
+                                       RUN " WHERE job = ? AND (m.id IS NULL OR " IN_REACH(
+                                           "m.cluster_id") ") ORDER BY j.number DESC LIMIT ?",
+                                       job_id, most));
 }
 
 /* Old runs go, but for those with work left, and the one whose result the next is shown. */

@@ -4,7 +4,8 @@
  * cluster_id, budget_usd, budget_tokens, budget_secs, overlap, missed, max_failures,
  * standing_approvals[], deliver_email, deliver_discord, deliver_folder, metadata}, with {id,
  * enabled, disabled_reason, next_run_at, last_run_at, consecutive_failures, has_webhook,
- * created_at}. A job that is switched off has no next_run_at. */
+ * created_at}. A job that is switched off has no next_run_at. The config also keeps who gave the
+ * standing approvals, as `approved_by`, and the `reach` of its missions (see sql/acting.h). */
 #ifndef TP_JOBS_H
 #define TP_JOBS_H
 

@@ -4,6 +4,7 @@
 #include "lib/records.h"
 #include "lib/secret.h"
 #include "lib/untrusted.h"
+#include "sql/acting.h"
 #include "sql/memo.h"
 #include "sql/store/audit.h"
 #include "sql/store/exposure.h"
@@ -87,7 +88,7 @@ int64_t journal_count(struct db *db, int64_t mission, int64_t id)
 json_t *journal_tail(struct db *db, int64_t id)
 {
     return flatten(db_page(db, PAGE_BYTES,
-                           ENTRY ", m.id AS mission_id, trace_id, at AS time, model,"
+                           ENTRY ", m.id AS mission_id, cluster_id, trace_id, at AS time, model,"
                                  " iif(record LIKE '{\"kind\":\"finished\"%', result, NULL) AS"
                                  " result" ENTRY_TABLES
                                  " JOIN missions m ON m.number = j.mission WHERE j.id > ?"
@@ -105,7 +106,8 @@ json_t *journal_outline_before(struct db *db, int64_t id)
         "  iif(json_extract(record, '$.failed'), '$.none', '$.text')) AS \"record:json\","
         " iif(record LIKE '{\"kind\":\"finished\"%', substr(result, 1, 1000), NULL) AS "
         "result" ENTRY_TABLES
-        " JOIN missions m ON m.number = j.mission WHERE j.id < ? ORDER BY j.id DESC",
+        " JOIN missions m ON m.number = j.mission WHERE j.id < ? AND " IN_REACH(
+            "cluster_id") " ORDER BY j.id DESC",
         id));
 }
 

@@ -7,6 +7,7 @@
 #include "lib/lesson_match.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/audit.h"
 #include "sql/store/lesson_file.h"
 
@@ -25,7 +26,8 @@
     " learned_at AS \"last_learned_at:time\" FROM lessons"
 #define MATCHING                                                                                   \
     " WHERE (?1 IS NULL OR status = ?1) AND (?2 IS NULL OR cluster = ?2) AND (?3 IS NULL"          \
-    " OR number IN (SELECT lesson FROM lesson_sources WHERE mission = ?3))"
+    " OR number IN (SELECT lesson FROM lesson_sources WHERE mission = ?3))"                        \
+    " AND " IN_REACH("cluster")
 #define FILTER(filter)                                                                             \
     json_str(filter, "status"), json_str(filter, "cluster_id"), json_str(filter, "mission_id")
 
@@ -147,7 +149,7 @@ void lesson_reword(struct db *db, const char *id, const char *text)
                  text, id))
         return;
     note_twins(db, id);
-    audit(db, id, ACTOR_OPERATOR, "reworded", NULL);
+    audit(db, id, audit_actor(db), "reworded", NULL);
 }
 
 /* A private cluster's mission can add to the count of a lesson that all are told, and no more. */

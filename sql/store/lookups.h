@@ -4,7 +4,7 @@
  * operator (no `run`). It goes when its run does. A row reads as {id, run, call, created_at,
  * due_at, errand, asked, means, outcome}:
  *
- *   asked     {query, most, mode?, tool?, only_kind?, only_owner?, mission_id?}
+ *   asked     {query, most, mode?, tool?, only_kind?, only_owner?, mission_id?, reach?}
  *   means     {vector?, space?, baseline?, note?}, once it is known how to search
  *   outcome   {hits, mode, note?} or {error}
  *

@@ -7,6 +7,7 @@
 #include "sql/store/conversations.h"
 #include "sql/store/exposure.h"
 #include "sql/store/missions.h"
+#include "sql/store/reach.h"
 #include "sql/store/runs.h"
 
 static bool can_go_on(struct db *db, const json_t *old, const json_t *agent, struct error *err)
@@ -42,7 +43,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
     const char *key = key_for(json_int(spec, "id"));
     const json_t *old =
         db_row(db,
-               "SELECT m.id, name, follows, cluster_id, r.agent_id, payer_id, budget_secs,"
+               "SELECT m.id, name, follows, cluster_id, r.agent_id, payer_id, budget_secs, reach,"
                " parent, ephemeral AS \"ephemeral:bool\", cap AS \"budget_usd:usd\","
                " token_cap AS budget_tokens FROM missions m JOIN accounts a ON a.id = m.account"
                " JOIN runs r ON r.id = ? WHERE number = ?",
@@ -56,6 +57,10 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
         return json_str(mission_by_key(db, key), "id");
     if (!can_go_on(db, old, agent, err))
         return NULL;
+    if (!reach_has_agent(db, json_str(agent, "id"))) {
+        fail(err, ERR_FORBIDDEN, "That plan is of an agent outside your clusters.");
+        return NULL;
+    }
     EACH (step, json_get(spec, "steps"))
         if (text_is(json_str(step, "agent"), json_str(old, "agent_id")))
             PUT(step, "agent", json_get(agent, "id"));
@@ -82,6 +87,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
                                   .limits = json_merge(json_merge(json_object(), old), limits),
                                   .options = options,
                                   .plan = spec,
+                                  .reach = json_str(old, "reach"),
                                   .profile = keeps_profile ? profile : NULL,
                                   .enclosed = json_get(details, "enclosed")});
     if (mission_is_exposed(db, number))

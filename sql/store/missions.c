@@ -6,6 +6,7 @@
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
 #include "sql/store/debriefs.h"
@@ -24,7 +25,7 @@
     "SELECT m.id, name, follows, " CONVERSATION " AS conversation_id,"                             \
     " status, mode, m.agent_id, cluster_id, task AS message, result, error,"                       \
     " coalesce(instr(error, '" DEGRADED_MARK "') = 1, 0) AS \"degraded:bool\"," SPENDING           \
-    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id,"               \
+    " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, budget_secs, trace_id, started_by,"   \
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " (SELECT about FROM forks WHERE forks.mission = m.number) AS \"fork:json\","                  \
     " (SELECT count(*) FROM forks WHERE source = m.number) AS forks,"                              \
@@ -39,7 +40,7 @@
     " AND (?3 IS NULL OR cluster_id = ?3) AND (?4 IS NULL OR " CONVERSATION " = ?4)"               \
     " AND (?5 IS NULL OR m.id = ?5 OR instr(lower(name), lower(?5))"                               \
     "  OR (SELECT instr(lower(task), lower(?5)) OR instr(lower(result), lower(?5))"                \
-    "   FROM runs WHERE id = root))"
+    "   FROM runs WHERE id = root)) AND " IN_REACH("cluster_id")
 #define FILTER(filter)                                                                             \
     json_str(filter, "status"), json_str(filter, "agent_id"), json_str(filter, "cluster_id"),      \
         json_str(filter, "conversation_id"), text_or(json_str(filter, "q"), NULL)
@@ -118,7 +119,10 @@ const char *mission_create(struct db *db, const struct new_mission *mission)
         .profile = profile,
     };
     int64_t run = run_create(db, &root);
-    db_exec(db, "UPDATE missions SET root = ? WHERE number = ?", run, number);
+    db_exec(db,
+            "UPDATE missions SET root = ?, started_by = ?, reach = coalesce(reach(), ?)"
+            " WHERE number = ?",
+            run, db_acting(db).actor, mission->reach, number);
     if (json_object_size(mission->enclosed) > 0)
         db_exec(db, "INSERT INTO enclosures VALUES (?, ?)", run, mission->enclosed);
     if (json_bool(mission->options, "analysis"))
@@ -173,7 +177,9 @@ json_t *mission_get(struct db *db, int64_t number)
     return mission;
 }
 
-#define OF_FLOW " FROM plans WHERE extra IS NOT NULL AND extra ->> 'workflow_id' = ?"
+#define OF_FLOW                                                                                    \
+    " FROM plans WHERE extra IS NOT NULL AND extra ->> 'workflow_id' = ? AND " IN_REACH(           \
+        "(SELECT cluster_id FROM missions WHERE number = mission)")
 
 json_t *missions_of_flow(struct db *db, const char *flow, int64_t offset, int64_t most)
 {
@@ -241,7 +247,8 @@ int64_t missions_count(struct db *db, const json_t *filter)
     return db_int(db,
                   "SELECT (SELECT count(*) FROM (" UNFINISHED ")) + coalesce(sum(missions), 0)"
                   " FROM mission_counts WHERE coalesce(outcome = ?1, 1)"
-                  " AND coalesce(agent_id = ?2, 1) AND coalesce(cluster_id = ?3, 1)",
+                  " AND coalesce(agent_id = ?2, 1) AND coalesce(cluster_id = ?3, 1)"
+                  " AND " IN_REACH("cluster_id"),
                   FILTER(filter));
 }
 

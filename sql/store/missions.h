@@ -2,8 +2,8 @@
  *
  * A mission reads as {id, name, follows, conversation_id, status, mode, agent_id, cluster_id,
  * message, result, error, degraded, cost_usd, budget_usd, budget_tokens, budget_secs, tokens,
- * input_tokens, output_tokens, trace_id, options, fork, forks, created_at, finished_at}. Inside the
- * store it goes by its number. */
+ * input_tokens, output_tokens, trace_id, options, fork, forks, started_by, created_at,
+ * finished_at}. Inside the store it goes by its number. */
 #ifndef TP_MISSIONS_H
 #define TP_MISSIONS_H
 
@@ -19,6 +19,9 @@ struct new_mission {
     const json_t *slot;                         /* to start with, if not the agent's usual one, */
     int64_t slot_number;                        /* and in place of which of its own */
     const char *skill;                          /* if the agent is to have only this one */
+
+    const char
+        *reach; /* see sql/acting.h. The connection's own limit, if it has one, outranks it */
 
     const json_t *plan;    /* a checked spec, to run in place of the agent's loop; see plans.h */
     const json_t *profile; /* in place of the agent's own */

@@ -3,11 +3,15 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/privacy.h"
 #include "sql/store/scratch.h"
 
 /* In 1.x a working memory is an object, so plain text is kept as this member of one. */
 #define PLAIN "notes"
+
+/* These may have been written in any cluster. */
+#define SHARED "iif(reach() IS NULL, config -> '$.working_memory', NULL)"
 
 static const json_t *as_object(const char *text)
 {
@@ -30,7 +34,7 @@ bool notes_save(struct db *db, const struct run *run, const char *text, struct e
 
     if (scratch_is(db, run->cluster_id))
         return true; /* it has no later tasks */
-    if (privacy_applies(db, run->cluster_id))
+    if (run->reach || privacy_applies(db, run->cluster_id))
         return db_exec(db,
                        "INSERT OR REPLACE INTO private_notes SELECT a.id, c.id, ?"
                        " FROM agents a, clusters c WHERE a.id = ? AND c.id = ?",
@@ -51,7 +55,7 @@ const char *notes_for(struct db *db, const struct run *run)
             ? NULL
             : db_value(db,
                        "SELECT coalesce((SELECT notes FROM private_notes WHERE agent_id = id AND"
-                       " cluster_id = ?), config -> '$.working_memory') AS \"notes:json\""
+                       " cluster_id = ?), " SHARED ") AS \"notes:json\""
                        " FROM agents WHERE id = ?",
                        scratch_origin(db, run->cluster_id), run->agent_id);
 
@@ -67,12 +71,13 @@ const char *notes_for(struct db *db, const struct run *run)
 json_t *notes_list(struct db *db, const char *agent)
 {
     return OBJECT(KV("shared", db_value(db,
-                                        "SELECT coalesce(config -> '$.working_memory', '{}')"
+                                        "SELECT coalesce(" SHARED ", '{}')"
                                         " AS \"notes:json\" FROM agents WHERE id = ?",
                                         agent)),
                   KV("private", db_rows(db,
                                         "SELECT cluster_id, notes AS \"notes:json\""
-                                        " FROM private_notes WHERE agent_id = ? ORDER BY 1",
+                                        " FROM private_notes WHERE agent_id = ? AND " IN_REACH(
+                                            "cluster_id") " ORDER BY 1",
                                         agent)));
 }
 

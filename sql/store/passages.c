@@ -6,6 +6,7 @@
 #include "lib/sha.h"
 #include "lib/text.h"
 #include "lib/vectors.h"
+#include "sql/acting.h"
 #include "sql/store/agents.h"
 
 #define MOST_SWEPT 50
@@ -162,11 +163,18 @@ json_t *passages_census(struct db *db, int64_t space, bool embedder_is_local)
                   space, embedder_is_local);
 }
 
+/* What people have given to the whole engine, or to an agent that is in no cluster. */
+#define FOR_EVERYBODY                                                                              \
+    "origin = '' AND (kind = '" SCOPE_GLOBAL "' OR kind = '" SCOPE_AGENT                           \
+    "' AND " AGENT_IN_REACH("owner") ")"
+
 #define HOLDING_AND_NARROWED                                                                       \
     " (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR owner = ?2)"                                    \
-    " AND EXISTS (SELECT 1 FROM passages WHERE scope = s.id) ORDER BY s.id"
+    " AND (" FOR_EVERYBODY " OR " IN_REACH(                                                        \
+        "origin") ")"                                                                              \
+                  " AND EXISTS (SELECT 1 FROM passages WHERE scope = s.id) ORDER BY s.id"
 
-json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
+static json_t *scopes_in(struct db *db, const struct memory_reach *reach)
 {
     if (reach->everything)
         return db_column(db, "SELECT id FROM open_scopes s WHERE" HOLDING_AND_NARROWED,
@@ -178,4 +186,13 @@ json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
                      " WHERE (NOT private OR origin = ?4) AND" HOLDING_AND_NARROWED,
                      reach->only_kind, reach->only_owner, reach->agent, reach->cluster,
                      reach->mission);
+}
+
+json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
+{
+    struct acting before = db_act(db, (struct acting){.reach = reach->clusters});
+    json_t *scopes = scopes_in(db, reach);
+
+    (void)db_act(db, before);
+    return scopes;
 }

@@ -81,7 +81,8 @@ json_t *passages_census(struct db *db, int64_t space, bool embedder_is_local);
 struct memory_reach {
     bool everything;                       /* the operator's */
     const char *agent, *cluster, *mission; /* otherwise the global scope and these; may be NULL */
-    const char *only_kind, *only_owner;    /* narrow it further, unless NULL */
+    const char *clusters; /* a limit on origins, in the form of sql/acting.h's reach; or NULL */
+    const char *only_kind, *only_owner; /* narrow it further, unless NULL */
 };
 
 /* The ids of those scopes that hold a passage, ascending. With none, there is nothing to search. */

@@ -8,6 +8,7 @@
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/plan_views.h"
+#include "sql/store/reach.h"
 
 #define STEP                                                                                       \
     "SELECT id, plan, name, title, agent_id, retries, tries, task, feeds AS \"feeds:json\", "      \
@@ -109,6 +110,19 @@ static const char *task_of(struct db *db, const struct plan *plan, const json_t 
     return plan_fill(json_str(step, "task"), outputs, input);
 }
 
+/* Why an agent, which may be NULL, cannot take a step of this run's plan; or NULL. */
+static const char *obstacle_to(struct db *db, const struct run *owner, const json_t *agent)
+{
+    struct acting before = db_act(db, (struct acting){.reach = owner->reach});
+    bool reached = reach_has_agent(db, json_str(agent, "id"));
+
+    (void)db_act(db, before);
+    return !agent                                            ? "was deleted"
+           : !reached                                        ? "is outside this mission's clusters"
+           : text_is(json_str(agent, "status"), "suspended") ? "is paused"
+                                                             : NULL;
+}
+
 /* The owner's own steps have its profile, and so whatever its task changed. */
 static bool start_step(struct db *db, const struct plan *plan, const json_t *step)
 {
@@ -117,9 +131,10 @@ static bool start_step(struct db *db, const struct plan *plan, const json_t *ste
     const json_t *details = run_details(db, owner->id);
     bool own = text_is(id, owner->agent_id);
     const json_t *agent = own ? NULL : agent_get(db, id);
+    const char *obstacle = own ? NULL : obstacle_to(db, owner, agent);
 
-    if (!own && (!agent || text_is(json_str(agent, "status"), "suspended"))) {
-        const char *note = strf("Agent %s %s.", id, agent ? "is paused" : "was deleted");
+    if (obstacle) {
+        const char *note = strf("Agent %s %s.", id, obstacle);
 
         db_exec(db, "UPDATE steps SET status = 'failed', note = ?, run = NULL WHERE id = ?", note,
                 json_int(step, "id"));

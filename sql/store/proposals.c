@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 
 #define MOST_PENDING 20
 #define DECIDED_SKILLS_KEPT 200
@@ -11,11 +12,15 @@
     "SELECT id, type, name, description, payload AS \"payload:json\", mission_id, agent_id,"       \
     " status, created_at AS \"created_at:time\", decided_at AS \"decided_at:time\" FROM proposals"
 
+#define WITHIN_REACH                                                                               \
+    " WHERE " IN_REACH("(SELECT cluster_id FROM missions m WHERE m.id = mission_id)")
+
 json_t *proposals_list(struct db *db, const char *status, int64_t most)
 {
-    return status ? db_rows(db, PROPOSAL " WHERE status = ? ORDER BY number DESC LIMIT ?", status,
-                            most)
-                  : db_rows(db, PROPOSAL " ORDER BY number DESC LIMIT ?", most);
+    return status
+               ? db_rows(db, PROPOSAL WITHIN_REACH " AND status = ? ORDER BY number DESC LIMIT ?",
+                         status, most)
+               : db_rows(db, PROPOSAL WITHIN_REACH " ORDER BY number DESC LIMIT ?", most);
 }
 
 json_t *proposal_get(struct db *db, const char *id)

@@ -9,6 +9,7 @@
 #include "lib/tools.h"
 #include "sql/store/audit.h"
 #include "sql/store/call_records.h"
+#include "sql/store/standing.h"
 
 #define PAGE_BYTES (256 * KIB)
 #define MOST_COMMAND_BYTES (2 * KIB)
@@ -129,7 +130,9 @@ static void note_start(struct tally *tally, const json_t *entry, const json_t *r
     if (json_get(record, "standing") && !json_get(record, "approval"))
         (void)add(tally, "approvals", entry,
                   OBJECT(KV("summary", json_str(record, "summary")), KV("type", "tool_call"),
-                         KV("decision", "approved"), KV("by", ACTOR_OPERATOR),
+                         KV("decision", "approved"),
+                         KV("by", text_or(standing_giver(tally->db, json_str(record, "standing")),
+                                          ACTOR_OPERATOR)),
                          KV("standing", json_true())));
 }
 

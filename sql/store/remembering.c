@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/text.h"
+#include "sql/store/reach.h"
 
 /* Small embedders read no further than about this. */
 #define MOST_PART_BYTES 1200
@@ -64,7 +65,9 @@ int64_t remember(struct db *db, const struct passage *note)
 #define NOTE                                                                                       \
     "SELECT p.id AS id, nullif(origin, '') AS origin, mission AS mission_id,"                      \
     " untrusted AS \"untrusted:bool\", created_at"
-#define IN_SCOPE_BELOW " kind = ?1 AND owner = ?2 AND (NOT ?3 OR p.id < ?3)"
+#define IN_SCOPE_BELOW                                                                             \
+    " kind = ?1 AND owner = ?2 AND (NOT ?3 OR p.id < ?3) AND (origin = '' OR " IN_REACH(           \
+        "origin") ")"
 
 json_t *remembered(struct db *db, const struct memory_scope *scope, int64_t below, int64_t most)
 {
@@ -82,7 +85,8 @@ bool forget(struct db *db, const struct memory_scope *scope, int64_t id)
     const json_t *passage = passage_get(db, id);
     int64_t document = json_int(passage, "document");
 
-    if (document > 0 || !text_is(json_str(passage, "scope"), scope->kind) ||
+    if (document > 0 || !reach_has_cluster(db, json_str(passage, "origin")) ||
+        !text_is(json_str(passage, "scope"), scope->kind) ||
         !text_is(text_or(json_str(passage, "owner"), ""), text_or(scope->owner, "")))
         return false;
     EACH (part, document ? passages_of_document(db, document) : NULL)

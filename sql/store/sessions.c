@@ -18,6 +18,7 @@ static const struct {
 } kinds[] = {
     [SESSION_TOKEN] = {"session", TOKEN_PREFIX, MINUTE * 60 * 24 * 30},
     [SESSION_LINK] = {"link", "", MINUTE * 15},
+    [SESSION_INVITATION] = {"link", "", MINUTE * 60 * 24 * 3},
 };
 
 static const char *hash_of(const char *secret, const char *access_token)
@@ -27,30 +28,41 @@ static const char *hash_of(const char *secret, const char *access_token)
     return secret_hash(both, strlen(both));
 }
 
-json_t *session_open(struct db *db, enum session_kind kind)
+const char *session_credential(const char *secret)
+{
+    return hash_of(secret, setting_token());
+}
+
+json_t *session_open(struct db *db, enum session_kind kind, const char *person)
 {
     const char *secret = strf("%s%s", kinds[kind].prefix, secret_random_hex(SECRET_BYTES));
     int64_t expires_at = clock_now() + kinds[kind].lifetime;
 
-    db_exec(db, "INSERT INTO sessions (hash, kind, expires_at) VALUES (?, ?, ?)",
-            hash_of(secret, setting_token()), kinds[kind].name, expires_at);
+    db_exec(db, "INSERT INTO sessions (hash, kind, expires_at, person) VALUES (?, ?, ?, ?)",
+            session_credential(secret), kinds[kind].name, expires_at, person);
     db_exec(db,
             "DELETE FROM sessions WHERE expires_at <= ? OR number IN (SELECT number FROM sessions"
-            " WHERE kind = ? ORDER BY number DESC LIMIT -1 OFFSET ?)",
-            clock_now(), kinds[kind].name, MOST_OF_A_KIND);
+            " WHERE kind = ? AND person IS ? ORDER BY number DESC LIMIT -1 OFFSET ?)",
+            clock_now(), kinds[kind].name, person, MOST_OF_A_KIND);
     return OBJECT(KV("secret", secret), KV("expires_at", json_time(expires_at)));
 }
 
-bool session_is_open(struct db *db, enum session_kind kind, const char *secret)
+void session_end(struct db *db, const char *credential)
 {
-    return db_int(db, "SELECT 1 FROM sessions WHERE hash = ? AND kind = ? AND expires_at > ?",
-                  hash_of(secret, setting_token()), kinds[kind].name, clock_now());
+    db_exec(db, "DELETE FROM sessions WHERE hash = ?", credential);
 }
 
-bool session_end(struct db *db, enum session_kind kind, const char *secret)
+#define OPEN_LINK " FROM sessions WHERE hash = ? AND kind = 'link' AND expires_at > ?"
+
+bool session_spend_link(struct db *db, const char *code)
 {
-    return db_exec(db, "DELETE FROM sessions WHERE hash = ? AND kind = ? AND expires_at > ?",
-                   hash_of(secret, setting_token()), kinds[kind].name, clock_now()) > 0;
+    return db_exec(db, "DELETE" OPEN_LINK " AND person IS NULL", session_credential(code),
+                   clock_now()) > 0;
+}
+
+const char *session_invited(struct db *db, const char *code)
+{
+    return db_text(db, "SELECT person" OPEN_LINK, session_credential(code), clock_now());
 }
 
 bool session_has_form(const char *text)

@@ -4,6 +4,7 @@
 #include "lib/settings.h"
 #include "lib/sources.h"
 #include "lib/text.h"
+#include "sql/acting.h"
 #include "sql/store/agents.h"
 #include "sql/store/clusters.h"
 #include "sql/store/errands.h"
@@ -33,8 +34,9 @@ json_t *source_of_errand(struct db *db, const char *errand)
 json_t *sources_list(struct db *db, const char *scope, const char *owner)
 {
     return db_rows(db,
-                   SOURCES " AND (?1 IS NULL OR scope = ?1) AND (?2 IS NULL OR owner = ?2)"
-                           " ORDER BY number",
+                   SOURCES
+                   " AND (?1 IS NULL OR scope = ?1) AND (?2 IS NULL OR owner = ?2)"
+                   " AND " IN_REACH("iif(scope = 'cluster', owner, NULL)") " ORDER BY number",
                    scope, owner);
 }
 

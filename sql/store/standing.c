@@ -26,3 +26,8 @@ const char *standing_grant(struct db *db, int64_t mission, const char *tool, con
     audit_add(db, AUDIT_CHANGE, by, "standing approval", json_merge(entry, grounds));
     return id;
 }
+
+const char *standing_giver(struct db *db, const char *id)
+{
+    return db_text(db, "SELECT granted_by FROM standing WHERE id = ?", id);
+}

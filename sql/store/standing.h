@@ -17,4 +17,7 @@ const char *standing_grant(struct db *db, int64_t mission, const char *tool, con
 /* The id, by the tool's own name; NULL if there is none. */
 const char *standing_find(struct db *db, int64_t mission, const char *tool);
 
+/* Who gave it. NULL if there is none. */
+const char *standing_giver(struct db *db, const char *id);
+
 #endif

@@ -1,16 +1,25 @@
 #include "sql/store/swarm.h"
 
+#include "sql/acting.h"
+
 #include <stdlib.h>
 
 #define BATTERY "iif(cap > 0, max(0, 100 * (cap - spent) / cap), 100) AS battery"
 #define NODE(r) "iif(" r ".ephemeral, " r ".agent_id || '#' || " r ".id, " r ".agent_id)"
+
+#define LIVE_IN_REACH IN_REACH("(SELECT cluster_id FROM missions WHERE number = mission)")
+
+/* An agent from elsewhere is shown while it works within reach. */
+#define SHOWN_AGENTS                                                                               \
+    " WHERE " AGENT_IN_REACH("a.id") " OR a.id IN (SELECT payer_id FROM live WHERE " LIVE_IN_REACH \
+                                     ") ORDER BY a.rowid"
 
 json_t *swarm_agents(struct db *db)
 {
     return db_rows(db, "SELECT a.id, name, role, status, failure_count,"
                        " json_extract(config, '$.reports_to') AS reports_to, " BATTERY
                        " FROM agents a JOIN agent_status USING (id)"
-                       " JOIN accounts ON accounts.id = account ORDER BY a.rowid");
+                       " JOIN accounts ON accounts.id = account" SHOWN_AGENTS);
 }
 
 json_t *swarm_runs(struct db *db)
@@ -22,7 +31,7 @@ json_t *swarm_runs(struct db *db)
                      " worker, r.depth, m.id AS mission_id, " BATTERY
                      " FROM live JOIN runs r ON r.id = run LEFT JOIN runs p ON p.id = r.parent"
                      " JOIN missions m ON number = r.mission JOIN accounts a ON a.id = m.account"
-                     " ORDER BY run");
+                     " WHERE " IN_REACH("cluster_id") " ORDER BY run");
 }
 
 json_t *swarm_run_counts(struct db *db)
@@ -94,7 +103,8 @@ static void refresh_runs(struct db *db, struct swarm *swarm)
 
     swarm->runs = xalloc((size_t)(db_int(db, "SELECT count(*) FROM live") + 1) * sizeof *before);
     swarm->run_count = 0;
-    (void)db_each(db, note_live, &merge, "SELECT run FROM live ORDER BY run");
+    (void)db_each(db, note_live, &merge,
+                  "SELECT run FROM live WHERE " LIVE_IN_REACH " ORDER BY run");
     for (; merge.known < merge.known_end; merge.known++)
         free_run(merge.known);
     free(before);
@@ -121,7 +131,7 @@ void swarm_refresh(struct db *db, struct swarm *swarm)
     swarm->agent_count = 0;
     (void)db_each(db, read_agent, swarm,
                   "SELECT a.id, suspended, failure_count > 0, " BATTERY
-                  " FROM agents a JOIN accounts ON accounts.id = account ORDER BY a.rowid");
+                  " FROM agents a JOIN accounts ON accounts.id = account" SHOWN_AGENTS);
     refresh_runs(db, swarm);
     if (!db_is_sound(db))
         swarm_free(swarm);

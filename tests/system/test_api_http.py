@@ -30,8 +30,9 @@ def open_socket(engine, **options):
     return connect(f"ws://127.0.0.1:{engine.port}/v1/engine/ws", proxy=None, **options)
 
 
-def test_only_health_and_redeeming_are_public(shared, stranger):
+def test_only_health_and_signing_in_are_public(shared, stranger):
     public = {"/v1/engine/health": 200, "/v1/engine/ready": 200, "/v1/auth/redeem": 400}
+    public |= {"/v1/auth/login": 400, "/v1/auth/accept": 400}
     for method, path in [*operations(shared), ("GET", "/v1/nothing")]:
         reply = stranger.request(method, re.sub(r"{\w+}", "1", path))
         assert reply.status_code == public.get(path, 401), (method, path)
@@ -217,6 +218,8 @@ def test_replies_fit_their_schemas(shared):
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}
     ids["notifications"] = shared.post("/v1/notifications/channels", channel)["id"]
     ids["engine"] = kits.install(shared, "finance")["id"]
+    ids["people"] = shared.post("/v1/people", {"name": "sample", "role": "viewer"})["name"]
+    shared.post("/v1/tokens", {"name": "sample", "role": "viewer"})
     ids["mcp-servers"] = "sample"
     shared.post("/v1/mcp-servers", {"sample": {"command": "a", "args": ["b"], "disabled": True}})
 
