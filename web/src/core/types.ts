@@ -139,6 +139,7 @@ export interface Mission {
   id: string;
   name: string | null;
   conversation_id: string;
+  started_by: string | null;
   mode: "direct" | "fast" | "auto" | "plan" | "steps";
   status: Status;
   agent_id: string;

@@ -4,6 +4,7 @@ import { api, query } from "../core/api";
 import { agents, clusters } from "../core/engine";
 import { words } from "../core/format";
 import { useResource } from "../core/resource";
+import { may, type Need } from "../core/rights";
 import { signOut } from "../core/session";
 import { theme } from "../core/settings";
 import { go, href } from "../core/tabs";
@@ -26,6 +27,7 @@ function onShortcut(event: KeyboardEvent) {
 }
 
 interface Entry extends Choice {
+  needs?: Need;
   act: () => unknown;
 }
 
@@ -33,10 +35,17 @@ const link = (to: string) => () => go(to);
 
 function entries(): Entry[] {
   return [
-    { label: "New mission", about: "Action", icon: "plus", act: link(`${href("missions")}?new`) },
+    {
+      label: "New mission",
+      about: "Action",
+      icon: "plus",
+      needs: "operator",
+      act: link(`${href("missions")}?new`),
+    },
     ...pages
       .filter((page) => page.group)
-      .map(({ name, title, icon }): Entry => ({
+      .map(({ name, title, icon, needs }): Entry => ({
+        needs,
         label: title,
         about: "Page",
         icon,
@@ -66,7 +75,13 @@ function entries(): Entry[] {
       icon: "settings",
       act: () => (theme.value = name),
     })),
-    { label: "Stop all missions", about: "Kill switch", icon: "stop", act: askToKill },
+    {
+      label: "Stop all missions",
+      about: "Kill switch",
+      icon: "stop",
+      needs: "operator everywhere",
+      act: askToKill,
+    },
     { label: "Sign out", about: "Action", icon: "lock", act: signOut },
   ];
 }
@@ -76,6 +91,7 @@ function matching(all: Entry[], text: string): Entry[] {
   const wanted = text.toLowerCase().trim();
   const leads = (entry: Entry) => Number(entry.label.toLowerCase().startsWith(wanted));
   return all
+    .filter(({ needs }) => may(needs))
     .filter(({ label, about }) =>
       wanted.split(/\s+/).every((word) => `${label} ${about}`.toLowerCase().includes(word)),
     )

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { health, pending, pendingLessons, proposals } from "../core/engine";
+import { may, me } from "../core/rights";
 import { href, place, tabOf } from "../core/tabs";
 import { Icon } from "../ui/Icon";
 import { Badge } from "../ui/parts";
@@ -54,12 +55,15 @@ export function Sidebar() {
         <div class="sidebar-group" key={group}>
           <span>{group}</span>
           {pages
-            .filter((page) => page.group === group)
+            .filter((page) => page.group === group && may(page.needs))
             .map((page) => (
               <Link key={page.name} {...page} />
             ))}
         </div>
       ))}
+      {me.value.person && (
+        <small class="muted clip">{`${me.value.person}, ${me.value.role}`}</small>
+      )}
       <small class="muted">{health.data.value && `Version ${health.data.value.version}`}</small>
     </nav>
   );

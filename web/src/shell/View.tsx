@@ -1,6 +1,7 @@
 import { useEffect, useErrorBoundary, useMemo } from "preact/hooks";
 import { link } from "../core/live";
 import { Resource } from "../core/resource";
+import { may } from "../core/rights";
 import { href, placeOf } from "../core/tabs";
 import { Button } from "../ui/Button";
 import { Await, Empty, Notice } from "../ui/parts";
@@ -33,6 +34,12 @@ export function View({ address }: { address: string }) {
     return (
       <Empty icon="search" title="There is no such page">
         <Button href={href("operations")}>Go to Operations</Button>
+      </Empty>
+    );
+  if (!may(row?.needs))
+    return (
+      <Empty icon="lock" title="Your role or clusters do not include this page">
+        Ask an admin if you need it.
       </Empty>
     );
   if (code.error.value) return <Unloaded />;

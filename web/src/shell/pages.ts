@@ -1,5 +1,6 @@
 /** Every page and detachable panel. A row feeds the sidebar, the tabs, the palette and the router. */
 import type { ComponentType } from "preact";
+import type { Need } from "../core/rights";
 import type { Place } from "../core/tabs";
 import type { IconName } from "../ui/Icon";
 
@@ -14,6 +15,8 @@ export interface PageRow {
   icon: IconName;
   /** Its heading in the sidebar. A panel has none, and is not listed there. */
   group?: string;
+  /** Without this right it is not listed, and does not open. */
+  needs?: Need;
   load: () => Promise<{ default: ComponentType<PageProps> }>;
 }
 
@@ -26,13 +29,14 @@ export const pages: PageRow[] = [
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
   { name: "skills", title: "Skills", icon: "zap", group: "Work", load: () => import("../pages/skills") },
   { name: "memory", title: "Memory", icon: "memory", group: "Work", load: () => import("../pages/memory") },
-  { name: "templates", title: "Template store", icon: "shop", group: "Work", load: () => import("../pages/templates") },
+  { name: "templates", title: "Template store", icon: "shop", group: "Work", needs: "admin", load: () => import("../pages/templates") },
   { name: "oversight", title: "Oversight", icon: "stamp", group: "Control", load: () => import("../pages/oversight") },
   { name: "security", title: "Security", icon: "shield", group: "Control", load: () => import("../pages/security") },
+  { name: "people", title: "People", icon: "people", group: "Control", load: () => import("../pages/people") },
   { name: "engine", title: "Engine", icon: "graph", group: "System", load: () => import("../pages/engine") },
-  { name: "benchmarks", title: "Benchmarks", icon: "activity", group: "System", load: () => import("../pages/benchmarks") },
-  { name: "providers", title: "Providers", icon: "plug", group: "System", load: () => import("../pages/providers") },
-  { name: "store", title: "Model store", icon: "box", group: "System", load: () => import("../pages/store") },
+  { name: "benchmarks", title: "Benchmarks", icon: "activity", group: "System", needs: "viewer everywhere", load: () => import("../pages/benchmarks") },
+  { name: "providers", title: "Providers", icon: "plug", group: "System", needs: "admin", load: () => import("../pages/providers") },
+  { name: "store", title: "Model store", icon: "box", group: "System", needs: "admin", load: () => import("../pages/store") },
   { name: "settings", title: "Settings", icon: "settings", group: "System", load: () => import("../pages/settings") },
   { name: "docs", title: "Docs", icon: "book", group: "System", load: () => import("../pages/docs") },
   { name: "chat", title: "Chat", icon: "chat", load: () => import("../pages/chat") },

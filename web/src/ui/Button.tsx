@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
+import { may, type Need } from "../core/rights";
 import { Icon, type IconName } from "./Icon";
 import { toastError } from "./toast";
 
@@ -11,6 +12,8 @@ interface Props {
   label?: string;
   /** Makes it a link. */
   href?: string;
+  /** Without this right it is not shown. */
+  needs?: Need;
   submit?: boolean;
   disabled?: boolean;
   pressed?: boolean;
@@ -36,6 +39,7 @@ export function Button({ children, kind = "plain", icon, label, href, ...props }
     busy.value = false;
   }
 
+  if (!may(props.needs)) return null;
   if (href)
     return (
       <a {...shared} href={href}>

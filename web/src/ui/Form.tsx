@@ -4,6 +4,7 @@ import { signal, useSignal, type Signal } from "@preact/signals";
 import { createContext, type ComponentChildren } from "preact";
 import { useContext, useId, useRef } from "preact/hooks";
 import { ApiError, asApiError } from "../core/api";
+import { may, type Need } from "../core/rights";
 import { Button } from "./Button";
 import { Notice } from "./parts";
 
@@ -37,6 +38,8 @@ interface FormProps {
   buttons?: ComponentChildren;
   /** A second thing to do with the values, which is refused in the same way. */
   also?: { action: string; run: (values: Values) => Promise<unknown> };
+  /** Without this right it can only be read. */
+  needs?: Need;
   class?: string;
   children: ComponentChildren;
 }
@@ -79,6 +82,12 @@ export function Form({ onSubmit, action, buttons, also, children, ...props }: Fo
     busy.value = false;
   }
 
+  if (!may(props.needs))
+    return (
+      <fieldset disabled class={`form ${props.class ?? ""}`}>
+        {children}
+      </fieldset>
+    );
   return (
     <form
       ref={element}
@@ -116,6 +125,8 @@ interface FieldProps {
   hint?: ComponentChildren;
   placeholder?: string;
   rows?: number;
+  /** What a password manager may put here. */
+  fill?: "username" | "current-password" | "new-password";
   disabled?: boolean;
   onInput?: (value: string) => void;
 }
@@ -165,7 +176,7 @@ export function Field({
           {...shared}
           type={(type === "password" ? type : "text") as "text"}
           inputMode={type === "number" ? "decimal" : undefined}
-          autocomplete="off"
+          autocomplete={props.fill ?? "off"}
           list={suggestions && `${id}-list`}
           placeholder={props.placeholder}
         />

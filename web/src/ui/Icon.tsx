@@ -26,6 +26,8 @@ const paths = {
   minus: "M5 12h14",
   panel: "M3 5h18v14H3zM15 5v14",
   pause: "M9 5v14M15 5v14",
+  people:
+    "M9 11a3.5 3.5 0 1 1 .1 0M2.5 20a6.5 6 0 0 1 13 0M16 4.5a3.3 3.3 0 0 1 0 6.5M18 14.5a6 6 0 0 1 3.5 5.5",
   play: "M7 5v14l12-7z",
   plug: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
   plus: "M12 5v14M5 12h14",

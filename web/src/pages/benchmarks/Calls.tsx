@@ -82,6 +82,7 @@ export function Calls({ onResult }: { onResult: (result: Result) => Promise<void
                   kind: "actions",
                   cell: (row) => (
                     <Button
+                      needs="admin"
                       icon="plus"
                       label={`Keep a snapshot of ${row.name}`}
                       disabled={!row.samples}

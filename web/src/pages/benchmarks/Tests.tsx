@@ -97,6 +97,7 @@ export function Tests({ results, onResult }: Props) {
               title={test.name}
               actions={
                 <Button
+                  needs="admin"
                   icon="play"
                   label={`Run ${test.name}`}
                   disabled={!!running && mine.value !== test.test_id}

@@ -69,7 +69,10 @@ function Thread({ agent, conversationId }: { agent: Agent; conversationId: strin
           {agent.status === "suspended" ? (
             <Notice tone="warn">
               {agent.name} is paused, and takes no messages.{" "}
-              <Button onClick={() => setPaused(agent.id, false).then(agents.refresh)}>
+              <Button
+                needs="operator"
+                onClick={() => setPaused(agent.id, false).then(agents.refresh)}
+              >
                 Resume
               </Button>
             </Notice>
@@ -144,7 +147,7 @@ export default function Chat({ place }: PageProps) {
               >
                 Past missions
               </Button>
-              <Button icon="plus" href={`${href("chat", agent.id)}?new`}>
+              <Button needs="operator" icon="plus" href={`${href("chat", agent.id)}?new`}>
                 New conversation
               </Button>
             </PageHead>

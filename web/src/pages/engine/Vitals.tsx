@@ -4,6 +4,7 @@ import { defaultModel, health, heartbeat } from "../../core/engine";
 import { count, duration } from "../../core/format";
 import { link } from "../../core/live";
 import { useResource, type Resource } from "../../core/resource";
+import { may } from "../../core/rights";
 import { Await, Card, Empty, Meter, Stat } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 
@@ -19,13 +20,17 @@ interface Staffing {
   live_runs: { queued: number; running: number; waiting: number };
 }
 
-type Props = { workers: Resource<Staffing> };
+type Props = { workers: Resource<Staffing | undefined> };
 
 export const useWorkers = () =>
-  useResource(() => api.get<Staffing>("/engine/workers"), [], {
-    on: ["mission:finished"],
-    every: 1500,
-  });
+  useResource(
+    async () => (may("viewer everywhere") ? api.get<Staffing>("/engine/workers") : undefined),
+    [],
+    {
+      on: ["mission:finished"],
+      every: 1500,
+    },
+  );
 
 const UNKNOWN = "–";
 
@@ -101,17 +106,19 @@ export function Workers({ workers }: Props) {
       actions={model && <small class="engine-model clip">Default model: {model}</small>}
     >
       <Await from={workers}>
-        {(staffing) => (
-          <Table
-            label="Workers"
-            columns={columns}
-            rows={staffing.workers}
-            keyOf={({ id }) => id}
-            empty={
-              <Empty title="No worker is connected">Tasks wait in the queue until one is.</Empty>
-            }
-          />
-        )}
+        {(staffing) =>
+          staffing && (
+            <Table
+              label="Workers"
+              columns={columns}
+              rows={staffing.workers}
+              keyOf={({ id }) => id}
+              empty={
+                <Empty title="No worker is connected">Tasks wait in the queue until one is.</Empty>
+              }
+            />
+          )
+        }
       </Await>
     </Card>
   );

@@ -1,4 +1,5 @@
 import { health } from "../../core/engine";
+import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import { Graph } from "../../graph/Graph";
 import { Legend } from "../../graph/Legend";
@@ -54,7 +55,7 @@ export default function EnginePage({ place }: PageProps) {
           </>
         )}
       </section>
-      <Workers workers={workers} />
+      {may("viewer everywhere") && <Workers workers={workers} />}
     </>
   );
 }

@@ -78,7 +78,11 @@ function Loaded({ report }: { report: Report }) {
         <>
           <StatusLight status={report.status} />
           {report.status === "running" && (
-            <Button icon="stop" onClick={() => api.post(path`/evals/${report.id}/cancel`)}>
+            <Button
+              needs="operator everywhere"
+              icon="stop"
+              onClick={() => api.post(path`/evals/${report.id}/cancel`)}
+            >
               Cancel eval
             </Button>
           )}

@@ -73,12 +73,14 @@ function Cases({ suite }: { suite: Suite }) {
                   href={href("workspaces", one.cluster_id)}
                 />
                 <Button
+                  needs="operator everywhere"
                   kind="quiet"
                   icon="edit"
                   label={`Edit ${one.name}`}
                   onClick={() => (editing.value = one)}
                 />
                 <Button
+                  needs="operator everywhere"
                   kind="quiet"
                   icon="trash"
                   label={`Delete ${one.name}`}
@@ -141,13 +143,20 @@ function Loaded({ suite, evalId }: { suite: Suite; evalId: string | null }) {
         actions={
           <>
             <Button
+              needs="operator everywhere"
               icon="play"
               disabled={suite.cases.length === 0}
               onClick={() => (running.value = true)}
             >
               Run
             </Button>
-            <Button kind="quiet" icon="trash" label="Delete the suite" onClick={remove} />
+            <Button
+              needs="operator everywhere"
+              kind="quiet"
+              icon="trash"
+              label="Delete the suite"
+              onClick={remove}
+            />
           </>
         }
       >

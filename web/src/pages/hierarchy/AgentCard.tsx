@@ -1,4 +1,5 @@
 import { money, plural } from "../../core/format";
+import { may } from "../../core/rights";
 import { firstSlot, slotModel, slotName, workingSlots } from "../../core/slots";
 import { go, href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
@@ -37,6 +38,7 @@ function SlotSwitch({ agent }: { agent: Agent }) {
           kind="quiet"
           label={`${slotName(number)}: ${slotModel(slot)}`}
           pressed={number === firstSlot(agent)}
+          disabled={!may("admin")}
           onClick={() => activate(agent, number)}
         >
           {number}
@@ -59,6 +61,7 @@ export function AgentCard({ agent, spent }: Props) {
         </a>
         <StatusLight status={agent.status} />
         <Button
+          needs="operator"
           kind="quiet"
           icon={paused ? "play" : "pause"}
           label={`${paused ? "Resume" : "Pause"} ${agent.name}`}
@@ -79,6 +82,7 @@ export function AgentCard({ agent, spent }: Props) {
         {agent.requiresOversight && <Badge tone="busy">Oversight</Badge>}
         {!paused && (
           <Button
+            needs="operator"
             kind="quiet"
             icon="zap"
             label={`Zap ${agent.name}`}

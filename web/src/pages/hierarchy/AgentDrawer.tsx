@@ -77,13 +77,21 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
           <Button icon="chat" href={href("chat", agent.id)}>
             Chat
           </Button>
-          <Button icon={paused ? "play" : "pause"} onClick={() => togglePause(agent)}>
+          <Button
+            needs="operator"
+            icon={paused ? "play" : "pause"}
+            onClick={() => togglePause(agent)}
+          >
             {paused ? "Resume" : "Pause"}
           </Button>
           {agent.failureCount > 0 && (
-            <Button onClick={() => clearFailures(agent)}>Clear failures</Button>
+            <Button needs="operator" onClick={() => clearFailures(agent)}>
+              Clear failures
+            </Button>
           )}
-          <Button onClick={() => (promoting.value = true)}>Promote to Role</Button>
+          <Button needs="admin" onClick={() => (promoting.value = true)}>
+            Promote to Role
+          </Button>
         </div>
       </div>
       {troublesOf(agent, spent).map(({ label, reason }) => (
@@ -109,6 +117,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
       {tab.value === "Versions" && <Versions agent={agent} />}
       <div hidden={tab.value !== "Settings"} onInput={() => (edited.current = true)}>
         <Form
+          needs="admin"
           class="org-form"
           action="Save agent"
           onSubmit={save}

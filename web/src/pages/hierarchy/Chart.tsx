@@ -1,6 +1,7 @@
 /** The org chart: nested lists, with lines drawn by their borders. */
 import { signal, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { may } from "../../core/rights";
 import { stored } from "../../core/stored";
 import type { Agent } from "../../core/types";
 import { Icon } from "../../ui/Icon";
@@ -58,7 +59,7 @@ function Branch({ member, columns, ...shared }: Shared & { member: Member; colum
       <article
         class="org-card"
         aria-label={agent.name}
-        draggable
+        draggable={may("admin")}
         onDragStart={(event) => {
           event.dataTransfer?.setData("application/x-tadpole-agent", agent.id);
           dragged.value = { agent, team: teamOf(shared.agents, agent.id) };

@@ -37,6 +37,7 @@ export function ProcedureFields({ agent }: { agent: Agent }) {
             <strong class="clip grow">{bare(name)}</strong>
             {at > 0 && (
               <Button
+                needs="admin"
                 kind="quiet"
                 icon="send"
                 label={`Follow ${bare(name)} earlier`}
@@ -46,6 +47,7 @@ export function ProcedureFields({ agent }: { agent: Agent }) {
               />
             )}
             <Button
+              needs="admin"
               kind="quiet"
               icon="close"
               label={`Stop following ${bare(name)}`}

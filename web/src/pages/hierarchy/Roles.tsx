@@ -64,12 +64,19 @@ export function Roles({ agents }: { agents: Agent[] }) {
         </Badge>
       </div>
       <div class="row">
-        <Button href={href("hierarchy") + query({ new: role.id })}>Create an agent</Button>
-        <Button disabled={agents.length === 0} onClick={() => (applying.value = role)}>
+        <Button needs="admin" href={href("hierarchy") + query({ new: role.id })}>
+          Create an agent
+        </Button>
+        <Button
+          needs="admin"
+          disabled={agents.length === 0}
+          onClick={() => (applying.value = role)}
+        >
           Apply
         </Button>
         <span class="grow" />
         <Button
+          needs="admin"
           kind="quiet"
           icon="trash"
           label={`Delete ${role.name}`}

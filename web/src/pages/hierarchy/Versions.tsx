@@ -95,7 +95,7 @@ function RollBack({ agent, number, onClose }: RollBackProps) {
             <Changes changes={restoring} />
             <div class="form-actions">
               <Button onClick={onClose}>Go back</Button>
-              <Button kind="primary" disabled={!restoring.length} onClick={restore}>
+              <Button needs="admin" kind="primary" disabled={!restoring.length} onClick={restore}>
                 Roll back
               </Button>
             </div>
@@ -133,7 +133,7 @@ export function Versions({ agent }: { agent: Agent }) {
                       {restored_from && ` · Back to version ${restored_from}`}
                     </span>
                     {!current && (
-                      <Button icon="history" onClick={() => (chosen.value = version)}>
+                      <Button needs="admin" icon="history" onClick={() => (chosen.value = version)}>
                         Roll back to this
                       </Button>
                     )}

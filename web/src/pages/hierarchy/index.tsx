@@ -3,6 +3,7 @@
 import { useSignal } from "@preact/signals";
 import { agents, health } from "../../core/engine";
 import { plural } from "../../core/format";
+import { may } from "../../core/rights";
 import { go, href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
@@ -41,7 +42,9 @@ function Team({ place, all }: PageProps & { all: Agent[] }) {
       )}
       {all.length === 0 ? (
         <Empty icon="tree" title="There are no agents">
-          <Button href={NEW}>Create the first</Button>
+          <Button needs="admin" href={NEW}>
+            Create the first
+          </Button>
         </Empty>
       ) : (
         <>
@@ -55,7 +58,7 @@ function Team({ place, all }: PageProps & { all: Agent[] }) {
               onInput={(event) => (search.value = event.currentTarget.value)}
             />
             <span class="muted grow">{plural(all.length, "agent")}</span>
-            <span class="muted org-tip">Drag a card onto its new manager.</span>
+            {may("admin") && <span class="muted org-tip">Drag a card onto its new manager.</span>}
           </div>
           <Chart agents={all} spentBy={spentBy} search={search.value} />
         </>
@@ -82,7 +85,7 @@ export default function Hierarchy({ place }: PageProps) {
   return (
     <>
       <PageHead title="Hierarchy" about="Your agents, how each is set up, and who reports to whom.">
-        <Button kind="primary" icon="plus" href={NEW}>
+        <Button needs="admin" kind="primary" icon="plus" href={NEW}>
           New agent
         </Button>
       </PageHead>

@@ -81,7 +81,11 @@ function Progress({ status, registry, onChange }: Props) {
       actions={
         <>
           <Badge tone={tone}>{label}</Badge>
-          {embedder && <Button onClick={reindex}>Index again</Button>}
+          {embedder && (
+            <Button needs="admin" onClick={reindex}>
+              Index again
+            </Button>
+          )}
         </>
       }
     >
@@ -154,6 +158,7 @@ function Choice({ status: { embedder, budget_usd }, registry, onChange }: Props)
   return (
     <Card title="Embedder">
       <Form
+        needs="admin"
         action="Save"
         onSubmit={choose}
         buttons={embedder && <Button onClick={switchOff}>Use keywords only</Button>}

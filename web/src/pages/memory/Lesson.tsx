@@ -69,11 +69,20 @@ function Item({ lesson }: { lesson: Lesson }) {
           <Time at={lesson.last_learned_at} />
         </small>
         <div class="row">
-          <Button kind="quiet" pressed={editing.value} onClick={() => (editing.value = true)}>
+          <Button
+            needs="operator"
+            kind="quiet"
+            pressed={editing.value}
+            onClick={() => (editing.value = true)}
+          >
             Reword
           </Button>
           {deeds.map((deed) => (
-            <Button key={deed} onClick={() => act(deed)}>
+            <Button
+              needs={lesson.status === "pending" ? "approver" : "operator"}
+              key={deed}
+              onClick={() => act(deed)}
+            >
               {words(deed)}
             </Button>
           ))}

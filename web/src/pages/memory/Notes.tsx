@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { api, query } from "../../core/api";
 import { CHANGED } from "../../core/engine";
 import { useResource } from "../../core/resource";
+import { may } from "../../core/rights";
 import { go, href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
@@ -16,6 +17,7 @@ const PER_PAGE = 25;
 /** One scope's notes, and a form to add to them. */
 export function Notes({ of }: { of: Scope }) {
   const route = notesRoute(of);
+  const needs = of.owner ? "operator" : "operator everywhere";
   const added = useSignal(0);
   /** For each page after the first, the id of the note before it. */
   const turned = useSignal<string[]>([]);
@@ -42,9 +44,11 @@ export function Notes({ of }: { of: Scope }) {
 
   return (
     <>
-      <Form key={added.value} action="Add note" onSubmit={add}>
-        <Field name="text" label="New note" type="lines" rows={3} />
-      </Form>
+      {may(needs) && (
+        <Form key={added.value} action="Add note" onSubmit={add}>
+          <Field name="text" label="New note" type="lines" rows={3} />
+        </Form>
+      )}
       <Await from={notes}>
         {({ entries, more }) => (
           <>
@@ -58,6 +62,7 @@ export function Notes({ of }: { of: Scope }) {
                   entry={entry}
                   actions={
                     <Button
+                      needs={needs}
                       kind="quiet"
                       icon="trash"
                       label="Delete"

@@ -3,6 +3,7 @@ import { api, path, query } from "../../core/api";
 import { CHANGED } from "../../core/engine";
 import { bytes, count, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
+import { may } from "../../core/rights";
 import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Exact } from "../../ui/Exact";
@@ -60,8 +61,10 @@ function Item({ source, showScope, refresh }: ItemProps) {
         <strong class="grow source-path">
           <Exact text={source.uri} />
         </strong>
-        <Button onClick={() => api.post(`${route}/sync`).then(refresh)}>Sync now</Button>
-        <Button kind="quiet" icon="trash" label="Remove" onClick={remove} />
+        <Button needs="operator" onClick={() => api.post(`${route}/sync`).then(refresh)}>
+          Sync now
+        </Button>
+        <Button needs="admin" kind="quiet" icon="trash" label="Remove" onClick={remove} />
       </div>
       <div class="row">
         <Badge tone={tone}>{standing}</Badge>
@@ -143,7 +146,7 @@ export function Sources({ of }: { of?: Scope }) {
 
   return (
     <>
-      <NewSource of={of} onAdded={sources.refresh} />
+      {may("admin") && <NewSource of={of} onAdded={sources.refresh} />}
       <Await from={sources}>
         {(all) =>
           all.length === 0 ? (

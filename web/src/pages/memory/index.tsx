@@ -1,10 +1,12 @@
+import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { PageHead, Sections } from "../../ui/parts";
 import { SECTIONS } from "./sections";
 
 export default function Memory({ place }: PageProps) {
-  const { name, View } = SECTIONS.find((one) => one.name === place.parts[0]) ?? SECTIONS[0];
+  const sections = SECTIONS.filter(({ needs }) => may(needs));
+  const { name, View } = sections.find((one) => one.name === place.parts[0]) ?? sections[0]!;
   return (
     <>
       <PageHead
@@ -13,7 +15,7 @@ export default function Memory({ place }: PageProps) {
       />
       <Sections
         current={href("memory", name)}
-        links={SECTIONS.map((one) => [href("memory", one.name), one.title])}
+        links={sections.map((one) => [href("memory", one.name), one.title])}
       />
       <View place={place} />
     </>

@@ -1,5 +1,6 @@
 /** The sections of the Memory page, each at #/memory/<name>. The first is shown by default. */
 import type { ComponentType } from "preact";
+import type { Need } from "../../core/rights";
 import type { PageProps } from "../../shell/pages";
 import { Lessons } from "./Lessons";
 import { EmbedderSection } from "./Embedder";
@@ -10,6 +11,7 @@ import { AllSources } from "./Sources";
 interface Section {
   name: string;
   title: string;
+  needs?: Need;
   /** What follows the name in the address is its own: `place.parts[1]` onwards, and the query. */
   View: ComponentType<PageProps>;
 }
@@ -20,5 +22,5 @@ export const SECTIONS: [Section, ...Section[]] = [
   { name: "notes", title: "Notes", View: AllNotes },
   { name: "sources", title: "Sources", View: AllSources },
   { name: "lessons", title: "Lessons", View: Lessons },
-  { name: "embedder", title: "Embedder", View: EmbedderSection },
+  { name: "embedder", title: "Embedder", View: EmbedderSection, needs: "viewer everywhere" },
 ];

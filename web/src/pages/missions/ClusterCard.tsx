@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { api, path, query } from "../../core/api";
 import { agentName, agents, clusters } from "../../core/engine";
 import { money } from "../../core/format";
+import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -42,6 +43,7 @@ function Members({ cluster }: { cluster: Cluster }) {
               <Badge tone="good">Lead</Badge>
             ) : (
               <Button
+                needs="admin"
                 kind="quiet"
                 label={`Make lead: ${agentName(id)}`}
                 onClick={() => save([id, ...without(id)])}
@@ -50,6 +52,7 @@ function Members({ cluster }: { cluster: Cluster }) {
               </Button>
             )}
             <Button
+              needs="admin"
               kind="quiet"
               icon="close"
               label={`Unassign ${agentName(id)}`}
@@ -58,7 +61,7 @@ function Members({ cluster }: { cluster: Cluster }) {
           </li>
         ))}
       </ul>
-      {free.length > 0 && (
+      {may("admin") && free.length > 0 && (
         <div class="row cluster-assign">
           <select
             class="input grow"
@@ -105,6 +108,7 @@ export function ClusterCard({ cluster }: { cluster: Cluster }) {
             />
             {cluster.members.length > 0 && (
               <Button
+                needs="operator everywhere"
                 kind="quiet"
                 icon="upload"
                 label={`Export ${name}`}
@@ -112,6 +116,7 @@ export function ClusterCard({ cluster }: { cluster: Cluster }) {
               />
             )}
             <Button
+              needs="admin"
               kind="quiet"
               icon="edit"
               label={`Edit ${name}`}

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
 import { agents } from "../../core/engine";
+import { may } from "../../core/rights";
 import { hasEnded, type Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Check, Field, Form, type Values } from "../../ui/Form";
@@ -51,6 +52,7 @@ export function Composer({ agentId, last, label, autoFocus, onSent }: Props) {
     target.form?.requestSubmit();
   }
 
+  if (!may("operator")) return null;
   return (
     <div class="composer" ref={box} onKeyDown={onKeyDown}>
       <Form onSubmit={send}>

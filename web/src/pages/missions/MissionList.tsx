@@ -96,7 +96,9 @@ export function MissionList({ filters }: { filters: Filters }) {
     ) : (
       <Empty icon="target" title={cluster ? "No missions in this cluster yet" : "No missions yet"}>
         Give an agent a goal, and watch its team work on it.
-        <Button href={newMissionAddress(filters)}>Start a mission</Button>
+        <Button needs="operator" href={newMissionAddress(filters)}>
+          Start a mission
+        </Button>
       </Empty>
     );
 

@@ -4,6 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { query } from "../../core/api";
 import { agentName, clusterName } from "../../core/engine";
 import { count, duration, money, plural } from "../../core/format";
+import { actorName } from "../../core/rights";
 import { go, href, type Place } from "../../core/tabs";
 import { hasEnded, standingOf, type Mission, type Run } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -170,6 +171,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
                 {clusterName(mission.cluster_id)}
               </a>
               {department && ` · ${department}`} · <Time at={mission.created_at} />
+              {mission.started_by?.includes(":") && ` · by ${actorName(mission.started_by)}`}
               {mission.mode === "fast" && " · Fast path"}
               {retry_of && [
                 " · Retries ",
@@ -179,7 +181,12 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
           }
         >
           {!hasEnded(mission.status) && (
-            <Button kind="danger" icon="stop" onClick={() => askToCancel(mission.id)}>
+            <Button
+              needs="operator"
+              kind="danger"
+              icon="stop"
+              onClick={() => askToCancel(mission.id)}
+            >
               Cancel mission
             </Button>
           )}
@@ -189,6 +196,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
                 Replay
               </Button>
               <Button
+                needs="operator"
                 icon="fork"
                 onClick={() => (forking.value = run && !run.conducts ? { run_id: run.id } : {})}
               >
@@ -197,7 +205,11 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
               <Button icon="panel" href={href("missions", mission.id, "compare")}>
                 Compare
               </Button>
-              <Button icon="target" onClick={() => (saving.value = true)}>
+              <Button
+                needs="operator everywhere"
+                icon="target"
+                onClick={() => (saving.value = true)}
+              >
                 Save as a case
               </Button>
             </>

@@ -178,6 +178,7 @@ function Turn({ call, run, ...context }: Context & { call: ModelCall; run: Run }
         </small>
         {context.onFork && call.attempt === 1 && (
           <Button
+            needs="operator"
             kind="quiet"
             icon="fork"
             label={`Fork at turn ${call.turn}`}

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { query } from "../../core/api";
 import { clusters } from "../../core/engine";
+import { may } from "../../core/rights";
 import { go, href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
@@ -53,8 +54,10 @@ function Overview({ place }: PageProps) {
   return (
     <>
       <PageHead title="Missions">
-        <Button onClick={() => (creating.value = true)}>New cluster</Button>
-        <Button kind="primary" icon="plus" href={newMissionAddress(filters)}>
+        <Button needs="admin" onClick={() => (creating.value = true)}>
+          New cluster
+        </Button>
+        <Button needs="operator" kind="primary" icon="plus" href={newMissionAddress(filters)}>
           New mission
         </Button>
       </PageHead>
@@ -66,7 +69,7 @@ function Overview({ place }: PageProps) {
           [LIST, "All missions"],
           [CLUSTERS, "Clusters"],
           [WORKFLOWS, "Saved workflows"],
-          [SUITES, "Suites"],
+          ...(may("viewer everywhere") ? [[SUITES, "Suites"] as [string, string]] : []),
         ]}
       />
       {onClusters ? (

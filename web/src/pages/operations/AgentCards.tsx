@@ -76,7 +76,9 @@ export function AgentCards({ agents }: { agents: Agent[] }) {
     return (
       <div class="card">
         <Empty icon="tree" title="No agents">
-          <Button href={href("hierarchy")}>Add one under Hierarchy</Button>
+          <Button needs="admin" href={href("hierarchy")}>
+            Add one under Hierarchy
+          </Button>
         </Empty>
       </div>
     );

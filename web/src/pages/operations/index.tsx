@@ -2,6 +2,7 @@ import { api } from "../../core/api";
 import { agents, MISSION_EVENTS, pending } from "../../core/engine";
 import { plural } from "../../core/format";
 import { useResource } from "../../core/resource";
+import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { Mission, Page } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
@@ -68,27 +69,35 @@ export default function Operations({ place }: PageProps) {
 
   // The guide stays past its own mission's end, so that the result can be read there.
   const guiding =
-    missions && !dismissed && (!succeeded || missions.some(({ id }) => id === mission));
+    may("admin") &&
+    missions &&
+    !dismissed &&
+    (!succeeded || missions.some(({ id }) => id === mission));
 
   return (
     <>
       <PageHead title="Operations" about="What the team is doing, and what it costs.">
         {dismissed && succeeded === false && (
-          <Button kind="quiet" onClick={() => remember({ dismissed: false })}>
+          <Button needs="admin" kind="quiet" onClick={() => remember({ dismissed: false })}>
             Show the guide
           </Button>
         )}
-        <Button kind="danger" icon="stop" onClick={askToKill}>
+        <Button needs="operator everywhere" kind="danger" icon="stop" onClick={askToKill}>
           Stop all missions
         </Button>
-        <Button kind={guiding ? "plain" : "primary"} icon="plus" href={`${href("missions")}?new`}>
+        <Button
+          needs="operator"
+          kind={guiding ? "plain" : "primary"}
+          icon="plus"
+          href={`${href("missions")}?new`}
+        >
           New mission
         </Button>
       </PageHead>
       <Approvals />
       {guiding && <FirstRun />}
       {/* Before the first mission there is nothing to chart. */}
-      {missions && !(guiding && missions.length === 0) && (
+      {may("viewer everywhere") && missions && !(guiding && missions.length === 0) && (
         <Activity range={place.query.get("range")} />
       )}
       {(missions || recent.error.value) && (

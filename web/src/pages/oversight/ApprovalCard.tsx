@@ -4,6 +4,7 @@ import { useContext, useId, useRef } from "preact/hooks";
 import { api, path } from "../../core/api";
 import { clusterName } from "../../core/engine";
 import { Shown, useResource } from "../../core/resource";
+import { actorName, may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { Approval, Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -66,6 +67,8 @@ function Actions({ approval }: { approval: Approval }) {
     holdAll();
   }
 
+  if (!may(install ? "admin" : "approver"))
+    return <p class="approval-foot muted">It waits for an {install ? "admin" : "approver"}.</p>;
   return (
     <>
       <div class="approval-foot approval-actions" ref={buttons}>
@@ -111,7 +114,8 @@ function Verdict({ approval }: { approval: Approval }) {
     <div class="approval-foot">
       <Badge tone={toneOf(approval.decision ?? "")}>{outcomeOf(approval)}</Badge>
       <span class="muted">
-        by the {approval.decided_by} {approval.decided_at && <Time at={approval.decided_at} />}
+        by {actorName(approval.decided_by ?? "engine")}{" "}
+        {approval.decided_at && <Time at={approval.decided_at} />}
       </span>
       {approval.reason && (
         <p class="approval-reason">

@@ -1,6 +1,7 @@
 import { api } from "../../core/api";
 import { CHANGED } from "../../core/engine";
 import { useResource } from "../../core/resource";
+import { may } from "../../core/rights";
 import { Button } from "../../ui/Button";
 import { Await, Badge, Card } from "../../ui/parts";
 import { toastOutcome } from "../../ui/toast";
@@ -37,7 +38,7 @@ function Row({ policy, summary, onMode }: RowProps) {
         <p class="muted">{summary}</p>
       </div>
       {!policy.is_default && (
-        <Button kind="quiet" onClick={() => onMode("default")}>
+        <Button needs="admin" kind="quiet" onClick={() => onMode("default")}>
           Use the default
         </Button>
       )}
@@ -47,7 +48,7 @@ function Row({ policy, summary, onMode }: RowProps) {
             <Button
               kind="quiet"
               pressed={mode === policy.mode}
-              disabled={mode === "allow" && policy.always_asks}
+              disabled={!may("admin") || (mode === "allow" && policy.always_asks)}
               onClick={() => onMode(mode)}
             >
               {label}

@@ -25,11 +25,12 @@ export function Answers({ approval }: { approval: Approval }) {
   return (
     <div class="approval-foot approval-answers" ref={foot}>
       {offered.map((option) => (
-        <Button disabled={disabled} onClick={() => answer(option)}>
+        <Button needs="approver" disabled={disabled} onClick={() => answer(option)}>
           <Exact text={option} />
         </Button>
       ))}
       <Form
+        needs="approver"
         action="Answer"
         also={{
           action: "Decline",

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
+import { may } from "../../core/rights";
 import { toastError } from "../../ui/toast";
 import "./oversight.css";
 
@@ -36,6 +37,7 @@ export function Switch({ label, on, onChange, children }: Props) {
         id={id}
         type="button"
         role="switch"
+        disabled={!may("admin")}
         aria-checked={on}
         aria-busy={busy.value}
         aria-describedby={`${id}-about`}

@@ -27,7 +27,9 @@ export const outcomeOf = ({ type, decision }: Approval): string =>
 /** What to say of one that has just left the list. */
 export const farewell = (approval: Approval): string =>
   outcomeOf(approval) +
-  (approval.decided_by === "operator" && !decidedHere.has(approval.id) ? " elsewhere." : ".");
+  ((approval.decided_by ?? "engine") !== "engine" && !decidedHere.has(approval.id)
+    ? " elsewhere."
+    : ".");
 
 interface Particulars {
   reason?: string;

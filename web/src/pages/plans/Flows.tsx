@@ -129,10 +129,16 @@ function One({ flow, onEdit }: { flow: Flow; onEdit: () => void }) {
         actions={
           <>
             <Run flow={flow} />
-            <Button icon="edit" onClick={onEdit}>
+            <Button needs="operator everywhere" icon="edit" onClick={onEdit}>
               Edit
             </Button>
-            <Button kind="quiet" icon="trash" label="Delete the workflow" onClick={remove} />
+            <Button
+              needs="operator everywhere"
+              kind="quiet"
+              icon="trash"
+              label="Delete the workflow"
+              onClick={remove}
+            />
           </>
         }
       >
@@ -163,7 +169,7 @@ function All({ flows, onAdd }: { flows: Flow[]; onAdd: () => void }) {
       flush
       title="Saved workflows"
       actions={
-        <Button icon="plus" onClick={onAdd}>
+        <Button needs="operator everywhere" icon="plus" onClick={onAdd}>
           New workflow
         </Button>
       }

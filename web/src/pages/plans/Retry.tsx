@@ -37,7 +37,11 @@ export function Retry({ mission, plan }: { mission: Mission; plan: Plan }) {
   if (undone === 0 || !(running || hasEnded(mission.status))) return null;
   return (
     <>
-      <Button icon="history" onClick={() => (running ? retry() : (asking.value = true))}>
+      <Button
+        needs="operator"
+        icon="history"
+        onClick={() => (running ? retry() : (asking.value = true))}
+      >
         Retry {what}
       </Button>
       {asking.value && (

@@ -46,7 +46,7 @@ export function Review({ approval }: { approval: Approval }) {
         {approval.edited && <Badge>Edited by you</Badge>}
         <span class="grow" />
         {!approval.decision && (
-          <Button icon="edit" onClick={() => (editing.value = true)}>
+          <Button needs="approver" icon="edit" onClick={() => (editing.value = true)}>
             Edit plan
           </Button>
         )}

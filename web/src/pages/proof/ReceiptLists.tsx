@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { agentName } from "../../core/engine";
 import { bytes, count, money, plural, words } from "../../core/format";
+import { actorName } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { Mission } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -76,7 +77,7 @@ const decisionLine = ({ decision, tool, summary, by, standing, reason }: Decisio
   <code title={summary}>
     {tool} {summary}
   </code>,
-  [by && `by the ${by}${standing ? ", beforehand" : ""}`, reason && `“${reason}”`],
+  [by && `by ${actorName(by)}${standing ? ", beforehand" : ""}`, reason && `“${reason}”`],
 ];
 
 function List<T extends Item>(props: {

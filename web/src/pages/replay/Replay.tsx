@@ -105,7 +105,7 @@ function Turns({ mission, place }: { mission: Mission; place: Place }) {
                   Open its run
                 </Button>
                 {hasEnded(mission.status) && (
-                  <Button icon="fork" onClick={() => (forking.value = turn)}>
+                  <Button needs="operator" icon="fork" onClick={() => (forking.value = turn)}>
                     Fork here
                   </Button>
                 )}

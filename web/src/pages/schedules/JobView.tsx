@@ -64,10 +64,10 @@ export function JobView({ id }: { id: string }) {
           <>
             <PageHead title={job.name} about={scheduleOf(job)}>
               <Controls job={job} />
-              <Button icon="edit" onClick={() => (editing.value = true)}>
+              <Button needs="operator" icon="edit" onClick={() => (editing.value = true)}>
                 Edit
               </Button>
-              <Button icon="trash" label="Delete" onClick={() => remove(job)} />
+              <Button needs="operator" icon="trash" label="Delete" onClick={() => remove(job)} />
             </PageHead>
             <Trouble job={job} />
             <div class="job-cards">

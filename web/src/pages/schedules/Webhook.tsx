@@ -26,8 +26,12 @@ export function Webhook({ job: { id, has_webhook } }: { job: Job }) {
 
   const actions = (
     <>
-      <Button onClick={open}>{has_webhook ? "New secret" : "Add webhook"}</Button>
-      {has_webhook && <Button icon="trash" label="Remove webhook" onClick={close} />}
+      <Button needs="operator everywhere" onClick={open}>
+        {has_webhook ? "New secret" : "Add webhook"}
+      </Button>
+      {has_webhook && (
+        <Button needs="operator everywhere" icon="trash" label="Remove webhook" onClick={close} />
+      )}
     </>
   );
   return (

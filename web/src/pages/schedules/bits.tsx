@@ -8,10 +8,10 @@ export const scheduleOf = ({ schedule, cron_expr, timezone }: Job): string =>
 export function Controls({ job }: { job: Job }) {
   return (
     <>
-      <Button icon="play" onClick={() => runNow(job)}>
+      <Button needs="operator" icon="play" onClick={() => runNow(job)}>
         Run now
       </Button>
-      <Button icon={job.enabled ? "pause" : "check"} onClick={() => toggle(job)}>
+      <Button needs="operator" icon={job.enabled ? "pause" : "check"} onClick={() => toggle(job)}>
         {job.enabled ? "Switch off" : "Switch on"}
       </Button>
     </>

@@ -44,7 +44,7 @@ function Overview() {
   return (
     <>
       <PageHead title="Schedules" about="Jobs that agents do at set times, without being asked.">
-        <Button kind="primary" icon="plus" onClick={() => (creating.value = true)}>
+        <Button needs="operator" kind="primary" icon="plus" onClick={() => (creating.value = true)}>
           New job
         </Button>
       </PageHead>

@@ -1,6 +1,7 @@
 /** One entry of the audit log. */
 import { agentName } from "../../core/engine";
 import { words } from "../../core/format";
+import { actorName } from "../../core/rights";
 import { href } from "../../core/tabs";
 import { Dialog } from "../../ui/Dialog";
 import { Icon } from "../../ui/Icon";
@@ -31,8 +32,12 @@ export const KINDS: Record<string, string> = {
   egress_blocked: "Blocked",
 };
 
-export const actorOf = ({ actor }: Entry): string =>
-  actor === "operator" || actor === "engine" ? words(actor) : agentName(actor);
+export const actorOf = ({ actor, kind }: Entry): string =>
+  actor === "operator" || actor === "engine"
+    ? words(actor)
+    : /^(user|token):/.test(actor) && kind !== "run" && kind !== "tool"
+      ? actorName(actor)
+      : agentName(actor);
 
 export function Proof({ entry }: { entry: Entry }) {
   if (entry.awaits_signature) return <Badge>Not signed yet</Badge>;

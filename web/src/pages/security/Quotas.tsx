@@ -163,6 +163,7 @@ function QuotaTable({ title, noun, nameOf, load, routeOf }: Holders) {
       kind: "actions",
       cell: (row) => (
         <Button
+          needs="admin"
           kind="quiet"
           icon="edit"
           label={`Edit the quota for ${name(row)}`}

@@ -41,7 +41,7 @@ export function Limits() {
     <Card title="Limits">
       <Await from={limits}>
         {(data) => (
-          <Form key={saves.value} action="Save limits" onSubmit={save}>
+          <Form needs="admin" key={saves.value} action="Save limits" onSubmit={save}>
             <p class="muted">
               They apply at once, to running missions too. Each holds until the same limit is
               changed in the engine's settings.

@@ -1,3 +1,4 @@
+import { may } from "../../core/rights";
 import { theme } from "../../core/settings";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
@@ -38,9 +39,9 @@ export default function Settings() {
         </div>
       </Card>
       <Gateway />
-      <Notifications />
+      {may("admin") && <Notifications />}
       <Limits />
-      <EngineSettings />
+      {may("admin") && <EngineSettings />}
       <p class="muted">
         Ready-made teams are in the <a href={href("templates")}>store of templates</a>.
       </p>

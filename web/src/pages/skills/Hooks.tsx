@@ -60,6 +60,7 @@ function Editor({ hook, all, onClose }: { hook: Hook; all: Hook[]; onClose: () =
 
   return (
     <Form
+      needs="admin"
       action="Save"
       class="skill-source"
       onSubmit={save}
@@ -150,7 +151,7 @@ export function Hooks() {
         flush
         title="In the order that they run"
         actions={
-          <Button kind="primary" icon="plus" onClick={() => (chosen.value = BLANK)}>
+          <Button needs="admin" kind="primary" icon="plus" onClick={() => (chosen.value = BLANK)}>
             New hook
           </Button>
         }

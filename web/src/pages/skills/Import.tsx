@@ -86,7 +86,7 @@ export function Import() {
 
   return (
     <>
-      <Button icon="upload" onClick={() => picker.current?.click()}>
+      <Button needs="admin" icon="upload" onClick={() => picker.current?.click()}>
         Import .md
       </Button>
       <input

@@ -38,7 +38,11 @@ function Holders({ type, name }: Capability) {
     .map(({ id }) => id);
   return (
     <>
-      <Button label={`Assign the ${type} ${name}`} onClick={() => (assigning.value = true)}>
+      <Button
+        needs="admin"
+        label={`Assign the ${type} ${name}`}
+        onClick={() => (assigning.value = true)}
+      >
         {ids.length ? plural(ids.length, "agent") : "Assign"}
       </Button>
       {assigning.value && (
@@ -69,6 +73,7 @@ const actions = (open: (one: Capability) => void): Column<Capability> => ({
       />
       {!one.metadata.file && (
         <Button
+          needs="admin"
           kind="quiet"
           icon="trash"
           label={`Delete the ${one.type} ${one.name}`}
@@ -103,8 +108,10 @@ export function SkillList() {
             title="Scripts, guides and manifests"
             actions={
               <>
-                <Button onClick={reload}>Reload</Button>
-                <Button icon="plus" onClick={() => (open.value = "new")}>
+                <Button needs="admin" onClick={reload}>
+                  Reload
+                </Button>
+                <Button needs="admin" icon="plus" onClick={() => (open.value = "new")}>
                   New skill
                 </Button>
               </>
@@ -161,7 +168,7 @@ export function WorkflowList() {
             flush
             title="Workflows"
             actions={
-              <Button icon="plus" onClick={() => (open.value = "new")}>
+              <Button needs="admin" icon="plus" onClick={() => (open.value = "new")}>
                 New workflow
               </Button>
             }

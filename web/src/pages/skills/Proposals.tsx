@@ -70,10 +70,15 @@ function ProposalCard({ proposal }: { proposal: Proposal }) {
         </p>
         {proposal.type === "skill" ? <Script {...proposal} /> : <Specialist {...proposal} />}
         <div class="form-actions" ref={buttons}>
-          <Button disabled={!steady} onClick={() => decide("rejected")}>
+          <Button needs="admin" disabled={!steady} onClick={() => decide("rejected")}>
             Reject
           </Button>
-          <Button kind="primary" disabled={!steady} onClick={() => decide("approved")}>
+          <Button
+            needs="admin"
+            kind="primary"
+            disabled={!steady}
+            onClick={() => decide("approved")}
+          >
             Approve
           </Button>
         </div>

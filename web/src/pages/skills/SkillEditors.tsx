@@ -67,7 +67,11 @@ export function ScriptEditor(props: Props & { hasManifest: boolean }) {
   const permissions = stored?.permissions ?? USUAL_PERMISSIONS;
   return (
     <Dialog kind="drawer" title={stored?.name ?? "New skill"} onClose={props.onClose}>
-      <Form action="Save" onSubmit={async (values) => save("script", props, scriptOf(values))}>
+      <Form
+        needs="admin"
+        action="Save"
+        onSubmit={async (values) => save("script", props, scriptOf(values))}
+      >
         {!stored && <Field name="name" label="Name" hint="Letters, digits, '-' and '_'." />}
         <Field
           name="description"
@@ -154,7 +158,7 @@ export function ManifestEditor({ stored, onClose }: Required<Props>) {
           <Files files={files} />
         </div>
       ) : (
-        <Form action="Save" class="skill-source" onSubmit={submit}>
+        <Form needs="admin" action="Save" class="skill-source" onSubmit={submit}>
           <Field name="manifest" label="Manifest" type="lines" rows={22} value={pretty(stored)} />
         </Form>
       )}
@@ -169,7 +173,7 @@ export function WorkflowEditor(props: Props) {
     save("workflow", props, { name: values.text("name"), content: values.raw("content") });
   return (
     <Dialog kind="drawer" title={stored?.name ?? "New workflow"} onClose={props.onClose}>
-      <Form action="Save" class="skill-source" onSubmit={submit}>
+      <Form needs="admin" action="Save" class="skill-source" onSubmit={submit}>
         {!stored && <Field name="name" label="Name" />}
         <Field
           name="content"

@@ -44,7 +44,9 @@ export function ToolDrawer({ tool, onClose }: { tool: Tool; onClose: () => void 
                 {agentName(id)}
               </a>
             ))}
-            <Button onClick={() => (assigning.value = true)}>Assign</Button>
+            <Button needs="admin" onClick={() => (assigning.value = true)}>
+              Assign
+            </Button>
           </div>
           <h3>Try it</h3>
           {tool.policy === "deny" ? (

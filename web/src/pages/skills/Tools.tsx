@@ -76,7 +76,7 @@ function Catalogue({ tools }: { tools: Tool[] }) {
     const all = some.every((tool) => chosen.includes(tool));
     return (
       some.length > 0 && (
-        <Button kind="quiet" onClick={() => tick(some, !all)}>
+        <Button needs="admin" kind="quiet" onClick={() => tick(some, !all)}>
           {all ? "Select none" : "Select all"}
         </Button>
       )
@@ -110,7 +110,12 @@ function Catalogue({ tools }: { tools: Tool[] }) {
         <span class="muted grow" role="status">
           {chosen.length > 0 ? `${chosen.length} selected` : plural(shown.length, "tool")}
         </span>
-        <Button kind="primary" disabled={!chosen.length} onClick={() => (assigning.value = true)}>
+        <Button
+          needs="admin"
+          kind="primary"
+          disabled={!chosen.length}
+          onClick={() => (assigning.value = true)}
+        >
           Assign to agents
         </Button>
       </div>

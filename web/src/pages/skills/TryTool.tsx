@@ -70,7 +70,7 @@ export function TryTool({ tool }: { tool: Tool }) {
 
   return (
     <>
-      <Form action="Run" onSubmit={run} class="tools-try">
+      <Form needs="admin" action="Run" onSubmit={run} class="tools-try">
         <p class="muted">
           This is a real call, with real effects.
           {tool.policy === "prompt" && " You will be asked to approve it."}

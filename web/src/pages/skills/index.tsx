@@ -1,3 +1,4 @@
+import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { PageHead, Sections } from "../../ui/parts";
@@ -5,7 +6,8 @@ import { Import } from "./Import";
 import { SECTIONS } from "./sections";
 
 export default function Skills({ place }: PageProps) {
-  const { name, View } = SECTIONS.find((one) => one.name === place.parts[0]) ?? SECTIONS[0];
+  const sections = SECTIONS.filter(({ needs }) => may(needs));
+  const { name, View } = sections.find((one) => one.name === place.parts[0]) ?? sections[0]!;
   return (
     <>
       <PageHead title="Skills">
@@ -13,7 +15,7 @@ export default function Skills({ place }: PageProps) {
       </PageHead>
       <Sections
         current={href("skills", name)}
-        links={SECTIONS.map((one) => [
+        links={sections.map((one) => [
           href("skills", one.name),
           one.waiting?.() ? `${one.title} (${one.waiting()})` : one.title,
         ])}

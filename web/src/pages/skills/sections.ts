@@ -1,5 +1,6 @@
 /** The sections of the Skills page, each at #/skills/<name>. The first is shown by default. */
 import type { ComponentType } from "preact";
+import type { Need } from "../../core/rights";
 import type { PageProps } from "../../shell/pages";
 import { Hooks } from "./Hooks";
 import { SkillList, WorkflowList } from "./Library";
@@ -10,6 +11,7 @@ import { Tools } from "./Tools";
 interface Section {
   name: string;
   title: string;
+  needs?: Need;
   /** How many things in it wait for a person. */
   waiting?: () => number | undefined;
   /** What follows the name in the address is its own: `place.parts[1]` onwards, and the query. */
@@ -23,5 +25,5 @@ export const SECTIONS: [Section, ...Section[]] = [
   { name: "workflows", title: "Workflows", View: WorkflowList },
   { name: "hooks", title: "Hooks", View: Hooks },
   { name: "proposals", title: "Proposals", View: Proposals, waiting: proposalsWaiting },
-  { name: "mcp", title: "MCP servers", View: McpServers },
+  { name: "mcp", title: "MCP servers", View: McpServers, needs: "admin" },
 ];

@@ -41,7 +41,9 @@ export function Suggestions({ goal, cluster, onChoose }: Props) {
                 {entry.installed ? (
                   <Button onClick={() => choose(entry.installed!)}>Use this team</Button>
                 ) : (
-                  <Button onClick={() => (previewed.value = entry)}>Preview template</Button>
+                  <Button needs="admin" onClick={() => (previewed.value = entry)}>
+                    Preview template
+                  </Button>
                 )}
               </li>
             ))}

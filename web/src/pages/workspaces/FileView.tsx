@@ -49,7 +49,11 @@ export function FileView({ spot, file, versionId, onChanged }: Props) {
           title={["Previous version, replaced ", <Time at={version.replaced_at} />]}
         >
           {file && <Button href={linkTo(spot)}>Show the current file</Button>}
-          <Button kind="primary" onClick={() => restore(cluster, version).then(refresh)}>
+          <Button
+            needs="operator"
+            kind="primary"
+            onClick={() => restore(cluster, version).then(refresh)}
+          >
             Restore this version
           </Button>
         </Viewer>
@@ -70,7 +74,7 @@ export function FileView({ spot, file, versionId, onChanged }: Props) {
         stamp={`${file.size} ${file.modified_at} ${kept?.[0]?.id}`}
         title={file.modified_at ? ["Changed ", <Time at={file.modified_at} />] : "File"}
       >
-        <Button kind="danger" icon="trash" onClick={removeAndLeave}>
+        <Button needs="operator" kind="danger" icon="trash" onClick={removeAndLeave}>
           Delete
         </Button>
       </Viewer>

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { bytes, plural } from "../../core/format";
+import { may } from "../../core/rights";
 import { Button } from "../../ui/Button";
 import { Icon } from "../../ui/Icon";
 import { Card, Empty, Notice, Time } from "../../ui/parts";
@@ -32,6 +33,7 @@ function columnsFor({ spot: { cluster }, onChanged }: Props): Column<Row>[] {
         onClick={() => download(fileRoute(cluster, path), path)}
       />
       <Button
+        needs="operator"
         kind="quiet"
         icon="trash"
         label={`Delete ${spelled(nameOf(path))}`}
@@ -96,7 +98,7 @@ export function Folder(props: Props) {
     picker.current!.value = "";
   }
   function onDragOver(event: DragEvent) {
-    if (!event.dataTransfer?.types.includes("Files")) return;
+    if (!may("operator") || !event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     hovered.value = true;
   }
@@ -106,7 +108,7 @@ export function Folder(props: Props) {
     dropped(event.dataTransfer!).then(send).catch(toastError);
   }
 
-  const actions = (
+  const actions = may("operator") && (
     <>
       <span class="muted clip" role="status">
         {progress.value || <span class="workspaces-wide">Drop files or folders here, or</span>}

@@ -88,6 +88,7 @@ export function VersionTable({ cluster, versions, current, onRestored }: TablePr
             </span>
           )}
           <Button
+            needs="operator"
             kind="quiet"
             icon="history"
             onClick={() => restore(cluster, version).then(onRestored)}
