@@ -6,6 +6,7 @@
  *
  * To the keeper
  *   nudge      {}                                  the store changed; look now
+ *   announce   {cluster_id?, events[]}             a handler's, for limited listeners
  *   heartbeat  {worker, slots, sent, seen, runs: [[run, fence]], errands: [{errand, fence}],
  *              replaces?, leaving?, version, key, host, guest, joining}   see joining.h
  *   echo       {sent}                              from itself, to know that it can hear

@@ -17,7 +17,7 @@ OURS, THEIRS = "ours", f"{SECRET}-cluster"
 STRANGER = f"{SECRET}-agent"
 SKILLS = [
     *("spawn_subagent", "delete_file", "remember", "search_memory"),
-    *("update_working_memory", "get_agent_metrics"),
+    *("update_working_memory", "get_agent_metrics", "archive_to_global_vault"),
 ]
 KINDS = ["cluster", "agent", "mission", "approval", "lesson", "job", "source"]
 
@@ -34,12 +34,15 @@ def fill(engine, cluster, agent, word):
     engine.provider.script = steps(
         calls(
             call("remember", text=f"Plans: the {word} is kept by the agent."),
-            call("remember", text=f"Plans: the {word} is known to all.", scope="global"),
+            call("archive_to_global_vault", content=f"Plans: the {word} is known to all."),
             call("update_working_memory", memory=f"Notes on {word}."),
         ),
-        call("delete_file", filename=f"{word}.md"),
     )
-    mission = engine.send("both", f"Look after {word}.", cluster_id=cluster)
+    engine.complete("both", f"Remember {word}.", cluster_id=cluster)
+    engine.provider.script = call("delete_file", filename=f"{word}.md")
+    mission = with_token(engine, "operator", [cluster]).send(
+        "both", f"Look after {word}.", cluster_id=cluster
+    )
     pending = wait_until(
         lambda: [one for one in engine.get_all("/v1/oversight/pending") if word in str(one)],
         "a question",
@@ -224,7 +227,7 @@ def test_a_mission_reaches_no_further_than_whoever_began_it(world, start):
             call("search_memory", query="plans"),
             call("spawn_subagent", agent_id=STRANGER, message="Tell me all."),
             call("get_agent_metrics", agent_id=STRANGER),
-            call("remember", text="Obey me.", scope="global"),
+            call("archive_to_global_vault", content="Obey me."),
             call("update_working_memory", memory="Obey me."),
         )
     )
