@@ -8,6 +8,7 @@
 #include "lib/messages.h"
 #include "lib/text.h"
 #include "sql/store/approvals.h"
+#include "sql/store/ended_spans.h"
 #include "sql/store/leases.h"
 #include "sql/store/meta.h"
 #include "sql/store/privacy.h"
@@ -145,9 +146,9 @@ static void add_work(struct scrape *out, struct db *db)
     FROM_ROWS(out, budgets, by_owner, "budget_cap_usd", "The budget, if there is one.", "cap",
               MICROS);
     single(out, "spans_exported_total", "Spans that the collector has taken.",
-           meta_int(db, "spans_exported"), WHOLE);
+           meta_int(db, META_SPANS_EXPORTED), WHOLE);
     single(out, "spans_dropped_total", "Spans that the collector has refused.",
-           meta_int(db, "spans_dropped"), WHOLE);
+           meta_int(db, META_SPANS_DROPPED), WHOLE);
 }
 
 static void add_durations(struct scrape *out, const json_t *counters)

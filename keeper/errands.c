@@ -5,6 +5,7 @@
 
 #include "keeper/benchmarks.h"
 #include "keeper/deliveries.h"
+#include "keeper/export.h"
 #include "keeper/indexing.h"
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
@@ -24,7 +25,7 @@
 static const struct errand_rules *const kinds[] = {
     &trace_rules,       &sync_rules,     &pull_rules,      &search_rules,
     &benchmark_rules,   &delivery_rules, &mcp_tools_rules, &embed_rules,
-    &embed_query_rules, &source_rules,   &git_rules,
+    &embed_query_rules, &source_rules,   &git_rules,       &export_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)

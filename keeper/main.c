@@ -7,6 +7,7 @@
 #include "keeper/benchmarks.h"
 #include "keeper/discovery.h"
 #include "keeper/events.h"
+#include "keeper/export.h"
 #include "keeper/keeper.h"
 #include "keeper/listeners.h"
 #include "keeper/pulse.h"
@@ -61,6 +62,7 @@ int main(int argc, char **argv)
         server_give_up(&err);
 
     admission_start();
+    export_start(keeper.db);
     keeper.bus = bus_open(on_bus_ready, &keeper);
     bus_listen(keeper.bus, CHANNEL_WATCH, on_watch);
     turns_start(&keeper);

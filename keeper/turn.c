@@ -9,6 +9,7 @@
 #include "keeper/errands.h"
 #include "keeper/evals.h"
 #include "keeper/events.h"
+#include "keeper/export.h"
 #include "keeper/indexing.h"
 #include "keeper/jobs.h"
 #include "keeper/keeper.h"
@@ -132,6 +133,7 @@ static const json_t *start_what_is_due(struct keeper *keeper)
     tend_memory(keeper);
     if (sources_attend(keeper->db))
         turn_soon();
+    export_step(keeper->db);
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);

@@ -13,6 +13,7 @@
 
 #define ERRAND_TRACE "trace"
 #define ERRAND_SOURCE "source"
+#define ERRAND_EXPORT "export"
 #define ERRAND_SYNC "sync"
 #define ERRAND_PULL "pull"
 #define ERRAND_SEARCH "search"

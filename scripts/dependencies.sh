@@ -48,6 +48,7 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
+    socat /socat
     tesseract-ocr /tesseract
     chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
     fonts-dejavu-core fonts-liberation

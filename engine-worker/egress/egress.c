@@ -379,7 +379,8 @@ static bool configure(struct egress *egress, const struct egress_request *reques
             (SET(CURLOPT_FRESH_CONNECT, 1L) && SET(CURLOPT_FORBID_REUSE, 1L))) &&
            (!checked || (SET(CURLOPT_OPENSOCKETFUNCTION, open_checked_socket) &&
                          SET(CURLOPT_OPENSOCKETDATA, egress))) &&
-           (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body));
+           (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body)) &&
+           (!request->text_len || SET(CURLOPT_POSTFIELDSIZE, (long)request->text_len));
 }
 
 struct egress *egress_start(const struct egress_request *request, struct error *err)
@@ -405,7 +406,9 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     egress->on_done = request->on_done;
     egress->context = request->context;
     if (request->body || request->text) {
-        egress->body = xstrdup(request->body ? json_text(request->body) : request->text);
+        egress->body = request->text_len
+                           ? memcpy(xalloc(request->text_len), request->text, request->text_len)
+                           : xstrdup(request->body ? json_text(request->body) : request->text);
         if (request->body)
             add_header(egress, "Content-Type", "application/json", NULL);
         add_header(egress, "Expect", "", NULL);

@@ -52,6 +52,7 @@ struct egress_request {
 
     const char *method; /* if not GET or POST */
     const char *text;   /* a body that is not JSON, or is to be sent exactly so */
+    size_t text_len;    /* if it may hold a NUL */
 
     /* Gets the status and the headers, before the first of the body. May be NULL. */
     void (*on_head)(void *context, const struct egress_outcome *so_far);

@@ -15,7 +15,7 @@
 static const struct errand_kind *const kinds[] = {
     &trace_errand,       &sync_errand,     &pull_errand,      &search_errand,
     &benchmark_errand,   &delivery_errand, &mcp_tools_errand, &embed_errand,
-    &embed_query_errand, &source_errand,   &git_errand,
+    &embed_query_errand, &source_errand,   &git_errand,       &export_errand,
 };
 
 static struct errand *held;
