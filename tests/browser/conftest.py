@@ -112,6 +112,7 @@ def open_page(browser, faults):
             base_url=engine.url,
             viewport={"width": width, "height": HEIGHTS.get(width, 900)},
             color_scheme="dark",
+            reduced_motion="reduce",  # with no GPU, drawing animations is an eighth of the time
             locale="en-US",
             timezone_id="UTC",
             storage_state={"origins": [{"origin": engine.url, "localStorage": items}]},

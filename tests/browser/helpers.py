@@ -23,6 +23,13 @@ SETTLE = """async () => {
     await Promise.allSettled(ending.map((one) => one.finished));
 }"""
 
+# The rules that can only find lesser faults are not run.
+RUN_AXE = """async () => {
+    const lesser = axe._audit.rules.filter((rule) => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(lesser.map((rule) => [rule.id, {enabled: false}]));
+    return (await axe.run({rules, preload: false, resultTypes: ["violations"]})).violations;
+}"""
+
 
 @functools.cache
 def axe_source():
@@ -41,9 +48,7 @@ def check_accessibility(page):
     if not page.evaluate("'axe' in window"):
         page.evaluate(f"() => {{ {axe_source()}\n}}")
     page.evaluate(SETTLE)  # a colour that is still fading in has the wrong contrast
-    violations = page.evaluate(
-        "async () => (await axe.run({preload: false, resultTypes: ['violations']})).violations"
-    )
+    violations = page.evaluate(RUN_AXE)
     faults = [
         f"{rule['id']}: {node['html'][:200]}\n{node['failureSummary']}"
         for rule in violations

@@ -176,6 +176,7 @@ def test_the_swarm_is_drawn_listed_and_stopped(sample, sample_page):
     gate.wait_for(3)
     engine.post("/v1/agents/99/pause")
     engine.put("/v1/agents/ledger", {"name": "Ledger Bot", "provider": ""})
+    page.emulate_media(reduced_motion="no-preference")
     page.goto("/#/engine")
     main = page.get_by_role("main")
     canvas = main.get_by_role("img", name="Graph of the swarm")
