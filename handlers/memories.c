@@ -45,7 +45,7 @@ static bool list(struct request *req)
             PUSH(entries,
                  members_copy(OBJECT(KV("id", strf("%" PRId64, json_int(note, "id"))),
                                      KV("timestamp", json_int(note, "created_at") / SECOND)),
-                              note, NAMES("text", "mission_id", "origin", "untrusted")));
+                              note, NAMES("text", "mission_id", "origin", "untrusted", "shared")));
     return reply_ok(req, OBJECT(KV("status", "success"), KV("entries", entries),
                                 KV("more", json_boolean((int64_t)json_array_size(notes) > most))));
 }
@@ -92,7 +92,8 @@ static const struct field entry_fields[] = {
     {"text", FIELD_TEXT, .required = true},
     {"timestamp", FIELD_INT, "In seconds since 1970.", .required = true},
     {"mission_id", FIELD_LINE, "That wrote it.", .nullable = true},
-    {"origin", FIELD_LINE, "The cluster that it came from.", .nullable = true},
+    {"origin", FIELD_LINE, "The cluster that it came from, or node:ID.", .nullable = true},
+    {"shared", FIELD_BOOL, "It is shared with other nodes, or by one.", .required = true},
     {"untrusted", FIELD_BOOL, "That mission had read what strangers wrote.", .required = true},
     {NULL},
 };

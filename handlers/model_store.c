@@ -1,9 +1,12 @@
 /* model_store.c - /v1/infra/model-store: models for an Ollama, whether they fit, and pulls. */
+#include "handlers/model_store.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #include "fcgi/hardware.h"
 #include "handlers/errands.h"
+#include "handlers/mesh/mesh.h"
 #include "handlers/resources.h"
 #include "lib/address.h"
 #include "lib/settings.h"
@@ -129,16 +132,8 @@ static const char *same_pull(struct db *db, const json_t *input)
     return NULL;
 }
 
-static bool start_pull(struct request *req)
+bool pull_start(struct request *req)
 {
-    const char *node = json_str(req->body, "node_id");
-
-    if (node && !text_is(node, "local") && !text_is(node, setting_text(SET_CLUSTER_ID))) {
-        fail(&req->err, ERR_NOT_FOUND, "There is no node \"%s\". This machine is \"local\".",
-             text_clip(node, 200));
-        return request_blame(req, "/node_id");
-    }
-
     json_t *input = plan_pull(req, "tag");
     if (!input)
         return false;
@@ -149,6 +144,19 @@ static bool start_pull(struct request *req)
     id = id ? id : errand_send(req, ERRAND_PULL, input, NULL);
     return id &&
            reply_json(req, OBJECT(KV("status", "success"), KV("message", message), KV("id", id)));
+}
+
+static bool start_pull(struct request *req)
+{
+    struct error off;
+    const char *node = json_str(req->body, "node_id");
+    const struct mesh_self *self = node ? mesh_self_load(false, &off) : NULL;
+
+    if (!node || text_is(node, "local") || text_is(node, setting_text(SET_CLUSTER_ID)) ||
+        (self && text_is(node, self->id)))
+        return pull_start(req);
+    return mesh_ask(req, node, "pull", OBJECT(KV("tag", json_get(req->body, "tag")))) ||
+           request_blame(req, "/node_id");
 }
 
 static bool relay_pull(struct request *req)
@@ -162,11 +170,11 @@ static bool relay_pull(struct request *req)
     return errand_await(req, ERRAND_PULL, input, NULL);
 }
 
-static bool list_pulls(struct request *req)
+json_t *pulls_list(struct db *db)
 {
     json_t *views = json_array();
 
-    EACH (errand, errands_of_kind(req->db, ERRAND_PULL)) {
+    EACH (errand, errands_of_kind(db, ERRAND_PULL)) {
         const json_t *input = json_get(errand, "input");
         const json_t *progress = json_get(errand, "progress");
         const char *status = json_str(errand, "status");
@@ -180,7 +188,12 @@ static bool list_pulls(struct request *req)
                     KV("error", text_is(status, "failed") ? json_get(errand, "error") : NULL),
                     KV("created_at", json_time(json_int(errand, "created_at")))));
     }
-    return reply_json(req, views);
+    return views;
+}
+
+static bool list_pulls(struct request *req)
+{
+    return reply_json(req, pulls_list(req->db));
 }
 
 static bool cancel_pull(struct request *req)
@@ -238,7 +251,7 @@ static const struct field profile_fields[] = {
 
 static const struct field start_fields[] = {
     {"tag", FIELD_LINE, "Such as qwen3:8b.", .required = true},
-    {"node_id", FIELD_LINE, "\"local\" or CLUSTER_ID."},
+    {"node_id", FIELD_LINE, "\"local\", or a paired node's id."},
     PROVIDER_FIELD,
     {NULL},
 };

@@ -1,5 +1,6 @@
 #include "handlers/resources.h"
 
+#include "handlers/mesh/mesh.h"
 #include "handlers/people.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
@@ -10,6 +11,12 @@ const struct resource resources[] = {
     {"Engine", engine_routes},
     {"Engine", setting_routes},
     {"Engine", openapi_routes},
+    {"Mesh", mesh_routes},
+    {"Mesh", pairing_routes},
+    {"Mesh", node_routes},
+    {"Mesh", remote_routes},
+    {"Mesh", knowledge_routes},
+    {"Mesh", inbox_routes},
     {"Gateway", gateway_routes},
     {"Gateway", mcp_endpoint_routes},
     {"Skills", toolbox_routes},

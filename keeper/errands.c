@@ -9,6 +9,7 @@
 #include "keeper/indexing.h"
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
+#include "keeper/mesh.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
@@ -23,9 +24,9 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,       &sync_rules,     &pull_rules,      &search_rules,
-    &benchmark_rules,   &delivery_rules, &mcp_tools_rules, &embed_rules,
-    &embed_query_rules, &source_rules,   &git_rules,       &export_rules,
+    &trace_rules,    &sync_rules,      &pull_rules,      &search_rules,      &benchmark_rules,
+    &delivery_rules, &mcp_tools_rules, &embed_rules,     &embed_query_rules, &source_rules,
+    &git_rules,      &export_rules,    &mesh_call_rules, &mesh_sync_rules,   &mesh_scan_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)

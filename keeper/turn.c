@@ -17,6 +17,7 @@
 #include "keeper/listeners.h"
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
+#include "keeper/mesh.h"
 #include "keeper/replays.h"
 #include "keeper/signer.h"
 #include "keeper/workers.h"
@@ -61,6 +62,8 @@ static const struct {
     {"searched", lookups_answer},
     {"nudge", evals_heed},
     {"echo", evals_heed},
+    {"nudge", mesh_heed},
+    {"echo", mesh_heed},
 };
 
 static struct arena inbox_memory;
@@ -134,6 +137,7 @@ static const json_t *start_what_is_due(struct keeper *keeper)
     if (sources_attend(keeper->db))
         turn_soon();
     export_step(keeper->db);
+    mesh_step(keeper);
     errands_step(keeper);
     if (discovery_step(keeper))
         dispatch(keeper);
@@ -177,6 +181,7 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     if (due) {
         jobs_follow_up(keeper, committed);
         lessons_follow_up(keeper, committed);
+        mesh_follow_up(keeper, committed);
     }
     return committed;
 }
@@ -269,6 +274,7 @@ void turns_stop(void)
     timer_free(next_turn);
     timer_free(due_turn);
     jobs_stop();
+    mesh_stop();
     callers_free();
     arena_free(&inbox_memory);
 }

@@ -13,8 +13,6 @@
 #include "lib/redis_address.h"
 #include "lib/text.h"
 
-#define UNUSED_YET "Checked, but not used by this version. "
-
 /* A socket's whole path must fit in 107 bytes. */
 #define MOST_SOCKET_DIR 96
 
@@ -240,8 +238,9 @@ const struct setting settings[SETTING_COUNT] = {
                             "Call no model: the engine is degraded and every mission fails. For "
                             "trying out clients.",
                             .section = "Other"},
-    [SET_CLUSTER_ID] = {"CLUSTER_ID", SETTING_TEXT, NULL,
-                        UNUSED_YET "This node's name on the local network."},
+    [SET_CLUSTER_ID] =
+        {"CLUSTER_ID", SETTING_TEXT, NULL,
+         "This node's name in the mesh, unless it is given one there. Otherwise the host's."},
 };
 
 bool setting_is_set(enum setting_id id)

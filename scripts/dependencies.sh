@@ -48,6 +48,8 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
+    avahi-daemon
+    avahi-utils
     socat /socat
     tesseract-ocr /tesseract
     chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
@@ -100,9 +102,11 @@ find_missing() {
 
 # The engine runs its own nginx and Redis. The packages would start the system's, on ports 80 and
 # 6379, and fail to install if those are taken. A policy that is already there is not ours to change.
+# The tests run their own Avahi too, and the system's would announce this machine to its network.
 hold_services() {
     [[ " ${missing[*]} " != *" nginx-light "* ]] || services+=(nginx)
     [[ " ${missing[*]} " != *" redis-server "* ]] || services+=(redis-server)
+    [[ " ${missing[*]} " != *" avahi-daemon "* ]] || services+=(avahi-daemon)
     ((${#services[@]})) || return 0
     trap release_services EXIT
     trap 'exit 1' INT TERM HUP

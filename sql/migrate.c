@@ -32,6 +32,7 @@
     X(025_evals) \
     X(026_templates) \
     X(027_people) \
+    X(028_mesh) \
     /* A new one goes above this line. */
 /* clang-format on */
 

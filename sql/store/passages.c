@@ -163,9 +163,9 @@ json_t *passages_census(struct db *db, int64_t space, bool embedder_is_local)
                   space, embedder_is_local);
 }
 
-/* What people have given to the whole engine, or to an agent that is in no cluster. */
+/* What people have given to the whole mesh or engine, or to an agent that is in no cluster. */
 #define FOR_EVERYBODY                                                                              \
-    "origin = '' AND (kind = '" SCOPE_GLOBAL "' OR kind = '" SCOPE_AGENT                           \
+    "origin GLOB 'node:*' OR origin = '' AND (kind = '" SCOPE_GLOBAL "' OR kind = '" SCOPE_AGENT   \
     "' AND " AGENT_IN_REACH("owner") ")"
 
 #define HOLDING_AND_NARROWED                                                                       \

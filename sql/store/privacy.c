@@ -5,6 +5,7 @@
 #include "sql/store/errands.h"
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
+#include "sql/store/mesh_notes.h"
 #include "sql/store/rates.h"
 
 static const json_t *private_clusters(struct db *db)
@@ -30,6 +31,7 @@ void privacy_enforce(struct db *db)
     if (privacy_applies(db, NULL))
         errands_make_private(db);
     embeddings_make_private(db);
+    notes_withdraw_hidden(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {
         if (privacy_applies(db, json_str(call, "cluster_id")))

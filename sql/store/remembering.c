@@ -64,10 +64,11 @@ int64_t remember(struct db *db, const struct passage *note)
 
 #define NOTE                                                                                       \
     "SELECT p.id AS id, nullif(origin, '') AS origin, mission AS mission_id,"                      \
-    " untrusted AS \"untrusted:bool\", created_at"
+    " untrusted AS \"untrusted:bool\", created_at,"                                                \
+    " EXISTS (SELECT 1 FROM mesh_notes WHERE passage = p.id) AS \"shared:bool\""
 #define IN_SCOPE_BELOW                                                                             \
-    " kind = ?1 AND owner = ?2 AND (NOT ?3 OR p.id < ?3) AND (origin = '' OR " IN_REACH(           \
-        "origin") ")"
+    " kind = ?1 AND owner = ?2 AND (NOT ?3 OR p.id < ?3) AND (origin = '' OR origin GLOB "         \
+    "'node:*' OR " IN_REACH("origin") ")"
 
 json_t *remembered(struct db *db, const struct memory_scope *scope, int64_t below, int64_t most)
 {

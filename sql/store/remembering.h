@@ -12,7 +12,7 @@
 int64_t remember(struct db *db, const struct passage *note);
 
 /* A scope's notes, newest first, below an id unless that is 0: [{id, origin, mission_id, untrusted,
- * created_at, text}]. */
+ * created_at, shared, text}]. */
 json_t *remembered(struct db *db, const struct memory_scope *scope, int64_t below, int64_t most);
 
 /* Deletes the note that has this id, or a part with it. False if the scope has none such. */

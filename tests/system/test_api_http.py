@@ -32,6 +32,7 @@ def open_socket(engine, **options):
 
 def test_only_health_and_signing_in_are_public(shared, stranger):
     public = {"/v1/engine/health": 200, "/v1/engine/ready": 200, "/v1/auth/redeem": 400}
+    public |= {"/v1/mesh/hello": 404, "/v1/mesh/inbox": 400}
     public |= {"/v1/auth/login": 400, "/v1/auth/accept": 400}
     for method, path in [*operations(shared), ("GET", "/v1/nothing")]:
         reply = stranger.request(method, re.sub(r"{\w+}", "1", path))
@@ -221,12 +222,14 @@ def test_replies_fit_their_schemas(shared):
     ids["people"] = shared.post("/v1/people", {"name": "sample", "role": "viewer"})["name"]
     shared.post("/v1/tokens", {"name": "sample", "role": "viewer"})
     ids["mcp-servers"] = "sample"
+    ids["nodes"] = "local"
     shared.post("/v1/mcp-servers", {"sample": {"command": "a", "args": ["b"], "disabled": True}})
 
     for (method, path), operation in operations(shared).items():
         described = operation["responses"].get("200", {}).get("content", {}).get("application/json")
-        if method == "GET" and described:
-            kind = "jobs" if "/jobs" in path else path.split("/")[2]
+        # Another node's mission needs that node: test_mesh.py checks it.
+        if method == "GET" and described and "{mission_id}" not in path:
+            kind = next((one for one in ("jobs", "nodes") if f"/{one}" in path), path.split("/")[2])
             reply = shared.get(
                 path.format(id=ids.get(kind), name="sample", version=1, other=ids["missions"]),
                 **queries.get(path, {}),
