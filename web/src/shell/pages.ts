@@ -37,6 +37,7 @@ export const pages: PageRow[] = [
   { name: "benchmarks", title: "Benchmarks", icon: "activity", group: "System", needs: "viewer everywhere", load: () => import("../pages/benchmarks") },
   { name: "providers", title: "Providers", icon: "plug", group: "System", needs: "admin", load: () => import("../pages/providers") },
   { name: "store", title: "Model store", icon: "box", group: "System", needs: "admin", load: () => import("../pages/store") },
+  { name: "nodes", title: "Nodes", icon: "fork", group: "System", needs: "viewer everywhere", load: () => import("../pages/nodes") },
   { name: "settings", title: "Settings", icon: "settings", group: "System", load: () => import("../pages/settings") },
   { name: "docs", title: "Docs", icon: "book", group: "System", load: () => import("../pages/docs") },
   { name: "chat", title: "Chat", icon: "chat", load: () => import("../pages/chat") },

@@ -9,7 +9,7 @@ import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Card, Empty } from "../../ui/parts";
-import { Passage, type Entry } from "./Passage";
+import { isForeign, Passage, type Entry } from "./Passage";
 import { notesRoute, scopeChoices, scopeFrom, type Scope } from "./scopes";
 
 const PER_PAGE = 25;
@@ -25,8 +25,21 @@ export function Notes({ of }: { of: Scope }) {
   const notes = useResource(
     () => api.get<{ entries: Entry[]; more: boolean }>(route + query({ limit: PER_PAGE, before })),
     [route, before],
-    { on: [CHANGED, "mission:finished"] },
+    { on: [CHANGED, "mission:finished", "mesh:changed"] },
   );
+  const mesh = useResource(
+    async () =>
+      may("operator everywhere") ? api.get<{ enabled: boolean; isolated: boolean }>("/mesh") : null,
+    [],
+    { on: [CHANGED] },
+  ).data.value;
+  const mayShare = (entry: Entry) =>
+    mesh && !isForeign(entry) && (entry.shared || (mesh.enabled && !mesh.isolated));
+
+  function toggleShared({ id, shared }: Entry) {
+    const to = `/mesh/knowledge/${id}`;
+    return (shared ? api.delete(to) : api.put(to, {})).then(notes.refresh);
+  }
 
   async function add(values: Values) {
     await api.post(route, { text: values.text("text") });
@@ -35,8 +48,10 @@ export function Notes({ of }: { of: Scope }) {
     await notes.refresh();
   }
 
-  async function remove({ id }: Entry) {
-    const text = "No agent will find it again.";
+  async function remove(entry: Entry) {
+    const { id, shared } = entry;
+    const everywhere = shared && !isForeign(entry) ? " Other nodes will delete it too." : "";
+    const text = `No agent will find it again.${everywhere}`;
     if (!(await confirm({ title: "Delete this note?", text, action: "Delete note" }))) return;
     await api.delete(`${route}/${id}`);
     await notes.refresh();
@@ -61,13 +76,20 @@ export function Notes({ of }: { of: Scope }) {
                   key={entry.id}
                   entry={entry}
                   actions={
-                    <Button
-                      needs={needs}
-                      kind="quiet"
-                      icon="trash"
-                      label="Delete"
-                      onClick={() => remove(entry)}
-                    />
+                    <>
+                      {mayShare(entry) && (
+                        <Button kind="quiet" onClick={() => toggleShared(entry)}>
+                          {entry.shared ? "Stop sharing" : "Share"}
+                        </Button>
+                      )}
+                      <Button
+                        needs={needs}
+                        kind="quiet"
+                        icon="trash"
+                        label="Delete"
+                        onClick={() => remove(entry)}
+                      />
+                    </>
                   }
                 />
               ))}

@@ -12,7 +12,11 @@ export interface Entry {
   timestamp: number;
   mission_id: string | null;
   untrusted: boolean;
+  origin?: string | null;
+  shared?: boolean;
 }
+
+export const isForeign = ({ origin }: Entry): boolean => origin?.startsWith("node:") ?? false;
 
 const SHORT_CHARACTERS = 600;
 
@@ -30,6 +34,7 @@ export function Passage({ entry, source, actions }: Props) {
     <li>
       <div class="row">
         {source}
+        {isForeign(entry) && <Badge>From another node</Badge>}
         {entry.untrusted && (
           <Badge tone="warn" title="Strangers may have written it, and agents are told so">
             Untrusted
