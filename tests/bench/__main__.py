@@ -22,6 +22,7 @@ from . import (
     pulse,
     recall,
     rest,
+    scaling,
     search,
     turns,
 )
@@ -36,6 +37,7 @@ BENCHMARKS = {
     "crowd": crowd,
     "fan-out": fan_out,
     "plans": plans,
+    "scaling": scaling,
     "rest": rest,
     "pulse": pulse,
     "growth": growth,

@@ -3,6 +3,7 @@
  * It prints its port, then speaks OpenAI's chat completions. The model's name is the script:
  *
  *   calls-N    N turns with one read_file call each, then an answer
+ *              as calls-N-slow, each takes 100 ms
  *   fan-N      N spawn_subagent calls at once, then an answer; a helper takes a second to answer
  *   held       starts its answer, and ends it only at POST /release; so do the helpers of
  * fan-N-held
@@ -39,6 +40,7 @@ struct peer {
     struct buf in;
     struct evbuffer *out;
     size_t tokens;
+    long results, calls; /* of a script of calls: how many are done, and wanted */
     bool held;
     struct peer *prev, *next;
 };
@@ -156,6 +158,21 @@ static void fan_out(struct peer *peer, long helpers)
     end(peer, "\"tool_calls\"");
 }
 
+static void take_turn(evutil_socket_t fd, short what, void *context)
+{
+    struct peer *peer = context;
+    char arguments[64];
+
+    if (peer->results >= peer->calls) {
+        answer(fd, what, peer);
+        return;
+    }
+    (void)snprintf(arguments, sizeof arguments, "{\\\"filename\\\":\\\"note-%ld.txt\\\"}",
+                   stats.notes_asked++ % NOTES);
+    send_call(peer, peer->results, 0, "read_file", arguments);
+    end(peer, "\"tool_calls\"");
+}
+
 static void chat(struct peer *peer, const char *body, size_t len)
 {
     long long now = microseconds();
@@ -170,6 +187,8 @@ static void chat(struct peer *peer, const char *body, size_t len)
     if (!helpers)
         stats.unread += results - count_of(body, "second cupboard");
     peer->tokens = len / 4;
+    peer->results = results;
+    peer->calls = number_after(body, "\"calls-");
     begin(peer);
     bool is_helper = helpers && strstr(body, "You were recruited");
     if (strstr(body, "held\"") && (is_helper || !helpers)) {
@@ -181,14 +200,10 @@ static void chat(struct peer *peer, const char *body, size_t len)
         (void)event_add(peer->later, &(struct timeval){.tv_sec = 1});
     } else if (helpers && !results) {
         fan_out(peer, helpers);
-    } else if (results < number_after(body, "\"calls-")) {
-        char arguments[64];
-        (void)snprintf(arguments, sizeof arguments, "{\\\"filename\\\":\\\"note-%ld.txt\\\"}",
-                       stats.notes_asked++ % NOTES);
-        send_call(peer, results, 0, "read_file", arguments);
-        end(peer, "\"tool_calls\"");
+    } else if (strstr(body, "-slow\"")) {
+        (void)event_add(peer->later, &(struct timeval){.tv_usec = 100000});
     } else {
-        answer(-1, 0, peer);
+        take_turn(-1, 0, peer);
     }
 }
 
@@ -270,7 +285,7 @@ static void on_accept(UNUSED struct evconnlistener *listener, evutil_socket_t fd
     *peer = (struct peer){fd,
                           must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, peer)),
                           must(event_new(base, fd, EV_WRITE, flush, peer)),
-                          must(evtimer_new(base, answer, peer)),
+                          must(evtimer_new(base, take_turn, peer)),
                           BUF(MOST_BYTES),
                           must(evbuffer_new())};
     DL_APPEND(peers, peer);

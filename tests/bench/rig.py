@@ -53,6 +53,7 @@ class Model:
         while (seen := self._http.get("/peek").json()[counter]) < count:
             assert time.monotonic() < deadline, f"Only {seen} of {count} {counter}"
             time.sleep(every)
+        return seen
 
 
 def write_notes(folder):

@@ -1,36 +1,9 @@
-/** The engine's health, its queue and its workers. */
-import { api } from "../../core/api";
-import { defaultModel, health, heartbeat } from "../../core/engine";
+/** The engine's health and its queue. */
+import { health, heartbeat } from "../../core/engine";
 import { count, duration } from "../../core/format";
 import { link } from "../../core/live";
-import { useResource, type Resource } from "../../core/resource";
-import { may } from "../../core/rights";
-import { Await, Card, Empty, Meter, Stat } from "../../ui/parts";
-import { Table, type Column } from "../../ui/Table";
-
-interface Worker {
-  id: string;
-  slots: number;
-  runs: number;
-}
-
-interface Staffing {
-  workers: Worker[];
-  queue_depth: number;
-  live_runs: { queued: number; running: number; waiting: number };
-}
-
-type Props = { workers: Resource<Staffing | undefined> };
-
-export const useWorkers = () =>
-  useResource(
-    async () => (may("viewer everywhere") ? api.get<Staffing>("/engine/workers") : undefined),
-    [],
-    {
-      on: ["mission:finished"],
-      every: 1500,
-    },
-  );
+import { Await, Stat } from "../../ui/parts";
+import type { Props } from "./Workers";
 
 const UNKNOWN = "–";
 
@@ -84,42 +57,5 @@ export function Vitals({ workers }: Props) {
         </div>
       )}
     </Await>
-  );
-}
-
-const columns: Column<Worker>[] = [
-  { title: "Worker", kind: "main", cell: ({ id }) => <span class="mono">{id}</span> },
-  { title: "Runs", kind: "number", cell: ({ runs }) => count(runs) },
-  { title: "Slots", kind: "number", cell: ({ slots }) => count(slots) },
-  {
-    title: "In use",
-    cell: ({ id, runs, slots }) => <Meter used={runs} of={slots} label={`Slots in use on ${id}`} />,
-  },
-];
-
-export function Workers({ workers }: Props) {
-  const model = defaultModel.value;
-  return (
-    <Card
-      flush
-      title="Workers"
-      actions={model && <small class="engine-model clip">Default model: {model}</small>}
-    >
-      <Await from={workers}>
-        {(staffing) =>
-          staffing && (
-            <Table
-              label="Workers"
-              columns={columns}
-              rows={staffing.workers}
-              keyOf={({ id }) => id}
-              empty={
-                <Empty title="No worker is connected">Tasks wait in the queue until one is.</Empty>
-              }
-            />
-          )
-        }
-      </Await>
-    </Card>
   );
 }

@@ -7,7 +7,8 @@ import type { PageProps } from "../../shell/pages";
 import { Notice, PageHead, Sections } from "../../ui/parts";
 import "./engine.css";
 import { NodeList } from "./NodeList";
-import { useWorkers, Vitals, Workers } from "./Vitals";
+import { Vitals } from "./Vitals";
+import { useWorkers, Workers } from "./Workers";
 
 const GRAPH = href("engine");
 const LIST = href("engine", "list");
