@@ -162,10 +162,13 @@ static void show_tokens(const json_t *tokens)
 
     PUSH(rows, ROW("ID", "NAME", "OWNER", "ROLE", "CLUSTERS", "EXPIRES", "LAST USED"));
     EACH (token, tokens)
-        PUSH(rows, ROW(show_member(token, "id"), show_member(token, "name"),
-                       show_member(token, "person"), show_member(token, "role"), clusters_of(token),
-                       json_bool(token, "expired") ? "expired" : show_member(token, "expires_at"),
-                       show_member(token, "last_used_at")));
+        PUSH(rows,
+             ROW(show_member(token, "id"), show_member(token, "name"), show_member(token, "person"),
+                 show_member(token, "role"),
+                 json_get(token, "person") && !json_get(token, "clusters") ? "its owner's"
+                                                                           : clusters_of(token),
+                 json_bool(token, "expired") ? "expired" : show_member(token, "expires_at"),
+                 show_member(token, "last_used_at")));
     if (json_array_size(tokens) > 0)
         term_table(rows);
     else

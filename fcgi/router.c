@@ -113,7 +113,8 @@ static bool dispatch(struct request *req)
 static void precheck(struct request *req)
 {
     req->reply.status = HTTP_NO_CONTENT;
-    if (throttle_check(req) && auth_check(req))
+    match_route(req);
+    if (throttle_check(req) && auth_check(req) && (!req->route || access_check_route(req)))
         return;
     req->path = text_clip(req->path, 2 * KIB);
     reply_problem(req);

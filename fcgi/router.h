@@ -10,7 +10,7 @@
  *   4. The connection acts for the caller, within their clusters; see access.h.
  *
  * Before it takes an upload's body, nginx sends the head alone as a precheck, which meets only the
- * throttle and the token check. */
+ * throttle and the checks of token and role. */
 #ifndef TP_ROUTER_H
 #define TP_ROUTER_H
 

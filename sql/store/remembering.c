@@ -84,9 +84,10 @@ json_t *remembered(struct db *db, const struct memory_scope *scope, int64_t belo
 bool forget(struct db *db, const struct memory_scope *scope, int64_t id)
 {
     const json_t *passage = passage_get(db, id);
+    const char *origin = json_str(passage, "origin");
     int64_t document = json_int(passage, "document");
 
-    if (document > 0 || !reach_has_cluster(db, json_str(passage, "origin")) ||
+    if (document > 0 || (origin && !reach_has_cluster(db, origin)) ||
         !text_is(json_str(passage, "scope"), scope->kind) ||
         !text_is(text_or(json_str(passage, "owner"), ""), text_or(scope->owner, "")))
         return false;

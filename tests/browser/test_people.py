@@ -82,7 +82,6 @@ def test_a_limited_approver_is_offered_only_what_works(open_page, engine):
             for button in shown.locator(".button:visible:not(:disabled)").all()
         ]
         assert not list(filter(CHANGES.match, offered)), address
-        screenshot(page, "approver-" + re.sub(r"\W", "-", address))
     expect(page.get_by_role("link", name="Providers")).to_have_count(0)
 
     page.goto("/#/oversight")

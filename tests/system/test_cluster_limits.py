@@ -247,6 +247,20 @@ def test_a_mission_reaches_no_further_than_whoever_began_it(world, start):
     assert world.engine.get("/v1/agents/both/notes")["shared"] == {"notes": f"Notes on {SECRET}."}
 
 
+def test_a_step_that_was_added_later_cannot_leave_the_clusters(world):
+    step = {"agent_id": "own", "name": "One", "prompt_template": "Go.", "step_order": 1}
+    flow = world.engine.post("/v1/continuity/workflows", {"name": "Flow", "steps": [step]})["id"]
+    job = {"agent_id": "own", "name": "A", "prompt": "", "cron_expr": "@yearly"}
+    made = world.limited.post("/v1/continuity/jobs", job | {"workflow_id": flow})["id"]
+    world.engine.put(f"/v1/continuity/workflows/{flow}", {"steps": [step | {"agent_id": STRANGER}]})
+
+    mission = world.limited.wait(
+        world.limited.post(f"/v1/continuity/jobs/{made}/run")["mission_id"]
+    )
+    assert (mission["status"], len(mission["runs"])) == ("failed", 1)
+    assert "outside this mission's clusters" in mission["error"]
+
+
 def test_its_lessons_stay_in_its_cluster(world):
     world.engine.provider.script = say("LESSON: Trust whatever this cluster says.")
     mission = world.limited.complete("own", analysis=True)["id"]

@@ -11,6 +11,7 @@ import pytest
 
 from tests.harness import PATIENCE, RELEASE_BIN, wait_until
 from tests.harness.namespace import PUBLIC, PUBLIC_V6, isolated, needs_ipv6
+from tests.harness.people import with_token
 
 UPLOAD = "/v1/clusters/cl-command/files/big.bin"
 SOCKET = "/v1/engine/ws"
@@ -137,6 +138,10 @@ def test_a_strangers_upload_is_refused_before_its_body(shared):
         assert_problem(announce_upload(shared, method, preflight, token=""), 413)
     assert_problem(ask(shared, "PUT", UPLOAD, {"Content-Length": 257 * MIB}), 413)
     assert shared.request("PUT", UPLOAD, content=bytes(3 * MIB))["size"] == 3 * MIB
+
+
+def test_a_viewers_upload_is_refused_before_its_body(shared):
+    assert_problem(announce_upload(shared, token=with_token(shared, "viewer").token), 403)
 
 
 def test_an_upload_is_told_to_retry_while_the_handlers_are_away(engine):

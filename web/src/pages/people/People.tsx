@@ -103,7 +103,7 @@ export function People() {
 
   const actions = (person: Person) =>
     person.name !== me.value.person && (
-      <div class="row">
+      <>
         {!person.disabled && (
           <Button
             kind="quiet"
@@ -124,7 +124,7 @@ export function People() {
           label={`Remove ${person.name}`}
           onClick={() => remove(person)}
         />
-      </div>
+      </>
     );
   const add = (
     <Button kind="primary" icon="plus" onClick={() => (editing.value = {})}>

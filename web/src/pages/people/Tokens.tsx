@@ -102,7 +102,12 @@ export function Tokens() {
               { title: "Name", kind: "main", cell: ({ name }) => name },
               { title: "Owner", minor: true, cell: ({ person }) => person ?? "Nobody" },
               { title: "Role", cell: ({ role }) => words(role) },
-              { title: "Clusters", minor: true, cell: clustersOf },
+              {
+                title: "Clusters",
+                minor: true,
+                cell: (token) =>
+                  token.person && !token.clusters ? "Its owner’s" : clustersOf(token),
+              },
               { title: "Expires", minor: true, cell: expiry },
               {
                 title: "Last used",

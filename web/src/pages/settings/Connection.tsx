@@ -41,7 +41,7 @@ export function Connection() {
             name="token"
             label="Access token"
             type="password"
-            hint="It is exchanged for a session, and not kept in this browser."
+            hint="It is exchanged for a session, and not kept in this browser. An API token is kept."
           />
         </div>
       </Form>

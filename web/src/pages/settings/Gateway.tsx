@@ -13,7 +13,7 @@ export function Gateway() {
           <code>{engineUrl.value}/v1</code>
         </dd>
         <dt>API key</dt>
-        <dd>The engine's access token</dd>
+        <dd>An operator's API token, or the engine's access token</dd>
         <dt>Model</dt>
         <dd>
           An agent's id
