@@ -168,7 +168,7 @@ $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bi
 $(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c reader/*/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3 libpcre2-8) -lcsv $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3 libcurl libcrypto)
+	$(LINK) $(call libs,sqlite3 libcurl libcrypto zlib)
 $(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c $(SUPERVISING:%=cli/%.c)) $(LIB) | $(BUILD)/bin
 	$(LINK) $(HASHES)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit

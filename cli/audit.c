@@ -205,7 +205,7 @@ const struct command command_audit = {
     .notes = "verify  checks every entry, and exits 0 only if the log is SECURE.\n"
              "head    prints the signed head, to keep somewhere else.\n"
              "key     prints the public key, for those who check evidence packs.\n"
-             "accept  has the log signed as it stands, after a restore or a change of key.\n"
+             "accept  has the log signed as it stands, as after a change of key.\n"
              "        The engine must be stopped.",
     .least_words = 1,
     .most_words = 1,

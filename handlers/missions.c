@@ -4,17 +4,25 @@
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "lib/topics.h"
+#include "sql/store/erasures.h"
 #include "sql/store/flags.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 
-int64_t mission_find(struct request *req)
+int64_t mission_find_even_erased(struct request *req)
 {
     int64_t number = mission_number(req->db, request_param(req, "id"));
 
     if (!number)
         (void)resource_found(req, "mission", NULL);
     return number;
+}
+
+int64_t mission_find(struct request *req)
+{
+    int64_t number = mission_find_even_erased(req);
+
+    return number && erasure_check_kept(req->db, number, &req->err) ? number : 0;
 }
 
 json_t *mission_links(const char *id)
@@ -52,7 +60,7 @@ static bool list(struct request *req)
 
 static bool get(struct request *req)
 {
-    int64_t number = mission_find(req);
+    int64_t number = mission_find_even_erased(req);
 
     return number &&
            reply_json(req, json_merge(mission_view(mission_get(req->db, number)),
@@ -163,6 +171,7 @@ const struct field mission_fields[] = {
      .nullable = true},
     {"fork", FIELD_OBJECT, "Where it was forked from, and what it inherited.", .nullable = true},
     {"forks", FIELD_INT, "How many were made of it."},
+    {"erased", FIELD_OBJECT, "When and by whom, if its words have been erased.", .nullable = true},
     {"options", FIELD_OBJECT, "The task's other fields."},
     {"runs", FIELD_OBJECTS, "Parents before children. Not in lists.", .fields = run_fields},
     LINKS_FIELD,

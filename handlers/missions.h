@@ -6,8 +6,10 @@
 
 #define MISSIONS_PATH "/v1/missions"
 
-/* The number of the mission that the path calls {id}. On failure: 0. */
+/* The number of the mission that the path calls {id}. On failure: 0. To the first, an erased
+ * mission is ERR_GONE. */
 int64_t mission_find(struct request *req);
+int64_t mission_find_even_erased(struct request *req);
 
 json_t *mission_links(const char *id);
 

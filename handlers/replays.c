@@ -5,6 +5,7 @@
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "sql/store/comparison.h"
+#include "sql/store/erasures.h"
 #include "sql/store/forks.h"
 #include "sql/store/missions.h"
 #include "sql/store/reach.h"
@@ -33,6 +34,8 @@ static bool compare(struct request *req)
         return false;
     if (!right)
         return fail(&req->err, ERR_NOT_FOUND, "There is no mission \"%s\".", text_clip(other, 200));
+    if (!erasure_check_kept(req->db, right, &req->err))
+        return false;
 
     json_t *comparison = comparison_of(req->db, left, right);
     json_merge(json_get(comparison, "left"), mission_view(mission_row(req->db, left)));

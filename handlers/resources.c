@@ -30,6 +30,7 @@ const struct resource resources[] = {
     {"Replay", replay_routes},
     {"Replay", fork_routes},
     {"Missions", receipt_routes},
+    {"erasure", erasure_routes},
     {"Expectations", expectation_routes},
     {"Evals", suite_routes},
     {"Evals", eval_routes},

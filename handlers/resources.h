@@ -28,7 +28,7 @@ extern const struct route agent_version_routes[], fork_routes[], replay_routes[]
 
 extern const struct route expectation_routes[], suite_routes[], eval_routes[];
 
-extern const struct route receipt_routes[];
+extern const struct route erasure_routes[], receipt_routes[];
 
 extern const struct route metrics_routes[], staffing_routes[];
 extern const struct route benchmark_routes[], blueprint_routes[], monitor_routes[],

@@ -16,6 +16,7 @@
 #include "sql/store/cases.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
+#include "sql/store/erasures.h"
 #include "sql/store/eval_reports.h"
 #include "sql/store/evals.h"
 #include "sql/store/missions.h"
@@ -95,7 +96,7 @@ static json_t *draft_from_mission(struct request *req, const char *id)
         fail(&req->err, ERR_CONFLICT, "Mission %s has not ended. Wait for it, or cancel it.", id);
     else if (json_bool(end, "cluster_gone"))
         fail(&req->err, ERR_CONFLICT, "Its cluster, %s, was deleted.", json_str(end, "cluster_id"));
-    else
+    else if (erasure_check_kept(req->db, mission_number(req->db, id), &req->err))
         return json_merge(case_from_mission(req->db, mission_number(req->db, id)),
                           OBJECT(KV("mission_id", id)));
     (void)request_blame(req, "/mission_id");

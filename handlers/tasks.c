@@ -22,6 +22,7 @@
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/erasures.h"
 #include "sql/store/governance.h"
 #include "sql/store/missions.h"
 #include "sql/store/reach.h"
@@ -294,6 +295,8 @@ bool task_find_repeat(struct request *req, const char *hash, const char **id)
         return true;
     if (!reach_has_mission(req->db, *id))
         return fail(&req->err, ERR_CONFLICT, "This Idempotency-Key is taken. Use a new key.");
+    if (!erasure_check_kept(req->db, mission_number(req->db, *id), &req->err))
+        return false;
     if (!text_is(json_str(earlier, "request_hash"), hash))
         return fail(&req->err, ERR_CONFLICT,
                     "This Idempotency-Key was used for a different request, which made mission %s. "

@@ -6,6 +6,7 @@
 #include "keeper/counters.h"
 #include "keeper/discovery.h"
 #include "keeper/dispatch.h"
+#include "keeper/erasing.h"
 #include "keeper/errands.h"
 #include "keeper/evals.h"
 #include "keeper/events.h"
@@ -64,6 +65,8 @@ static const struct {
     {"echo", evals_heed},
     {"nudge", mesh_heed},
     {"echo", mesh_heed},
+    {"nudge", erasing_heed},
+    {"echo", erasing_heed},
 };
 
 static struct arena inbox_memory;
@@ -275,6 +278,7 @@ void turns_stop(void)
     timer_free(due_turn);
     jobs_stop();
     mesh_stop();
+    erasing_stop();
     callers_free();
     arena_free(&inbox_memory);
 }

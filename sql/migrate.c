@@ -33,6 +33,7 @@
     X(026_templates) \
     X(027_people) \
     X(028_mesh) \
+    X(029_erasures) \
     /* A new one goes above this line. */
 /* clang-format on */
 

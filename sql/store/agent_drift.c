@@ -24,6 +24,7 @@ static json_t *latest_missions(struct db *db, int64_t account)
         " AND options ->> '" TRIAL_OPTION "' IS NULL AND options ->> '" DEBRIEF_OPTION "' IS NULL"
         " AND NOT EXISTS (SELECT 1 FROM forks WHERE forks.mission = number)"
         " AND options ->> '" EVAL_OPTION "' IS NULL"
+        " AND mission NOT IN (SELECT mission FROM erasures)"
         " GROUP BY mission ORDER BY mission DESC LIMIT ?2",
         account, DRIFT_MOST);
 }

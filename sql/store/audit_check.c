@@ -8,17 +8,21 @@
 #include "lib/text.h"
 #include "sql/store/approvals.h"
 #include "sql/store/audit.h"
+#include "sql/store/audit_erasure.h"
 
 #define PAGE_BYTES MIB
 #define MOST_SENTENCES 20
 #define MOST_DETAIL_BYTES (4 * KIB)
 
+/* The row that an erasure leaves in the journal, to keep its id from being used again. */
+#define EMPTIED "(j.mission = 0 AND j.record = '{}')"
+
 /* With an entry come its content and, for a run's last record, the result that it vouches for. */
 #define WITH_CONTENT                                                                               \
-    "SELECT " AUDIT_LEAF_COLUMNS ", peak, j.run AS run_id,"                                        \
+    "SELECT " AUDIT_LEAF_COLUMNS ", peak, j.run AS run_id, " AUDIT_ERASED_BY " AS erased_by,"      \
     " iif(journal, " AUDIT_JOURNAL_CONTENT ", content) AS content,"                                \
     " iif(subject = 'finished', coalesce(r.result, r.error), NULL) AS outcome_text, r.outcome,"    \
-    " m.id AS mission_id FROM audit a LEFT JOIN journal j ON j.id = journal"                       \
+    " m.id AS mission_id FROM audit a LEFT JOIN journal j ON j.id = journal AND NOT " EMPTIED      \
     " LEFT JOIN runs r ON r.id = j.run"                                                            \
     " LEFT JOIN missions m ON m.number = j.mission"
 #define OF_KINDS " WHERE (?1 IS NULL OR a.kind IN (SELECT value FROM json_each(?1)))"
@@ -31,7 +35,7 @@ struct check {
     struct arena arena;
     json_t *problems, *notes;
     struct frontier tree;
-    int64_t last_seq, seen, bad, journalled;
+    int64_t last_seq, seen, bad, journalled, erased;
     int64_t signed_size;
     struct hash signed_root;
 };
@@ -70,6 +74,22 @@ static bool ledger_agrees(struct db *db, const json_t *row)
                    json_str(entry, "arguments_hash"));
 }
 
+static bool is_erased(struct db *db, const json_t *row)
+{
+    return json_get(row, "erased_by") && !json_get(row, "run_id") &&
+           audit_erasure_covers(db, json_int(row, "erased_by"), json_int(row, "seq"));
+}
+
+/* With its last records gone, nothing else would show a result that was put into an erased run. */
+static bool has_regained_words(struct db *db, const json_t *row)
+{
+    return text_is(json_str(row, "subject"), AUDIT_ERASED) && !json_int(row, "journal") &&
+           db_int(db,
+                  "SELECT 1 FROM missions m JOIN runs ON mission = number WHERE m.id = ?"
+                  " AND coalesce(result, error) IS NOT NULL",
+                  json_str(content_json(row), "mission_id"));
+}
+
 /* What is wrong with an entry's content, or NULL. */
 static const char *content_fault(struct db *db, const json_t *row)
 {
@@ -77,6 +97,8 @@ static const char *content_fault(struct db *db, const json_t *row)
                            ? strf("journal record %" PRId64, json_int(row, "journal"))
                            : "content";
 
+    if (is_erased(db, row))
+        return NULL;
     if (!json_str(row, "content"))
         return strf("its %s is missing", what);
     if (!text_is(hash_of(json_str(row, "content")), json_str(row, "content_hash")))
@@ -84,6 +106,8 @@ static const char *content_fault(struct db *db, const json_t *row)
 
     if (text_is(json_str(row, "kind"), AUDIT_DECISION) && !ledger_agrees(db, row))
         return "the ledger no longer agrees with this decision";
+    if (has_regained_words(db, row))
+        return "the mission that it erased has been given a result";
 
     const json_t *end = text_is(json_str(row, "subject"), "finished") ? content_json(row) : NULL;
     if (json_get(end, "text_hash") &&
@@ -120,6 +144,7 @@ static void check_entry(struct check *check, struct db *db, const json_t *row)
         check->signed_root = frontier_root(&check->tree);
     check->last_seq = seq;
     check->seen++;
+    check->erased += !fault && json_get(row, "erased_by");
     check->journalled += json_get(row, "run_id") != NULL;
 }
 
@@ -170,12 +195,19 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
     int64_t from = db_int(db, "SELECT json_extract(content, '$.journal_from') FROM audit"
                               " WHERE seq = 1 AND json_valid(content)");
     int64_t stray =
-        db_int(db, "SELECT count(*) FROM journal WHERE id < 1 OR id > ?", from) - check.journalled;
+        db_int(db, "SELECT count(*) FROM journal j WHERE (id < 1 OR id > ?) AND NOT " EMPTIED,
+               from) -
+        check.journalled;
     int64_t early = db_int(db, "SELECT count(*) FROM audit WHERE seq < 1");
     if (from > 0)
         PUSH(notes, strf("The log began after journal record %" PRId64
                          ", and does not cover those up to it.",
                          from));
+    if (check.erased > 0)
+        PUSH(notes,
+             strf("The content of %" PRId64 " entries has been erased. The entries \"" AUDIT_ERASED
+                  "\" say which, and by whom.",
+                  check.erased));
     if (early > 0)
         PUSH(problems, strf("%" PRId64 " entries have been added before the first.", early));
     if (stray > 0)
@@ -193,7 +225,8 @@ json_t *audit_verify(struct db *db, const json_t *head, const char *public_key)
                   KV("integrity_score", secure ? 1.0 : (double)verified / (double)max64(total, 1)),
                   KV("verified_count", verified), KV("total_count", total),
                   KV("unsigned_count", max64(check.seen - check.signed_size, 0)),
-                  KV("problems", problems), KV("notes", notes), KV("head", head));
+                  KV("erased_count", check.erased), KV("problems", problems), KV("notes", notes),
+                  KV("head", head));
 }
 
 bool audit_was_just_accepted(struct db *db)
@@ -247,7 +280,8 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
                 !json_holds(kinds, AUDIT_EGRESS);
     const char *query = rare ? WITH_CONTENT OF_KINDS RARE PAGE : WITH_CONTENT OF_KINDS PAGE;
     EACH (row, db_rows(db, query, kinds, most, offset)) {
-        const json_t *content = content_json(row);
+        bool erased = is_erased(db, row);
+        const json_t *content = erased ? NULL : content_json(row);
         bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
                         hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
         bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(db, row);
@@ -263,7 +297,8 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
                     KV("event", json_int(row, "journal") ? json_get(content, "kind") : NULL),
                     KV("detail", small ? content : NULL),
                     KV("content_hash", json_get(row, "content_hash")), KV("is_verified", verified),
-                    KV("awaits_signature", awaits)));
+                    KV("awaits_signature", awaits),
+                    KV("erased_by", erased ? json_get(row, "erased_by") : NULL)));
     }
     return entries;
 }

@@ -12,7 +12,8 @@
 #define AUDIT_ACCEPTED "audit accepted"
 
 /* Reads everything. Gives {status: "SECURE" or "TAMPERED", integrity_score, verified_count,
- * total_count, unsigned_count, problems[], notes[], head}. The lists hold sentences, the first few.
+ * total_count, unsigned_count, erased_count, problems[], notes[], head}. The lists hold sentences,
+ * the first few.
  */
 json_t *audit_verify(struct db *db, const json_t *head, const char *public_key);
 
@@ -26,9 +27,9 @@ bool audit_head_holds(struct db *db, const json_t *head, const char *public_key)
 struct hash audit_node(struct db *db, int64_t after, int64_t last);
 
 /* Entries, newest first: [{seq, at, kind, actor, subject, mission_id, run_id, event, detail,
- * content_hash, is_verified, awaits_signature}]. `event` is a journal record's kind. is_verified
- * means that the content matches and a proof leads from the entry to the head; awaits_signature,
- * that it matches and is newer than a good head. `kinds` is an array, or NULL. */
+ * content_hash, is_verified, awaits_signature, erased_by}]. `event` is a journal record's kind.
+ * is_verified means that the content matches and a proof leads from the entry to the head;
+ * awaits_signature, that it matches and is newer than a good head. `kinds` is an array, or NULL. */
 json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,
                    int64_t offset, int64_t most);
 int64_t audit_count(struct db *db, const json_t *kinds);

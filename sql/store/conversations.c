@@ -44,12 +44,16 @@ json_t *conversation_before(struct db *db, int64_t mission)
     for (const json_t *at = own;
          json_get(at, "follows") && json_array_size(newest_first) < MOST_EXCHANGES;) {
         at = db_row(db,
-                    "SELECT follows, task, result, error FROM missions m JOIN runs r ON r.id = root"
+                    "SELECT follows, task, result, error,"
+                    " number IN (SELECT mission FROM erasures) AS \"erased:bool\""
+                    " FROM missions m JOIN runs r ON r.id = root"
                     " JOIN" ITS_CLUSTER " WHERE m.id = ? AND (NOT private OR c.id = ?)"
                     " AND " IN_REACH("c.id"),
                     json_str(at, "follows"), json_str(own, "cluster_id"));
         if (!at)
             break;
+        if (json_bool(at, "erased"))
+            continue;
 
         const json_t *exchange = exchange_of(at);
         bytes += strlen(json_str(exchange, "message")) + strlen(json_str(exchange, "answer"));

@@ -9,7 +9,7 @@
 /* An index on the entries' `journal` would cost every turn. Records and their entries are numbered
  * in the same order, so one that is N records on is at least N entries on, and few leaps find it.
  */
-static json_t *entry_of(struct db *db, int64_t journal, int64_t from)
+json_t *evidence_entry_of(struct db *db, int64_t journal, int64_t from)
 {
     for (;;) {
         json_t *entry = db_row(db,
@@ -34,7 +34,7 @@ json_t *evidence_records(struct db *db, struct evidence_cursor *cursor)
                        cursor->mission, cursor->journal)) {
         int64_t id = json_int(row, "id");
         const json_t *entry =
-            entry_of(db, id, cursor->entry ? cursor->entry + id - cursor->journal : 1);
+            evidence_entry_of(db, id, cursor->entry ? cursor->entry + id - cursor->journal : 1);
 
         cursor->journal = id;
         cursor->entry = json_int(entry, "seq");

@@ -28,4 +28,8 @@ json_t *evidence_runs(struct db *db, int64_t mission);
 /* {path: [sha256]}, of what other missions wrote that ran in its cluster at the same time. */
 json_t *evidence_written_meanwhile(struct db *db, int64_t mission);
 
+/* The leaf's columns of a journal record's entry, which is not before `from`. NULL if it has none.
+ */
+json_t *evidence_entry_of(struct db *db, int64_t journal, int64_t from);
+
 #endif

@@ -10,6 +10,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/conversations.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/erasures.h"
 #include "sql/store/evals.h"
 #include "sql/store/exposure.h"
 #include "sql/store/fork_copy.h"
@@ -19,6 +20,8 @@ bool fork_check_source(struct db *db, int64_t mission, struct error *err)
     const char *id = db_text(db, "SELECT id FROM missions WHERE number = ?", mission);
     const json_t *end = conversation_end(db, id);
 
+    if (!erasure_check_carried(db, mission, err))
+        return false;
     if (!json_bool(end, "ended"))
         return fail(err, ERR_CONFLICT, "Mission %s has not ended. Wait for it, or cancel it.", id);
     return !json_bool(end, "cluster_gone") ||

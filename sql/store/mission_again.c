@@ -5,6 +5,7 @@
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/conversations.h"
+#include "sql/store/erasures.h"
 #include "sql/store/exposure.h"
 #include "sql/store/missions.h"
 #include "sql/store/reach.h"
@@ -55,7 +56,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
 
     if (mission_by_key(db, key))
         return json_str(mission_by_key(db, key), "id");
-    if (!can_go_on(db, old, agent, err))
+    if (!can_go_on(db, old, agent, err) || !erasure_check_carried(db, number, err))
         return NULL;
     if (!reach_has_agent(db, json_str(agent, "id"))) {
         fail(err, ERR_FORBIDDEN, "That plan is of an agent outside your clusters.");

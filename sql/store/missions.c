@@ -10,6 +10,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/agents.h"
 #include "sql/store/debriefs.h"
+#include "sql/store/erasures.h"
 #include "sql/store/expectations.h"
 #include "sql/store/modes.h"
 #include "sql/store/plans.h"
@@ -29,6 +30,7 @@
     " options AS \"options:json\", m.created_at AS \"created_at:time\","                           \
     " (SELECT about FROM forks WHERE forks.mission = m.number) AS \"fork:json\","                  \
     " (SELECT count(*) FROM forks WHERE source = m.number) AS forks,"                              \
+    " " ERASURE_OF_M " AS \"erased:json\","                                                        \
     " finished_at AS \"finished_at:time\" FROM missions m JOIN mission_status USING (number)"      \
     " JOIN runs r ON r.id = root JOIN accounts a ON a.id = m.account"
 #define LAST_WORDS                                                                                 \

@@ -87,3 +87,13 @@ void notes_clear(struct db *db, const char *agent)
     db_exec(db, "UPDATE agents SET config = json_remove(config, '$.working_memory') WHERE id = ?",
             agent);
 }
+
+void notes_take_back(struct db *db, const char *agent, const char *text)
+{
+    db_exec(db, "DELETE FROM private_notes WHERE agent_id = ? AND notes = ?", agent,
+            as_object(text));
+    db_exec(db,
+            "UPDATE agents SET config = json_remove(config, '$.working_memory')"
+            " WHERE id = ? AND config -> '$.working_memory' = json(?)",
+            agent, as_object(text));
+}

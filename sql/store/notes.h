@@ -21,4 +21,7 @@ json_t *notes_list(struct db *db, const char *agent);
 /* Those of every cluster. */
 void notes_clear(struct db *db, const char *agent);
 
+/* Clears those that are still exactly what notes_save made of this text. */
+void notes_take_back(struct db *db, const char *agent, const char *text);
+
 #endif

@@ -13,11 +13,12 @@
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
-#include "sql/migrate.h"
 #include "sql/store/accounts.h"
 #include "sql/store/agent_versions.h"
 #include "sql/store/agents.h"
 #include "sql/store/audit.h"
+#include "sql/store/backup_history.h"
+#include "sql/store/backups.h"
 #include "sql/store/catalog.h"
 #include "sql/store/clusters.h"
 #include "sql/store/embedder.h"
@@ -210,6 +211,7 @@ static bool load(struct db *db, const char *defaults, const char *public_key, st
     meta_set_text(db, META_DEFAULTS, defaults);
     governance_refresh(db);
     audit_settings(db);
+    backup_settle_restored(db);
 
     bool first_time = !meta_int(db, META_SEEDED);
     const char *salt = secret_load_seed(LAYOUT_ENGINE_KEY, false, err);
@@ -243,11 +245,16 @@ static bool bind_sessions(struct db *db, const char *token, struct error *err)
 bool store_prepare(const char *defaults, const char *token, struct error *err)
 {
     SCOPE;
+    if (access(LAYOUT_RESTORING, F_OK) == 0)
+        return fail(
+            err, ERR_CONFLICT,
+            "A restore of this data folder was interrupted. Run \"tadpole restore\" again.");
+
     struct db *db = db_open(true, err);
     if (!db)
         return false;
 
-    const char *public_key = db_migrate(db, err) ? secret_load_key(true, err) : NULL;
+    const char *public_key = backup_and_migrate(db, err) ? secret_load_key(true, err) : NULL;
     bool ok = public_key && publish_audit_key(db, err) && load(db, defaults, public_key, err) &&
               bind_sessions(db, token, err);
 

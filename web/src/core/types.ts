@@ -148,6 +148,7 @@ export interface Mission {
   result: string | null;
   error: string | null;
   degraded: boolean;
+  erased: { at: string; by: string; cause: "request" | "retention" } | null;
   cost_usd: number;
   budget_usd: number | null;
   tokens: number;

@@ -134,6 +134,7 @@ export default function Waterfall({ place }: PageProps) {
   );
 
   if (mission.error.value?.status === 404) return <Empty title="There is no such mission" />;
+  if (mission.data.value?.erased) return <Empty title="This mission was erased" />;
   return (
     <Await from={mission}>
       {(found) =>

@@ -146,6 +146,13 @@ function ModelNews({ mission }: Props) {
 }
 
 export function Exchange({ mission, journal, own }: Props) {
+  if (mission.erased)
+    return (
+      <article class="exchange">
+        <p class="muted">This exchange was erased.</p>
+      </article>
+    );
+
   const ended = hasEnded(mission.status);
   const Answer = mission.options?.tried_tool ? Verbatim : Markdown;
   return (

@@ -35,6 +35,7 @@ import { useMission } from "./watch";
 
 const Plans = lazy(async () => (await import("../plans/MissionPlans")).MissionPlans);
 const Evidence = lazy(async () => (await import("./Evidence")).Evidence);
+const Erase = lazy(async () => (await import("./Erase")).Erase);
 const Checks = lazy(async () => (await import("../expect/Checks")).Checks);
 const SaveCase = lazy(async () => (await import("../expect/CaseDialogs")).SaveCase);
 const Debrief = lazy(async () => (await import("../memory/Debrief")).Debrief);
@@ -91,6 +92,51 @@ function Figures({ mission, runs }: { mission: Mission; runs: Run[] }) {
         note={budget_secs == null ? "No cap" : `of ${duration(budget_secs * 1000)}`}
       />
     </section>
+  );
+}
+
+function EraseButton({ id, label = "Erase" }: { id: string; label?: string }) {
+  const asking = useSignal(false);
+  return (
+    <>
+      <Button needs="admin" icon="trash" onClick={() => (asking.value = true)}>
+        {label}
+      </Button>
+      {asking.value && <Erase id={id} onClose={() => (asking.value = false)} />}
+    </>
+  );
+}
+
+function Erased({ mission, erased }: { mission: Mission; erased: NonNullable<Mission["erased"]> }) {
+  const expired = erased.cause === "retention";
+  return (
+    <>
+      <Crumbs
+        links={[
+          [href("missions"), "Missions"],
+          [href("missions", mission.id), "Erased mission"],
+        ]}
+      />
+      <PageHead
+        title="Erased mission"
+        about={
+          <>
+            {agentName(mission.agent_id)} in {clusterName(mission.cluster_id)} ·{" "}
+            <Time at={mission.created_at} />
+          </>
+        }
+      >
+        {expired && <EraseButton id={mission.id} label="Erase its notes and lessons" />}
+      </PageHead>
+      <Notice>
+        <span>
+          Its words were erased{" "}
+          {expired ? "when the retention period ran out" : `by ${actorName(erased.by)}`},{" "}
+          <Time at={erased.at} />. Its outcome and cost remain.
+        </span>
+      </Notice>
+      <Figures mission={mission} runs={mission.runs ?? []} />
+    </>
   );
 }
 
@@ -219,6 +265,7 @@ function Loaded({ mission, journal, place }: Watched & { place: Place }) {
               Evidence pack
             </Button>
           )}
+          {hasEnded(mission.status) && <EraseButton id={mission.id} />}
         </PageHead>
       </div>
       {packing.value && <Evidence missionId={mission.id} onClose={() => (packing.value = false)} />}
@@ -290,7 +337,13 @@ export function MissionView({ id, place }: { id: string; place: Place }) {
     );
   return (
     <Await from={resource}>
-      {(mission) => <Loaded mission={mission} journal={journal} place={place} />}
+      {(mission) =>
+        mission.erased ? (
+          <Erased mission={mission} erased={mission.erased} />
+        ) : (
+          <Loaded mission={mission} journal={journal} place={place} />
+        )
+      }
     </Await>
   );
 }

@@ -23,13 +23,14 @@ export function useMission(id: string) {
   const resource = useResource(
     async () => {
       const mission = await api.get<Mission>(path`/missions/${id}`);
-      if (hasEnded(mission.status)) await journal.catchUp();
+      if (hasEnded(mission.status) && !mission.erased) await journal.catchUp();
       return mission;
     },
     [id],
     {
       on: MISSION_EVENTS,
-      when: (event) => (event.mission_id ? event.mission_id === id : !journal.ended),
+      when: (event) =>
+        event.mission_id ? event.mission_id === id : !journal.ended || event.method === "DELETE",
     },
   );
   const status = resource.data.value?.status;

@@ -20,6 +20,7 @@ export interface Entry {
   content_hash: string;
   is_verified: boolean;
   awaits_signature: boolean;
+  erased_by: number | null;
 }
 
 export const KINDS: Record<string, string> = {
@@ -95,6 +96,8 @@ export function EntryDetails({ entry, onClose }: { entry: Entry; onClose: () => 
       </dl>
       {entry.detail ? (
         <ExactBlock label="Content" text={JSON.stringify(entry.detail, null, 2)} />
+      ) : entry.erased_by ? (
+        <p class="muted">Its content was erased. Entry {entry.erased_by} says by whom.</p>
       ) : (
         <p class="muted">
           It has no content, or more than the 4 KB that is shown here.

@@ -8,6 +8,7 @@ import { EngineSettings } from "./EngineSettings";
 import { Gateway } from "./Gateway";
 import { Limits } from "./Limits";
 import { Notifications } from "./Notifications";
+import { Storage } from "./Storage";
 import "./settings.css";
 
 const themes = [
@@ -41,6 +42,7 @@ export default function Settings() {
       <Gateway />
       {may("admin") && <Notifications />}
       <Limits />
+      {may("admin") && <Storage />}
       {may("admin") && <EngineSettings />}
       <p class="muted">
         Ready-made teams are in the <a href={href("templates")}>store of templates</a>.
