@@ -41,7 +41,7 @@ TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice 
 # The states that the analyser may explore in each function. This is its own default.
 TIDY_STATES = 225000
 
-.PHONY: all help run demo install uninstall test units sanitized lint lint-web format test-live bench chaos clean
+.PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-live bench chaos clean
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
@@ -61,6 +61,13 @@ demo: ## Run the showcase mission on the sample documents
 	@$(MAKE) -s -j$(JOBS) all
 	@exec scripts/demo.sh
 
+MANUAL = man/man1/tadpole.1
+BASH_COMPLETION = bash-completion/completions/tadpole
+ZSH_COMPLETION = zsh/site-functions/_tadpole
+FISH_COMPLETION = fish/vendor_completions.d/tadpole.fish
+install_printed = install -D -m 644 /dev/null "$(DESTDIR)$(PREFIX)/share/$(2)" && \
+	$(BUILD)/bin/tadpole $(1) >"$(DESTDIR)$(PREFIX)/share/$(2)"
+
 install: all ## Install under DESTDIR and PREFIX
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tadpole"
 	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
@@ -69,10 +76,22 @@ install: all ## Install under DESTDIR and PREFIX
 	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole/web"
 	cp -R web/dist "$(DESTDIR)$(PREFIX)/share/tadpole/web"
 	chmod -R u=rwX,go=rX "$(DESTDIR)$(PREFIX)/share/tadpole"
+	$(call install_printed,manual,$(MANUAL))
+	$(call install_printed,completion bash,$(BASH_COMPLETION))
+	$(call install_printed,completion zsh,$(ZSH_COMPLETION))
+	$(call install_printed,completion fish,$(FISH_COMPLETION))
 
 uninstall: ## Remove what "make install" put there
 	for program in $(notdir $(PROGRAMS)); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$program"; done
 	rm -rf "$(DESTDIR)$(PREFIX)/share/tadpole"
+	for file in $(MANUAL) $(BASH_COMPLETION) $(ZSH_COMPLETION) $(FISH_COMPLETION); do \
+		rm -f "$(DESTDIR)$(PREFIX)/share/$$file"; done
+
+deb: ## Build a Debian package, in build/ or DEB_FOLDER
+	@scripts/dependencies.sh run
+	@stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
+		$(MAKE) -s -j$(JOBS) install DESTDIR="$$stage" PREFIX=/usr && \
+		scripts/build-deb.sh "$$stage" "$(or $(DEB_FOLDER),$(BUILD))"
 
 test: ## Install what is missing, then run the linters and every test
 	@$(MAKE) -s -j$$(($(JOBS) + 1)) early-python-packages test-programs
@@ -106,7 +125,7 @@ lint: lint-style lint-web $(patsubst %,build/tidy/$(TIDY_STATES)/%.ok,$(filter %
 
 lint-style: $(VENV)/ready
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck -x .ci/run scripts/*.sh web/build.sh
+	shellcheck -x .ci/run scripts/*.sh web/build.sh $(addprefix deploy/debian/,apply-site postinst prerm postrm)
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/ruff format --quiet --diff
 

@@ -148,6 +148,7 @@ static int approvals(const struct args *args)
 const struct command command_approvals = {
     .name = "approvals",
     .words = "[DECISION ID [TEXT]]",
+    .actions = "approve|reject|retry|skip|fail|answer",
     .summary = "List the calls and questions that wait for a person, or decide one.",
     .flags = FLAGS({"reason", "TEXT", "Why. With a refusal, the model reads it."},
                    {"mission", NULL, "Approve the tool for the rest of the call's mission."},

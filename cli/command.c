@@ -17,8 +17,7 @@ static const struct flag engine_flags[] = {
 
 static const struct flag common_flags[] = {{"help", NULL, "Show this help."}, {0}};
 
-/* A command's flags, numbered from 0 across its tables. NULL after the last. */
-static const struct flag *flag_at(const struct command *command, size_t index)
+const struct flag *command_flag_at(const struct command *command, size_t index)
 {
     const struct flag *tables[] = {command->flags, command->calls_engine ? engine_flags : NULL,
                                    common_flags};
@@ -34,7 +33,7 @@ static const struct flag *find_flag(const struct command *command, const char *w
 {
     const struct flag *flag = NULL;
 
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         if (text_is(word, strf("--%s", flag->name)))
             break;
     return flag;
@@ -109,9 +108,9 @@ void command_help(const struct command *command)
 
     say("Usage: tadpole %s%s [FLAGS]\n\n%s\n", command->name,
         command->words ? strf(" %s", command->words) : "", command->summary);
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         width = max64(width, (int64_t)(strlen(flag->name) + 1 + strlen(text_or(flag->value, ""))));
-    for (size_t i = 0; (flag = flag_at(command, i)); i++)
+    for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         say("  --%-*s %s", (int)width, strf("%s %s", flag->name, text_or(flag->value, "")),
             flag->doc);
     if (command->notes)

@@ -26,7 +26,8 @@ struct args {
 
 struct command {
     const char *name;
-    const char *words; /* as --help shows them */
+    const char *words;   /* as --help shows them */
+    const char *actions; /* for completion, as "a|b", if `words` does not spell them out */
     const char *summary;
     const char *notes; /* the end of --help */
     const struct flag *flags;
@@ -41,7 +42,11 @@ extern const struct command command_up, command_send, command_status, command_mi
     command_compare, command_versions, command_approvals, command_audit, command_evidence,
     command_verify, command_upload, command_download, command_export, command_template,
     command_people, command_tokens, command_settings, command_worker, command_doctor, command_serve,
-    command_site;
+    command_site, command_service, command_manual, command_completion;
+
+/* The commands, and a command's flags across its tables, numbered from 0. NULL after the last. */
+const struct command *command_at(size_t index);
+const struct flag *command_flag_at(const struct command *command, size_t index);
 
 /* Parses what follows the command's name. Every command takes --help. */
 MUST_USE bool command_parse(const struct command *command, char **argv, struct args *args,

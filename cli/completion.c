@@ -36,7 +36,8 @@ static bool names_path(const char *words)
     return false;
 }
 
-/* For use between single quotes: each of `special` gets a backslash, and a quote becomes `quote`. */
+/* For use between single quotes: each of `special` gets a backslash, and a quote becomes `quote`.
+ */
 static const char *escaped(const char *text, const char *special, const char *quote)
 {
     struct buf out = BUF(MIB);
@@ -127,13 +128,16 @@ static void print_fish_command(const struct command *command)
     say("complete -c tadpole -n __fish_use_subcommand -a %s -d '%s'", command->name,
         escaped(command->summary, "\\", "\\'"));
     if (*actions(command))
-        say("complete -c tadpole -n '__tadpole_is %s; and test (count (commandline -opc)) = 2' -a '%s'",
+        say("complete -c tadpole -n '__tadpole_is %s; and test (count (commandline -opc)) = 2' -a "
+            "'%s'",
             command->name, actions(command));
     if (names_path(command->words))
         say("%s -F", start);
     for (size_t i = 0; (flag = command_flag_at(command, i)); i++)
         say("%s -l %s%s -d '%s'", start, flag->name,
-            !flag->value ? "" : names_path(flag->value) ? " -r -F" : " -x",
+            !flag->value              ? ""
+            : names_path(flag->value) ? " -r -F"
+                                      : " -x",
             escaped(flag->doc, "\\", "\\'"));
 }
 

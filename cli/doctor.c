@@ -1,6 +1,8 @@
 /* doctor.c - tadpole doctor: checks what the engine needs, and says how to mend what is wrong.
  *
  * It changes nothing, and calls only the engine and Ollama: a provider's key is never tried. */
+#include "cli/doctor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -12,11 +14,11 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "cli/client.h"
 #include "cli/config.h"
 #include "cli/install.h"
 #include "cli/net.h"
 #include "cli/nginx.h"
+#include "cli/prepared.h"
 #include "cli/sandbox.h"
 #include "cli/services.h"
 #include "cli/show.h"
@@ -27,24 +29,8 @@
 #include "lib/text.h"
 #include "sql/store/prepare.h"
 
-#define PATIENCE_MS (3 * SECOND)
 #define LEAST_MIB 16
 #define AMPLE_MIB 1024
-
-enum grade { OK, WARN, FAIL };
-
-struct finding {
-    enum grade grade;
-    const char *text;
-};
-
-#define FOUND(grade, ...) ((struct finding){grade, strf(__VA_ARGS__)})
-
-/* The engine that runs in the data folder. health is NULL if there is none. */
-struct engine {
-    struct client client;
-    const json_t *health;
-};
 
 static const char *ollama_url(void)
 {
@@ -53,7 +39,7 @@ static const char *ollama_url(void)
 
 static bool ollama_has_model(void)
 {
-    const struct client ollama = {.url = ollama_url(), .timeout_ms = PATIENCE_MS};
+    const struct client ollama = {.url = ollama_url(), .timeout_ms = DOCTOR_PATIENCE_MS};
     struct error ignored;
 
     return json_array_size(json_get(client_get(&ollama, "/api/tags", &ignored), "models")) > 0;
@@ -172,6 +158,8 @@ static struct finding check_port(const struct engine *engine)
 
     if (engine->health)
         return FOUND(OK, "The engine holds its port.");
+    if (engine->is_served)
+        return NOT_APPLICABLE;
     if (net_check_port(&err))
         return FOUND(OK, "%d is free.", (int)setting_int(SET_PORT));
     return FOUND(FAIL, "%s", err.detail);
@@ -181,11 +169,12 @@ static struct finding check_engine(const struct engine *engine)
 {
     struct error err;
 
+    if (!engine->health && engine->is_served)
+        return FOUND(FAIL, "It does not answer at %s. Start its services.", net_engine_url());
     if (!engine->health)
         return FOUND(WARN, "It is not running in this data folder. Start it with \"tadpole up\".");
     if (!json_bool(engine->health, "ready"))
-        return FOUND(FAIL, "It answers at %s but is not ready. See what \"tadpole up\" is logging.",
-                     engine->client.url);
+        return FOUND(FAIL, "It answers at %s but is not ready. See its log.", engine->client.url);
     if (!client_get(&engine->client, "/v1/agents?per_page=1", &err))
         return FOUND(FAIL, "%s", err.detail);
     if (json_int(engine->health, "workers") == 0)
@@ -218,9 +207,22 @@ static const struct {
     const char *name;
     struct finding (*run)(const struct engine *engine);
 } checks[] = {
-    {"Programs", check_programs},   {"openat2", check_openat2},    {"Sandbox", check_sandbox},
-    {"Documents", check_documents}, {"Data folder", check_folder}, {"Disk space", check_space},
-    {"Port", check_port},           {"Engine", check_engine},      {"Model", check_model},
+    {"Programs", check_programs},
+    {"openat2", check_openat2},
+    {"Sandbox", check_sandbox},
+    {"Documents", check_documents},
+    {"Data folder", check_folder},
+    {"Disk space", check_space},
+    {"Port", check_port},
+    {"Engine", check_engine},
+    {"Model", check_model},
+    {"Services", check_services},
+    {"Secrets", check_secrets},
+    {"Exposure", check_exposure},
+    {"TLS", check_tls},
+    {"Proxies", check_proxies},
+    {"Public address", check_public_url},
+    {"Deploy script", check_deploy_script},
 };
 
 /* Prints a finding. Returns false if it is a failure. */
@@ -231,6 +233,8 @@ static bool report(const char *name, struct finding finding)
         enum colour colour;
     } grades[] = {[OK] = {"[OK]", GREEN}, [WARN] = {"[WARN]", YELLOW}, [FAIL] = {"[FAIL]", RED}};
 
+    if (!finding.text)
+        return true;
     say("%s %s: %s", term_paint(stdout, grades[finding.grade].colour, grades[finding.grade].label),
         name, term_line(finding.text));
     return finding.grade != FAIL;
@@ -238,16 +242,18 @@ static bool report(const char *name, struct finding finding)
 
 static int examine(const struct args *args)
 {
-    struct engine engine = {0};
+    struct engine engine = {.tries_public = json_bool(args->flags, "public")};
     struct error err;
 
     /* Every other check reads the settings. */
     bool well = config_load(args, &err);
     if (!report("Settings", well ? FOUND(OK, "All are valid.") : FOUND(FAIL, "%s", err.detail)))
         return EXIT_FAILURE;
+    engine.is_served = setting_is_set(SET_SOCKET_DIR) ||
+                       (chdir(setting_text(SET_DATA)) == 0 && prepared_is_live());
     if (access(config_data_path(LAYOUT_URL), F_OK) == 0 &&
         client_find(args, &engine.client, &err)) {
-        engine.client.timeout_ms = PATIENCE_MS;
+        engine.client.timeout_ms = DOCTOR_PATIENCE_MS;
         engine.health = client_get(&engine.client, HEALTH_PATH, &err);
     }
     for (size_t i = 0; i < COUNT(checks); i++)
@@ -276,6 +282,7 @@ const struct command command_doctor = {
     .flags = FLAGS({"data", "DIR", "As for \"tadpole up\"."},
                    {"port", "N", "As for \"tadpole up\".", "PORT"},
                    {"workers", "N", "As for \"tadpole up\".", "TADPOLE_WORKERS"},
+                   {"public", NULL, "Also call PUBLIC_URL, as a browser would."},
                    {"model", NULL, "Print nothing, and exit 0 only if a model is available."},
                    {"data-dir", NULL, "Only print the data folder's path."},
                    {"ollama-url", NULL, "Only print where Ollama is looked for."}),

@@ -2,8 +2,20 @@
 
 #include <stdlib.h>
 
+#include "cli/net.h"
 #include "cli/term.h"
+#include "lib/address.h"
+#include "lib/settings.h"
 #include "lib/text.h"
+
+/* The settings describe only the engine of this data folder. */
+static const char *address_for_people(const struct client *client)
+{
+    const char *public = setting_text(SET_PUBLIC_URL);
+
+    return public && text_is(client->url, net_engine_url()) ? address_join(public, "")
+                                                            : client->url;
+}
 
 /* The code goes after the "#", which a browser does not send, so no proxy can log it. */
 const char *link_make(const struct client *client, struct error *err)
@@ -13,7 +25,7 @@ const char *link_make(const struct client *client, struct error *err)
         return NULL;
 
     const char *code = text_or(json_str(made, "code"), "");
-    return strf("%s/#/signin?code=%s", client->url, text_url_encode(code, ""));
+    return strf("%s/#/signin?code=%s", address_for_people(client), text_url_encode(code, ""));
 }
 
 static int print_link(const struct args *args)

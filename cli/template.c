@@ -252,6 +252,7 @@ static int manage(const struct args *args)
 const struct command command_template = {
     .name = "template",
     .words = "[ACTION [NAME]]",
+    .actions = "list|refresh|installed|preview|install|upgrade|uninstall",
     .summary = "List, preview, install, upgrade or uninstall ready-made teams.",
     .flags = FLAGS({"from", "SOURCE", "A git repository or a folder. Otherwise the catalogue."},
                    {"cluster", "ID", "For the new cluster. Otherwise the template's own id."},

@@ -66,7 +66,9 @@ static const char *environment(const struct args *args)
             lines = strf("%s%s", lines, variable(flag->setting, json_str(args->flags, flag->name)));
     if (getenv(WARDEN_DOTENV))
         lines = strf("%s%s", lines, variable(WARDEN_DOTENV, getenv(WARDEN_DOTENV)));
-    return field_is_line(text_or(getenv("PATH"), "\n")) ? strf("%s%s", lines, variable("PATH", getenv("PATH"))) : lines;
+    return field_is_line(text_or(getenv("PATH"), "\n"))
+               ? strf("%s%s", lines, variable("PATH", getenv("PATH")))
+               : lines;
 }
 
 /* On failure: NULL. */
@@ -101,12 +103,14 @@ static const char *unit_text(const struct args *args, struct error *err)
 static bool systemctl(const char *verb, const char *option, struct error *err)
 {
     const char *program = install_program("systemctl", err);
-    const char *argv[] = {program, "--user", verb, text_is(verb, "daemon-reload") ? NULL : UNIT, option, NULL};
+    const char *argv[] = {program, "--user", verb, text_is(verb, "daemon-reload") ? NULL : UNIT,
+                          option,  NULL};
     int status = -1;
     pid_t pid = 0;
 
     if (!program)
-        return fail(err, ERR_UNAVAILABLE, "This system has no systemd. Run \"tadpole up\" instead.");
+        return fail(err, ERR_UNAVAILABLE,
+                    "This system has no systemd. Run \"tadpole up\" instead.");
     return (posix_spawn(&pid, program, NULL, NULL, (char *const *)argv, environ) == 0 &&
             waitpid(pid, &status, 0) == pid && status == 0) ||
            fail(err, ERR_UNAVAILABLE,
@@ -218,8 +222,9 @@ const struct command command_service = {
     .flags = FLAGS({"data", "DIR", "As for \"tadpole up\"."},
                    {"port", "N", "As for \"tadpole up\".", "PORT"},
                    {"workers", "N", "As for \"tadpole up\".", "TADPOLE_WORKERS"}),
-    .notes = "The service runs \"tadpole up\" in this folder, with its .env. \"show\" only prints the\n"
-             "unit.",
+    .notes =
+        "The service runs \"tadpole up\" in this folder, with its .env. \"show\" only prints the\n"
+        "unit.",
     .least_words = 1,
     .most_words = 1,
     .own_config = true,

@@ -9,6 +9,7 @@
  * paths; and the oversight settings before the approvals, likewise. */
 const struct resource resources[] = {
     {"Engine", engine_routes},
+    {"Engine", deploy_routes},
     {"Engine", setting_routes},
     {"Engine", openapi_routes},
     {"Mesh", mesh_routes},

@@ -5,10 +5,10 @@
 #include "fcgi/page.h"
 #include "fcgi/reply.h"
 
-extern const struct route agent_routes[], cluster_routes[], engine_routes[], file_routes[],
-    graph_routes[], mission_routes[], plan_routes[], procedure_routes[], flow_routes[],
-    batch_routes[], model_routes[], openapi_routes[], provider_routes[], setting_routes[],
-    task_routes[], vault_routes[], version_routes[];
+extern const struct route agent_routes[], cluster_routes[], engine_routes[], deploy_routes[],
+    file_routes[], graph_routes[], mission_routes[], plan_routes[], procedure_routes[],
+    flow_routes[], batch_routes[], model_routes[], openapi_routes[], provider_routes[],
+    setting_routes[], task_routes[], vault_routes[], version_routes[];
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 

@@ -24,9 +24,10 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,    &sync_rules,      &pull_rules,      &search_rules,      &benchmark_rules,
-    &delivery_rules, &mcp_tools_rules, &embed_rules,     &embed_query_rules, &source_rules,
-    &git_rules,      &export_rules,    &mesh_call_rules, &mesh_sync_rules,   &mesh_scan_rules,
+    &trace_rules,       &sync_rules,      &pull_rules,      &search_rules,
+    &benchmark_rules,   &delivery_rules,  &mcp_tools_rules, &embed_rules,
+    &embed_query_rules, &source_rules,    &git_rules,       &deploy_rules,
+    &export_rules,      &mesh_call_rules, &mesh_sync_rules, &mesh_scan_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -307,5 +308,8 @@ void errands_replay(struct db *db, const char *name, struct replay_page *page)
 
 void errands_deserted(struct db *db, const char *name)
 {
-    errand_cancel(db, name);
+    const struct errand_rules *rules = rules_of(errand_get(db, name));
+
+    if (!rules || !rules->outlives_client)
+        errand_cancel(db, name);
 }

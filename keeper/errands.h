@@ -24,12 +24,13 @@ struct errand_rules {
     const char *kind;
     const char *purpose; /* for the egress log */
     int64_t most_tries, most_at_once;
-    int64_t most_ms; /* from its creation */
-    int64_t keep_ms; /* from its end */
-    bool goes_out;   /* past a local address too, so privacy mode always forbids it */
-    bool patient;    /* it waits for a worker for as long as it may take */
-    bool stays_in;   /* it sends nothing out, so it has no entry in the egress log */
-    bool resumes;    /* once it succeeds, the request that waits goes back to its handler */
+    int64_t most_ms;      /* from its creation */
+    int64_t keep_ms;      /* from its end */
+    bool goes_out;        /* past a local address too, so privacy mode always forbids it */
+    bool patient;         /* it waits for a worker for as long as it may take */
+    bool stays_in;        /* it sends nothing out, so it has no entry in the egress log */
+    bool outlives_client; /* it goes on if the client that waits hangs up */
+    bool resumes;         /* once it succeeds, the request that waits goes back to its handler */
 
     /* Returns the route, and may add to the row's input for the worker. Or returns a failure. A
      * route may say `stays_in` too, and name a `host` for the log if it has no address. */
@@ -52,7 +53,7 @@ struct errand_rules {
 };
 
 extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules,
-    git_rules;
+    git_rules, deploy_rules;
 
 /* The error kind with a failure's HTTP status. */
 enum error_kind errand_error_kind(const json_t *failure);

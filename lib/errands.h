@@ -23,6 +23,7 @@
 #define ERRAND_EMBED "embed"
 #define ERRAND_EMBED_QUERY "embed_query"
 #define ERRAND_GIT "git"
+#define ERRAND_DEPLOY "deploy"
 
 /* Followed by an errand's id: where whoever waits for it hears. */
 #define TOPIC_ERRAND "errand."

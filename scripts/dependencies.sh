@@ -48,6 +48,7 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
+    docker-compose /docker-compose
     avahi-daemon
     avahi-utils
     socat /socat

@@ -13,6 +13,7 @@
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/redis_address.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
@@ -128,6 +129,22 @@ static const char *working_folder(const json_t *plan, struct error *err)
     return real;
 }
 
+/* What a deployment keeps outside the data folder. A cover on a socket goes when Redis makes a new
+ * one, so its folder under /run is covered whole. */
+static void add_deployment(json_t *paths)
+{
+    const char *socket = redis_address()->socket;
+    const char *slash = strrchr(socket, '/');
+    const char *folder = slash ? text_copy(socket, (size_t)(slash - socket)) : "";
+    const char *const others[] = {
+        setting_text(SET_SOCKET_DIR), setting_text(SET_TLS_KEY),
+        text_starts(folder, "/run/") || text_starts(folder, "/var/run/") ? folder : socket};
+
+    for (size_t i = 0; i < COUNT(others); i++)
+        if (!text_blank(others[i]))
+            PUSH(paths, others[i]);
+}
+
 /* The real paths of all that is the engine's. A folder comes before what is in it. */
 static json_t *engine_paths(void)
 {
@@ -137,6 +154,7 @@ static json_t *engine_paths(void)
 
     ADD(paths, ".", getenv(WARDEN_DOTENV));
     add_all(paths, data_paths);
+    add_deployment(paths);
     if (database) {
         ADD(paths, database, strf("%s-wal", database), strf("%s-shm", database),
             strf("%s-journal", database));
