@@ -19,6 +19,7 @@
 #include "lib/server.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "lib/warden.h"
 
 static const char *flag(int argc, char **argv, const char *name)
 {
@@ -45,6 +46,8 @@ int main(int argc, char **argv)
     /* Once read, the password is kept from the programs that a worker starts. */
     (void)redis_address();
     (void)unsetenv(settings[SET_REDIS_URL].name);
+    if (setenv(WARDEN_REDIS_SOCKET, redis_address()->socket, true) != 0)
+        fatal("out of memory");
     if (public_key && text_is(flag(argc, argv, "--as"), "guest") && !guest_arrive(id, &err)) {
         log_error("%s", err.detail);
         return EX_CONFIG;

@@ -23,6 +23,9 @@
 /* A variable: the path of the .env that the engine read, which is to stay hidden. */
 #define WARDEN_DOTENV "TADPOLE_DOTENV"
 
+/* Another: the socket of REDIS_URL, if it names one. */
+#define WARDEN_REDIS_SOCKET "TADPOLE_REDIS_SOCKET"
+
 #define WARDEN_SANDBOX "sandbox"
 #define WARDEN_HIDE "hide"
 #define WARDEN_HOST "host"

@@ -13,7 +13,6 @@
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/layout.h"
-#include "lib/redis_address.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
@@ -133,7 +132,7 @@ static const char *working_folder(const json_t *plan, struct error *err)
  * one, so its folder under /run is covered whole. */
 static void add_deployment(json_t *paths)
 {
-    const char *socket = redis_address()->socket;
+    const char *socket = text_or(getenv(WARDEN_REDIS_SOCKET), "");
     const char *slash = strrchr(socket, '/');
     const char *folder = slash ? text_copy(socket, (size_t)(slash - socket)) : "";
     const char *const others[] = {

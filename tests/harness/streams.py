@@ -45,10 +45,10 @@ class Watcher:
 
 
 @contextlib.contextmanager
-def watch(url, token, pulse):
+def watch(url, token, pulse, **options):
     offers = [f"bearer.{token}"] + (["tadpole-pulse-v1"] if pulse else [])
     address = url.replace("http", "ws", 1) + "/v1/engine/ws"
-    with connect(address, subprotocols=offers, proxy=None, max_size=None) as socket:
+    with connect(address, subprotocols=offers, proxy=None, max_size=None, **options) as socket:
         watcher = Watcher(socket)
         reader = threading.Thread(target=watcher.collect, daemon=True)
         reader.start()

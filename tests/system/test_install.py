@@ -4,23 +4,14 @@ import re
 import shutil
 
 from tests.harness import BIN, ROOT, Gate, call, calls, say, steps, team
-
-
-def copy_built_checkout(checkout):
-    """Copies in the order of building, so that make finds nothing out of date."""
-    left_out = shutil.ignore_patterns(".*", "build", "data", "tests", "node_modules", "dist")
-    shutil.copytree(ROOT, checkout, ignore=left_out)
-    shutil.copytree(ROOT / "web/dist", checkout / "web/dist", copy_function=shutil.copy)
-    for pattern in ("obj/**/*.o", "*.a", "bin/*"):
-        for built in BIN.parent.glob(pattern):
-            copy = checkout / "build" / built.relative_to(BIN.parent)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(built, copy)
+from tests.harness.deployment import Tls, copy_built_checkout, run_showcase
 
 
 def test_an_installed_engine_needs_no_checkout(new_engine, provider, tmp_path):
     checkout, stage = tmp_path / "checkout", tmp_path / "staging area"
     engine = new_engine(programs=stage / "opt/tadpole/bin")
+    tls = Tls(tmp_path / "tls")
+    engine.env |= tls.settings
     copy_built_checkout(checkout)
 
     done = engine.run("make", "-C", checkout, "install", f"DESTDIR={stage}", "PREFIX=/opt/tadpole")
@@ -30,6 +21,8 @@ def test_an_installed_engine_needs_no_checkout(new_engine, provider, tmp_path):
     assert not any(path.is_symlink() for path in stage.rglob("*"))
     engine.start().connect(provider)
     assert engine.cli("send", "1", "Hello.").stdout == "Done.\n"
+    run_showcase(engine, tls)
+    assert (stage / "opt/tadpole/share/man/man1/tadpole.1").read_text().startswith(".TH TADPOLE")
     assert "Tadpole" in engine.http.get("/").text
     found = [engine.http.get(path).status_code for path in ("/app.js", "/package.json", "/src/")]
     assert found == [200, 404, 404]

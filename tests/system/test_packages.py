@@ -1,0 +1,147 @@
+"""The Debian package and the Compose file, with their services run as plain processes."""
+
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from tests.harness import BIN, RELEASE_BIN, ROOT
+from tests.harness.deployment import (
+    Services,
+    Tls,
+    copy_built_checkout,
+    run_showcase,
+    short_folder,
+    unit_values,
+)
+
+SYSTEM_NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+error_log stderr;
+events {{}}
+http {{
+    access_log off;
+    gzip on;
+    types {{ text/html html; }}
+    client_body_temp_path body; fastcgi_temp_path fastcgi; proxy_temp_path proxy;
+    scgi_temp_path scgi; uwsgi_temp_path uwsgi;
+    include "{site}";
+}}
+"""
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@needs("dpkg-shlibdeps")
+def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
+    checkout, root = tmp_path / "checkout", tmp_path / "root"
+    engine = new_engine(programs=root / "usr/bin", data="var/lib/tadpole")
+    copy_built_checkout(checkout, RELEASE_BIN)
+    done = engine.run("make", "-C", checkout, "deb", f"DEB_FOLDER={tmp_path}")
+    assert done.returncode == 0, done.stderr
+    shutil.rmtree(checkout)
+    (package,) = tmp_path.glob("tadpole_*.deb")
+    subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
+    depends = engine.run("dpkg-deb", "--field", package, "Depends").stdout
+    assert all(name in depends for name in ("libsqlite3", "libfcgi", "nginx", "redis-server"))
+
+    tls = Tls(tmp_path / "tls")
+    with short_folder() as run, Services(engine) as services:
+        for name in ("etc/tadpole/tadpole.env", "etc/redis/redis-tadpole.conf"):
+            text = (root / name).read_text().replace("/run/", f"{run}/")
+            (root / name).write_text(text.replace("/var/lib/tadpole", str(engine.data)))
+        for name in ("tadpole", "redis-tadpole"):
+            (run / name).mkdir()
+        del engine.env["TADPOLE_DATA"]  # so that the package's own settings are found
+        engine.env |= tls.settings
+        (run / "site").write_text(engine.cli("site").stdout)
+        (run / "nginx.conf").write_text(SYSTEM_NGINX.format(site=run / "site"))
+
+        nginx = shutil.which("nginx") or "/usr/sbin/nginx"
+        services.start("nginx", [nginx, "-p", run, "-c", "nginx.conf"])
+        services.start("redis", ["redis-server", root / "etc/redis/redis-tadpole.conf"])
+        units = root / "lib/systemd/system"
+        for name in " ".join(unit_values((units / "tadpole.service").read_text(), "Wants")).split():
+            if name.startswith("tadpole-"):
+                (command,) = unit_values((units / name.replace("@1", "@")).read_text(), "ExecStart")
+                program, *words = shlex.split(command)
+                services.start(name, [root / program[1:], *words])
+        services.wait_until_ready()
+
+        run_showcase(engine.connect(provider), tls)
+        report = engine.cli("doctor").stdout
+        assert "[OK] Services" in report and "[OK] TLS" in report and "[FAIL]" not in report
+
+
+def compose_config(engine, *files):
+    import yaml
+
+    (engine.folder / "deploy").symlink_to(ROOT / "deploy")
+    shutil.copy(ROOT / "docker-compose.yml", engine.folder)
+    shutil.copy(ROOT / ".env.example", engine.folder / ".env")
+    flags = [word for name in ("docker-compose.yml", *files) for word in ("-f", name)]
+    no_docker = {"DOCKER_HOST": f"unix://{engine.folder}/none", "COMPOSE_PROFILES": "cli,ollama"}
+    done = engine.run("docker-compose", *flags, "config", env=no_docker)
+    assert done.returncode == 0, done.stderr
+    return yaml.safe_load(done.stdout)["services"]
+
+
+def mounts(service):
+    """Compose 1 and 2 print them differently."""
+    return [
+        volume["target"] if isinstance(volume, dict) else volume.split(":")[1]
+        for volume in service["volumes"]
+    ]
+
+
+@needs("docker-compose")
+def test_the_compose_services_run_the_showcase(new_engine, provider, tmp_path):
+    engine = new_engine()
+    config = compose_config(engine, "deploy/compose-tls.yml")
+    for name, service in config.items():
+        assert (service["user"], service["cap_drop"]) == ("10001:10001", ["ALL"]), name
+        assert name == "cli" or service["healthcheck"]["test"], name
+        assert ("ports" in service) == (name == "nginx")
+    assert "/var/lib/tadpole" not in mounts(config["nginx"]) + mounts(config["relay"])
+
+    tls = Tls(tmp_path / "tls")
+    with short_folder() as run, Services(engine) as services:
+        places = {
+            "/var/lib/tadpole": engine.data,
+            "/etc/tadpole/tls": tmp_path / "tls",
+            "/run/tadpole": run / "sockets",
+            "/run/redis-tadpole": run / "redis",
+        }
+        (run / "sockets").mkdir()
+
+        def environment(name):
+            """Only a volume that the container mounts is shared. Ports are this test's own."""
+            seen = {mount: places[mount] for mount in mounts(config[name])}
+            own = {path: run / f"{name}-{n}" for n, path in enumerate(places)}
+            env = dict(engine.env)
+            for key, value in config[name]["environment"].items():
+                path = next((path for path in places if path in value), None)
+                if path:
+                    env[key] = value.replace(path, str((own | seen)[path]))
+                else:
+                    env[key] = value.replace("/tmp/", f"{run}/tmp-")
+            ports = {"PORT": str(engine.port), "TLS_PORT": tls.settings["TLS_PORT"]}
+            return env | ports | {"BIND_ADDRESS": "127.0.0.1"}
+
+        names = ["redis", "relay", "nginx", "fcgi", "keeper", "engine-worker", "engine-worker"]
+        for number, name in enumerate(names):
+            command = [BIN / "tadpole", *config[name]["command"]]
+            services.start(f"{name}-{number}", command, environment(name))
+        services.wait_until_ready(workers=2)
+
+        run_showcase(engine.connect(provider), tls)
+        for name in set(names):
+            _, _, *words = config[name]["healthcheck"]["test"]
+            done = engine.cli(*words, env=environment(name))
+            assert done.returncode == 0, done.stderr
+        assert engine.cli(*config["cli"]["command"], env=environment("cli")).returncode == 0
