@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fastcgi.h>
 #include <hiredis.h>
 #include <limits.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 
 #include "cli/client.h"
 #include "cli/net.h"
+#include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/messages.h"
 #include "lib/redis_address.h"
@@ -113,8 +115,38 @@ static bool exchange(const struct service *service, const char *question, size_t
     return answered;
 }
 
-/* An empty FCGI_GET_VALUES record, which libfcgi answers by itself. */
-static const char fcgi_question[] = {1, 9, 0, 0, 0, 0, 0, 0};
+/* Every length here fits in one byte. */
+static void add_record(struct buf *out, char type, const char *bytes, size_t len)
+{
+    const char header[FCGI_HEADER_LEN] = {FCGI_VERSION_1, type, 0, 1, 0, (char)len};
+
+    buf_add(out, header, sizeof header);
+    buf_add(out, bytes, len);
+}
+
+static const char *parameter(const char *name, const char *value)
+{
+    return strf("%c%c%s%s", (int)strlen(name), (int)strlen(value), name, value);
+}
+
+/* Asks for the engine's health, as nginx would. */
+static bool probe_fcgi(struct error *err)
+{
+    const char begin[sizeof(FCGI_BeginRequestBody)] = {0, FCGI_RESPONDER};
+    const char *parameters =
+        strf("%s%s%s", parameter("REQUEST_METHOD", "GET"), parameter("REQUEST_URI", HEALTH_PATH),
+             parameter("REMOTE_ADDR", "127.0.0.1"));
+    struct buf request = BUF(KIB);
+
+    add_record(&request, FCGI_BEGIN_REQUEST, begin, sizeof begin);
+    add_record(&request, FCGI_PARAMS, parameters, strlen(parameters));
+    add_record(&request, FCGI_PARAMS, "", 0);
+    add_record(&request, FCGI_STDIN, "", 0);
+
+    bool answered = exchange(&services[SERVICE_FCGI], buf_text(&request), request.len, err);
+    buf_free(&request);
+    return answered;
+}
 
 /* The relay refuses this, having no grant. */
 static const char relay_question[] = "GET / HTTP/1.1\r\nHost: probe\r\n\r\n";
@@ -140,7 +172,7 @@ bool probe_service(const struct service *service, struct error *err)
     case SERVICE_WORKER:
         return probe_worker(err);
     case SERVICE_FCGI:
-        return exchange(service, fcgi_question, sizeof fcgi_question, err);
+        return probe_fcgi(err);
     case SERVICE_RELAY:
         return exchange(service, relay_question, strlen(relay_question), err);
     default:

@@ -162,7 +162,9 @@ def test_doctor_finds_what_is_wrong_with_a_deployment(deployed, tmp_path):
         return deployed.cli("doctor", *flags, env=env).stdout
 
     well = report("--public")
-    assert all(f"[OK] {name}" in well for name in ("Services", "TLS", "Proxies", "Deploy script"))
+    assert all(
+        f"[OK] {name}" in well for name in ("Services", "TLS", "Proxies", "Deploy script")
+    ), well
     assert "[FAIL] Public address" in well  # nobody vouches for this certificate
     old = Tls(tmp_path, days=-1)
     assert "has expired" in report(**old.settings)
