@@ -1,4 +1,4 @@
-"""Workers that join an engine, and the Redis that they join through, as docs/scaling.md has them."""
+"""Workers that join an engine, and the Redis between them, as docs/scaling.md has them."""
 
 import re
 import shutil
