@@ -51,7 +51,7 @@ static void start(const json_t *card)
         strf("%s", setting_text(SET_PORT)),
         strf("id=%s", json_str(card, "id")),
         strf("name=%s", json_str(card, "name")),
-        "version=" TADPOLE_VERSION,
+        strf("version=%s", TADPOLE_VERSION),
         address ? strf("url=%s", address) : NULL,
         NULL,
     };

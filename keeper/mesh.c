@@ -36,7 +36,7 @@ static void tend_discovery(struct db *db, const json_t *mesh)
     const struct mesh_self *self = discovers(mesh) ? mesh_self_load(false, &err) : NULL;
     const char *trouble =
         advertiser_keep(self ? OBJECT(KV("id", self->id), KV("name", json_get(mesh, "name")),
-                                      KV("address", json_get(mesh, "address")))
+                                      KV("address", json_get(mesh, "reached_at")))
                              : NULL);
 
     if (!text_is(text_or(trouble, ""), text_or(json_str(mesh, "unheard"), ""))) {

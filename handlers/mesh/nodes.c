@@ -49,7 +49,7 @@ static json_t *own_view(const json_t *mesh)
 
     return members_declared(node_fields,
                             OBJECT(KV("id", LOCAL), KV("name", json_get(mesh, "name")),
-                                   KV("address", text_or(json_str(mesh, "address"), address)),
+                                   KV("address", text_or(json_str(mesh, "reached_at"), address)),
                                    KV("status", "online"), KV("last_seen", json_time(clock_now())),
                                    KV("metadata", OBJECT(KV("version", TADPOLE_VERSION))),
                                    KV("paired", json_false())));

@@ -101,7 +101,7 @@ static bool pair(struct request *req)
     const json_t *arguments =
         json_merge(mesh_card(req->db, self),
                    OBJECT(KV("secret", json_get(code, "secret")), KV("port", setting_int(SET_PORT)),
-                          KV("address", json_get(mesh_get(req->db), "address"))));
+                          KV("address", json_get(mesh_get(req->db), "reached_at"))));
     audit_change(req->db, strf("%s %s", req->method, req->path),
                  OBJECT(KV("node", id), KV("address", address), KV("terms", terms)));
     return errand_await(req, ERRAND_MESH_CALL,

@@ -5,6 +5,13 @@
 #include "lib/text.h"
 #include "sql/store/mesh_notes.h"
 
+#define ONLY_LOOPBACK                                                                              \
+    "Other machines cannot reach this node, which listens only on loopback. Set "                  \
+    "BIND_ADDRESS=0.0.0.0 and restart, or give its proxy's address."
+#define ONLY_HTTPS                                                                                 \
+    "Other machines reach this node only by HTTPS. Give its address, with the name that is on "    \
+    "its certificate."
+
 const struct mesh_self *mesh_on(struct request *req)
 {
     if (mesh_is_enabled(req->db))
@@ -34,16 +41,14 @@ bool mesh_check_address(struct request *req)
 
 static json_t *problems_of(const json_t *mesh, const char *no_key)
 {
-    const char *bound = setting_text(SET_BIND_ADDRESS);
     json_t *problems = json_array();
 
     if (!json_bool(mesh, "enabled"))
         return problems;
     if (no_key)
         PUSH(problems, no_key);
-    if (!json_get(mesh, "address") && (text_starts(bound, "127.") || text_is(bound, "::1")))
-        PUSH(problems, "Other machines cannot reach this node, which listens only on loopback. Set "
-                       "BIND_ADDRESS=0.0.0.0 and restart, or give its proxy's address.");
+    if (!json_get(mesh, "reached_at") && !mesh_port_is_open())
+        PUSH(problems, setting_is_set(SET_TLS_CERT) ? ONLY_HTTPS : ONLY_LOOPBACK);
     if (json_get(mesh, "unheard"))
         PUSH(problems, json_get(mesh, "unheard"));
     if (json_bool(mesh, "secluded") && !json_bool(mesh, "isolated"))

@@ -26,6 +26,13 @@ static const char *usual_name(void)
     return mesh_is_name(name) ? name : "tadpole";
 }
 
+bool mesh_port_is_open(void)
+{
+    const char *bound = setting_text(SET_BIND_ADDRESS);
+
+    return !setting_is_set(SET_TLS_CERT) && !text_starts(bound, "127.") && !text_is(bound, "::1");
+}
+
 json_t *mesh_get(struct db *db)
 {
     json_t *mesh = db_row(db, "SELECT enabled AS \"enabled:bool\", discovery AS \"discovery:bool\","
@@ -36,6 +43,9 @@ json_t *mesh_get(struct db *db)
     PUT(mesh, "secluded", json_boolean(json_bool(mesh, "isolated") || privacy_applies(db, NULL)));
     if (!json_get(mesh, "name"))
         PUT(mesh, "name", usual_name());
+    PUT(mesh, "reached_at",
+        text_or(json_str(mesh, "address"),
+                mesh_port_is_open() ? NULL : mesh_address(setting_text(SET_PUBLIC_URL))));
     return mesh;
 }
 

@@ -1,8 +1,11 @@
 /* mesh.h - this node's part in the mesh (see lib/mesh.h): its switches, the pairing codes that it
  * has given out, and the requests that it has taken.
  *
- * The switches read as {enabled, discovery, isolated, secluded, name, address, sync_secs, scan_at,
- * unheard, seq, overflowed}. It is `secluded` while it is isolated or in privacy mode, and then
+ * The switches read as {enabled, discovery, isolated, secluded, name, address, reached_at,
+ * sync_secs, scan_at, unheard, seq, overflowed}. `reached_at` is the address to tell others, or
+ * null for its IP address and PORT.
+ *
+ * It is `secluded` while it is isolated or in privacy mode, and then
  * tells other nodes nothing but its health. */
 #ifndef TP_STORE_MESH_H
 #define TP_STORE_MESH_H
@@ -18,6 +21,9 @@
 bool mesh_is_enabled(struct db *db);
 
 json_t *mesh_get(struct db *db);
+
+/* Whether other machines can reach PORT. */
+bool mesh_port_is_open(void);
 
 /* Applies whichever of enabled, discovery, isolated, name, address and sync_secs `changes` has. A
  * null clears the name or the address. Whatever is on its way to another node is called back. */

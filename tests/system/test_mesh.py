@@ -41,7 +41,7 @@ def engines(tmp_path_factory):
         far.start().connect(provider)
         far.library = library
         for agent in ("guide", "clerk", "spy"):
-            far.create_agent(agent, skills=["write_file", "spawn_subagent"])
+            far.create_agent(agent, skills=["write_file", "spawn_subagent", "remember"])
         far.post("/v1/clusters", {"id": "guests", "name": "Guests", "members": ["guide", "spy"]})
         far.post(
             "/v1/clusters", {"id": "vault", "name": "Vault", "private": True, "members": ["spy"]}
@@ -177,6 +177,19 @@ def test_a_request_counts_once_and_only_as_it_was_sealed(far):
     assert peer.ask("pull", tag="qwen3:8b")["status"] == 403
 
 
+def test_an_answer_that_is_not_sealed_for_the_request_is_not_believed(near, far):
+    pair(far, near, ["tasks"], far.url, cluster_id="guests")
+    near.put(f"{NODES}/{far.node_id}", {"address": far.library.url})
+    peer = Peer(far).pair()
+    plain = {"status": "accepted", "agent_id": "guide", "mission_id": "made-up"}
+
+    for answer in (plain, {"reply": plain}, [], peer.post(peer.envelope("sync", {})).json()):
+        far.library.pages["/v1/mesh/inbox"] = (200, answer)
+        task = {"agent_id": "guide", "message": "Go."}
+        status, detail = refusal(near.http.post(f"{NODES}/{far.node_id}/tasks", json=task))
+        assert status == 503 and "not the node that was meant" in detail
+
+
 def test_a_remote_task_meets_the_receivers_gate_and_audit(near, far):
     pair(far, near, ["tasks"], far.url, cluster_id="guests")
     far.put("/v1/oversight/security/policies", {"tool_name": "write_file", "mode": "prompt"})
@@ -278,6 +291,19 @@ def test_only_marked_notes_spread_and_agents_there_recall_them(near, far):
         "The zeppelin is moored at dock nine.": True,
     }
     assert near.get("/v1/memory/notes")["entries"][1]["id"] == same
+
+
+def test_erasing_a_mission_withdraws_its_shared_note(far):
+    peer = Peer(far).pair("knowledge")
+    far.provider.script = steps(call("remember", text="Ana is ill."), say("Noted."))
+    mission = far.complete("clerk")["id"]
+    (note,) = far.get("/v1/agents/clerk/memories")["entries"]
+    far.put(f"{KNOWLEDGE}/{note['id']}", None)
+    (sent,) = [one for one in peer.gossip()["notes"] if one["text"]]
+
+    far.request("DELETE", f"/v1/missions/{mission}")
+
+    assert [one["text"] for one in peer.gossip()["notes"] if one["id"] == sent["id"]] == [None]
 
 
 def test_a_relay_can_neither_forge_nor_delete_nor_revive(far):

@@ -14,7 +14,8 @@ import { ALLOWANCES, EditPairing, Unpair } from "./Pairing";
 import { MissionThere, PullModel, SendTask } from "./Remote";
 
 const inWords = (allowed: string[] = []): string =>
-  allowed.flatMap((name) => ALLOWANCES[name]?.[1] ?? []).join(", ") || "see only its health";
+  new Intl.ListFormat("en").format(allowed.flatMap((name) => ALLOWANCES[name]?.[1] ?? [])) ||
+  "see only health";
 
 function Summary({ node }: { node: MeshNode }) {
   const { report, terms } = node;

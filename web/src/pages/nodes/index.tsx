@@ -56,7 +56,7 @@ function Overview({ place }: PageProps) {
 
   return (
     <>
-      <PageHead title="Nodes" about="Other machines that run Tadpole OS, paired with this one.">
+      <PageHead title="Nodes" about="Other machines that run Tadpole OS.">
         {mesh.data.value?.enabled && (
           <>
             <Button needs="admin" onClick={() => (dialog.value = "address")}>
