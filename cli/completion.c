@@ -99,7 +99,7 @@ static void print_zsh_case(const struct command *command)
                         : "");
     if (*actions(command))
         say("            '1:action:(%s)' \\", actions(command));
-    say("            '*:argument:%s' ;;", names_path(command->words) ? "_files" : " ");
+    say("            '*:argument:%s' ;;", names_path(command->words) ? "_files" : "()");
 }
 
 /* It works both as a file on fpath and when sourced. */

@@ -48,7 +48,7 @@ static const char *protect(const char *text, const char *doubled, const char *es
 
 static const char *variable(const char *name, const char *value)
 {
-    return strf("Environment=\"%s=%s\"\n", name, protect(value, "%", "\\\""));
+    return strf("Environment=\"%s=%s\"\n", name, protect(text_or(value, ""), "%", "\\\""));
 }
 
 /* Flags become the settings that they stand for. PATH is how the sandbox finds pyenv or nvm. */
@@ -90,7 +90,7 @@ static const char *unit_text(const struct args *args, struct error *err)
              "program's no quote or backslash.");
         return NULL;
     }
-    return strf(FIRST_LINE "[Unit]\nDescription=Tadpole OS\nDocumentation=man:tadpole(1)\n\n"
+    return strf(FIRST_LINE "[Unit]\nDescription=Tadpole OS\n\n"
                            "[Service]\nWorkingDirectory=%s/\n%sExecStart=\"%s\" up\n"
                            "Restart=on-failure\nRestartSec=2\nRestartPreventExitStatus=78\n"
                            "# It stops its own children, in order.\nKillMode=mixed\n"

@@ -43,7 +43,7 @@ find lib usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
 # dpkg-shlibdeps insists on a source package's control file, but needs nothing from it.
 mkdir debian
 touch debian/control
-libraries=$(dpkg-shlibdeps --warnings=0 -O usr/bin/*)
+libraries=$(dpkg-shlibdeps --warnings=0 -O "$PWD"/usr/bin/*)
 rm -r debian
 
 version=$(sed -n 's/^#define TADPOLE_VERSION "\(.*\)"/\1/p' "$root/lib/base.h")

@@ -17,6 +17,22 @@ from .script import Gate
 from .showcase import GOAL, REPORTS, showcase
 from .waiting import PATIENCE, wait_until
 
+OTHER_NGINX = """
+daemon off;
+master_process off;
+pid nginx.pid;
+error_log stderr;
+events {{}}
+http {{
+    access_log off;
+    gzip on;
+    types {{ text/html html; }}
+    client_body_temp_path body; fastcgi_temp_path fastcgi; proxy_temp_path proxy;
+    scgi_temp_path scgi; uwsgi_temp_path uwsgi;
+    {site}
+}}
+"""
+
 
 class Tls:
     """A self-signed certificate for 127.0.0.1, and a port for it."""
@@ -83,6 +99,12 @@ class Services(contextlib.AbstractContextManager):
                 env=env or self.engine.env,
                 **options,
             )
+
+    def start_nginx(self, folder, site):
+        """One that is not the engine's, with `site` in its http block."""
+        (folder / "nginx.conf").write_text(OTHER_NGINX.format(site=site))
+        program = shutil.which("nginx") or "/usr/sbin/nginx"
+        self.start("nginx", [program, "-p", folder, "-c", "nginx.conf"])
 
     def serve(self, *names):
         for name in names:

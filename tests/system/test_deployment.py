@@ -10,8 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.harness import Engine, wait_until
+from tests.harness import ROOT, Engine, streams, wait_until
 from tests.harness.deployment import Services, Tls, unit_values
+from tests.harness.engine import reserve_port
 
 PROXY, STRANGER = "127.0.0.2", "127.0.0.3"
 SCRIPT = """#!/bin/sh
@@ -108,6 +109,20 @@ def test_a_forwarded_host_is_believed_only_from_a_trusted_proxy(deployed):
         ]
 
     assert allowed == ["https://team.example", None]
+
+
+def test_the_manuals_proxy_carries_a_websocket(deployed, tmp_path):
+    location = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)[1]
+    with reserve_port() as holder, Services(deployed) as services:
+        port = holder.getsockname()[1]
+        location = location.replace("http://127.0.0.1:8000", deployed.url)
+        site = f"server {{ listen 127.0.0.1:{port}; proxy_bind {PROXY}; {location} }}"
+        services.start_nginx(tmp_path, site)
+        wait_until((tmp_path / "nginx.pid").exists, "the proxy")
+        url = f"http://127.0.0.1:{port}"
+
+        with streams.watch(url, deployed.token, True, origin=url) as watcher:
+            assert watcher.pulses or watcher.events
 
 
 def test_deploy_runs_the_script_once_and_reports_it(deployed):

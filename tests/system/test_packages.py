@@ -16,22 +16,6 @@ from tests.harness.deployment import (
     unit_values,
 )
 
-SYSTEM_NGINX = """
-daemon off;
-master_process off;
-pid nginx.pid;
-error_log stderr;
-events {{}}
-http {{
-    access_log off;
-    gzip on;
-    types {{ text/html html; }}
-    client_body_temp_path body; fastcgi_temp_path fastcgi; proxy_temp_path proxy;
-    scgi_temp_path scgi; uwsgi_temp_path uwsgi;
-    include "{site}";
-}}
-"""
-
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
@@ -59,11 +43,7 @@ def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
             (run / name).mkdir()
         del engine.env["TADPOLE_DATA"]  # so that the package's own settings are found
         engine.env |= tls.settings
-        (run / "site").write_text(engine.cli("site").stdout)
-        (run / "nginx.conf").write_text(SYSTEM_NGINX.format(site=run / "site"))
-
-        nginx = shutil.which("nginx") or "/usr/sbin/nginx"
-        services.start("nginx", [nginx, "-p", run, "-c", "nginx.conf"])
+        services.start_nginx(run, engine.cli("site").stdout)
         services.start("redis", ["redis-server", root / "etc/redis/redis-tadpole.conf"])
         units = root / "lib/systemd/system"
         for name in " ".join(unit_values((units / "tadpole.service").read_text(), "Wants")).split():

@@ -18,6 +18,8 @@ def host(tmp_path):
     for name in ("data/engine.key", "data/workspaces/b/x", "t.db", "t.db-wal", "t.db.1", ".env"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("secret\n")
+    for name in ("tls.pem", "redis.sock"):
+        (tmp_path / name).write_text("secret\n")
     (tmp_path / "open").write_text("open\n")
     return tmp_path
 
@@ -29,6 +31,9 @@ def run(host, script, **plan):
         "PATH": f"{host}/bin:{os.environ['PATH']}",
         "DATABASE_URL": f"sqlite:{host}/t.db",
         "TADPOLE_DOTENV": f"{host}/.env",
+        "TLS_CERT": f"{host}/open",
+        "TLS_KEY": f"{host}/tls.pem",
+        "TADPOLE_REDIS_SOCKET": f"{host}/redis.sock",
     }
     ours, theirs = socket.socketpair()
     with ours, theirs:
@@ -47,7 +52,8 @@ def run(host, script, **plan):
 
 @pytest.mark.parametrize("confinement", ["sandbox", "hide"])
 def test_the_engines_data_is_hidden_inside_a_folder_that_is_shown(host, confinement):
-    script = f"echo own >own; cat own; cd {host}; cat open t.db* .env data/*.key data/*/b/x"
+    secrets = "t.db* .env data/*.key data/*/b/x tls.pem redis.sock"
+    script = f"echo own >own; cat own; cd {host}; cat open {secrets}"
 
     seen = run(host, script, confinement=confinement, network=True, visible=[str(host)])
 
