@@ -41,7 +41,7 @@ TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice 
 # The states that the analyser may explore in each function. This is its own default.
 TIDY_STATES = 225000
 
-.PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-live bench chaos clean
+.PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos clean
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
@@ -139,6 +139,10 @@ format: $(VENV)/ready ## Format the C, Python and TypeScript
 	cd web && npm run --silent format
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format --quiet
+
+test-long: ## Run the tests that are too slow for "make test"
+	@$(MAKE) -s -j$(JOBS) test-programs $(VENV)/ready
+	$(PYTEST) tests/long
 
 test-live: all $(VENV)/ready ## Run missions against real models, in Ollama and llama.cpp
 	$(PYTEST) -s tests/live
