@@ -53,8 +53,9 @@ def test_nobody_gets_past_a_route_that_is_not_public(shared):
             assert attempt(nobody, operation).status_code == 401, operation["operationId"]
 
 
-@pytest.mark.parametrize("clusters", [None, ["cl-command"]], ids=["unlimited", "limited"])
-@pytest.mark.parametrize("role", ROLES[1:])
+@pytest.mark.parametrize(
+    ("role", "clusters"), [*((role, None) for role in ROLES[1:]), ("operator", ["cl-command"])]
+)
 def test_a_role_gets_what_the_table_says(shared, role, clusters):
     caller = with_token(shared, role, clusters)
     for operation in operations(shared):

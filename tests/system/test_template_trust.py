@@ -13,6 +13,7 @@ import httpx
 import pytest
 
 from tests.harness import call, say, steps, wait_until
+from tests.harness.people import with_token
 from tests.harness.templates import (
     TEMPLATES,
     agent,
@@ -76,6 +77,9 @@ def test_approval_installs_what_was_shown_and_only_then_starts_it(shared, tmp_pa
     held = ask(shared, "install", tmp_path, "crm").json()
     assert ask(shared, "install", tmp_path, "crm").json()["approval_id"] == held["approval_id"]
     write(source, {"skills/tally.py": "print(2)"})
+    decide = f"/v1/oversight/{held['approval_id']}/decide"
+    by_operator = with_token(shared, "operator").http.post(decide, json={"decision": "approved"})
+    assert by_operator.status_code == 403
     assert belongings(shared) == before and not ran.exists()
 
     assert shared.cli("approvals", "approve", held["approval_id"]).returncode == 0
