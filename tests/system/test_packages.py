@@ -54,6 +54,8 @@ def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
         services.wait_until_ready()
 
         run_showcase(engine.connect(provider), tls)
+        backup = engine.cli("backup", tmp_path)
+        assert backup.returncode == 0, backup.stderr
         report = engine.cli("doctor").stdout
         assert "[OK] Services" in report and "[OK] TLS" in report and "[FAIL]" not in report
 
