@@ -26,7 +26,7 @@ static struct draft draft = {.dir = -1};
 /* Half an archive holds the keys too, and must not be left lying about. */
 static void on_signal(int number)
 {
-    if (seteuid(getuid()) == 0)
+    if (setuid(getuid()) == 0)
         (void)unlinkat(draft.dir, draft.temp, 0);
     _exit(128 + number);
 }

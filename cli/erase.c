@@ -22,7 +22,8 @@ static void tell(const json_t *erasure, bool done)
         say("Stays: the case %s of the suite %s", show_member(saved, "id"),
             show_member(saved, "suite"));
     if (done)
-        say("Backups made before now still hold it.");
+        say("Earlier backups still hold it. To clear stray pieces from the database's file too, "
+            "run \"tadpole compact\".");
     else
         say("Nothing was erased. To do it, for good, add --yes%s.",
             json_array_size(json_get(erasure, "copies")) ? " and --copies erase or --copies keep"

@@ -58,6 +58,17 @@ static bool preview(struct request *req)
            reply_with_state(req, number, survey(req, number, erasure_copies(req->db, number)));
 }
 
+/* Open dashboards drop what they hold of it. */
+static void erase_and_announce(struct request *req, int64_t number, const struct erasure *erasure)
+{
+    const json_t *mission = mission_row(req->db, number);
+
+    mission_erase(req->db, number, erasure);
+    request_announce(req, "mission:erased",
+                     OBJECT(KV("mission_id", json_get(mission, "id")),
+                            KV("cluster_id", json_get(mission, "cluster_id"))));
+}
+
 static bool erase(struct request *req)
 {
     const struct erasure erasure = {req->caller.name, json_str(req->query, "reason")};
@@ -83,9 +94,9 @@ static bool erase(struct request *req)
                         json_str(copy, "relation"), req->err.detail);
 
     json_t *answer = survey(req, number, copies);
-    mission_erase(req->db, number, &erasure);
+    erase_and_announce(req, number, &erasure);
     EACH (copy, copies)
-        mission_erase(req->db, json_int(copy, "number"), &erasure);
+        erase_and_announce(req, json_int(copy, "number"), &erasure);
     return reply_with_state(req, number, answer);
 }
 
@@ -108,6 +119,11 @@ static bool put_storage(struct request *req)
 {
     return govern(req->db, SET_RETENTION_DAYS, json_int(req->body, "retention_days"), &req->err) &&
            get_storage(req);
+}
+
+static bool compact(struct request *req)
+{
+    return db_compact(req->db, &req->err) && resource_audit(req) && get_storage(req);
 }
 
 static const struct field erase_fields[] = {
@@ -162,5 +178,8 @@ const struct route erasure_routes[] = {
      .role = ROLE_ADMIN, .reply = storage_fields, .handle = get_storage},
     {"PUT", STORAGE_PATH, "set_retention", "Set how long missions are kept. Older ones go at once.",
      .role = ROLE_ADMIN, .body = retention_fields, .reply = storage_fields, .handle = put_storage},
+    {"POST", STORAGE_PATH "/compact", "compact_storage",
+     "Write the database afresh. The engine pauses meanwhile.", .role = ROLE_ADMIN,
+     .no_transaction = true, .reply = storage_fields, .handle = compact},
     {NULL},
 };

@@ -114,7 +114,9 @@ bool db_compact(struct db *db, struct error *err)
     bool ok = (lock >= 0 && TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0) ||
               fail_errno(err, "Cannot lock " LAYOUT_WRITE_LOCK);
     if (ok)
-        db_script(db, "PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY");
+        db_script(db, "PRAGMA temp_store = FILE; VACUUM");
+    ok = ok && db_check(db, err);
+    db_script(db, "PRAGMA temp_store = MEMORY");
     ok = ok && db_check(db, err) &&
          (db_empty_log(db, COMPACT_PATIENCE_MS) ||
           fail(err, ERR_UNAVAILABLE,

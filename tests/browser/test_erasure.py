@@ -32,12 +32,15 @@ def test_a_mission_is_erased_and_retention_is_set(open_page, shared):
     press(dialog, "Erase for good")
 
     expect(page.get_by_text("erased by the operator")).to_be_visible()
-    expect(page.get_by_role("main")).not_to_contain_text("A private")
+    expect(page.locator("body")).not_to_contain_text("A private")
     page.goto(f"{shared.url}/#/missions/{later}")
-    expect(page.get_by_text("A later answer.").first).to_be_visible()
+    page.get_by_text("1 earlier message").click()
     expect(page.get_by_text("This exchange was erased.")).to_be_visible()
 
     page.goto(f"{shared.url}/#/settings")
+    press(page, "Compact")
+    press(page.get_by_role("dialog"), "Compact")
+    expect(page.get_by_text("Compacted the database.")).to_be_visible()
     page.get_by_label("Days to keep missions").fill("90")
     press(page, "Save retention")
     press(page.get_by_role("dialog"), "Erase them")

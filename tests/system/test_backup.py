@@ -8,11 +8,12 @@ import os
 import sqlite3
 import subprocess
 import tarfile
+import tempfile
 import threading
 
 import pytest
 
-from tests.harness import ROOT, Gate, call, say, steps, wait_until
+from tests.harness import ROOT, Engine, Gate, call, say, steps, wait_until
 
 NOBODY = 65534
 LATEST = len(list((ROOT / "sql/migrations").glob("*.sql")))
@@ -73,7 +74,7 @@ def test_a_backup_under_load_restores_to_a_working_engine(engine, new_engine, pr
     key, gate, stop, sent = "sk-sealed-in-the-backup", Gate(), threading.Event(), []
     scripted = {"name": "Scripted", "protocol": "openai", "base_url": provider.address()}
     engine.put("/v1/infra/providers/scripted", {**scripted, "api_key": key})
-    engine.create_agent("clerk", skills=["write_file"])
+    engine.create_agent("clerk", skills=["write_file"], budget_usd=1000)
 
     def script(request):
         if request.task == "Wait.":
@@ -103,7 +104,7 @@ def test_a_backup_under_load_restores_to_a_working_engine(engine, new_engine, pr
     assert engine.get("/v1/engine/storage")["latest_backup"]["files"] > 0
     engine.stop()
 
-    restored = new_engine()
+    restored = new_engine({"TADPOLE_LEASE_SECS": 2})
     told = done(restored, "restore", engine.folder / "load.tar.gz")
     assert "audit log is SECURE" in told and "Unfinished missions" in told
     gate.open()
@@ -224,23 +225,30 @@ def test_a_restore_can_cancel_what_was_under_way_at_database_url(shared, new_eng
     assert len(shared.provider.requests) == 1
 
 
-def test_root_leaves_the_folder_to_its_owner(saved, new_engine, tmp_path_factory):
-    engine = new_engine()
-    if os.geteuid() != 0:
-        pytest.skip("only root can act as another user")
-    for folder in (tmp_path_factory.getbasetemp(), *engine.data.parents):
-        if folder.stat().st_mode & 0o001 == 0:
-            folder.chmod(folder.stat().st_mode | 0o011)
-    engine.data.mkdir()
-    os.chown(engine.data, NOBODY, NOBODY)
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_root_leaves_the_folder_to_its_owner(saved):
+    with tempfile.TemporaryDirectory() as folder, Engine(folder) as engine:
+        engine.folder.chmod(0o755)
+        engine.data.mkdir()
+        os.chown(engine.data, NOBODY, NOBODY)
 
-    done(engine, "restore", saved)
-    (engine.workspace() / "empty").chmod(0)
-    told = done(engine, "backup", "roots.tar.gz", code=3)
+        done(engine, "restore", saved)
+        (engine.workspace() / "empty").chmod(0)
+        told = done(engine, "backup", "roots.tar.gz", code=3)
 
-    assert "cl-command/empty is left out: Permission denied" in told
-    assert {path.lstat().st_uid for path in engine.data.rglob("*")} == {NOBODY}
-    assert (engine.folder / "roots.tar.gz").stat().st_uid == 0
+        assert "cl-command/empty is left out: Permission denied" in told
+        assert {path.lstat().st_uid for path in engine.data.rglob("*")} == {NOBODY}
+        assert (engine.folder / "roots.tar.gz").stat().st_uid == 0
+
+
+def test_a_backup_that_does_not_fit_leaves_the_earlier_one(shared, saved):
+    before = saved.read_bytes()
+    tadpole = shared.programs / "tadpole"
+
+    failed = shared.run("prlimit", "--fsize=40000", tadpole, "backup", saved, "--replace")
+
+    assert failed.returncode == 1 and "database" in failed.stderr
+    assert saved.read_bytes() == before and not list(shared.folder.rglob(".tadpole-draft-*"))
 
 
 def test_an_upgrade_is_backed_up_first_and_can_be_undone(new_engine):

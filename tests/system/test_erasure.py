@@ -4,7 +4,8 @@ import contextlib
 import json
 import sqlite3
 
-from tests.harness import Gate, call, calls, say, steps, team, wait_until
+from tests.harness import Gate, call, calls, http_error, say, steps, team, wait_until
+from tests.harness.engine import reserve_port
 
 SECURITY = "/v1/oversight/security"
 DAY_MS = 86_400_000
@@ -16,10 +17,21 @@ def sql(engine, statement, *values):
         return db.execute(statement, values).fetchall()
 
 
-def holders(engine, word):
+def without_gaps(database):
+    """All but the unused middle of each b-tree page, which only compacting is sure to clear."""
+    pages = [database[at : at + 4096] for at in range(0, len(database), 4096)]
+    return b"".join(
+        page[int.from_bytes(page[5:7], "big") :] if page[0] in (2, 5, 10, 13) else page
+        for page in pages
+    )
+
+
+def holders(engine, word, compacted=False):
     """The data folder's files that have the word in their bytes."""
-    files = (path for path in engine.data.rglob("*") if path.is_file())
-    return {path.name for path in files if word.encode() in path.read_bytes().lower()}
+    files = {path: path.read_bytes() for path in engine.data.rglob("*") if path.is_file()}
+    if not compacted:
+        files[engine.data / "tadpole.db"] = without_gaps(files[engine.data / "tadpole.db"])
+    return {path.name for path, held in files.items() if word.encode() in held.lower()}
 
 
 def erase(engine, mission, **query):
@@ -78,6 +90,8 @@ def test_no_byte_of_an_erased_mission_is_left(engine):
     wait_until(lambda: not engine.get_all("/v1/lessons"), "the lesson to go")
 
     assert holders(engine, word[:-1]) == set()
+    assert engine.post("/v1/engine/storage/compact")["free_bytes"] == 0
+    assert holders(engine, word[:-1], compacted=True) == set()
     assert {**preview, "erased": answer["erased"]} == answer
     assert (answer["notes"], answer["lessons"], answer["files"]) == (1, 1, ["cl-command/out.md"])
     assert answer["copies"] == [
@@ -111,6 +125,47 @@ def test_no_byte_of_an_erased_mission_is_left(engine):
     assert (record["actor"], record["detail"]["reason"]) == ("operator", "Asked for.")
     assert decision == "answered" and trail[int(seq)]["erased_by"] == record["seq"]
     assert all(entry["is_verified"] or entry["awaits_signature"] for entry in trail.values())
+
+
+def test_a_retry_is_a_copy_and_cannot_go_on_without_what_it_carried(shared):
+    parts = [{"agent_id": agent, "name": agent, "prompt_template": "Go."} for agent in "31"]
+    ordered = [{**step, "step_order": order} for order, step in enumerate(parts, 1)]
+    flow = shared.post("/v1/continuity/workflows", {"name": "Two", "steps": ordered})["id"]
+    shared.provider.script = team({"1": http_error(400)}, others=say("One."))
+    first = shared.finish("2", workflow_id=flow)["id"]
+    retry = shared.wait(shared.post(f"/v1/missions/{first}/retry")["mission_id"], ["failed"])["id"]
+
+    assert shared.get(f"/v1/missions/{first}/erasure")["copies"] == [
+        {"id": retry, "relation": "retry"}
+    ]
+    assert erase(shared, first, copies="keep").status_code == 200
+
+    assert shared.http.get(f"/v1/missions/{retry}/plans").status_code == 200
+    assert shared.http.get(f"/v1/missions/{retry}/receipt").status_code == 200
+    refusal = shared.http.post(f"/v1/missions/{retry}/retry")
+    assert refusal.status_code == 410 and first in refusal.json()["detail"]
+    assert shared.get(f"/v1/continuity/workflows/{flow}/runs")["total"] == 2
+
+
+def test_a_result_that_was_not_delivered_is_withdrawn(start_engine):
+    word = "zqxdingok"
+    with reserve_port() as refusing:
+        engine = start_engine(DISCORD_WEBHOOK=f"http://127.0.0.1:{refusing.getsockname()[1]}/x")
+        engine.provider.script = say(word)
+        job = {"name": "Daily", "agent_id": "3", "prompt": "Go.", "cron_expr": "0 9 * * *"}
+        path = (
+            "/v1/continuity/jobs/"
+            + engine.post("/v1/continuity/jobs", {**job, "deliver_discord": True})["id"]
+        )
+        engine.post(f"{path}/run")
+        wait_until(lambda: sql(engine, "SELECT 1 FROM deliveries WHERE errand NOT NULL"), "a try")
+        (mission,) = engine.get_all("/v1/missions")
+
+        assert erase(engine, mission["id"]).status_code == 200
+        scrubbed(engine)
+
+    assert "The mission was erased." in engine.http.get(f"{path}/runs").text
+    assert holders(engine, word) == set()
 
 
 def test_what_a_plan_and_a_case_held(shared):

@@ -52,6 +52,10 @@ listen(["log"], (event) => {
   }, 150);
 });
 
+listen(["mission:erased"], ({ mission_id }) => {
+  logLines.value = logLines.peek().filter((line) => line.mission_id !== mission_id);
+});
+
 /** What happened before this window opened, or while the socket was down. */
 export const logHistory = new Resource(
   async () => {

@@ -130,7 +130,7 @@ export default function Waterfall({ place }: PageProps) {
         ? api.get<Mission>(path`/missions/${id}`)
         : ((await api.get<Page<Mission>>("/missions?per_page=1")).data[0] ?? null),
     [id],
-    { on: id ? [] : [CHANGED] },
+    { on: id ? ["mission:erased"] : [CHANGED] },
   );
 
   if (mission.error.value?.status === 404) return <Empty title="There is no such mission" />;

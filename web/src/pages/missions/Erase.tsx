@@ -1,6 +1,5 @@
 /** Asks before a mission is erased, saying what goes and what stays. */
 import { api, ApiError, path, query } from "../../core/api";
-import { CHANGED } from "../../core/engine";
 import { plural } from "../../core/format";
 import { emit } from "../../core/live";
 import { useResource } from "../../core/resource";
@@ -88,7 +87,7 @@ export function Erase({ id, onClose }: { id: string; onClose: () => void }) {
       throw new ApiError("Say what becomes of them.", 422, "copies");
     await api.delete(route + query({ copies, reason: values.text("reason") }));
     onClose();
-    emit({ type: CHANGED, method: "DELETE" });
+    emit({ type: "mission:erased", mission_id: id });
     toast("The mission is erased.");
   }
 

@@ -28,9 +28,8 @@ export function useMission(id: string) {
     },
     [id],
     {
-      on: MISSION_EVENTS,
-      when: (event) =>
-        event.mission_id ? event.mission_id === id : !journal.ended || event.method === "DELETE",
+      on: [...MISSION_EVENTS, "mission:erased"],
+      when: (event) => (event.mission_id ? event.mission_id === id : !journal.ended),
     },
   );
   const status = resource.data.value?.status;

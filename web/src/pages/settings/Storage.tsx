@@ -6,6 +6,7 @@ import { bytes, count, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { engineUrl } from "../../core/settings";
 import { href } from "../../core/tabs";
+import { Button } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Card, Stat, Time } from "../../ui/parts";
@@ -66,8 +67,17 @@ export function Storage() {
     toast("Saved the retention period.");
   }
 
+  async function compact() {
+    const text =
+      "This frees the space of erased missions, and clears their last stray pieces. The engine pauses meanwhile.";
+    if (!(await confirm({ title: "Compact the database?", text, action: "Compact" }))) return;
+    await api.post(`${ROUTE}/compact`);
+    await storage.refresh();
+    toast("Compacted the database.");
+  }
+
   return (
-    <Card title="Backups and retention">
+    <Card title="Backups and retention" actions={<Button onClick={compact}>Compact</Button>}>
       <Await from={storage}>
         {(state) => (
           <Form key={saves.value} action="Save retention" onSubmit={save}>
