@@ -78,10 +78,10 @@ static int join(const struct args *args)
 const struct command command_worker = {
     .name = "worker",
     .summary = "Join a running engine as one more worker, from this host or another.",
-    .flags = FLAGS(
-        {"data", "DIR", "A folder with engine.key, workspaces and versions. Otherwise ./data."},
-        {"name", "NAME", "What to call it. Otherwise this host's name."},
-        {"slots", "N", "Runs to carry at once.", "TADPOLE_WORKER_SLOTS"}),
+    .flags =
+        FLAGS({"data", "DIR", "A folder with engine.key and the shared folders. Otherwise ./data."},
+              {"name", "NAME", "What to call it. Otherwise this host's name."},
+              {"slots", "N", "Runs to carry at once.", "TADPOLE_WORKER_SLOTS"}),
     .notes =
         "REDIS_URL says where the engine's Redis is. Ctrl-C lets calls in flight finish and hands\n"
         "their runs back; a second stops at once. It exits with 78 if it is refused.",

@@ -4,7 +4,6 @@
 #include "lib/clock.h"
 #include "lib/logline.h"
 #include "lib/messages.h"
-#include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/activity.h"
 #include "sql/store/governance.h"
@@ -37,19 +36,25 @@ static bool get_log(struct request *req)
 }
 
 /* The keeper knows who is alive. The store knows what each holds, sooner than a heartbeat tells. */
+static json_t *with_runs(struct db *db, const json_t *reported)
+{
+    json_t *workers = json_array();
+
+    EACH (worker, reported) {
+        PUT(worker, "slots", json_int(worker, "slots"));
+        PUT(worker, "runs", (int64_t)json_array_size(leases_of(db, json_str(worker, "id"))));
+        PUSH(workers, worker);
+    }
+    return workers;
+}
+
 static bool get_workers(struct request *req)
 {
     const json_t *report = bus_link_get(req->bus, KEY_STATUS);
-    json_t *workers = json_array();
-    json_t *departing = json_array();
 
-    EACH (worker, json_get(report, "worker_list")) {
-        const json_t *leases = leases_of(req->db, json_str(worker, "id"));
-        PUT(worker, "runs", (int64_t)json_array_size(leases));
-        PUSH(text_is(json_str(worker, "state"), "ready") ? workers : departing, worker);
-    }
     return reply_json(req,
-                      OBJECT(KV("workers", workers), KV("departing", departing),
+                      OBJECT(KV("workers", with_runs(req->db, json_get(report, "worker_list"))),
+                             KV("departing", with_runs(req->db, json_get(report, "departing"))),
                              KV("refused", report ? json_get(report, "refused") : json_array()),
                              KV("queue_depth", leases_queue_depth(req->db)),
                              KV("live_runs", swarm_run_counts(req->db))));

@@ -41,7 +41,7 @@ static bool drain_worker(struct request *req)
         bus_link_tell(req->bus, strf(CHANNEL_WORKER, id), "drain");
         return reply_ok(req, OBJECT(KV("message", "It will leave once its calls in flight end.")));
     }
-    return fail(&req->err, ERR_NOT_FOUND, "There is no worker \"%s\".", text_clip(id, 100));
+    return fail(&req->err, ERR_NOT_FOUND, "No worker \"%s\" is taking runs.", text_clip(id, 100));
 }
 
 static const struct field readiness_query[] = {

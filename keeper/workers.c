@@ -198,15 +198,19 @@ void workers_take_back(struct keeper *keeper)
     }
 }
 
+/* One that is leaving offers no slots. */
 static json_t *describe(const struct worker *worker)
 {
     const char *state = worker_is_available(worker) ? "ready"
                         : worker->slots             ? "silent"
                                                     : "leaving";
+    json_t *view = OBJECT(KV("id", worker->id), KV("runs", worker->runs), KV("host", worker->host),
+                          KV("guest", worker->guest), KV("state", state),
+                          KV("joined_at", json_time(worker->joined_at)));
 
-    return OBJECT(KV("id", worker->id), KV("slots", worker->slots), KV("runs", worker->runs),
-                  KV("host", worker->host), KV("guest", worker->guest), KV("state", state),
-                  KV("joined_at", json_time(worker->joined_at)));
+    if (worker->slots)
+        PUT(view, "slots", worker->slots);
+    return view;
 }
 
 void workers_report(struct keeper *keeper)
@@ -226,14 +230,15 @@ void workers_report(struct keeper *keeper)
     reported = count * 2 + ready;
 
     json_t *list = json_array();
+    json_t *departing = json_array();
     LL_FOREACH (keeper->workers, worker)
         if (worker->host && worker->state == WORKER_ALIVE)
-            PUSH(list, describe(worker));
-    bus_set(
-        keeper->bus, KEY_STATUS,
-        json_text(OBJECT(KV("ready", ready), KV("workers", count), KV("worker_list", list),
-                         KV("refused", admission_refusals()), KV("counters", counters_report()))),
-        STATUS_EXPIRY_SECS + (int)(heartbeat_ms() / SECOND));
+            PUSH(worker_is_available(worker) ? list : departing, describe(worker));
+    bus_set(keeper->bus, KEY_STATUS,
+            json_text(OBJECT(KV("ready", ready), KV("workers", count), KV("worker_list", list),
+                             KV("departing", departing), KV("refused", admission_refusals()),
+                             KV("counters", counters_report()))),
+            STATUS_EXPIRY_SECS + (int)(heartbeat_ms() / SECOND));
 }
 
 void workers_tick(struct keeper *keeper)

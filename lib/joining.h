@@ -9,8 +9,9 @@
 
 #include "lib/layout.h"
 
-#define SHARED_FOLDERS ((const char *const[]){LAYOUT_WORKSPACES, LAYOUT_VERSIONS})
-#define SHARED_FOLDER_COUNT 2
+/* All that workers write to. The last holds archive_to_vault's notes. */
+#define SHARED_FOLDERS ((const char *const[]){LAYOUT_WORKSPACES, LAYOUT_VERSIONS, "vault"})
+#define SHARED_FOLDER_COUNT 3
 
 /* Of a shared folder and a worker's id. */
 #define JOINING_PROOF "%s/.joining-%s"

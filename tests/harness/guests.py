@@ -8,7 +8,7 @@ from pathlib import Path
 from .engine import ROOT, SANITIZER_REPORT, reserve_port
 from .waiting import PATIENCE, wait_until
 
-SHARED = ("workspaces", "versions")
+SHARED = ("workspaces", "versions", "vault")
 PASSWORDS = {"ENGINE_PASSWORD": "for-the-engine", "WORKER_PASSWORD": "for/the@worker"}
 
 

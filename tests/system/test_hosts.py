@@ -21,6 +21,13 @@ def staff(engine, which="workers"):
     return {worker["host"]: worker for worker in engine.get("/v1/engine/workers")[which]}
 
 
+def approved_result(engine, agent_id):
+    mission_id = engine.send(agent_id)
+    asked = wait_until(lambda: engine.get_all("/v1/oversight/pending"), "the question")[0]
+    engine.post(f"/v1/oversight/{asked['id']}/decide", {"decision": "approved"})
+    return engine.wait(mission_id, ["completed"])["result"]
+
+
 def integrity(engine):
     return engine.get("/v1/oversight/security/integrity")["status"]
 
@@ -191,11 +198,25 @@ def test_a_worker_keeps_the_engines_limits_and_outlasts_its_restart(open_engine,
     ) as guest:
         guest.joined()
         engine.restart()
-        mission_id = engine.send("coder")
-        asked = wait_until(lambda: engine.get_all("/v1/oversight/pending"), "the question")[0]
-        engine.post(f"/v1/oversight/{asked['id']}/decide", {"decision": "approved"})
-        result = engine.wait(mission_id, ["completed"])["result"]
+        result = approved_result(engine, "coder")
         assert str(3 << 20) in result and "PATH" in result and "REDIS" not in result
         assert engine.http.post("/v1/engine/workers/nobody/drain").status_code == 404
     assert guest.exit_status() == 0
     wait_until(lambda: f"worker {guest.id} has left" in engine.log, "its farewell")
+
+
+def test_notes_reach_the_engine_and_a_hook_out_of_reach_vetoes(open_engine, tmp_path):
+    engine, redis = open_engine
+    engine.create_agent("scribe", skills=["archive_to_vault"])
+    engine.provider.script = steps(call("archive_to_vault", filename="far.md", content="Kept."))
+    hook = engine.data / "hooks/pre-tool/10-allow.sh"
+    hook.parent.mkdir(parents=True, exist_ok=True)
+    hook.write_text("exit 0\n")
+    folder = furnish(tmp_path / "b", engine)
+
+    with Guest(engine, folder, redis.url("worker")):
+        assert "cannot be opened" in approved_result(engine, "scribe")
+        (folder / "hooks").symlink_to(engine.data / "hooks")
+        approved_result(engine, "scribe")
+    hook.unlink()
+    assert "Kept." in (engine.data / "vault/far.md").read_text()

@@ -219,6 +219,16 @@ def test_spans_follow_the_conventions_and_hold_no_text(start_engine, provider):
             wait_until(lambda n=dropped: scrape(engine)["spans_dropped_total"][()] >= n, "drops")
         assert "HTTP 400" in engine.log
 
+        # What it cannot take yet outlasts a restart, and a local one may have private work.
+        collector.answers = [(503, 0)] * 100
+        engine.post("/v1/clusters", {"id": "vault", "private": True})
+        waiting = engine.complete("clerk", cluster_id="vault")
+        wait_until(lambda: len(collector.answers) < 100, "a try")
+        engine.stop()
+        collector.answers = []
+        engine.start()
+        assert len(collector.of(waiting)) == 2
+
 
 @isolated
 def test_private_work_never_reaches_a_public_collector(start_engine, provider):
