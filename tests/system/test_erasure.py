@@ -168,6 +168,22 @@ def test_a_result_that_was_not_delivered_is_withdrawn(start_engine):
     assert holders(engine, word) == set()
 
 
+def test_a_proposal_goes_with_the_audit_entry_that_quotes_it(shared):
+    word = "zqxpossumk"
+    script = {"skill_name": "greet", "code": f"echo {word}", "description": "Greets."}
+    shared.create_agent("coder", skills=["synthesize_micro_script"])
+    shared.provider.script = steps(call("synthesize_micro_script", language="shell", **script))
+    mission = shared.complete("coder")["id"]
+    (proposal,) = shared.get("/v1/skills/proposals")
+    shared.post(f"/v1/skills/proposals/{proposal['id']}/resolve", {"decision": "rejected"})
+
+    assert erase(shared, mission).json()["proposals"] == 1
+    scrubbed(shared)
+
+    assert holders(shared, word) == set()
+    assert integrity(shared)["status"] == "SECURE"
+
+
 def test_what_a_plan_and_a_case_held(shared):
     word = "zqxnumbatk"
     flow = shared.post("/v1/continuity/workflows", {"name": "Sample"})["id"]
