@@ -3,7 +3,7 @@
  * It prints its port, then speaks OpenAI's chat completions. The model's name is the script:
  *
  *   calls-N    N turns with one read_file call each, then an answer
- *              as calls-N-slow, each takes 100 ms
+ *              as calls-N-slow, each takes 50 to 150 ms, evenly spread
  *   fan-N      N spawn_subagent calls at once, then an answer; a helper takes a second to answer
  *   held       starts its answer, and ends it only at POST /release; so do the helpers of
  * fan-N-held
@@ -201,7 +201,9 @@ static void chat(struct peer *peer, const char *body, size_t len)
     } else if (helpers && !results) {
         fan_out(peer, helpers);
     } else if (strstr(body, "-slow\"")) {
-        (void)event_add(peer->later, &(struct timeval){.tv_usec = 100000});
+        /* With one fixed delay the runs would march in step, as no real model's do. */
+        long ms = 50 + stats.requests * 37 % 101;
+        (void)event_add(peer->later, &(struct timeval){.tv_usec = ms * 1000});
     } else {
         take_turn(-1, 0, peer);
     }

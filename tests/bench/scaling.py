@@ -66,7 +66,9 @@ def measure(folder):
         rates = [
             one["rate"] for one in rounds(workers, SLOW, workers, SLOTS, workers * SLOTS * WAVES)
         ]
-        figures.append(Figure(f"{workers} × {SLOTS} slots, a model of 100 ms", rates, "turns/s"))
+        figures.append(
+            Figure(f"{workers} × {SLOTS} slots, a model of 50 to 150 ms", rates, "turns/s")
+        )
         if workers > 1:
             share = 100 * figures[-1].median / (workers * figures[0].median)
             figures.append(Figure("  of linear", [share], "%", at_least=90, digits=1))
