@@ -183,7 +183,7 @@ $(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c handlers/*/*.c) 
 $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3) $(HASHES)
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,libcurl libcrypto libpcre2-8)
+	$(LINK) $(call libs,libcurl libcrypto libpcre2-8) -lwslay
 $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libseccomp) $(HASHES)
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
@@ -195,7 +195,7 @@ $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 $(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c $(SUPERVISING:%=cli/%.c)) $(LIB) | $(BUILD)/bin
 	$(LINK) $(HASHES)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
-	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8)
+	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8) -lwslay
 
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(STORE) $(LIB) | $(BUILD)/bench
 	$(LINK) $(call libs,sqlite3) $(HASHES)

@@ -8,6 +8,7 @@
 #include "engine-worker/errands/errand.h"
 #include "engine-worker/errands/probe.h"
 #include "engine-worker/guest.h"
+#include "engine-worker/live/session.h"
 #include "engine-worker/mcp/link.h"
 #include "engine-worker/tools/act.h"
 #include "lib/log.h"
@@ -222,6 +223,8 @@ static void on_message(UNUSED void *context, json_t *message)
         errand_answer(message);
     else if (text_is(type, "errand_stop"))
         errand_stop(message);
+    else if (text_is(type, "said"))
+        live_hear(message);
 }
 
 void worker_start(const char *id, const char *predecessor, const char *public_key)

@@ -113,6 +113,13 @@ bool reply_socket(struct request *req, const char *topics, const char *protocol)
     return hand_to_relay(req, "ws", topics);
 }
 
+bool reply_talk(struct request *req, const char *topic, const char *protocol)
+{
+    reply_header(req, "X-Tadpole-Protocol", protocol);
+    reply_header(req, "X-Tadpole-After", "0");
+    return hand_to_relay(req, "talk", topic);
+}
+
 bool reply_events(struct request *req, const char *topic, int64_t after)
 {
     reply_header(req, "Content-Type", "text/event-stream");

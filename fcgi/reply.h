@@ -23,6 +23,7 @@ bool reply_file(struct request *req, int fd, int64_t size, const char *name);
 /* Has nginx hand the connection to the relay, which copies these topics to it for as long as the
  * caller's pass holds. */
 bool reply_socket(struct request *req, const char *topics, const char *protocol);
+bool reply_talk(struct request *req, const char *topic, const char *protocol); /* both ways */
 bool reply_events(struct request *req, const char *topic, int64_t after);
 
 /* The same for a slow reply. The keeper writes all of it, status included, from a stored topic: see

@@ -6,12 +6,14 @@
 #include "fcgi/access.h"
 #include "fcgi/bus.h"
 #include "handlers/resources.h"
+#include "lib/errands.h"
 #include "lib/text.h"
 #include "lib/topics.h"
 #include "sql/store/approvals.h"
 #include "sql/store/evals.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/leases.h"
+#include "sql/store/live_sessions.h"
 #include "sql/store/routes.h"
 #include "sql/store/swarm.h"
 
@@ -58,6 +60,8 @@ static bool halt(struct request *req)
 
     approvals_cancel(req->db, 0);
     jobs_drop_queued(req->db);
+    live_sessions_end(req->db,
+                      errand_failure(FAULT_CANCELLED, "The kill switch ended the session."));
     (void)evals_cancel(req->db, NULL);
     request_announce(req, "engine:kill", outcome);
     return reply_ok(req, outcome);

@@ -12,6 +12,7 @@ const struct resource resources[] = {
     {"Engine", deploy_routes},
     {"Engine", setting_routes},
     {"Engine", openapi_routes},
+    {"Voice", live_voice_routes},
     {"Mesh", mesh_routes},
     {"Mesh", pairing_routes},
     {"Mesh", node_routes},

@@ -20,6 +20,8 @@ extern const struct route job_routes[], job_hook_routes[];
 
 extern const struct route lesson_routes[];
 
+extern const struct route live_voice_routes[];
+
 extern const struct route catalogue_routes[], template_routes[];
 
 extern const struct route evidence_routes[], export_routes[];

@@ -24,10 +24,10 @@
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,       &sync_rules,      &pull_rules,      &search_rules,
-    &benchmark_rules,   &delivery_rules,  &mcp_tools_rules, &embed_rules,
-    &embed_query_rules, &source_rules,    &git_rules,       &deploy_rules,
-    &export_rules,      &mesh_call_rules, &mesh_sync_rules, &mesh_scan_rules,
+    &trace_rules,     &sync_rules,      &pull_rules,   &search_rules,      &benchmark_rules,
+    &delivery_rules,  &mcp_tools_rules, &embed_rules,  &embed_query_rules, &source_rules,
+    &git_rules,       &deploy_rules,    &export_rules, &mesh_call_rules,   &mesh_sync_rules,
+    &mesh_scan_rules, &live_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)

@@ -53,7 +53,7 @@ struct errand_rules {
 };
 
 extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules,
-    git_rules, deploy_rules;
+    git_rules, deploy_rules, live_rules;
 
 /* The error kind with a failure's HTTP status. */
 enum error_kind errand_error_kind(const json_t *failure);

@@ -35,6 +35,7 @@
     X(FAULT_NO_MODEL, 400, "MODEL-NOT-FOUND")                                                      \
     X(FAULT_REPOSITORY, 400, "REPOSITORY-UNREADABLE")                                              \
     X(FAULT_REFUSED, 401, "PROVIDER-REFUSED")                                                      \
+    X(FAULT_BUDGET, 402, "BUDGET-EXHAUSTED")                                                       \
     X(FAULT_PRIVACY, 403, "PRIVACY-BLOCKED")                                                       \
     X(FAULT_GONE, 404, "NOT-FOUND")                                                                \
     X(FAULT_CANCELLED, 409, "CANCELLED")                                                           \

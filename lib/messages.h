@@ -31,6 +31,7 @@
  *   errand     {errand, fence, kind, tries, input, route}             a lease on an errand
  *   errand_answer  {errand, fence, step, ...}      answers a report with a step
  *   errand_stop  {errand, fence}                   it has ended or moved
+ *   said       {topic, text | data | gone}         from a relay: a two-way client's; see live.h
  *
  * To every worker
  *   poll       {}                                  send a heartbeat now

@@ -25,6 +25,7 @@ struct client {
     struct seat *seats; /* NULL until it is admitted */
     enum mode mode;
     struct websocket *websocket; /* NULL in the other modes */
+    struct talk *talk;           /* likewise */
     struct replay *replay;       /* NULL unless it has a stored topic */
     struct client *prev, *next;
 };
@@ -43,7 +44,7 @@ static void announce(const json_t *topics)
 }
 
 /* A client that lags loses what is transient. A WebSocket's text is not: no replay would bring it
- * back, so that client gets all of it or is closed. */
+ * back, so that client gets all of it or is closed. Nor is the sound of a talk. */
 static void on_frame(void *context, struct frame *frame)
 {
     struct client *client = context;
@@ -56,12 +57,16 @@ static void on_frame(void *context, struct frame *frame)
             wire_write(client->wire, frame->bytes, frame->len);
         break;
     case FRAME_BINARY:
-        if (client->websocket && wire_has_room(client->wire))
+        if (client->websocket && (client->talk || wire_has_room(client->wire)))
             websocket_send(client->websocket, frame);
         break;
     case FRAME_STORED:
         if (client->replay)
             replay_notice(client->replay, frame->topic);
+        break;
+    case FRAME_REPLY_TO:
+        if (client->talk)
+            talk_aim(client->talk, frame);
         break;
     case FRAME_CLOSE:
         wire_drop(client->wire);
@@ -69,8 +74,15 @@ static void on_frame(void *context, struct frame *frame)
     }
 }
 
+static bool is_websocket(const struct head *head)
+{
+    return head->mode == MODE_WEBSOCKET || head->mode == MODE_TALK;
+}
+
 static void admit(struct client *client, const struct head *head)
 {
+    const char *first = json_string_value(json_array_get(head->topics, 0));
+
     wire_lift_deadline(client->wire);
     client->mode = head->mode;
     client->seats = audience_join(head->topics, on_frame, client);
@@ -80,14 +92,14 @@ static void admit(struct client *client, const struct head *head)
     announce(head->topics);
     bus_flush(relay.bus);
 
-    if (head->mode == MODE_WEBSOCKET)
-        client->websocket = websocket_open(client->wire, head);
+    if (head->mode == MODE_TALK)
+        client->talk = talk_open(relay.bus, first);
+    if (is_websocket(head))
+        client->websocket = websocket_open(client->wire, head, client->talk);
     else if (head->mode == MODE_EVENTS)
         wire_puts(client->wire, EVENT_STREAM_HEAD);
-    if (head->stored) {
-        const char *first = json_string_value(json_array_get(head->topics, 0));
-        client->replay = replay_open(client->wire, first, head->after);
-    }
+    if (head->stored)
+        client->replay = replay_open(client->wire, client->websocket, first, head->after);
 }
 
 /* nginx answers for a slow reply that ends with nothing said, in the shape that its route speaks.
@@ -111,7 +123,7 @@ static void answer_head(struct client *client, const char *bytes, size_t len)
         head_refuse(client->wire, HTTP_STATUS_BAD_REQUEST, "", err.detail);
     else if (relay.count > relay.most)
         turn_away(client, &head);
-    else if (head.mode != MODE_WEBSOCKET || websocket_check(client->wire, &head))
+    else if (!is_websocket(&head) || websocket_check(client->wire, &head))
         admit(client, &head);
 }
 
@@ -159,6 +171,7 @@ static void client_free(struct client *client)
         replay_desert(client->replay);
     replay_free(client->replay);
     websocket_free(client->websocket);
+    talk_end(client->talk);
     wire_free(client->wire);
     free(client);
 }

@@ -72,7 +72,7 @@ static bool read_topics(struct head *head, struct error *err)
 static bool read_mode(struct head *head, struct error *err)
 {
     static const char *const names[] = {
-        [MODE_WEBSOCKET] = "ws", [MODE_EVENTS] = "sse", [MODE_HTTP] = "http"};
+        [MODE_WEBSOCKET] = "ws", [MODE_EVENTS] = "sse", [MODE_HTTP] = "http", [MODE_TALK] = "talk"};
 
     for (size_t i = 0; i < COUNT(names); i++) {
         if (text_is(head_get(head, "x-tadpole-mode"), names[i])) {
@@ -80,7 +80,7 @@ static bool read_mode(struct head *head, struct error *err)
             return true;
         }
     }
-    return fail(err, ERR_BAD_REQUEST, "X-Tadpole-Mode must be ws, sse or http.");
+    return fail(err, ERR_BAD_REQUEST, "X-Tadpole-Mode must be ws, sse, http or talk.");
 }
 
 static bool read_grant(struct head *head, struct error *err)
@@ -91,7 +91,7 @@ static bool read_grant(struct head *head, struct error *err)
     head->stored = *after != '\0';
     if (head->stored && head->mode == MODE_WEBSOCKET)
         return fail(err, ERR_BAD_REQUEST, "A WebSocket cannot replay a stored topic.");
-    if (!head->stored && head->mode == MODE_HTTP)
+    if (!head->stored && (head->mode == MODE_HTTP || head->mode == MODE_TALK))
         return fail(err, ERR_BAD_REQUEST, "A slow reply needs X-Tadpole-After.");
     if (head->stored && (!text_to_int(after, &head->after) || head->after < 0))
         return fail(err, ERR_BAD_REQUEST, "X-Tadpole-After must be a whole number of 0 or more.");

@@ -2,11 +2,13 @@
  *
  * A handler has already authorised the request. nginx says what was granted in these headers:
  *
- *   X-Tadpole-Mode       ws, sse, or http: the stored topic holds the whole response, head and all
+ *   X-Tadpole-Mode       ws, sse, http or talk. For http, the stored topic holds the whole
+ *                        response, head and all. talk is a WebSocket that goes both ways (talk.h),
+ *                        and whose stored topic holds its last message
  *   X-Tadpole-Topics     opaque names, with commas between
  *   X-Tadpole-Protocol   optional: the WebSocket subprotocol to echo
- *   X-Tadpole-After      for http, and optional for sse: the first topic is stored, and is
- *                        replayed from this cursor
+ *   X-Tadpole-After      for http and talk, and optional for sse: the first topic is stored, and
+ *                        is replayed from this cursor
  */
 #ifndef TP_HEAD_H
 #define TP_HEAD_H
@@ -16,7 +18,7 @@
 #include "lib/json.h"
 #include "pulse-relay/wire.h"
 
-enum mode { MODE_WEBSOCKET, MODE_EVENTS, MODE_HTTP };
+enum mode { MODE_WEBSOCKET, MODE_EVENTS, MODE_HTTP, MODE_TALK };
 
 /* Everything it points to is in scope. */
 struct head {

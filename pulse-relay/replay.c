@@ -14,6 +14,7 @@
 struct replay {
     int64_t id; /* never reused, so a late answer cannot reach another client */
     struct wire *wire;
+    struct websocket *websocket; /* or NULL */
     char *topic;
     int64_t cursor;
     char *filler; /* or NULL */
@@ -50,17 +51,24 @@ void replay_resume(struct replay *replay)
 static void take_page(struct replay *replay, const json_t *page)
 {
     const json_t *frames = json_get(page, "frames");
+    struct frame frame = {replay->topic, FRAME_TEXT, json_string_value(frames),
+                          json_string_length(frames)};
 
     replay->asked = false;
     replay->behind = replay->behind || json_bool(page, "more");
     replay->cursor = json_int(page, "after");
-    wire_write(replay->wire, json_string_value(frames), json_string_length(frames));
+    if (!replay->websocket)
+        wire_write(replay->wire, frame.bytes, frame.len);
+    else if (frame.len > 0)
+        websocket_send(replay->websocket, &frame);
     if (json_str(page, "filler")) {
         free(replay->filler);
         replay->filler = xstrdup(json_str(page, "filler"));
     }
     replay->ended = replay->ended || json_bool(page, "end");
-    if (replay->ended)
+    if (replay->ended && replay->websocket)
+        websocket_finish(replay->websocket);
+    else if (replay->ended)
         wire_finish(replay->wire);
 }
 
@@ -97,12 +105,16 @@ void replays_renew(void)
     }
 }
 
-struct replay *replay_open(struct wire *wire, const char *topic, int64_t after)
+struct replay *replay_open(struct wire *wire, struct websocket *websocket, const char *topic,
+                           int64_t after)
 {
     struct replay *replay = xalloc(sizeof *replay);
 
-    *replay =
-        (struct replay){.id = ++last_id, .wire = wire, .topic = xstrdup(topic), .cursor = after};
+    *replay = (struct replay){.id = ++last_id,
+                              .wire = wire,
+                              .websocket = websocket,
+                              .topic = xstrdup(topic),
+                              .cursor = after};
     HASH_ADD(hh, replays, id, sizeof replay->id, replay);
     ask(replay);
     return replay;

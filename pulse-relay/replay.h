@@ -7,7 +7,7 @@
 #define TP_REPLAY_H
 
 #include "lib/bus.h"
-#include "pulse-relay/wire.h"
+#include "pulse-relay/websocket.h"
 
 struct replay;
 
@@ -18,8 +18,10 @@ void replays_start(struct bus *bus);
  * an idle wire its filler, if the keeper has given one. */
 void replays_renew(void);
 
-/* Borrows the wire until replay_free, which accepts NULL. Finishes it when the topic ends. */
-struct replay *replay_open(struct wire *wire, const char *topic, int64_t after);
+/* Borrows the wire until replay_free, which accepts NULL. Finishes it when the topic ends. With
+ * a websocket, likewise borrowed, each page is one text message. */
+struct replay *replay_open(struct wire *wire, struct websocket *websocket, const char *topic,
+                           int64_t after);
 void replay_free(struct replay *replay);
 
 /* Its client has left its seats. Tells the keeper, if that leaves the topic unfinished and unheard.

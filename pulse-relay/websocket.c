@@ -18,6 +18,7 @@
 struct websocket {
     struct wire *wire;
     wslay_event_context_ptr framing;
+    struct talk *talk; /* or NULL */
     bool deflates;
 };
 
@@ -76,14 +77,33 @@ static ssize_t give_output(UNUSED wslay_event_context_ptr framing, const uint8_t
     return (ssize_t)len;
 }
 
-struct websocket *websocket_open(struct wire *wire, const struct head *head)
+static void on_message(wslay_event_context_ptr framing,
+                       const struct wslay_event_on_msg_recv_arg *message, void *context)
+{
+    struct websocket *websocket = context;
+    SCOPE;
+
+    if (!websocket->talk || wslay_is_ctrl_frame(message->opcode) ||
+        talk_pass(websocket->talk, message->opcode == WSLAY_BINARY_FRAME,
+                  (const char *)message->msg, message->msg_length))
+        return;
+    wslay_event_shutdown_read(framing);
+    if (wslay_event_queue_close(framing, WSLAY_CODE_POLICY_VIOLATION,
+                                (const uint8_t *)TALK_TOO_FAST, strlen(TALK_TOO_FAST)) != 0)
+        wire_finish(websocket->wire);
+}
+
+struct websocket *websocket_open(struct wire *wire, const struct head *head, struct talk *talk)
 {
     static const struct wslay_event_callbacks callbacks = {.recv_callback = take_input,
-                                                           .send_callback = give_output};
-    const char *extension = deflate_answer(head_get(head, "sec-websocket-extensions"));
+                                                           .send_callback = give_output,
+                                                           .on_msg_recv_callback = on_message};
+    const char *extension =
+        talk ? NULL : deflate_answer(head_get(head, "sec-websocket-extensions"));
     struct websocket *websocket = xalloc(sizeof *websocket);
 
     websocket->wire = wire;
+    websocket->talk = talk;
     if (wslay_event_context_server_init(&websocket->framing, &callbacks, websocket) != 0)
         fatal("out of memory");
     wslay_event_config_set_max_recv_msg_length(websocket->framing, MOST_CLIENT_MESSAGE);
@@ -94,7 +114,7 @@ struct websocket *websocket_open(struct wire *wire, const struct head *head)
                          "Sec-WebSocket-Accept: %s\r\n",
                          proof_of(head_get(head, "sec-websocket-key"))));
     if (extension) {
-        /* A client's messages are ignored, so they need no inflating. */
+        /* This client's messages are ignored, so they need no inflating. */
         websocket->deflates = true;
         wslay_event_config_set_allowed_rsv_bits(websocket->framing, WSLAY_RSV1_BIT);
         wire_puts(wire, strf("Sec-WebSocket-Extensions: %s\r\n", extension));
@@ -143,6 +163,12 @@ void websocket_ping(struct websocket *websocket)
     struct wslay_event_msg message = {WSLAY_PING, (const uint8_t *)"", 0};
 
     flush(websocket, wslay_event_queue_msg(websocket->framing, &message));
+}
+
+void websocket_finish(struct websocket *websocket)
+{
+    flush(websocket,
+          wslay_event_queue_close(websocket->framing, WSLAY_CODE_NORMAL_CLOSURE, NULL, 0));
 }
 
 void websocket_leave(struct websocket *websocket)

@@ -34,6 +34,7 @@
     X(027_people) \
     X(028_mesh) \
     X(029_erasures) \
+    X(030_live_sessions) \
     /* A new one goes above this line. */
 /* clang-format on */
 

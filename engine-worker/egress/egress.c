@@ -6,6 +6,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/egress/line.h"
 #include "engine-worker/egress/multi.h"
 #include "engine-worker/egress/sealed.h"
 #include "lib/address.h"
@@ -41,6 +42,7 @@ struct egress {
     bool (*on_data)(void *context, const char *bytes, size_t len);
     void (*on_head)(void *context, const struct egress_outcome *so_far);
     void (*on_done)(void *context, const struct egress_outcome *outcome);
+    void (*on_connected)(void *context);
     void *context;
     char failure[CURL_ERROR_SIZE];
     struct egress *prev, *next;
@@ -61,6 +63,16 @@ void egress_cancel(struct egress *egress)
     free(egress->body);
     free(egress->allowed);
     free(egress);
+}
+
+CURL *egress_transfer(const struct egress *egress)
+{
+    return egress->transfer;
+}
+
+const struct curl_slist *egress_headers(const struct egress *egress)
+{
+    return egress->headers;
 }
 
 /* Providers quote a wrong key back in their error messages, which end up in journals. */
@@ -127,6 +139,11 @@ static void on_finished(CURL *transfer, CURLcode result)
 
     if (curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &egress) != CURLE_OK)
         fatal("a transfer has no owner");
+    if (result == CURLE_OK && egress->on_connected) {
+        timer_cancel(egress->silence);
+        egress->on_connected(egress->context);
+        return;
+    }
     finish(egress, result == CURLE_OK
                        ? NULL
                        : text_or(egress->stopped_because,
@@ -349,6 +366,13 @@ static const char *url_of(const json_t *route, const char *path)
 
 #define SET(option, value) (curl_easy_setopt(egress->transfer, option, value) == CURLE_OK)
 
+static bool only_connect(struct egress *egress)
+{
+    return SET(CURLOPT_CONNECT_ONLY, 1L) && SET(CURLOPT_FRESH_CONNECT, 1L) &&
+           SET(CURLOPT_HTTPPROXYTUNNEL, 1L) &&
+           SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+}
+
 static bool configure(struct egress *egress, const struct egress_request *request, const char *url)
 {
     bool checked = egress->private || egress->guarded;
@@ -379,6 +403,7 @@ static bool configure(struct egress *egress, const struct egress_request *reques
             (SET(CURLOPT_FRESH_CONNECT, 1L) && SET(CURLOPT_FORBID_REUSE, 1L))) &&
            (!checked || (SET(CURLOPT_OPENSOCKETFUNCTION, open_checked_socket) &&
                          SET(CURLOPT_OPENSOCKETDATA, egress))) &&
+           (!egress->on_connected || only_connect(egress)) &&
            (!egress->body || SET(CURLOPT_POSTFIELDS, egress->body)) &&
            (!request->text_len || SET(CURLOPT_POSTFIELDSIZE, (long)request->text_len));
 }
@@ -404,6 +429,7 @@ struct egress *egress_start(const struct egress_request *request, struct error *
     egress->may_send = request->may_send;
     egress->on_data = request->on_data;
     egress->on_done = request->on_done;
+    egress->on_connected = request->on_connected;
     egress->context = request->context;
     if (request->body || request->text) {
         egress->body = request->text_len

@@ -1,8 +1,9 @@
 /* egress.h - the one door out. Every request that the engine makes to anything starts here.
  *
- * Only HTTP and HTTPS are spoken, redirects are never followed, replies are bounded, and a proxy
- * from the environment is never used for a local service. A private request uses no proxy, and
- * goes only to a local provider at a local address: the one really connected to, whatever its name.
+ * Only HTTP, HTTPS and their WebSockets are spoken, redirects are never followed, replies are
+ * bounded, and a proxy from the environment is never used for a local service. A private request
+ * uses no proxy, and goes only to a local provider at a local address: the one really connected to,
+ * whatever its name.
  */
 #ifndef TP_EGRESS_H
 #define TP_EGRESS_H
@@ -56,6 +57,10 @@ struct egress_request {
 
     /* Gets the status and the headers, before the first of the body. May be NULL. */
     void (*on_head)(void *context, const struct egress_outcome *so_far);
+
+    /* For socket.h: the request only connects, and then calls this in place of on_done. It lasts
+     * until it is cancelled. */
+    void (*on_connected)(void *context);
 };
 
 MUST_USE bool egress_init(struct error *err);

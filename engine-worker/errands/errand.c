@@ -13,10 +13,10 @@
 #define REPORT_EVERY_MS 500
 
 static const struct errand_kind *const kinds[] = {
-    &trace_errand,       &sync_errand,      &pull_errand,      &search_errand,
-    &benchmark_errand,   &delivery_errand,  &mcp_tools_errand, &embed_errand,
-    &embed_query_errand, &source_errand,    &git_errand,       &deploy_errand,
-    &export_errand,      &mesh_call_errand, &mesh_sync_errand, &mesh_scan_errand,
+    &trace_errand,     &sync_errand,      &pull_errand,   &search_errand,      &benchmark_errand,
+    &delivery_errand,  &mcp_tools_errand, &embed_errand,  &embed_query_errand, &source_errand,
+    &git_errand,       &deploy_errand,    &export_errand, &mesh_call_errand,   &mesh_sync_errand,
+    &mesh_scan_errand, &live_errand,
 };
 
 static struct errand *held;

@@ -58,7 +58,7 @@ struct errand_kind {
 extern const struct errand_kind trace_errand, sync_errand, pull_errand, search_errand,
     benchmark_errand, delivery_errand, mcp_tools_errand, embed_errand, embed_query_errand,
     source_errand, git_errand, deploy_errand, mesh_call_errand, mesh_sync_errand, mesh_scan_errand,
-    export_errand;
+    export_errand, live_errand;
 
 /* Sends a request along the errand's route, unless it has its own, with the errand as its context.
  * If it cannot start, the errand ends. */

@@ -5,6 +5,7 @@
 #include "sql/store/errands.h"
 #include "sql/store/governance.h"
 #include "sql/store/leases.h"
+#include "sql/store/live_sessions.h"
 #include "sql/store/mesh_notes.h"
 #include "sql/store/rates.h"
 
@@ -28,6 +29,7 @@ void privacy_enforce(struct db *db)
 {
     db_alert_workers(db);
     rates_reconsider(db);
+    live_sessions_make_private(db);
     if (privacy_applies(db, NULL))
         errands_make_private(db);
     embeddings_make_private(db);

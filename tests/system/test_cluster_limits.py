@@ -110,7 +110,7 @@ def use_mcp(caller, name, **arguments):
 def test_no_reply_tells_of_another_cluster(world):
     def read(caller):
         for method, path, about in world.operations:
-            if method != "GET" or path.endswith(("/events", "/ws")):
+            if method != "GET" or path.endswith(("/events", "/ws", "/live-voice")):
                 continue
             for subject in {world.ours.get(about, "both"), "both"}:
                 address = fill_in(path, subject)
