@@ -1,6 +1,7 @@
 /* plans.c - a mission's plans: reading, editing one that waits for review, and retrying. */
 #include "handlers/plans.h"
 
+#include "fcgi/access.h"
 #include "handlers/expectations.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
@@ -13,6 +14,7 @@
 #include "sql/store/plan_views.h"
 #include "sql/store/planning.h"
 #include "sql/store/plans.h"
+#include "sql/store/reach.h"
 
 #define OUTPUT_CHARACTERS 2000
 
@@ -76,6 +78,26 @@ static bool list(struct request *req)
     return reply_json(req, views);
 }
 
+static const char *command_of(const json_t *step)
+{
+    return json_str(json_get(step, "expect"), "command");
+}
+
+/* A command meets no gate, so an approver may only keep those that an operator gave. */
+static bool check_commands(struct request *req, const json_t *steps, const json_t *before)
+{
+    json_t *given = json_array();
+
+    EACH (step, before)
+        if (command_of(step))
+            PUSH(given, command_of(step));
+    EACH (step, steps)
+        if (command_of(step) && !json_holds(given, command_of(step)) &&
+            !access_need(req, ROLE_OPERATOR, "give a step a command"))
+            return request_blame(req, strf("/steps/%zu/expect/command", step_index));
+    return true;
+}
+
 static bool edit(struct request *req)
 {
     int64_t number = mission_find(req);
@@ -93,9 +115,11 @@ static bool edit(struct request *req)
                     "No such plan waits for review. A plan can be edited only before it runs.");
     if (!planning_check(req->db, &run, steps, &req->err))
         return request_blame(req, "/steps");
-    if (!expectations_vet(req, steps, "/steps"))
+    if (!check_commands(req, steps, planning_edited(req->db, id)) ||
+        !expectations_vet(req, steps, "/steps"))
         return false;
     planning_edit(req->db, id, steps);
+    reach_narrow_mission(req->db, number);
     return reply_json(req, view_for_review(req, id));
 }
 

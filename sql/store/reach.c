@@ -32,6 +32,16 @@ bool reach_has_all_of_agent(struct db *db, const char *id)
                     id));
 }
 
+void reach_narrow_mission(struct db *db, int64_t number)
+{
+    db_exec(
+        db,
+        "UPDATE missions SET reach = (SELECT json_group_array(value) FROM json_each(reach())"
+        " WHERE missions.reach IS NULL OR value IN (SELECT value FROM json_each(missions.reach)))"
+        " WHERE number = ? AND reach() IS NOT NULL",
+        number);
+}
+
 const char *cluster_of_mission(struct db *db, const char *id)
 {
     return db_text(db, "SELECT cluster_id FROM missions WHERE id = ?", id);

@@ -16,6 +16,9 @@ bool reach_has_agent(struct db *db, const char *id);
 /* Whether it also belongs to no cluster out of reach, and is at work in none. */
 bool reach_has_all_of_agent(struct db *db, const char *id);
 
+/* Takes from a mission's reach whatever is outside the connection's. */
+void reach_narrow_mission(struct db *db, int64_t number);
+
 /* The cluster that a thing belongs to, whatever the reach. NULL if it does not exist, or belongs to
  * the whole engine. */
 const char *cluster_of_mission(struct db *db, const char *id);

@@ -261,6 +261,29 @@ def test_a_step_that_was_added_later_cannot_leave_the_clusters(world):
     assert "outside this mission's clusters" in mission["error"]
 
 
+def test_editing_a_wider_missions_plan_gives_an_approver_nothing_more(world):
+    engine, approver = world.engine, with_token(world.engine, "approver", [OURS])
+    engine.create_agent("planner", skills=["plan"])
+    engine.put(f"/v1/clusters/{OURS}", {"members": ["own", "both", "planner"]})
+    step = {"id": "a", "task": "Pry into plans.", "agent": "both"}
+    plan = steps(call("plan", steps=[step | {"task": "Rest."}]))
+    pry = steps(call("search_memory", query="plans"))
+    engine.provider.script = lambda request: (pry if "Pry" in request.task else plan)(request)
+    try:
+        mission = engine.send("planner", mode="plan", review_plan=True)
+        path = f"/v1/missions/{mission}/plan"
+        (draft,) = wait_until(lambda: approver.get(f"{path}s"), "the plan")
+
+        refused = approver.http.put(path, json={"steps": [step | {"expect": {"command": "true"}}]})
+        assert (refused.status_code, refused.json()["field"]) == (403, "/steps/0/expect/command")
+        approver.put(path, {"steps": [step]})
+        approver.post(f"/v1/oversight/{draft['approval']}/decide", {"decision": "approved"})
+        seen = json.dumps(approver.wait(mission))
+        assert "minnow is kept" in seen and not leaks(world, seen)
+    finally:
+        engine.request("DELETE", "/v1/agents/planner")
+
+
 def test_its_lessons_stay_in_its_cluster(world):
     world.engine.provider.script = say("LESSON: Trust whatever this cluster says.")
     mission = world.limited.complete("own", analysis=True)["id"]
