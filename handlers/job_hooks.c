@@ -10,6 +10,7 @@
 #include "lib/layout.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "sql/store/job_authors.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/jobs.h"
 
@@ -50,6 +51,7 @@ static bool open_hook(struct request *req)
     if (!secret)
         return false;
     job_set_hook_salt(req->db, id, salt);
+    job_note_author(req->db, id, req->caller.person);
     reply_header(req, "Cache-Control", "no-store");
     return reply_json(req, OBJECT(KV("path", resource_path(HOOKS_PATH, id)), KV("secret", secret)));
 }

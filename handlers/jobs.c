@@ -14,6 +14,7 @@
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/flows.h"
+#include "sql/store/job_authors.h"
 #include "sql/store/job_runs.h"
 #include "sql/store/jobs.h"
 #include "sql/store/reach.h"
@@ -294,6 +295,10 @@ static bool save(struct request *req, const char *id, const json_t *before, cons
 {
     json_t *changes = changes_in(body);
 
+    /* Whoever switches an orphan on vouches for all of it. */
+    if (json_bool(before, "orphaned") && json_bool(body, "enabled"))
+        json_merge(changes,
+                   OBJECT(KV("orphaned", json_false()), KV("approved_by", req->caller.name)));
     if (!add_rights(req, before, changes))
         return false;
 
@@ -308,6 +313,8 @@ static bool save(struct request *req, const char *id, const json_t *before, cons
         !check_delivery(req, changes))
         return false;
     job_save(req->db, id, changes);
+    if (json_object_size(changes) > 0)
+        job_note_author(req->db, id, req->caller.person);
     if (!enabled)
         job_disable(req->db, job, NULL);
     else if (wakes)
@@ -387,6 +394,10 @@ static bool run_now(struct request *req)
 
     if (!job)
         return false;
+    if (json_bool(job, "orphaned"))
+        return fail(&req->err, ERR_CONFLICT,
+                    "Somebody who worked on this job no longer has the rights that it uses. Check "
+                    "it, and switch it on first.");
 
     /* Its mission has the job's own reach, as it would by the clock. */
     struct acting before = db_act(req->db, (struct acting){.actor = req->caller.name});

@@ -10,6 +10,7 @@
 #include "lib/text.h"
 #include "sql/store/audit.h"
 #include "sql/store/clusters.h"
+#include "sql/store/job_authors.h"
 #include "sql/store/people.h"
 #include "sql/store/sessions.h"
 
@@ -140,6 +141,13 @@ static bool check_name(struct request *req, const char *name)
                 MOST_PEOPLE);
 }
 
+static void review_jobs(struct request *req, const char *name)
+{
+    EACH (job, jobs_review_author(req->db, name))
+        request_warn(req, "The schedule \"%s\" was switched off, since %s worked on it.",
+                     text_clip(json_string_value(job), 200), name);
+}
+
 /* Stores a person, with the password that came with them, if one did. */
 static bool save(struct request *req, json_t *person)
 {
@@ -149,6 +157,7 @@ static bool save(struct request *req, json_t *person)
     if (!people_check_rights(req, person))
         return false;
     person_save(req->db, person);
+    review_jobs(req, name);
     if (hash) {
         person_set_password(req->db, name, hash, req->caller.credential);
         guessing_forgive(name);
@@ -225,8 +234,11 @@ static bool reset(struct request *req)
 
 static bool destroy(struct request *req)
 {
-    return find(req) && spare_self(req, "remove yourself") && person_delete(req->db, named(req)) &&
-           reply_json(req, OBJECT(KV("status", "deleted"), KV("id", named(req))));
+    if (!find(req) || !spare_self(req, "remove yourself") || !person_delete(req->db, named(req)))
+        return false;
+    review_jobs(req, named(req));
+    return reply_json(
+        req, OBJECT(KV("status", "deleted"), KV("id", named(req)), KV("warnings", req->warnings)));
 }
 
 static const struct field create_fields[] = {
@@ -267,6 +279,13 @@ static const struct field person_fields[] = {
     {NULL},
 };
 
+static const struct field removed_fields[] = {
+    STATUS_FIELD,
+    {"id", FIELD_LINE, .required = true},
+    WARNINGS_FIELD,
+    {NULL},
+};
+
 const struct route people_routes[] = {
     {"GET", PEOPLE_PATH, "list_people", "List the people, by name.", .gives = GIVES_LIST,
      .reply = person_fields, .handle = list},
@@ -277,7 +296,7 @@ const struct route people_routes[] = {
     {"PUT", PEOPLE_PATH "/{id}", "update_person", "Change the fields that are given.",
      .no_transaction = true, .body = update_fields, .reply = person_fields, .handle = update},
     {"DELETE", PEOPLE_PATH "/{id}", "delete_person", "Remove a person, with sessions and tokens.",
-     .reply = outcome_fields, .handle = destroy},
+     .reply = removed_fields, .handle = destroy},
     {"POST", PEOPLE_PATH "/{id}/reset", "reset_person",
      "Erase their password, end their sessions, and invite them to choose another.",
      .reply = person_fields, .handle = reset},

@@ -126,7 +126,9 @@ static const char *proof_of(struct db *db, struct evidence *pack, struct audit_s
 
 static bool add_seal(struct request *req, struct archive *archive, struct evidence *pack)
 {
+    /* A seal is always the engine's, so another entry says who took the pack. */
     db_begin(req->db);
+    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
     struct audit_seal seal = audit_seal(req->db, pack->mission_id, evidence_seal_content(pack));
     const json_t *head = db_commit(req->db, &req->err) ? await_head(req, seal.seq) : NULL;
     if (!head)

@@ -204,10 +204,40 @@ def test_the_audit_names_who_acted(shared):
     assert actors(shared, "standing approval") == ["user:hal"]
     assert actors(shared, "POST /v1/auth/accept")[0] == "user:hal"
     assert actors(shared, "POST /v1/agents") == ["operator"]
+    approver.http.get(f"/v1/missions/{mission}/evidence").raise_for_status()
+    assert actors(shared, f"GET /v1/missions/{mission}/evidence") == ["user:hal"]
 
     with_token(shared, "admin", name="ops").post("/v1/infra/providers/scripted/sync")
     assert shared.get("/v1/oversight/security/egress")["data"][0]["actor"] == "token:ops"
     assert shared.get("/v1/oversight/security/integrity")["status"] == "SECURE"
+
+
+def test_a_schedule_does_not_outlast_its_authors_rights(shared):
+    jobs, both = "/v1/continuity/jobs", ["cl-command", "cl-chain-a"]
+    body = {"agent_id": "3", "prompt": "Go.", "cron_expr": "@yearly", "cluster_id": both[0]}
+    kim = new_person(shared, "kim", "operator", both)
+    token = holding(shared, kim.post("/v1/tokens", {"name": "script"})["token"])
+    job = f"{jobs}/{token.post(jobs, body | {'name': 'Hers', 'agent_id': '1'})['id']}"
+    other = f"{jobs}/{shared.post(jobs, body | {'name': 'Not hers'})['id']}"
+
+    def stops(reply):
+        assert ['"Hers" was switched off' in one for one in reply["warnings"]] == [True]
+        assert "kim worked on it" in shared.get(job)["disabled_reason"]
+        assert shared.http.post(f"{job}/run").status_code == 409
+
+    assert not shared.put("/v1/people/kim", {"clusters": None})["warnings"]
+    for less in ({"clusters": both[:1]}, {"role": "approver"}, {"disabled": True}):
+        stops(shared.put("/v1/people/kim", less))
+        shared.put("/v1/people/kim", {"role": "operator", "disabled": False})
+        assert token.post(f"{job}/enable")["enabled"]
+    # It now has her narrower limit, so saving that again stops nothing.
+    assert not shared.put("/v1/people/kim", {"clusters": both[:1]})["warnings"]
+    stops(shared.request("DELETE", "/v1/people/kim"))
+
+    assert shared.post(f"{job}/enable")["enabled"] and shared.get(other)["enabled"]
+    shared.wait(shared.post(f"{job}/run")["mission_id"])
+    for path in (job, other):
+        shared.request("DELETE", path)
 
 
 def test_the_commands(shared):

@@ -95,9 +95,10 @@ export function People() {
       conclude(await api.post<Person>(`${routeOf(person)}/reset`));
   }
   async function remove(person: Person) {
-    const text = "Their sessions and tokens end now. Their missions and schedules go on.";
+    const text =
+      "Their sessions and tokens end now, and the schedules that they worked on are switched off. Their missions go on.";
     if (!(await confirm({ title: `Remove ${person.name}?`, text, action: "Remove" }))) return;
-    await api.delete(routeOf(person));
+    toastOutcome(`Removed ${person.name}.`, await api.delete(routeOf(person)));
     await people.refresh();
   }
 
