@@ -41,8 +41,8 @@ extern const struct command command_up, command_send, command_status, command_mi
     command_receipt, command_retry, command_suites, command_eval, command_replay, command_fork,
     command_compare, command_versions, command_approvals, command_audit, command_evidence,
     command_verify, command_upload, command_download, command_export, command_template,
-    command_people, command_tokens, command_settings, command_worker, command_doctor, command_serve,
-    command_site, command_service, command_manual, command_completion;
+    command_people, command_tokens, command_nodes, command_settings, command_worker, command_doctor,
+    command_serve, command_site, command_service, command_manual, command_completion;
 
 /* The commands, and a command's flags across its tables, numbered from 0. NULL after the last. */
 const struct command *command_at(size_t index);

@@ -69,7 +69,7 @@ static void finish(struct keeper *keeper, const json_t *errand, const json_t *ou
 static void audit(struct db *db, const char *kind, const json_t *errand, const json_t *route)
 {
     audit_add(
-        db, kind, text_or(json_str(errand, "asked_by"), ACTOR_OPERATOR),
+        db, kind, text_or(json_str(errand, "asked_by"), ACTOR_ENGINE),
         text_or(address_host(json_str(route, "base_url")), text_or(json_str(route, "host"), "")),
         OBJECT(KV("purpose", rules_of(errand)->purpose), KV("errand", json_get(errand, "id")),
                KV("provider", json_get(route, "provider")), KV("model", json_get(route, "model"))));

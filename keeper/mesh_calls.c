@@ -68,9 +68,10 @@ static json_t *prepare(struct db *db, json_t *errand)
 }
 
 /* After a greeting or a pairing. */
-static json_t *take_card(struct db *db, const json_t *input, json_t *card)
+static json_t *take_card(struct db *db, const json_t *errand, json_t *card)
 {
     struct error err;
+    const json_t *input = json_get(errand, "input");
     const struct mesh_self *self = mesh_self_load(false, &err);
     const char *key = json_str(input, "key");
     const char *id = key ? mesh_id_of(key) : json_str(card, "id");
@@ -86,7 +87,8 @@ static json_t *take_card(struct db *db, const json_t *input, json_t *card)
     if (key && !node_pair(db, key, card, json_get(input, "terms"), 0, &err))
         return errand_failure(FAULT_INVALID, err.detail);
     if (key)
-        audit_add(db, AUDIT_CHANGE, ACTOR_ENGINE, strf("paired with node %s", id),
+        audit_add(db, AUDIT_CHANGE, text_or(json_str(errand, "asked_by"), ACTOR_ENGINE),
+                  strf("paired with node %s", id),
                   json_merge(OBJECT(KV("key", key), KV("terms", json_get(input, "terms"))), card));
     return OBJECT(KV("reply", OBJECT(KV("status", "success"), KV("id", id),
                                      KV("name", json_get(card, "name")),
@@ -108,7 +110,7 @@ static json_t *settle(struct db *db, const json_t *errand, json_t *outcome)
         return answer;
     mesh_note_news();
     if (!id)
-        return take_card(db, input, json_get(answer, "reply"));
+        return take_card(db, errand, json_get(answer, "reply"));
     node_sync_within(db, id, 0);
     return answer;
 }

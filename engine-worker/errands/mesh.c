@@ -27,6 +27,13 @@ static json_t *answer_in(const char *body)
     return answer;
 }
 
+static const char *advice_for(const char *address)
+{
+    return text_starts(address, "https:")
+               ? "Check that it runs. This host must trust its certificate, for that very name."
+               : "Check that it runs, and that its BIND_ADDRESS is not 127.0.0.1.";
+}
+
 static void on_answer(void *context, const struct egress_outcome *outcome)
 {
     struct errand *errand = context;
@@ -36,11 +43,9 @@ static void on_answer(void *context, const struct egress_outcome *outcome)
     if (outcome->blocked)
         errand_end(errand, trouble_of_reply(errand->route, outcome));
     else if (outcome->failure)
-        errand_end(errand,
-                   errand_failure(FAULT_UNAVAILABLE,
-                                  strf("The node at %s could not be reached: %s. Check that it "
-                                       "runs, and that its BIND_ADDRESS is not 127.0.0.1.",
-                                       address, outcome->failure)));
+        errand_end(errand, errand_failure(FAULT_UNAVAILABLE,
+                                          strf("The node at %s could not be reached: %s. %s",
+                                               address, outcome->failure, advice_for(address))));
     else
         errand_end(errand,
                    OBJECT(KV("status", outcome->status), KV("body", answer_in(outcome->body)),

@@ -109,6 +109,30 @@ def test_a_node_added_by_address_is_granted_nothing_until_it_is_paired(near, far
     assert sees(far, near, lambda node: node["report"])["address"] == near.url
 
 
+def test_pairing_by_commands_is_audited_under_who_did_it(near, far):
+    token = with_token(near, "admin", name="pairer").token
+    assert "is off" in near.cli("nodes", "off").stdout
+    assert f"is Near ({near.node_id})" in near.cli("nodes", "on", "--name", "Near").stdout
+    assert "Discovery is off" in near.cli("nodes", "discover").stderr
+    code = far.cli("nodes", "invite", "--allow", "tasks", "--cluster", "guests").stdout.strip()
+    flags = ["--address", far.url, "--allow", "status", "--allow", "pulls", "--token", token]
+
+    assert near.cli("nodes", "pair", code, *flags).stdout == f"Paired with far ({far.node_id}).\n"
+    sees(near, far, lambda node: node["report"])
+    row = near.cli("nodes").stdout.splitlines()[2].split()
+    assert row == [far.node_id, "far", far.url, "online", "status,", "pulls"]
+    assert json.loads(far.cli("nodes", "--json").stdout)[1]["terms"]["cluster_id"] == "guests"
+    assert f"paired with node {far.node_id}" in str(audited(near, "token:pairer"))
+    syncs = [one for one in near.get_all(AUDIT) if "syncing with" in str(one)]
+    assert syncs[0]["actor"] in ("engine", f"node:{far.node_id}")
+    assert "operator" not in {one["actor"] for one in syncs}
+
+    for misuse in (["pair"], ["sideways"], ["off", "now"], ["invite", "--forget"]):
+        assert near.cli("nodes", *misuse).returncode == 64
+    assert near.cli("nodes", "unpair", far.node_id, "--forget").returncode == 0
+    assert near.cli("nodes", "unpair", far.node_id).returncode == 4
+
+
 def test_mistakes_in_pairing_are_named(near, far):
     code = far.post("/v1/mesh/invitations")["code"]
     nowhere = near.env["OLLAMA_HOST"]

@@ -1,8 +1,10 @@
 """Nodes on hosts of their own, with real Avahi. No packet can leave the test's namespaces."""
 
 import contextlib
+import subprocess
 
 from tests.harness import Engine, wait_until
+from tests.harness.deployment import Tls
 from tests.harness.hosts import Network
 from tests.harness.mesh import NODES, Peer, avahi, converge, pair, sees, share, switch_on
 from tests.harness.namespace import isolated
@@ -106,3 +108,21 @@ def test_three_nodes_find_each_other_converge_and_refuse_the_unpaired(tmp_path):
         a.put("/v1/mesh", {"isolated": True})
         c.put("/v1/mesh", {"enabled": False})
         wait_until(lambda: [name[0] for name in names] == ["B"], "the advertisements to end")
+
+
+@isolated
+def test_nodes_talk_over_https_once_the_certificate_is_trusted(tmp_path):
+    tls = Tls(tmp_path / "tls")
+    with Engine(tmp_path / "a", tls.settings) as a, Engine(tmp_path / "b") as b:
+        switch_on(a.start(), "A", address=tls.url, sync_secs=1)
+        switch_on(b.start(), "B", sync_secs=1)
+        refused = b.http.post(NODES, json={"address": tls.url}).json()["detail"]
+        assert "must trust its certificate" in refused and "BIND_ADDRESS" not in refused
+
+        trusted = "/etc/ssl/certs/ca-certificates.crt"
+        subprocess.run(["mount", "--bind", tls.certificate, trusted], check=True)
+        pair(a, b, address=tls.url)
+        share(a, "from A")
+        share(b, "from B")
+        converge([a, b], ["from A", "from B"])
+        assert sees(b, a, lambda node: node["report"])["address"] == tls.url
