@@ -11,14 +11,14 @@
 #include "lib/text.h"
 
 static const struct command *const commands[] = {
-    &command_up,       &command_send,    &command_link,    &command_status,    &command_missions,
-    &command_receipt,  &command_retry,   &command_replay,  &command_fork,      &command_compare,
-    &command_versions, &command_suites,  &command_eval,    &command_approvals, &command_audit,
-    &command_evidence, &command_verify,  &command_upload,  &command_download,  &command_export,
-    &command_template, &command_people,  &command_tokens,  &command_nodes,     &command_erase,
-    &command_backup,   &command_restore, &command_compact, &command_settings,  &command_doctor,
-    &command_serve,    &command_site,    &command_service, &command_manual,    &command_completion,
-    &command_worker,
+    &command_up,         &command_send,    &command_link,    &command_status,    &command_missions,
+    &command_receipt,    &command_retry,   &command_replay,  &command_fork,      &command_compare,
+    &command_versions,   &command_suites,  &command_eval,    &command_approvals, &command_audit,
+    &command_evidence,   &command_verify,  &command_upload,  &command_download,  &command_export,
+    &command_template,   &command_people,  &command_tokens,  &command_nodes,     &command_erase,
+    &command_backup,     &command_restore, &command_compact, &command_engines,   &command_settings,
+    &command_doctor,     &command_serve,   &command_site,    &command_service,   &command_manual,
+    &command_completion, &command_worker,
 };
 
 const struct command *command_at(size_t index)

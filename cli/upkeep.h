@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 
-extern const struct command command_backup, command_restore, command_compact, command_erase;
+extern const struct command command_backup, command_restore, command_compact, command_erase,
+    command_engines;
 
 #endif

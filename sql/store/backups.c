@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/engines.h"
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/head.h"
@@ -30,8 +31,9 @@ struct choice {
 
 bool backup_leaves_alone(const char *name)
 {
-    for (const char *const *own = CHOICES(LAYOUT_RUN, LAYOUT_BACKUPS, "ollama", "lost+found"); *own;
-         own++)
+    for (const char *const *own =
+             CHOICES(LAYOUT_RUN, LAYOUT_BACKUPS, "ollama", ENGINES_FOLDER, "lost+found");
+         *own; own++)
         if (text_is(name, *own))
             return true;
     return text_starts(name, BACKUP_OWN) || text_starts(name, BACKUP_NAME_START);
