@@ -13,7 +13,6 @@
 #include "sql/store/rates.h"
 #include "sql/store/routes.h"
 #include "sql/store/slots.h"
-#include "sql/store/totals.h"
 
 json_t *append_page(struct keeper *keeper, const struct run *run, const char *type, int64_t from,
                     const json_t *route)
@@ -80,7 +79,7 @@ static void store_fact(struct db *db, struct run *run, const json_t *fact)
             rates_settle(db, run->id, usage ? tokens : -1, clock_now() - streamed_ms);
         PUT(record, "cost", budget_settle(db, run, usage));
         pulse_count_tokens(tokens);
-        counters_note_call(totals_model_of(db, run->id), record);
+        counters_note_call(run->provider, run->model, record);
     }
     if (kind == RECORD_MODEL_ERROR)
         note_model_error(db, run, fact);

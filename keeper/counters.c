@@ -43,9 +43,9 @@ static struct model_row *row_for(const char *provider, const char *model)
     return row;
 }
 
-void counters_note_call(struct model_name name, const json_t *record)
+void counters_note_call(const char *provider, const char *model, const json_t *record)
 {
-    struct tally *tally = &row_for(name.provider, name.model)->running;
+    struct tally *tally = &row_for(provider, model)->running;
     const json_t *usage = json_get(record, "usage");
     int64_t ms = max64(json_int(record, "ms"), 0);
     size_t bucket = 0;

@@ -5,10 +5,10 @@
 #ifndef TP_KEEPER_COUNTERS_H
 #define TP_KEEPER_COUNTERS_H
 
-#include "sql/store/totals.h"
+#include "lib/json.h"
 
 /* During a transaction: a model_reply or model_error with its cost, and a worker's death. */
-void counters_note_call(struct model_name name, const json_t *record);
+void counters_note_call(const char *provider, const char *model, const json_t *record);
 void counters_note_death(void);
 
 /* After each transaction, and after each turn. */

@@ -36,7 +36,8 @@ static void read_run(void *context, struct db_cells *row)
                                 &run->strikes,       &run->plan,
                                 &run->step};
     const char **const texts[] = {&run->mission_id, &run->cluster_id, &run->agent_id,
-                                  &run->payer_id,   &run->worker,     &run->reach};
+                                  &run->payer_id,   &run->worker,     &run->reach,
+                                  &run->provider,   &run->model};
     bool *const flags[] = {&run->ephemeral, &run->has_mail, &run->at_gates};
     int column = 0;
 
@@ -55,7 +56,7 @@ bool run_load(struct db *db, int64_t id, struct run *run)
         db, read_run, run,
         "SELECT r.mission, r.parent, parent_call, depth, r.account, m.account, payer_account,"
         " cluster_account, fence, append_no, answer_from, not_before, strikes, plan, step,"
-        " m.id, cluster_id, r.agent_id, r.payer_id, worker, reach,"
+        " m.id, cluster_id, r.agent_id, r.payer_id, worker, reach, r.provider, r.model,"
         " ephemeral, EXISTS (SELECT 1 FROM mail WHERE run = ?1),"
         " EXISTS (SELECT 1 FROM rate_taken WHERE run = ?1) OR EXISTS (SELECT 1 FROM rate_queue "
         "WHERE run = ?1)"

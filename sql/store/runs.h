@@ -18,7 +18,8 @@
 struct run {
     int64_t id, mission, parent, parent_call, depth;
     const char *mission_id, *cluster_id, *agent_id, *payer_id;
-    const char *reach; /* its mission's; see sql/acting.h */
+    const char *reach;            /* its mission's; see sql/acting.h */
+    const char *provider, *model; /* of its latest call when it was loaded; or NULL */
     bool ephemeral;
     bool conducts; /* set by plans.c: it only stood for its steps, which answer for themselves */
     int64_t account, mission_account, payer_account, cluster_account;

@@ -30,16 +30,3 @@ json_t *totals_of_store(struct db *db)
             "  WHERE state = 'queued' AND started_at IS NULL) AS oldest_queued_at,"
             " (SELECT count(*) FROM errands WHERE status IN ('queued', 'running')) AS errands");
 }
-
-static void read_name(void *context, struct db_cells *row)
-{
-    *(struct model_name *)context = (struct model_name){db_cell_text(row, 0), db_cell_text(row, 1)};
-}
-
-struct model_name totals_model_of(struct db *db, int64_t run)
-{
-    struct model_name name = {0};
-
-    (void)db_each(db, read_name, &name, "SELECT provider, model FROM runs WHERE id = ?", run);
-    return name;
-}

@@ -16,11 +16,4 @@ json_t *totals_of_budgets(struct db *db);
 /* {database_bytes, oldest_queued_at, errands} */
 json_t *totals_of_store(struct db *db);
 
-/* Of a run's latest call. In scope, and NULL if it has made none. */
-struct model_name {
-    const char *provider, *model;
-};
-
-struct model_name totals_model_of(struct db *db, int64_t run);
-
 #endif
