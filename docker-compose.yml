@@ -30,9 +30,7 @@ x-confined: &confined
 x-service: &service
   <<: *confined
   image: tadpole-os:local
-  build:
-    context: .
-    dockerfile: deploy/Dockerfile
+  pull_policy: never
   restart: unless-stopped
   env_file: [.env]
   environment: *settings
@@ -68,6 +66,10 @@ services:
 
   keeper:
     <<: *service
+    # For them all. Services that build the same tag at once make the build fail.
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
     command: [serve, keeper]
     depends_on: [redis]
     volumes: ["data:/var/lib/tadpole", "redis:/run/redis-tadpole"]

@@ -48,7 +48,7 @@ TEST_NEEDS='
     clang-tidy /clang-tidy
     shellcheck /shellcheck
     iproute2 /ip
-    docker-compose /docker-compose
+    docker-compose docker-compose-plugin docker-compose-v2 /docker-compose
     avahi-daemon
     avahi-utils
     socat /socat
