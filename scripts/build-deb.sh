@@ -20,6 +20,9 @@ mkdir -p "$2"
 output=$(realpath "$2")
 cd "$1"
 
+version=$(sed -n 's/^#define TADPOLE_VERSION "\(.*\)"/\1/p' "$root/lib/base.h")
+maintainer="${DEBFULLNAME:-Tadpole OS} <${DEBEMAIL:-unset@tadpole.invalid}>"
+
 put() { install -D -m "$1" "$root/$2" "$3"; }
 
 put 640 deploy/debian/tadpole.env etc/tadpole/tadpole.env
@@ -27,6 +30,7 @@ put 644 deploy/debian/redis-tadpole.conf etc/redis/redis-tadpole.conf
 put 644 deploy/debian/tmpfiles.conf usr/lib/tmpfiles.d/tadpole.conf
 put 755 deploy/debian/apply-site usr/lib/tadpole/apply-site
 put 755 scripts/allow-sandbox.sh usr/lib/tadpole/allow-sandbox.sh
+put 644 deploy/debian/lintian-overrides usr/share/lintian/overrides/tadpole
 put 644 LICENSE usr/share/doc/tadpole/copyright
 for script in postinst prerm postrm; do put 755 "deploy/debian/$script" "DEBIAN/$script"; done
 while read -r unit; do
@@ -35,6 +39,14 @@ done < <(find "$root/deploy/systemd" -type f -printf '%P\n')
 
 mv usr/share/zsh/site-functions usr/share/zsh/vendor-completions
 gzip -9n usr/share/man/man1/tadpole.1
+for program in usr/bin/tadpole-*; do ln -s tadpole.1.gz "usr/share/man/man1/${program##*/}.1.gz"; done
+gzip -9n >usr/share/doc/tadpole/changelog.gz <<END
+tadpole ($version) unstable; urgency=medium
+
+  * Tadpole OS $version, built from its source by "make deb".
+
+ -- $maintainer  $(date -uR -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+END
 strip --remove-section=.comment --remove-section=.note usr/bin/*
 find . -type d -exec chmod 755 {} +
 find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles
@@ -46,12 +58,11 @@ touch debian/control
 libraries=$(dpkg-shlibdeps --warnings=0 -O "$PWD"/usr/bin/*)
 rm -r debian
 
-version=$(sed -n 's/^#define TADPOLE_VERSION "\(.*\)"/\1/p' "$root/lib/base.h")
 architecture=$(dpkg --print-architecture)
 control=$(<"$root/deploy/debian/control")
 control=${control/@VERSION@/"$version"}
 control=${control/@ARCHITECTURE@/"$architecture"}
-control=${control/@MAINTAINER@/"${DEBFULLNAME:-Tadpole OS} <${DEBEMAIL:-root@localhost}>"}
+control=${control/@MAINTAINER@/"$maintainer"}
 control=${control/@SIZE@/"$(du -sk --exclude=DEBIAN . | cut -f1)"}
 printf '%s\n' "${control/@LIBRARIES@/"${libraries#shlibs:Depends=}"}" >DEBIAN/control
 

@@ -33,6 +33,9 @@ def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
     subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
     depends = engine.run("dpkg-deb", "--field", package, "Depends").stdout
     assert all(name in depends for name in ("libsqlite3", "libfcgi", "nginx", "redis-server"))
+    for program in (root / "usr/bin").iterdir():
+        assert (root / f"usr/share/man/man1/{program.name}.1.gz").exists()
+    assert (root / "usr/share/doc/tadpole/changelog.gz").exists()
 
     tls = Tls(tmp_path / "tls")
     with short_folder() as run, Services(engine) as services:
@@ -60,15 +63,27 @@ def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
         assert "[OK] Services" in report and "[OK] TLS" in report and "[FAIL]" not in report
 
 
+def compose_command(engine, env):
+    """The plugin of Compose 2 if there is one. Neither form needs a Docker engine for this."""
+    if (
+        shutil.which("docker")
+        and engine.run("docker", "compose", "version", env=env).returncode == 0
+    ):
+        return ["docker", "compose"]
+    if not shutil.which("docker-compose"):
+        pytest.skip("Docker Compose is not installed")
+    return ["docker-compose"]
+
+
 def compose_config(engine, *files):
     import yaml
 
     (engine.folder / "deploy").symlink_to(ROOT / "deploy")
     shutil.copy(ROOT / "docker-compose.yml", engine.folder)
-    shutil.copy(ROOT / ".env.example", engine.folder / ".env")
+    (engine.folder / ".env").write_text((ROOT / ".env.example").read_text() + "\nTLS_PORT=9443\n")
     flags = [word for name in ("docker-compose.yml", *files) for word in ("-f", name)]
     no_docker = {"DOCKER_HOST": f"unix://{engine.folder}/none", "COMPOSE_PROFILES": "cli,ollama"}
-    done = engine.run("docker-compose", *flags, "config", env=no_docker)
+    done = engine.run(*compose_command(engine, no_docker), *flags, "config", env=no_docker)
     assert done.returncode == 0, done.stderr
     return yaml.safe_load(done.stdout)["services"]
 
@@ -81,7 +96,6 @@ def mounts(service):
     ]
 
 
-@needs("docker-compose")
 def test_the_compose_services_run_the_showcase(new_engine, provider, tmp_path):
     engine = new_engine()
     config = compose_config(engine, "deploy/compose-tls.yml")
@@ -89,6 +103,7 @@ def test_the_compose_services_run_the_showcase(new_engine, provider, tmp_path):
         assert (service["user"], service["cap_drop"]) == ("10001:10001", ["ALL"]), name
         assert name == "cli" or service["healthcheck"]["test"], name
         assert ("ports" in service) == (name == "nginx")
+    assert [name for name, service in config.items() if "build" in service] == ["keeper"]
     assert "/var/lib/tadpole" not in mounts(config["nginx"]) + mounts(config["relay"])
 
     tls = Tls(tmp_path / "tls")
@@ -112,8 +127,9 @@ def test_the_compose_services_run_the_showcase(new_engine, provider, tmp_path):
                     env[key] = value.replace(path, str((own | seen)[path]))
                 else:
                     env[key] = value.replace("/tmp/", f"{run}/tmp-")
-            ports = {"PORT": str(engine.port), "TLS_PORT": tls.settings["TLS_PORT"]}
-            return env | ports | {"BIND_ADDRESS": "127.0.0.1"}
+            if name == "nginx":
+                env["TLS_PORT"] = tls.settings["TLS_PORT"]
+            return env | {"PORT": str(engine.port), "BIND_ADDRESS": "127.0.0.1"}
 
         names = ["redis", "relay", "nginx", "fcgi", "keeper", "engine-worker", "engine-worker"]
         for number, name in enumerate(names):
