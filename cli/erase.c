@@ -18,6 +18,8 @@ static void tell(const json_t *erasure, bool done)
             show_member(copy, "id"));
     EACH (path, json_get(erasure, "files"))
         say("Stays: the file %s", term_line(json_string_value(path)));
+    EACH (path, json_get(erasure, "elsewhere"))
+        say("Stays: %s, in the data folder", term_line(json_string_value(path)));
     EACH (saved, json_get(erasure, "cases"))
         say("Stays: the case %s of the suite %s", show_member(saved, "id"),
             show_member(saved, "suite"));

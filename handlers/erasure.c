@@ -11,18 +11,23 @@
 
 #define STORAGE_PATH "/v1/engine/storage"
 
+static void add_once(json_t *total, const char *list, const char *path)
+{
+    if (!json_holds(json_get(total, list), path))
+        PUSH(json_get(total, list), path);
+}
+
 static void add_traces(struct db *db, json_t *total, int64_t mission)
 {
     const json_t *own = traces_survey(db, mission), *row = mission_row(db, mission);
 
     for (const char *const *name = NAMES("notes", "lessons", "proposals"); *name; name++)
         PUT(total, *name, json_int(total, *name) + json_int(own, *name));
-    EACH (path, json_get(own, "files")) {
-        const char *whole = strf("%s/%s", json_str(row, "cluster_id"), json_string_value(path));
-
-        if (!json_holds(json_get(total, "files"), whole))
-            PUSH(json_get(total, "files"), whole);
-    }
+    EACH (path, json_get(own, "files"))
+        add_once(total, "files",
+                 strf("%s/%s", json_str(row, "cluster_id"), json_string_value(path)));
+    EACH (path, json_get(own, "vault"))
+        add_once(total, "elsewhere", strf("vault/%s", json_string_value(path)));
     EACH (saved, json_get(own, "cases"))
         PUSH(json_get(total, "cases"), saved);
 }
@@ -31,7 +36,8 @@ static void add_traces(struct db *db, json_t *total, int64_t mission)
 static json_t *survey(struct request *req, int64_t number, const json_t *copies)
 {
     json_t *total = OBJECT(KV("mission_id", request_param(req, "id")), KV("copies", json_array()),
-                           KV("files", json_array()), KV("cases", json_array()));
+                           KV("files", json_array()), KV("cases", json_array()),
+                           KV("elsewhere", backups_that_may_hold(req->db, number)));
 
     add_traces(req->db, total, number);
     EACH (copy, copies) {
@@ -142,7 +148,9 @@ static const struct field erasure_fields[] = {
     {"notes", FIELD_INT, "In memory. These three go too, and count those of the copies."},
     {"lessons", FIELD_INT},
     {"proposals", FIELD_INT},
-    {"files", FIELD_ANY, "What they wrote, as CLUSTER/PATH. These stay."},
+    {"files", FIELD_ANY, "What they wrote or had attached, as CLUSTER/PATH. These stay."},
+    {"elsewhere", FIELD_ANY,
+     "What else stays in the data folder: notes in the vault, and the engine's own backups."},
     {"cases", FIELD_ANY, "Those saved from them, which stay: [{id, suite}]."},
     LINKS_FIELD,
     {NULL},

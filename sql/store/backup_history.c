@@ -1,9 +1,15 @@
 #include "sql/store/backup_history.h"
 
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "lib/clock.h"
 #include "lib/fields.h"
+#include "lib/layout.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
+#include "sql/store/backups.h"
 #include "sql/store/meta.h"
 #include "sql/store/missions.h"
 
@@ -23,6 +29,22 @@ void backup_note(struct db *db, const json_t *made)
 json_t *backup_latest(struct db *db)
 {
     return json_read(text_or(meta_text(db, META_LATEST), ""));
+}
+
+json_t *backups_that_may_hold(struct db *db, int64_t mission)
+{
+    int64_t began = db_int(db, "SELECT created_at FROM missions WHERE number = ?", mission);
+    json_t *paths = json_array();
+    struct stat about;
+    glob_t found;
+
+    if (glob("{" LAYOUT_BACKUPS "/*," BACKUP_OWN "replaced-*," BACKUP_NAME_START "*}", GLOB_BRACE,
+             NULL, &found) == 0)
+        for (char **path = found.gl_pathv; *path; path++)
+            if (stat(*path, &about) == 0 && about.st_mtime >= began / SECOND)
+                PUSH(paths, (const char *)text_repair(*path, strlen(*path)));
+    globfree(&found);
+    return paths;
 }
 
 void backup_mark_restored(struct db *db, const json_t *manifest, bool cancel)

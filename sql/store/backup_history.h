@@ -9,6 +9,10 @@
 void backup_note(struct db *db, const json_t *made);
 json_t *backup_latest(struct db *db);
 
+/* The paths of the backups in the data folder, and of what restores moved aside there, that are no
+ * older than a mission. */
+json_t *backups_that_may_hold(struct db *db, int64_t mission);
+
 /* A restored database may be of any age, so it is only marked. The first start, having migrated it,
  * audits the restore, and cancels what was unfinished if that was asked. */
 void backup_mark_restored(struct db *db, const json_t *manifest, bool cancel);

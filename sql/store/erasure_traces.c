@@ -12,6 +12,10 @@
 
 #define ITS_ID "(SELECT id FROM missions WHERE number = ?1)"
 #define MOST_FILES_NAMED "1000"
+#define WRITTEN                                                                                    \
+    "SELECT DISTINCT f.value ->> 'path' FROM journal, json_each(record, '$.files') f"              \
+    " WHERE mission = ?1 AND record GLOB '{\"kind\":\"tool_result\"*'"                             \
+    " AND f.value ->> 'action' = '" FILE_WRITTEN "'"
 #define UNSENT "The mission was erased."
 
 json_t *traces_survey(struct db *db, int64_t mission)
@@ -25,16 +29,18 @@ json_t *traces_survey(struct db *db, int64_t mission)
         mission);
     const json_t *files =
         db_column(db,
-                  "SELECT DISTINCT f.value ->> 'path' FROM journal, json_each(record, '$.files') f"
-                  " WHERE mission = ? AND record GLOB '{\"kind\":\"tool_result\"*'"
-                  " AND f.value ->> 'action' = '" FILE_WRITTEN "' UNION"
-                  " SELECT target FROM job_runs j JOIN job_deliveries ON run = j.number"
-                  " WHERE mission = ?1 AND way = 'file' ORDER BY 1 LIMIT " MOST_FILES_NAMED,
+                  WRITTEN " AND f.value ->> 'vault' IS NULL UNION"
+                          " SELECT f.value FROM missions, json_each(options, '$.context_files') f"
+                          " WHERE number = ?1 UNION"
+                          " SELECT target FROM job_runs j JOIN job_deliveries ON run = j.number"
+                          " WHERE mission = ?1 AND way = 'file' ORDER BY 1 LIMIT " MOST_FILES_NAMED,
                   mission);
+    const json_t *vault = db_column(
+        db, WRITTEN " AND f.value ->> 'vault' ORDER BY 1 LIMIT " MOST_FILES_NAMED, mission);
     const json_t *cases =
         db_rows(db, "SELECT id, suite FROM cases WHERE mission_id = " ITS_ID, mission);
 
-    return json_merge(OBJECT(KV("files", files), KV("cases", cases)), survey);
+    return json_merge(OBJECT(KV("files", files), KV("vault", vault), KV("cases", cases)), survey);
 }
 
 static void erase_notes(struct db *db, int64_t mission)

@@ -5,7 +5,7 @@
 #include "sql/db.h"
 
 /* {notes, lessons, proposals}: how many of each an erasure on request deletes. And what it leaves
- * to a person: {files[], cases: [{id, suite}]}. */
+ * to a person: {files[], vault[], cases: [{id, suite}]}. */
 json_t *traces_survey(struct db *db, int64_t mission);
 
 /* Deletes its notes in memory, the working notes that are still as it wrote them, the lessons that

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 
 from tests.harness import Gate, call, calls, http_error, say, steps, team, wait_until
@@ -182,6 +183,27 @@ def test_a_proposal_goes_with_the_audit_entry_that_quotes_it(shared):
 
     assert holders(shared, word) == set()
     assert integrity(shared)["status"] == "SECURE"
+
+
+def test_all_that_stays_on_disk_is_listed(shared):
+    older, newer = (shared.data / f"backups/before-upgrade-{n}.tar.gz" for n in ("010", "026"))
+    older.parent.mkdir()
+    older.touch()
+    os.utime(older, (0, 0))
+    (shared.workspace() / "cv.txt").write_text("Private.")
+    shared.create_agent("scribe", skills=["archive_to_vault", "read_file"])
+    shared.provider.script = steps(call("archive_to_vault", filename="cv.md", content="Private."))
+    mission = shared.send("scribe", context_files=["cv.txt"])
+    (asked,) = wait_until(lambda: shared.get_all("/v1/oversight/pending"), "the question")
+    shared.post(f"/v1/oversight/{asked['id']}/decide", {"decision": "approved"})
+    shared.wait(mission, ["completed"])
+    newer.touch()
+
+    answer = shared.get(f"/v1/missions/{mission}/erasure")
+
+    assert answer["files"] == ["cl-command/cv.txt"]
+    assert answer["elsewhere"] == [f"backups/{newer.name}", "vault/cv.md"]
+    assert "Stays: vault/cv.md" in shared.cli("erase", mission, "--yes").stdout
 
 
 def test_what_a_plan_and_a_case_held(shared):

@@ -16,6 +16,7 @@ interface Preview {
   lessons: number;
   proposals: number;
   files: string[];
+  elsewhere: string[];
   cases: { id: string; suite: string }[];
 }
 
@@ -44,7 +45,7 @@ function Links({ label, links }: { label: string; links: [string, string][] }) {
   );
 }
 
-function Consequences({ copies, notes, lessons, proposals, files, cases }: Preview) {
+function Consequences({ copies, notes, lessons, proposals, files, elsewhere, cases }: Preview) {
   const traces = Object.entries({ "memory note": notes, lesson: lessons, proposal: proposals })
     .filter(([, number]) => number > 0)
     .map(([noun, number]) => plural(number, noun));
@@ -59,6 +60,7 @@ function Consequences({ copies, notes, lessons, proposals, files, cases }: Previ
         label="Files that stay"
         links={files.map((file) => [href("workspaces", ...file.split("/")), file])}
       />
+      {elsewhere.length > 0 && <p>These stay in the data folder: {elsewhere.join(", ")}.</p>}
       {cases.length > 0 && (
         <p>
           Cases that were saved from it stay, with its task, in:{" "}
