@@ -5,7 +5,8 @@
  * standing_approvals[], deliver_email, deliver_discord, deliver_folder, metadata}, with {id,
  * enabled, disabled_reason, next_run_at, last_run_at, consecutive_failures, has_webhook,
  * created_at}. A job that is switched off has no next_run_at. The config also keeps who gave the
- * standing approvals, as `approved_by`, and the `reach` of its missions (see sql/acting.h). */
+ * standing approvals, as `approved_by`, and the `reach` of its missions (see sql/acting.h).
+ * For its `authors` and `orphaned`, see job_authors.h. */
 #ifndef TP_JOBS_H
 #define TP_JOBS_H
 

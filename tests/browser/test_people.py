@@ -1,5 +1,6 @@
 """The People page, signing in by name, and a dashboard that offers only what a role may do."""
 
+import json
 import re
 
 from playwright.sync_api import expect
@@ -66,9 +67,11 @@ def test_a_limited_approver_is_offered_only_what_works(open_page, engine):
     engine.put("/v1/clusters/cl-chain-a", {"members": ["3", "eraser"]})
     engine.provider.script = call("delete_file", filename="a.txt")
     mission = engine.send("eraser")
-    page = open_page(new_person(engine, "ben", "approver", ["cl-chain-a"]), "/#/people")
+    ben = new_person(engine, "ben", "approver", ["cl-chain-a"])
+    # As signing in leaves it. Otherwise the page reloads itself once it learns who is there.
+    kept = {"tadpole.caller": json.dumps(ben.get("/v1/auth/me"))}
+    page = open_page(ben, "/#/people", storage=kept)
     expect(page.get_by_text("signed in as ben")).to_be_visible()
-    page.reload()
     refused = []
     page.on("response", lambda reply: reply.status == 403 and refused.append(reply.url))
 
