@@ -226,6 +226,7 @@ void exchange_from_gemini(struct session *session, const json_t *message)
     if (calls) {
         meter_output(&session->meter, (int64_t)strlen(json_text(calls)));
         meter_advance(&session->meter, TURN_OVER);
+        session->hushed = false;
     }
     if (gemini_live_usage(message, &turn))
         meter_report(&session->meter, turn);

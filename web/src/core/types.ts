@@ -44,6 +44,8 @@ export interface Agent {
   mcpTools: string[];
   workflows: string[];
   requiresOversight: boolean;
+  voiceEngine: string | null;
+  voiceId: string | null;
   budgetUsd: number | null;
   budget_tokens: number | null;
   reset_period: Period;

@@ -24,6 +24,7 @@ export interface PageRow {
 export const pages: PageRow[] = [
   { name: "operations", title: "Operations", icon: "gauge", group: "Work", load: () => import("../pages/operations") },
   { name: "missions", title: "Missions", icon: "target", group: "Work", load: () => import("../pages/missions") },
+  { name: "voice", title: "Voice", icon: "microphone", group: "Work", needs: "operator", load: () => import("../pages/voice") },
   { name: "schedules", title: "Schedules", icon: "history", group: "Work", load: () => import("../pages/schedules") },
   { name: "hierarchy", title: "Hierarchy", icon: "tree", group: "Work", load: () => import("../pages/hierarchy") },
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },

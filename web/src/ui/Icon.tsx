@@ -23,6 +23,7 @@ const paths = {
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   memory: "M5 6c0-4 14-4 14 0S5 10 5 6v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0",
   menu: "M4 7h16M4 12h16M4 17h16",
+  microphone: "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21",
   minus: "M5 12h14",
   panel: "M3 5h18v14H3zM15 5v14",
   pause: "M9 5v14M15 5v14",
