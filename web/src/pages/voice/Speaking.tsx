@@ -8,7 +8,7 @@ import type { Agent, Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Card, Empty, Notice } from "../../ui/parts";
 import { Console } from "./Console";
-import { BROWSER, LIVE, type SpeechEngine, type Voices } from "./speech";
+import { BROWSER, LIVE, useVoices, type SpeechEngine, type Voices } from "./speech";
 import { choices, choose } from "./talk";
 import { SILENT } from "./turns";
 
@@ -86,7 +86,7 @@ function TurnsChoices({ voices }: { voices: Voices }) {
         onPick={(id) => choose({ speakWith: id })}
       >
         <option value="">The agent’s own voice</option>
-        {optionsOf(voices.speak.engines.filter(({ id }) => id !== BROWSER))}
+        {optionsOf(voices.speak.engines)}
         <option value={BROWSER}>This browser</option>
         <option value={SILENT}>Nothing: only show it</option>
       </Pick>
@@ -116,13 +116,16 @@ function LiveChoices() {
   );
 }
 
-export function Speaking({ agents, voices }: { agents: Agent[]; voices: Voices }) {
+/** `usual` stands in until the engines are known for the chosen party. */
+export function Speaking({ agents, usual }: { agents: Agent[]; usual: Voices }) {
   /** Unless one is picked, the agent's voice decides. */
   const way = useSignal<string | null>(null);
   const fresh = useSignal(0);
   const targets = targetsOf(agents);
   const target = targets.find(({ key }) => key === choices.value.target) ?? targets[0];
-  if (!target)
+  const party = target && { agent_id: target.agent.id, cluster_id: target.cluster?.id };
+  const voices = useVoices(party).data.value ?? usual;
+  if (!target || !party)
     return (
       <Empty icon="tree" title="No agents yet">
         <Button href={href("hierarchy")}>Go to Hierarchy</Button>
@@ -150,7 +153,8 @@ export function Speaking({ agents, voices }: { agents: Agent[]; voices: Voices }
           {ear?.problem ?? (
             <>
               Nothing is set up to hear you. On the engine’s machine, run{" "}
-              <code>{voices.install}</code>, or give Groq or OpenAI a key in Providers.
+              <code>{voices.install}</code>. Outside privacy mode, a key for Groq or OpenAI will
+              also do.
             </>
           )}
         </Notice>
@@ -187,7 +191,7 @@ export function Speaking({ agents, voices }: { agents: Agent[]; voices: Voices }
         </Card>
         <Console
           key={`${target.key}/${agent.id}/${live}/${fresh.value}`}
-          party={{ agent_id: agent.id, cluster_id: cluster?.id }}
+          party={party}
           name={agent.name}
           live={live}
           voices={voices}

@@ -1,26 +1,19 @@
 /** #/voice is for talking; #/voice/voices lists the engines, and each agent's voice. */
 import { useContext } from "preact/hooks";
-import { api } from "../../core/api";
-import { agents, CHANGED } from "../../core/engine";
-import { Shown, useResource } from "../../core/resource";
+import { agents } from "../../core/engine";
+import { Shown } from "../../core/resource";
 import { href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Await, PageHead, Sections } from "../../ui/parts";
 import { Casting } from "./Casting";
 import { Speaking } from "./Speaking";
-import type { Voices } from "./speech";
+import { useVoices } from "./speech";
 import "./voice.css";
-
-/** No event says that an engine was installed. */
-const RECHECK_MS = 10_000;
 
 export default function Voice({ place }: PageProps) {
   const casting = place.parts[0] === "voices";
   const shown = useContext(Shown);
-  const voices = useResource(() => api.get<Voices>("/engine/voices"), [], {
-    on: [CHANGED],
-    every: RECHECK_MS,
-  });
+  const voices = useVoices();
 
   return (
     <>
@@ -39,7 +32,7 @@ export default function Voice({ place }: PageProps) {
               <>
                 <div class="stack" hidden={casting}>
                   <Shown.Provider value={shown && !casting}>
-                    <Speaking agents={all} voices={known} />
+                    <Speaking agents={all} usual={known} />
                   </Shown.Provider>
                 </div>
                 {casting && <Casting agents={all} voices={known} />}

@@ -1,6 +1,8 @@
 /** The engine's routes for speech. */
 import { api, ApiError, fetchRaw, query } from "../../core/api";
+import { agents, CHANGED } from "../../core/engine";
 import { bytes } from "../../core/format";
+import { useResource, type Resource } from "../../core/resource";
 import { connection, engineUrl } from "../../core/settings";
 import type { Player } from "./player";
 
@@ -27,6 +29,17 @@ export interface Voices {
 
 /** Who speaks or pays, and whose privacy applies. */
 export type Party = { agent_id: string; cluster_id?: string };
+
+/** No event says that an engine was installed. */
+const RECHECK_MS = 10_000;
+
+/** What is ready, which depends on the party's cluster. */
+export const useVoices = (party?: Party): Resource<Voices> =>
+  useResource(
+    () => api.get<Voices>(`/engine/voices${query({ ...party })}`),
+    [party?.agent_id, party?.cluster_id],
+    { on: [CHANGED], every: RECHECK_MS },
+  );
 
 /** `route` is below /v1. */
 export function openSocket(route: string): WebSocket {
@@ -56,23 +69,21 @@ export async function transcribe(
 
 const MORE = " The rest is on the screen.";
 
-/** An answer without its markup, and within the engine's limit. */
-export function toSay(markdown: string, most: number): string {
-  const text = markdown
-    .replace(/^(```|~~~)[^]*?(^\1.*|$(?![^]))/gm, "The code is on the screen.")
-    .replace(/!?\[([^\][]*)\]\([^()]*\)/g, "$1")
-    .replace(/^[ \t|:-]{3,}$/gm, "")
-    .replace(/^[ \t]*(#+ |[-*+>] |\|)|\|[ \t]*$/gm, "")
-    .replace(/\|/g, ",")
-    .replace(/\*\*|`/g, "")
-    .replace(/(^|\s)[*_](\S[^*_\n]*)[*_](?!\w)/g, "$1$2")
-    .trim();
+/** An answer, within the engine's limit. */
+export function toSay(text: string, most: number): string {
   if (text.length <= most) return text;
 
   const head = text.slice(0, most - MORE.length).replace(/[\ud800-\udbff]$/, "");
   const end = Math.max(head.lastIndexOf(". "), head.lastIndexOf("\n"));
   return (end > 0 ? head.slice(0, end + 1) : head) + MORE;
 }
+
+/** The engine does the like for its own voices. */
+const withoutMarks = (markdown: string): string =>
+  markdown
+    .replace(/^```[^]*?^```/gm, "")
+    .replace(/!?\[([^\][]*)\]\([^()]*\)/g, "$1")
+    .replace(/[*`#|]|-{3,}/g, " ");
 
 /** Chromium lists its voices only some time after it is first asked. */
 async function browserVoices(): Promise<SpeechSynthesisVoice[]> {
@@ -86,7 +97,7 @@ async function browserVoices(): Promise<SpeechSynthesisVoice[]> {
 }
 
 /** A browser's other voices would send the text to its maker, past privacy mode. */
-async function speakInBrowser(text: string, name: string | undefined, signal: AbortSignal) {
+async function speakInBrowser(text: string, name: string | null | undefined, signal: AbortSignal) {
   const own = (await browserVoices()).filter((voice) => voice.localService);
   const voice =
     own.find((one) => one.name === name) ??
@@ -100,7 +111,7 @@ async function speakInBrowser(text: string, name: string | undefined, signal: Ab
   if (signal.aborted) return;
 
   await new Promise((resolve) => {
-    const utterance = Object.assign(new SpeechSynthesisUtterance(text), { voice });
+    const utterance = Object.assign(new SpeechSynthesisUtterance(withoutMarks(text)), { voice });
     utterance.onend = utterance.onerror = resolve;
     signal.addEventListener("abort", () => resolve(speechSynthesis.cancel()));
     speechSynthesis.speak(utterance);
@@ -139,7 +150,10 @@ export async function speak(
       : await api.post<{ socket?: string }>("/engine/speak", { ...asked, to: "socket" });
 
   if (signal.aborted) return;
-  if (!reply.socket) return speakInBrowser(asked.text, asked.voice, signal);
+  if (!reply.socket) {
+    const agent = agents.data.peek()?.find(({ id }) => id === asked.agent_id);
+    return speakInBrowser(asked.text, asked.voice ?? agent?.voiceId, signal);
+  }
   signal.addEventListener("abort", () => player.stop());
   try {
     await stream(reply.socket, player, signal);

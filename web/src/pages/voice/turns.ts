@@ -1,8 +1,7 @@
 /** Talking in turns: each utterance is transcribed, becomes a mission, and its answer is spoken. */
 import { computed, signal } from "@preact/signals";
-import { agents } from "../../core/engine";
 import { toWav } from "./pcm";
-import { BROWSER, LIVE, speak, toSay, transcribe, type Party, type Voices } from "./speech";
+import { speak, toSay, transcribe, type Party, type Voices } from "./speech";
 import { choices, ending, Talk, type Phase } from "./talk";
 import { Utterance } from "./utterance";
 
@@ -120,15 +119,12 @@ export class Turns extends Talk {
 
   private async answer(stop: AbortSignal): Promise<void> {
     const { speakWith } = choices.value;
-    const text = toSay(this.lastAnswer.value, this.voices().most_characters);
+    const text = toSay(this.lastAnswer.value.trim(), this.voices().most_characters);
     if (speakWith === SILENT || !text) return;
 
-    const agent = agents.data.value?.find(({ id }) => id === this.party.agent_id);
-    const own = agent?.voiceEngine === LIVE ? this.voices().speak.default : agent?.voiceEngine;
-    const engine = speakWith || own || undefined;
-    const voice = (engine === BROWSER && agent?.voiceId) || undefined;
+    const asked = { ...this.party, text, engine: speakWith || undefined };
     this.step.value = "speaking";
-    await speak({ ...this.party, text, engine, voice }, this.player, stop);
+    await speak(asked, this.player, stop);
   }
 
   repeat = (): void => this.take((stop) => this.answer(stop));
