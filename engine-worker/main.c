@@ -11,6 +11,7 @@
 #include "engine-worker/mcp/link.h"
 #include "engine-worker/tools/aside.h"
 #include "engine-worker/tools/pool.h"
+#include "engine-worker/voice/piper.h"
 #include "engine-worker/worker.h"
 #include "lib/log.h"
 #include "lib/loop.h"
@@ -62,6 +63,7 @@ int main(int argc, char **argv)
 
     pool_free();
     errands_drop_all();
+    pipers_free();
     probes_free();
     asides_free();
     mcp_links_free();

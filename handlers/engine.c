@@ -6,6 +6,7 @@
 #include "fcgi/access.h"
 #include "fcgi/bus.h"
 #include "handlers/resources.h"
+#include "handlers/speech.h"
 #include "lib/errands.h"
 #include "lib/text.h"
 #include "lib/topics.h"
@@ -15,6 +16,7 @@
 #include "sql/store/leases.h"
 #include "sql/store/live_sessions.h"
 #include "sql/store/routes.h"
+#include "sql/store/speech_cache.h"
 #include "sql/store/swarm.h"
 
 #define HEALTH_PATH "/v1/engine/health"
@@ -62,6 +64,7 @@ static bool halt(struct request *req)
     jobs_drop_queued(req->db);
     live_sessions_end(req->db,
                       errand_failure(FAULT_CANCELLED, "The kill switch ended the session."));
+    speech_stop(req->db);
     (void)evals_cancel(req->db, NULL);
     request_announce(req, "engine:kill", outcome);
     return reply_ok(req, outcome);
@@ -105,7 +108,9 @@ static bool open_socket(struct request *req)
                     "This is a WebSocket. Send \"Upgrade: websocket\".");
 
     const char *own = req->caller.clusters ? access_pass(req) : NULL;
-    const char *events = own ? strf(TOPIC_OWN_EVENTS "%s", own) : TOPIC_EVENTS;
+    const char *events =
+        strf("%s," TOPIC_ASKER "%s", own ? strf(TOPIC_OWN_EVENTS "%s", own) : TOPIC_EVENTS,
+             speech_owner(req));
     const char *pulse = own ? strf(TOPIC_OWN_PULSE "%s", own) : TOPIC_PULSE;
     return reply_socket(req,
                         json_holds(offers, PULSE_PROTOCOL) ? strf("%s,%s", events, pulse) : events,

@@ -20,7 +20,7 @@ extern const struct route job_routes[], job_hook_routes[];
 
 extern const struct route lesson_routes[];
 
-extern const struct route live_voice_routes[];
+extern const struct route live_voice_routes[], speech_routes[], speak_routes[], transcribe_routes[];
 
 extern const struct route catalogue_routes[], template_routes[];
 

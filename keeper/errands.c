@@ -10,6 +10,7 @@
 #include "keeper/lookups.h"
 #include "keeper/mcp.h"
 #include "keeper/mesh.h"
+#include "keeper/speech.h"
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
@@ -20,14 +21,15 @@
 #include "sql/store/deliveries.h"
 #include "sql/store/errands.h"
 #include "sql/store/privacy.h"
+#include "sql/store/speech_cache.h"
 
 #define SWEEP_EVERY_MS MINUTE
 
 static const struct errand_rules *const kinds[] = {
-    &trace_rules,     &sync_rules,      &pull_rules,   &search_rules,      &benchmark_rules,
-    &delivery_rules,  &mcp_tools_rules, &embed_rules,  &embed_query_rules, &source_rules,
-    &git_rules,       &deploy_rules,    &export_rules, &mesh_call_rules,   &mesh_sync_rules,
-    &mesh_scan_rules, &live_rules,
+    &trace_rules,     &sync_rules,      &pull_rules,       &search_rules,      &benchmark_rules,
+    &delivery_rules,  &mcp_tools_rules, &embed_rules,      &embed_query_rules, &source_rules,
+    &git_rules,       &deploy_rules,    &export_rules,     &mesh_call_rules,   &mesh_sync_rules,
+    &mesh_scan_rules, &live_rules,      &transcribe_rules, &speak_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)
@@ -240,6 +242,7 @@ static void sweep(struct db *db)
     swept_at = clock_steady();
     for (size_t i = 0; i < COUNT(kinds); i++)
         errands_sweep(db, kinds[i]->kind, clock_now() - kinds[i]->keep_ms);
+    speech_cache_expire(db, clock_now());
 }
 
 void errands_step(struct keeper *keeper)
@@ -258,19 +261,8 @@ void errands_step(struct keeper *keeper)
     }
     if (delivering)
         deliveries_collect(keeper->db);
+    speech_step(keeper->db);
     sweep(keeper->db);
-}
-
-enum error_kind errand_error_kind(const json_t *failure)
-{
-#define X(name, status, slug) name,
-    static const enum error_kind all[] = {ERROR_KINDS(X)};
-#undef X
-
-    for (size_t i = 0; i < COUNT(all); i++)
-        if (error_status(all[i]) == json_int(failure, "status"))
-            return all[i];
-    return ERR_INTERNAL;
 }
 
 /* The steps are Test Trace's. One that was cut short has only those in its progress. */
@@ -296,6 +288,8 @@ void errands_replay(struct db *db, const char *name, struct replay_page *page)
 
     if (!rules)
         replay_failure(NULL, errand_failure(FAULT_GONE, "Its outcome is no longer kept."), page);
+    else if (rules->replay_stored)
+        rules->replay_stored(db, errand, page);
     else if (rules->replay)
         rules->replay(errand, page);
     else if (json_get(outcome, "error"))

@@ -50,12 +50,12 @@ struct errand_rules {
 
     /* If NULL, a client that waits gets the outcome's `reply`, or the failure as a problem. */
     void (*replay)(const json_t *errand, struct replay_page *page);
+
+    /* In its place, for a reply that is not all in the row. */
+    void (*replay_stored)(struct db *db, const json_t *errand, struct replay_page *page);
 };
 
 extern const struct errand_rules trace_rules, sync_rules, pull_rules, search_rules, source_rules,
     git_rules, deploy_rules, live_rules;
-
-/* The error kind with a failure's HTTP status. */
-enum error_kind errand_error_kind(const json_t *failure);
 
 #endif

@@ -34,7 +34,7 @@ static const struct source *source_of(const char *topic)
     return NULL;
 }
 
-static void respond(struct replay_page *page, const char *status, const char *media_type,
+void replay_respond(struct replay_page *page, const char *status, const char *media_type,
                     const json_t *body)
 {
     const char *text = json_text(body);
@@ -50,7 +50,7 @@ static void respond(struct replay_page *page, const char *status, const char *me
 
 void replay_json(struct replay_page *page, const json_t *body)
 {
-    respond(page, "200 OK", "application/json", body);
+    replay_respond(page, "200 OK", "application/json", body);
 }
 
 void replay_resume(struct replay_page *page, const char *id)
@@ -68,7 +68,7 @@ void replay_resume(struct replay_page *page, const char *id)
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body)
 {
-    respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
+    replay_respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
 }
 
 void replay_problem(struct replay_page *page, const struct error *err)
@@ -122,8 +122,8 @@ void replays_answer(struct keeper *keeper, const json_t *message)
         bus_send(keeper->bus, strf(CHANNEL_RELAY, json_str(message, "relay")),
                  OBJECT(KV("type", "replayed"), KV("client", json_get(message, "client")),
                         KV("from", json_int(message, "after")), KV("frames", page.bytes),
-                        KV("filler", page.filler), KV("after", page.after), KV("more", page.more),
-                        KV("end", page.end)));
+                        KV("data", page.data), KV("filler", page.filler), KV("after", page.after),
+                        KV("more", page.more), KV("end", page.end)));
 }
 
 void replays_deserted(struct keeper *keeper, const json_t *message)

@@ -15,6 +15,7 @@
 struct replay_page {
     int64_t after;      /* the cursor: 0 at first. A page with bytes must raise it. */
     const char *bytes;  /* text, for the socket */
+    const char *data;   /* bytes to follow it, in base64; on a WebSocket, a binary message */
     const char *filler; /* from now on, what the relay sends when the connection has been idle */
     bool more;          /* the relay should ask again at once */
     bool end;           /* the relay should close the connection */
@@ -27,6 +28,8 @@ typedef void replay_fn(struct db *db, const char *name, struct replay_page *page
 typedef void deserted_fn(struct db *db, const char *name);
 
 /* These make the page a whole response, and the last. */
+void replay_respond(struct replay_page *page, const char *status, const char *media_type,
+                    const json_t *body);
 void replay_json(struct replay_page *page, const json_t *body);
 void replay_problem(struct replay_page *page, const struct error *err);
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,

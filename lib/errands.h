@@ -40,13 +40,17 @@
     X(FAULT_GONE, 404, "NOT-FOUND")                                                                \
     X(FAULT_CANCELLED, 409, "CANCELLED")                                                           \
     X(FAULT_TOO_LARGE, 413, "TOO-LARGE")                                                           \
+    X(FAULT_TOO_LONG, 413, "AUDIO-TOO-LONG")                                                       \
     X(FAULT_INVALID, 422, "INVALID-FIELD")                                                         \
+    X(FAULT_SILENT, 422, "AUDIO-SILENT")                                                           \
+    X(FAULT_UNREADABLE, 422, "AUDIO-UNREADABLE")                                                   \
     X(FAULT_LOCKED, 423, "LOCKED")                                                                 \
     X(FAULT_QUOTA, 429, "PROVIDER-QUOTA")                                                          \
     X(FAULT_UNREACHABLE, 500, "PROVIDER-UNREACHABLE")                                              \
     X(FAULT_PROTOCOL, 500, "PROVIDER-PROTOCOL")                                                    \
     X(FAULT_PROVIDER, 500, "PROVIDER-FAILED")                                                      \
     X(FAULT_UNDELIVERED, 500, "UNDELIVERED")                                                       \
+    X(FAULT_NOT_INSTALLED, 501, "ENGINE-MISSING")                                                  \
     X(FAULT_UNAVAILABLE, 503, "UNAVAILABLE")
 
 enum errand_fault {
@@ -62,5 +66,8 @@ enum errand_fault {
 /* A failure's outcome. `error` is a sentence for a person. */
 json_t *errand_failure(enum errand_fault fault, const char *error);
 bool errand_failed_with(const json_t *outcome, enum errand_fault fault);
+
+/* The error kind with a failure's HTTP status. */
+enum error_kind errand_error_kind(const json_t *failure);
 
 #endif

@@ -37,7 +37,7 @@
  *   poll       {}                                  send a heartbeat now
  *
  * To one relay
- *   replayed   {client, from, frames, filler, after, more, end}   see the keeper's replays.h
+ *   replayed   {client, from, frames, data, filler, after, more, end}   see keeper/replays.h
  *
  * To whoever produces topics (see topics.h)
  *   watch      {topics[]}                          somebody is listening to these */

@@ -27,8 +27,9 @@
 enum frame_kind {
     FRAME_TEXT = 't',
     FRAME_BINARY = 'b',
-    FRAME_STORED = 's',   /* empty: the keeper has more to replay */
-    FRAME_CLOSE = 'c',    /* empty: whoever hears it is hung up on */
+    FRAME_STORED = 's', /* the keeper has more to replay: of this topic, or of the one named */
+    FRAME_FOLLOW = 'f', /* a stored topic, which a WebSocket is to replay among its other frames */
+    FRAME_CLOSE = 'c',  /* empty: whoever hears it is hung up on */
     FRAME_REPLY_TO = 'r', /* the id of the worker that is to get a two-way client's messages */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "lib/text.h"
 #include "pulse-relay/audience.h"
 #include "pulse-relay/replay.h"
 #include "pulse-relay/websocket.h"
@@ -62,7 +63,13 @@ static void on_frame(void *context, struct frame *frame)
         break;
     case FRAME_STORED:
         if (client->replay)
-            replay_notice(client->replay, frame->topic);
+            replay_notice(client->replay,
+                          frame->len ? text_copy(frame->bytes, frame->len) : frame->topic);
+        break;
+    case FRAME_FOLLOW:
+        if (client->websocket)
+            client->replay = replay_follow(client->replay, client->wire, client->websocket,
+                                           text_copy(frame->bytes, frame->len));
         break;
     case FRAME_REPLY_TO:
         if (client->talk)
@@ -167,7 +174,7 @@ static void client_free(struct client *client)
     DL_DELETE(relay.clients, client);
     relay.count--;
     audience_leave(client->seats);
-    if (client->mode == MODE_HTTP)
+    if (client->mode == MODE_HTTP || (client->mode == MODE_WEBSOCKET && client->replay))
         replay_desert(client->replay);
     replay_free(client->replay);
     websocket_free(client->websocket);

@@ -89,8 +89,6 @@ static bool read_grant(struct head *head, struct error *err)
 
     head->protocol = text_or(head_get(head, "x-tadpole-protocol"), NULL);
     head->stored = *after != '\0';
-    if (head->stored && head->mode == MODE_WEBSOCKET)
-        return fail(err, ERR_BAD_REQUEST, "A WebSocket cannot replay a stored topic.");
     if (!head->stored && (head->mode == MODE_HTTP || head->mode == MODE_TALK))
         return fail(err, ERR_BAD_REQUEST, "A slow reply needs X-Tadpole-After.");
     if (head->stored && (!text_to_int(after, &head->after) || head->after < 0))

@@ -7,7 +7,7 @@
  *                        and whose stored topic holds its last message
  *   X-Tadpole-Topics     opaque names, with commas between
  *   X-Tadpole-Protocol   optional: the WebSocket subprotocol to echo
- *   X-Tadpole-After      for http and talk, and optional for sse: the first topic is stored, and
+ *   X-Tadpole-After      for http and talk, and otherwise optional: the first topic is stored, and
  *                        is replayed from this cursor
  */
 #ifndef TP_HEAD_H

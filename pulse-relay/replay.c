@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "lib/bundle.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "pulse-relay/audience.h"
@@ -18,6 +19,7 @@ struct replay {
     char *topic;
     int64_t cursor;
     char *filler; /* or NULL */
+    bool follows;
     bool ended;
     bool asked;  /* a request is outstanding */
     bool behind; /* there may be frames that no request so far will bring */
@@ -31,7 +33,7 @@ static int64_t last_id;
 
 static void ask(struct replay *replay)
 {
-    if (!wire_has_room(replay->wire))
+    if (replay->ended || !wire_has_room(replay->wire))
         return;
 
     /* A repeat settles nothing: the earlier request may be answered first, and void this one. */
@@ -48,24 +50,33 @@ void replay_resume(struct replay *replay)
         ask(replay);
 }
 
+static void pass_on(struct replay *replay, enum frame_kind kind, const char *bytes, size_t len)
+{
+    if (!replay->websocket)
+        wire_write(replay->wire, bytes, len);
+    else if (len > 0)
+        websocket_send(replay->websocket, &(struct frame){replay->topic, kind, bytes, len});
+}
+
 static void take_page(struct replay *replay, const json_t *page)
 {
     const json_t *frames = json_get(page, "frames");
-    struct frame frame = {replay->topic, FRAME_TEXT, json_string_value(frames),
-                          json_string_length(frames)};
+    size_t len = 0;
+    const char *data = bundle_decode(json_str(page, "data"), &len);
 
     replay->asked = false;
     replay->behind = replay->behind || json_bool(page, "more");
     replay->cursor = json_int(page, "after");
-    if (!replay->websocket)
-        wire_write(replay->wire, frame.bytes, frame.len);
-    else if (frame.len > 0)
-        websocket_send(replay->websocket, &frame);
+    pass_on(replay, FRAME_TEXT, json_string_value(frames), json_string_length(frames));
+    if (data)
+        pass_on(replay, FRAME_BINARY, data, len);
     if (json_str(page, "filler")) {
         free(replay->filler);
         replay->filler = xstrdup(json_str(page, "filler"));
     }
     replay->ended = replay->ended || json_bool(page, "end");
+    if (replay->follows)
+        return;
     if (replay->ended && replay->websocket)
         websocket_finish(replay->websocket);
     else if (replay->ended)
@@ -120,11 +131,23 @@ struct replay *replay_open(struct wire *wire, struct websocket *websocket, const
     return replay;
 }
 
+struct replay *replay_follow(struct replay *present, struct wire *wire, struct websocket *websocket,
+                             const char *topic)
+{
+    if (present && text_is(present->topic, topic))
+        return present;
+    replay_free(present);
+
+    struct replay *replay = replay_open(wire, websocket, topic, 0);
+    replay->follows = true;
+    return replay;
+}
+
 void replay_desert(const struct replay *replay)
 {
     SCOPE;
 
-    if (!replay->ended && !audience_has(replay->topic))
+    if (!replay->ended && !replay->follows && !audience_has(replay->topic))
         bus_send(keeper_bus, CHANNEL_KEEPER,
                  OBJECT(KV("type", "deserted"), KV("topic", replay->topic)));
 }

@@ -19,10 +19,16 @@ void replays_start(struct bus *bus);
 void replays_renew(void);
 
 /* Borrows the wire until replay_free, which accepts NULL. Finishes it when the topic ends. With
- * a websocket, likewise borrowed, each page is one text message. */
+ * a websocket, likewise borrowed, each page is a text message, a binary one, or both. */
 struct replay *replay_open(struct wire *wire, struct websocket *websocket, const char *topic,
                            int64_t after);
 void replay_free(struct replay *replay);
+
+/* Replays a topic on a socket that is there for something else, so the topic neither ends it nor is
+ * deserted by it. Frees `present`, which may be NULL, unless that is of this topic and is returned.
+ */
+struct replay *replay_follow(struct replay *present, struct wire *wire, struct websocket *websocket,
+                             const char *topic);
 
 /* Its client has left its seats. Tells the keeper, if that leaves the topic unfinished and unheard.
  */

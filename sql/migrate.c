@@ -35,6 +35,7 @@
     X(028_mesh) \
     X(029_erasures) \
     X(030_live_sessions) \
+    X(031_speech) \
     /* A new one goes above this line. */
 /* clang-format on */
 

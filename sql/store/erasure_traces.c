@@ -9,6 +9,7 @@
 #include "sql/store/lessons.h"
 #include "sql/store/notes.h"
 #include "sql/store/passages.h"
+#include "sql/store/speech_cache.h"
 
 #define ITS_ID "(SELECT id FROM missions WHERE number = ?1)"
 #define MOST_FILES_NAMED "1000"
@@ -114,6 +115,7 @@ void traces_erase(struct db *db, int64_t mission, json_t *subjects)
     erase_working_notes(db, mission);
     erase_lessons(db, mission);
     withdraw_results(db, mission);
+    speech_forget(db);
     EACH (id, db_column(db, "DELETE FROM proposals WHERE mission_id = " ITS_ID " RETURNING id",
                         mission))
         PUSH(subjects, strf("POST /v1/skills/proposals/%s/resolve", json_string_value(id)));

@@ -8,6 +8,7 @@
 #include "sql/store/live_sessions.h"
 #include "sql/store/mesh_notes.h"
 #include "sql/store/rates.h"
+#include "sql/store/speech_bills.h"
 
 static const json_t *private_clusters(struct db *db)
 {
@@ -33,6 +34,7 @@ void privacy_enforce(struct db *db)
     if (privacy_applies(db, NULL))
         errands_make_private(db);
     embeddings_make_private(db);
+    speech_make_private(db);
     notes_withdraw_hidden(db);
     EACH (call, db_rows(db, "SELECT h.run, cluster_id FROM holds h JOIN live l ON l.run = h.run"
                             " JOIN missions ON number = mission WHERE cloud")) {

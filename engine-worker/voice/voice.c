@@ -1,0 +1,118 @@
+#include "engine-worker/voice/voice.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine-worker/errands/trouble.h"
+#include "lib/fields.h"
+#include "lib/file.h"
+#include "lib/loop.h"
+#include "lib/text.h"
+
+#define ASK_AGAIN_MS (2 * SECOND)
+#define MOST_SCRIPT_BYTES (64 * KIB)
+
+static void ask(void *context)
+{
+    const struct asking *asking = context;
+
+    errand_step(asking->errand, asking->step, json_read(asking->question));
+}
+
+void asking_start(struct asking *asking, struct errand *errand, const json_t *question)
+{
+    asking_free(asking);
+    *asking = (struct asking){errand, timer_new(ask, asking), xstrdup(json_text(question)),
+                              asking->step + 1};
+    timer_every(asking->again, ASK_AGAIN_MS);
+    errand_step(errand, asking->step, question);
+}
+
+bool asking_is_answered(struct asking *asking, const json_t *message)
+{
+    if (!asking->question || json_int(message, "step") != asking->step)
+        return false;
+    asking_free(asking);
+    return true;
+}
+
+void asking_free(struct asking *asking)
+{
+    if (asking->again)
+        timer_free(asking->again);
+    free(asking->question);
+    *asking = (struct asking){.step = asking->step};
+}
+
+const char *voice_folder(void)
+{
+    char path[PATH_MAX];
+
+    return realpath(SPEECH_FOLDER, path) ? strf("%s", path) : SPEECH_FOLDER;
+}
+
+static const char *shipped(const char *script, struct error *err)
+{
+    char self[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
+        fail_errno(err, "Cannot find where the worker is installed");
+        return NULL;
+    }
+    return file_read_text(
+        strf("%s/share/tadpole/" ENGINES_FOLDER "/%s", dirname(dirname(self)), script),
+        MOST_SCRIPT_BYTES, err);
+}
+
+struct child *voice_script_start(const char *script, struct child_plan plan, json_t **failure)
+{
+    const json_t *installation = speech_installation();
+    json_t *visible = json_array();
+    json_t *argv = json_array();
+    struct error err;
+
+    if (!installation) {
+        *failure = speech_not_installed();
+        return NULL;
+    }
+    EACH (folder, json_get(installation, "visible"))
+        PUSH(visible, folder);
+    PUSH(visible, voice_folder());
+    PUSH(argv, strf("%s/python/bin/python", voice_folder()));
+    PUSH(argv, "-I");
+    PUSH(argv, strf(CHILD_FILES "/%s", script));
+    EACH (argument, plan.argv)
+        PUSH(argv, argument);
+
+    const char *source = shipped(script, &err);
+    plan.argv = argv;
+    plan.visible = visible;
+    plan.files = OBJECT(KV(script, source));
+    plan.env = OBJECT(KV("OPENBLAS_NUM_THREADS", "1"));
+
+    struct child *child = source ? child_start(&plan, &err) : NULL;
+    if (!child)
+        *failure = errand_failure(FAULT_UNAVAILABLE, err.detail);
+    return child;
+}
+
+json_t *voice_script_failure(const char *engine, const struct child_end *end)
+{
+    const char *said = text_trim(end->errs);
+    const char *last_line = strrchr(said, '\n');
+    const char *why = end->stopped ? end->stopped
+                                   : strf("It said: %s. To mend it, run: " SPEECH_INSTALL,
+                                          text_clip(last_line ? last_line + 1 : said, 300));
+
+    return errand_failure(FAULT_UNAVAILABLE, strf("%s did not finish. %s", engine, why));
+}
+
+json_t *voice_request_failure(const json_t *route, const struct egress_outcome *outcome)
+{
+    return json_merge(
+        trouble_of_reply(route, outcome),
+        OBJECT(KV("unbilled", json_boolean(!outcome->sent || outcome->status >= 300))));
+}

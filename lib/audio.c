@@ -1,0 +1,304 @@
+#include "lib/audio.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define QUIET_SPAN 64 /* of 65,536: 60 dB below full scale */
+#define LONGEST_MS 1e12
+
+struct file {
+    const unsigned char *bytes;
+    size_t len;
+};
+
+/* All reading goes through this, so past the end there are only zeroes. */
+static unsigned byte_at(struct file file, size_t at)
+{
+    return at < file.len ? file.bytes[at] : 0;
+}
+
+static uint64_t big(struct file file, size_t at, size_t count)
+{
+    uint64_t value = 0;
+
+    for (size_t i = 0; i < count && i < sizeof value; i++)
+        value = value << 8 | byte_at(file, at + i);
+    return value;
+}
+
+static uint64_t little(struct file file, size_t at, size_t count)
+{
+    uint64_t value = 0;
+
+    while (count > 0)
+        value = value << 8 | byte_at(file, at + --count);
+    return value;
+}
+
+static bool has(struct file file, size_t at, const char *mark)
+{
+    while (*mark && byte_at(file, at++) == (unsigned char)*mark)
+        mark++;
+    return !*mark;
+}
+
+static struct audio lasting(const char *ending, double count, double per_second)
+{
+    double ms = per_second > 0 ? count * 1000 / per_second : 0;
+
+    return (struct audio){ending, (int64_t)(ms < LONGEST_MS ? ms : LONGEST_MS)};
+}
+
+static struct audio damaged(const char *ending)
+{
+    return (struct audio){ending, .is_damaged = true};
+}
+
+static bool is_quiet(struct file file, size_t at, size_t end)
+{
+    int64_t low = INT16_MAX;
+    int64_t high = INT16_MIN;
+
+    for (; at + 1 < end && high - low <= QUIET_SPAN; at += 2) {
+        int16_t sample = (int16_t)little(file, at, 2);
+
+        low = min64(low, sample);
+        high = max64(high, sample);
+    }
+    return high - low <= QUIET_SPAN;
+}
+
+/* A program that writes to a pipe cannot go back to fill in the size. */
+static struct audio probe_wav(struct file file)
+{
+    size_t format = 0;
+    size_t at = 12;
+
+    for (; at < file.len && !has(file, at, "data"); at += 8 + (little(file, at + 4, 4) + 1) / 2 * 2)
+        if (has(file, at, "fmt "))
+            format = at + 8;
+    if (!format || at + 8 > file.len || !little(file, format + 4, 4) ||
+        !little(file, format + 8, 4))
+        return damaged("wav");
+
+    size_t size = little(file, at + 4, 4);
+    size_t rest = file.len - at - 8;
+    size = size && size < rest ? size : rest;
+
+    struct audio audio = lasting("wav", (double)size, (double)little(file, format + 8, 4));
+    audio.is_silent =
+        size == 0 || (little(file, format + 14, 2) == 16 && is_quiet(file, at + 8, at + 8 + size));
+    return audio;
+}
+
+/* The length of the Layer III frame here, or 0. */
+static size_t mp3_frame(struct file file, size_t at, double *seconds)
+{
+    static const size_t kbits[2][16] = {
+        {0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160},
+        {0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320}};
+    static const size_t rates[4][4] = {
+        {11025, 12000, 8000}, {0}, {22050, 24000, 16000}, {44100, 48000, 32000}};
+
+    if (byte_at(file, at) != 0xFF || (byte_at(file, at + 1) & 0xE6) != 0xE2)
+        return 0;
+
+    unsigned version = byte_at(file, at + 1) >> 3 & 3;
+    unsigned flags = byte_at(file, at + 2);
+    size_t rate = rates[version][flags >> 2 & 3];
+    size_t speed = kbits[version == 3][flags >> 4];
+    size_t samples = version == 3 ? 1152 : 576;
+    if (!rate || !speed)
+        return 0;
+    *seconds = (double)samples / (double)rate;
+    return samples * 125 * speed / rate + (flags >> 1 & 1);
+}
+
+static size_t tag_length(struct file file, size_t at)
+{
+    size_t size = 0;
+
+    for (size_t i = 6; i < 10; i++)
+        size = size << 7 | (byte_at(file, at + i) & 0x7F);
+    return has(file, at, "ID3") ? size + 10 : 0;
+}
+
+/* Any bytes may look like one frame, so only those that another follows count. */
+static struct audio probe_mp3(struct file file)
+{
+    double total = 0;
+    size_t known = 0;
+
+    for (size_t at = 0; at < file.len;) {
+        double seconds = 0;
+        double next = 0;
+        size_t len = mp3_frame(file, at, &seconds);
+
+        if (len && (at + len >= file.len || mp3_frame(file, at + len, &next)))
+            total += seconds;
+        else
+            len = byte_at(file, at) == 'I' ? tag_length(file, at) : 0;
+        known += len;
+        at += len ? len : 1;
+    }
+    if (total > 0 && known > file.len / 2)
+        return lasting("mp3", total, 1);
+    return has(file, 0, "ID3") || mp3_frame(file, 0, &total) ? damaged("mp3") : (struct audio){0};
+}
+
+/* The width of an EBML number; over 8 if there is none. */
+static size_t ebml_width(struct file file, size_t at)
+{
+    size_t width = 1;
+
+    while (width <= 8 && !(byte_at(file, at) & 0x100U >> width))
+        width++;
+    return width;
+}
+
+/* Browsers leave the sizes of the segment and its clusters open, so those are simply entered. */
+static struct audio probe_webm(struct file file)
+{
+    enum {
+        SEGMENT = 0x18538067,
+        INFO = 0x1549A966,
+        SCALE = 0x2AD7B1,
+        CLUSTER = 0x1F43B675,
+        TIME = 0xE7,
+        GROUP = 0xA0,
+        BLOCK = 0xA1,
+        SIMPLE_BLOCK = 0xA3,
+    };
+    double tick_ns = 1e6;
+    double cluster = 0;
+    double first = 0;
+    double last = 0;
+    size_t blocks = 0;
+
+    for (size_t at = 0; at < file.len;) {
+        size_t id_width = ebml_width(file, at);
+        size_t width = ebml_width(file, at + id_width);
+        if (id_width > 4 || width > 8)
+            break;
+
+        uint64_t id = big(file, at, id_width);
+        uint64_t size = big(file, at + id_width, width) & ((UINT64_C(1) << 7 * width) - 1);
+        at += id_width + width;
+        if (id == SCALE)
+            tick_ns = (double)big(file, at, size);
+        if (id == TIME)
+            cluster = (double)big(file, at, size);
+        if (id == BLOCK || id == SIMPLE_BLOCK) {
+            double time = cluster + (int16_t)big(file, at + ebml_width(file, at), 2);
+
+            first = !blocks || time < first ? time : first;
+            last = !blocks || time > last ? time : last;
+            blocks++;
+        }
+        at += id == SEGMENT || id == INFO || id == CLUSTER || id == GROUP ? 0 : size;
+    }
+    return blocks ? lasting("webm", (last - first) * tick_ns, 1e9) : damaged("webm");
+}
+
+static bool holds_boxes(struct file file, size_t at)
+{
+    static const char *const kinds[] = {"moov", "trak", "mdia", "moof", "traf"};
+
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (has(file, at + 4, kinds[i]))
+            return true;
+    return false;
+}
+
+/* Safari records in fragments, which add to the length in the header. */
+static struct audio probe_m4a(struct file file)
+{
+    enum { AAC_FRAME = 1024 };
+    double scale = 0;
+    double ticks = 0;
+    size_t timing = 0;
+
+    for (size_t at = 0; at + 8 <= file.len;) {
+        uint64_t size = big(file, at, 4) == 1 ? big(file, at + 8, 8) : big(file, at, 4);
+
+        if (has(file, at + 4, "mdhd"))
+            timing = at + 8;
+        if (has(file, at + 4, "hdlr") && has(file, at + 16, "soun") && timing && scale == 0) {
+            size_t width = byte_at(file, timing) == 1 ? 8 : 4;
+            uint64_t stated = big(file, timing + 8 + 2 * width, width);
+
+            scale = (double)big(file, timing + 4 + 2 * width, 4);
+            ticks += stated < UINT32_MAX ? (double)stated : 0;
+        }
+        if (has(file, at + 4, "trun"))
+            ticks += (double)big(file, at + 12, 4) * AAC_FRAME;
+        if (size < 8 || size > file.len - at)
+            break;
+        at += holds_boxes(file, at) ? 8 : size;
+    }
+    return scale > 0 && ticks > 0 ? lasting("m4a", ticks, scale) : damaged("m4a");
+}
+
+static struct audio probe_ogg(struct file file)
+{
+    enum { PAGE_HEAD = 27, OPUS_RATE = 48000 };
+    size_t packet = PAGE_HEAD + byte_at(file, PAGE_HEAD - 1);
+    double rate = has(file, packet, "OpusHead")     ? OPUS_RATE
+                  : has(file, packet + 1, "vorbis") ? (double)little(file, packet + 12, 4)
+                                                    : 0;
+    int64_t samples = 0;
+
+    for (size_t at = 0; has(file, at, "OggS");) {
+        size_t parts = byte_at(file, at + PAGE_HEAD - 1);
+        size_t size = PAGE_HEAD + parts;
+
+        samples = max64(samples, (int64_t)little(file, at + 6, 8));
+        for (size_t i = 0; i < parts; i++)
+            size += byte_at(file, at + PAGE_HEAD + i);
+        at += size;
+    }
+    return samples ? lasting("ogg", (double)samples, rate) : damaged("ogg");
+}
+
+static struct audio probe_flac(struct file file, size_t at)
+{
+    uint64_t facts = big(file, at + 18, 8);
+
+    return facts >> 44
+               ? lasting("flac", (double)(facts & ((UINT64_C(1) << 36) - 1)), (double)(facts >> 44))
+               : damaged("flac");
+}
+
+struct audio audio_probe(const void *bytes, size_t len)
+{
+    struct file file = {bytes, len};
+
+    if (has(file, 0, "RIFF") && has(file, 8, "WAVE"))
+        return probe_wav(file);
+    if (has(file, 0, "\x1A\x45\xDF\xA3"))
+        return probe_webm(file);
+    if (has(file, 4, "ftyp"))
+        return probe_m4a(file);
+    if (has(file, 0, "OggS"))
+        return probe_ogg(file);
+    if (has(file, tag_length(file, 0), "fLaC"))
+        return probe_flac(file, tag_length(file, 0));
+    return probe_mp3(file);
+}
+
+static void put(unsigned char *out, uint32_t value)
+{
+    for (size_t i = 0; i < sizeof value; i++)
+        out[i] = (unsigned char)(value >> 8 * i);
+}
+
+void audio_wav_head(unsigned char out[WAV_HEAD_BYTES], uint32_t rate, uint32_t len)
+{
+    static const char blank[] = "RIFF....WAVEfmt \20\0\0\0\1\0\1\0........\2\0\20\0data....";
+
+    memcpy(out, blank, WAV_HEAD_BYTES);
+    put(out + 4, len + WAV_HEAD_BYTES - 8);
+    put(out + 24, rate);
+    put(out + 28, 2 * rate);
+    put(out + 40, len);
+}
