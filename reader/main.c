@@ -4,6 +4,7 @@
  * If it cannot read the document, it says why on standard error and exits with 1; or with
  * EX_UNAVAILABLE if that is for want of a program. With "--as chunks" it prints those of chunks.h,
  * with "--find" the lines that match, and with "--as excerpt" that of excerpt.h.
+ * As "tadpole-reader map QUESTION" it reads code instead: see lib/code_map.h.
  */
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "lib/text.h"
 #include "reader/chunks.h"
 #include "reader/excerpt.h"
+#include "reader/map/map.h"
 #include "reader/query/query.h"
 #include "reader/reader.h"
 
@@ -133,6 +135,8 @@ int main(int argc, char **argv)
     const struct format *format = NULL;
     struct output output = {"text"};
 
+    if (argc == 3 && text_is(argv[1], "map"))
+        return map_main(argv[2]);
     for (size_t i = 0; argc > 1 && i < COUNT(formats); i++)
         if (text_is(argv[1], formats[i].name))
             format = &formats[i];
