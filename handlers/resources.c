@@ -54,6 +54,7 @@ const struct resource resources[] = {
     {"Memory", memory_routes},
     {"Memory", source_routes},
     {"Files", file_routes},
+    {"Neural Map", map_routes},
     {"Files", version_routes},
     {"Providers", provider_routes},
     {"Providers", checkup_routes},

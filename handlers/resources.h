@@ -12,7 +12,7 @@ extern const struct route agent_routes[], cluster_routes[], engine_routes[], dep
 
 extern const struct route audit_routes[], governance_routes[], oversight_routes[], quota_routes[];
 
-extern const struct route hook_routes[], source_routes[];
+extern const struct route hook_routes[], map_routes[], source_routes[];
 
 extern const struct route note_routes[], memory_routes[];
 

@@ -8,6 +8,7 @@
 #include "keeper/export.h"
 #include "keeper/indexing.h"
 #include "keeper/lookups.h"
+#include "keeper/map.h"
 #include "keeper/mcp.h"
 #include "keeper/mesh.h"
 #include "keeper/speech.h"
@@ -29,7 +30,7 @@ static const struct errand_rules *const kinds[] = {
     &trace_rules,     &sync_rules,      &pull_rules,       &search_rules,      &benchmark_rules,
     &delivery_rules,  &mcp_tools_rules, &embed_rules,      &embed_query_rules, &source_rules,
     &git_rules,       &deploy_rules,    &export_rules,     &mesh_call_rules,   &mesh_sync_rules,
-    &mesh_scan_rules, &live_rules,      &transcribe_rules, &speak_rules,
+    &mesh_scan_rules, &live_rules,      &transcribe_rules, &speak_rules,       &map_rules,
 };
 
 static const struct errand_rules *rules_of(const json_t *errand)

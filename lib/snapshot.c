@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/code_map.h"
 #include "lib/expect.h"
 #include "lib/layout.h"
 #include "lib/text.h"
@@ -185,7 +186,7 @@ static int remove_entry(const char *path, UNUSED const struct stat *status, UNUS
 
 void snapshot_discard(const char *cluster)
 {
-    for (const char *const *top = CHOICES(LAYOUT_WORKSPACES, LAYOUT_VERSIONS);
+    for (const char *const *top = CHOICES(LAYOUT_WORKSPACES, LAYOUT_VERSIONS, MAP_INDEXES);
          *top && field_is_id(cluster); top++)
         (void)nftw(strf("%s/%s", *top, cluster), remove_entry, OPEN_FOLDERS,
                    FTW_DEPTH | FTW_PHYS | FTW_MOUNT);

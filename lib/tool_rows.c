@@ -1,4 +1,5 @@
 /* tool_rows.c - the built-in tools; see tools.h. */
+#include "lib/code_map.h"
 #include "lib/plan.h"
 #include "lib/tools.h"
 
@@ -81,6 +82,27 @@ const struct tool tools[TOOL_COUNT] = {
             .approval = APPROVAL_BY_POLICY,
             .place = TOOL_ON_LOOP,
             .performer = "table",
+            .reads_any = true,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_CODE_MAP] =
+        {
+            .name = "code_map",
+            .summary = "Look into the workspace's C, Python, TypeScript, Rust and Go. Give symbol "
+                       "for its callers and all that depends on it, or search to find names. "
+                       "With neither, it outlines the path.",
+            .params = PARAMS({"symbol", FIELD_LINE, "A function, type or Type.method.",
+                              .alias = "name"},
+                             {"search", FIELD_LINE, "Part of a name.", .alias = "query"},
+                             {"path", FIELD_LINE, "Only this file or folder.", .alias = "filename"},
+                             {"depth", FIELD_INT,
+                              "Steps of dependents: 1 for callers; otherwise 3. "
+                              "With only a path, it lists what depends on that.",
+                              .max = MAP_MOST_DEPTH}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_ON_LOOP,
+            .performer = "map",
             .reads_any = true,
             .repeatable = true,
             .in_safe_mode = true,

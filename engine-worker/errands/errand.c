@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "engine-worker/errands/trouble.h"
+#include "engine-worker/map/asking.h"
 #include "engine-worker/voice/voice.h"
 #include "engine-worker/worker.h"
 #include "lib/clock.h"
@@ -18,7 +19,7 @@ static const struct errand_kind *const kinds[] = {
     &benchmark_errand,   &delivery_errand,   &mcp_tools_errand, &embed_errand,
     &embed_query_errand, &source_errand,     &git_errand,       &deploy_errand,
     &export_errand,      &mesh_call_errand,  &mesh_sync_errand, &mesh_scan_errand,
-    &live_errand,        &transcribe_errand, &speak_errand,
+    &live_errand,        &transcribe_errand, &speak_errand,     &map_errand,
 };
 
 static struct errand *held;

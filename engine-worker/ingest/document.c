@@ -146,8 +146,7 @@ static void on_end(void *context, const struct child_end *end)
                NULL);
 }
 
-/* It is installed beside this program. On failure: NULL. */
-static const char *reader_path(struct error *err)
+const char *document_reader(struct error *err)
 {
     char own[PATH_MAX];
     ssize_t len = readlink("/proc/self/exe", own, sizeof own);
@@ -164,7 +163,7 @@ static const char *reader_path(struct error *err)
 static struct child *start_reader(struct document_job *job, struct error *err)
 {
     const struct document_plan *plan = &job->plan;
-    const char *program = reader_path(err);
+    const char *program = document_reader(err);
     const char *options[][2] = {
         {"--as", plan->excerpt   ? "excerpt"
                  : plan->as_text ? "text"

@@ -20,6 +20,9 @@ const char *document_sniff(const char *bytes, size_t len);
 /* The same, by a name alone. */
 const char *document_packed_format(const char *name);
 
+/* The path of tadpole-reader, which is installed beside this program. On failure: NULL. */
+const char *document_reader(struct error *err);
+
 struct document_job;
 
 /* Called once, from the loop, in a scope, and never from within document_start. The job is gone by

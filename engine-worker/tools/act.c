@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "engine-worker/map/asking.h"
 #include "engine-worker/mcp/call.h"
 #include "engine-worker/messages/performers.h"
 #include "engine-worker/tools/check.h"
@@ -42,6 +43,7 @@ static const struct row {
     {&check_command_performer, &code_lane},
     {&check_performer, LANE(4)},
     {&table_performer, LANE(4)},
+    {&map_performer, LANE(2)},
     {&fetch_performer, LANE(32)},
     {&search_performer, LANE(32)},
     {&discord_performer, LANE(16)},
