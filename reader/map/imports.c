@@ -134,7 +134,7 @@ static int read_script(struct outline *outline, int at)
                 : is_listed ? name
                             : "default");
     }
-    return from;
+    return *module ? from + 2 : from;
 }
 
 static int read_use(struct outline *outline, int at, const char *path, int nesting)

@@ -119,7 +119,7 @@ static bool declares_in_go(const struct walk *walk, int at)
 
     return token_is(tokens, after, ":=") || token_is(tokens, past_names(tokens, at, -1), "var") ||
            (token_is(tokens, walk->bracket[at], "(") && token_is(tokens, at - 1, "( ,") &&
-            (token_is(tokens, walk->bracket[at] - 1, "func") ||
+            (token_is(tokens, walk->bracket[at] - 1, "func ]") ||
              token_is(tokens, walk->bracket[at] - 2, "func )")) &&
             (token_is_name(tokens, after) || token_is(tokens, after, "* [ ...")));
 }

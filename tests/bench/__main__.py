@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.harness.engine import ROOT
 
 from . import (
+    code_map,
     crowd,
     dashboard,
     delay,
@@ -49,6 +50,7 @@ BENCHMARKS = {
     "frozen": failover.Frozen,
     "gateway": gateway,
     "dashboard": dashboard,
+    "map": code_map,
 }
 
 

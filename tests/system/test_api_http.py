@@ -214,6 +214,9 @@ def test_replies_fit_their_schemas(shared):
     ids["jobs"] = shared.post("/v1/continuity/jobs", job)["id"]
     shared.post(f"/v1/continuity/jobs/{ids['jobs']}/run")
     queries = {"/v1/continuity/preview": {"cron_expr": "@daily"}}
+    shared.http.put("/v1/clusters/cl-command/files/a.c", content=b"int a;")
+    queries["/v1/clusters/{id}/map/search"] = {"q": "a"}
+    queries["/v1/clusters/{id}/map/blast-radius"] = {"symbol": "a"}
     queries["/v1/search/memory"] = {"query": "sample"}
     shared.post("/v1/memory/notes", {"text": "A sample."})
     channel = {"kind": "webhook", "target": shared.url, "enabled": False}

@@ -28,6 +28,7 @@ export const pages: PageRow[] = [
   { name: "schedules", title: "Schedules", icon: "history", group: "Work", load: () => import("../pages/schedules") },
   { name: "hierarchy", title: "Hierarchy", icon: "tree", group: "Work", load: () => import("../pages/hierarchy") },
   { name: "workspaces", title: "Workspaces", icon: "folder", group: "Work", load: () => import("../pages/workspaces") },
+  { name: "map", title: "Neural Map", icon: "graph", group: "Work", load: () => import("../pages/map") },
   { name: "skills", title: "Skills", icon: "zap", group: "Work", load: () => import("../pages/skills") },
   { name: "memory", title: "Memory", icon: "memory", group: "Work", load: () => import("../pages/memory") },
   { name: "templates", title: "Template store", icon: "shop", group: "Work", needs: "admin", load: () => import("../pages/templates") },

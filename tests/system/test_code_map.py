@@ -1,0 +1,370 @@
+"""The Neural Map: each language by the reader alone, then through the API and an agent."""
+
+import os
+import random
+import re
+import subprocess
+
+import pytest
+
+from tests.harness import ROOT, call, say, steps
+from tests.harness.code import Map, own_code, write
+from tests.harness.people import with_token
+
+MAP = "/v1/clusters/cl-command/map"
+
+C = {
+    "include/pond.h": "struct fill { int depth; };\nint fill(int);\n#define TOP_UP() \\\n  fill(1)\n",
+    "src/pond.c": '#include "pond.h"\nint fill(int n) { return n; }\nint own(void) { return fill(2); }\n',
+    "src/main.c": """#include <pond.h>
+static int (*const table[])(int) = {fill};
+int
+real(void)
+{
+    return fill(1);
+}
+int talk(void) { /* fill(1) */ return *"fill(\\"" + '"'; } // fill(2)
+int shadow(int fill) { return fill; }
+int member(struct fill *f) { return f->fill(1); }
+""",
+    "src/private.c": "static int fill(void) { return 0; }\nint other(void) { return fill(); }\n",
+    "src/loose.c": "int loose(void) { return fill(3); }\n",
+}
+PYTHON = {
+    "pond/__init__.py": "from .water import fill\n",
+    "pond/water.py": "def fill():\n    pass\n\n\ndef own():\n    return fill()\n",
+    "other.py": "def fill():\n    pass\n\n\ndef other():\n    fill()\n",
+    "outside.py": "from textwrap import fill\n\n\ndef outside():\n    fill()\n",
+    "main.py": '''import pond.water
+from pond import (
+    fill,
+    water as w,
+)
+
+def real():
+    def inner():
+        return fill()
+
+def dotted():
+    pond.water.fill()
+
+def aliased():
+    return f"{w.fill():#x} {{fill}}"
+
+@fill
+def decorated():
+    pass
+
+def talk():
+    """fill() isn't called"""
+    return 'fill()', dict(fill=1)  # fill()
+
+def shadow(fill):
+    return fill()
+
+fill()
+''',
+}
+TYPESCRIPT = {
+    "water.ts": "export default function fill() {}\nexport const own = () => fill();\n",
+    "ui/index.ts": 'export { default as Fill } from "../water.js";\n',
+    "other.ts": 'import { fill } from "lodash";\nexport const outside = () => fill();\n',
+    "main.tsx": """import fill from "./water"
+import * as ui from "./ui"
+export function Talk() {
+  return <p title='fill()'>Don't fill() it {/* fill() */} {/fill()["]/.test("")}</p>
+}
+export const Real = <T,>(a: T) => <div>{a ? <ui.Fill /> : <></>}</div>
+export class Pond {
+  refresh = async () => `${fill()}`
+  shadow({ fill }: Props) { return fill() }
+  async generic(): Promise<{ fill: 1 }> { return fill<number>() }
+}
+""",
+}
+RUST = {
+    "src/lib.rs": "mod water;\nmod user;\nfn by_path() { water::fill(); }\n",
+    "src/water.rs": """pub fn fill() {}
+pub const OWN: fn() = fill;
+mod tests {
+    use super::*;
+    fn tested() { fill() }
+}
+""",
+    "src/other.rs": "fn fill() {}\nfn other() { fill() }\n",
+    "src/user.rs": """use crate::{water::fill as top_up};
+impl<'a> Pond<'a> {
+    fn real(&'a self) -> char { top_up(); '"' }
+    fn talk(&self) { /* /* */ top_up() */ r#"" top_up() "#; }
+    fn shadow(top_up: fn()) { top_up() }
+}
+fn above() { super::water::fill() }
+""",
+}
+GO = {
+    "go.mod": "module example.com/pond\n",
+    "water/fill.go": "package water\n\nfunc fill[T any](x T) {\n}\n",
+    "water/own.go": """package water
+
+func (p *Pond[T]) Real() {
+	fill(1)
+}
+
+func talk() string { return `fill(1) \\` } // fill(2)
+
+func shadow() {
+	fill := 1
+	_ = fill
+}
+""",
+    "main.go": """package main
+
+import (
+	w "example.com/pond/water"
+	"other.org/water"
+)
+
+func real() { w.fill(1) }
+
+func outside() { water.fill(1) }
+""",
+}
+FILE, IMPORT, NAME = "file", "import", "name"
+LANGUAGES = {
+    "src/pond.c": (
+        C,
+        {"own": FILE, "real": IMPORT, "table": IMPORT, "TOP_UP": IMPORT, "loose": NAME},
+    ),
+    "pond/water.py": (
+        PYTHON,
+        {"own": FILE}
+        | dict.fromkeys(["real", "dotted", "aliased", "decorated", "main.py"], IMPORT),
+    ),
+    "water.ts": (
+        TYPESCRIPT,
+        {"own": FILE} | dict.fromkeys(["Real", "Pond.refresh", "Pond.generic"], IMPORT),
+    ),
+    "src/water.rs": (
+        RUST,
+        {"OWN": FILE, "tested": FILE} | dict.fromkeys(["by_path", "Pond.real", "above"], IMPORT),
+    ),
+    "water/fill.go": (GO, {"Pond.Real": IMPORT, "real": IMPORT}),
+}
+CHAIN = {
+    "a.py": "class Pond:\n    def fill(self):\n        pass\n\n    def rain(self):\n        self.fill()\n",
+    "b.py": "from a import Pond\n\ndef storm():\n    Pond.rain(None)\n\ndef hose(pond):\n    pond.fill()\n",
+    "c.py": "import b\n\ndef year():\n    b.storm()\n    year()\n\ndef chore():\n    b.hose(1)\n",
+}
+
+
+@pytest.fixture
+def code(tmp_path):
+    return Map(tmp_path)
+
+
+@pytest.mark.parametrize("path", LANGUAGES)
+def test_users_are_told_from_comments_strings_locals_and_namesakes(code, path):
+    files, users = LANGUAGES[path]
+
+    assert code.put(files).users("fill", path=path) == users
+
+
+def test_a_blast_radius_says_what_rests_on_a_name_alone(code):
+    def radius(**question):
+        answer = code.ask("blast", symbol="Pond::fill", **question)
+        rows = [(one["name"], one["depth"], one["by_name"]) for one in answer["dependents"]]
+        return rows, answer["goes_deeper"]
+
+    code.put(CHAIN)
+    sure = [("Pond.rain", 1, False), ("storm", 2, False), ("year", 3, False)]
+
+    assert radius(certain=True) == (sure, False)
+    assert radius(depth=2) == ([sure[0], ("hose", 1, True), sure[1], ("chore", 2, True)], True)
+    assert code.users("", path="b.py") == {"year": IMPORT, "chore": IMPORT}
+
+    code.put({"many.py": "".join(f"class K{n}:\n    def fill(self): pass\n" for n in range(9))})
+    crowded = code.ask("blast", symbol="Pond.fill")
+    assert (crowded["by_name"], crowded["unmatched"]) == (0, 1)
+
+
+def test_only_changed_files_are_parsed_again(code):
+    first = code.put(CHAIN).ask("graph")
+    assert first["map"]["parsed"] == 3
+    assert code.ask("graph", since=first["version"])["unchanged"]
+
+    code.put({"a.py": CHAIN["a.py"], "c.py": CHAIN["c.py"].replace("year", "week")})
+    assert code.ask("graph", since=first["version"])["map"]["parsed"] == 1
+    assert code.users("storm") == {"week": IMPORT}
+
+    (code.code / "c.py").unlink()
+    assert code.users("storm") == {}
+
+    code.index.write_bytes(code.index.read_bytes()[:-20])
+    assert code.ask("graph")["map"]["parsed"] == 2
+
+
+def test_code_reads_the_same_however_it_was_saved(code):
+    text = "# café\ndef fill():\n    pass\n\ndef größe():\n    fill()\n"
+    windows = text.replace("\n", "\r\n")
+    saved = [text.encode(), windows.encode("utf-8-sig"), windows.encode("utf-16")]
+    saved += [windows.encode("cp1252"), text.replace("\n", "\r").strip().encode()]
+    code.put({f"-{n} odd\tname.py": content for n, content in enumerate(saved)})
+
+    found = code.ask("blast", symbol="fill")["dependents"]
+    assert [(one["name"], one["at_line"]) for one in found] == [("größe", 6)] * len(saved)
+
+
+def test_what_is_left_out(code, tmp_path):
+    names = [
+        "node_modules/a.ts",
+        ".git/a.py",
+        "env/a.py",
+        "out/a.c",
+        "src/a_gen.go",
+        "src/b_gen.go",
+    ]
+    code.put(dict.fromkeys([*names, "env/pyvenv.cfg", "src/out/a.c"], ""))
+    code.put({".gitignore": "/out/\r\n*_gen.go\r\n", "src/.gitignore": "!b_gen.go"})
+    code.put({"binary.ts": b"G\0\0\x10\1\2\3" * 99, "huge.c": " " * 3_000_000})
+    write(tmp_path, {"secret/a.py": "def secret(): pass"})
+    (code.code / "link").symlink_to(tmp_path / "secret")
+    (code.code / "link.py").symlink_to(tmp_path / "secret/a.py")
+    os.mkfifo(code.code / "pipe.py")
+
+    answer = code.ask("graph")
+    assert {one["id"] for one in answer["nodes"]} == {
+        "binary.ts",
+        "huge.c",
+        "src/b_gen.go",
+        "src/out/a.c",
+    }
+    assert answer["map"]["left_out"] == [
+        {"path": "binary.ts", "reason": "It is not text."},
+        {"path": "huge.c", "reason": "It is larger than 2 MiB."},
+    ]
+
+
+def test_broken_code_spoils_no_other_file(code):
+    chance = random.Random(13)
+    for files, _ in LANGUAGES.values():
+        for path, text in files.items():
+            for n in range(8):
+                pieces = re.findall(r"\w+|.", text, re.S)
+                kept = [one for one in pieces if chance.random() > 0.1]
+                code.put({f"broken/{n}/{path}": "".join(kept[: chance.randrange(len(kept) + 1)])})
+    code.put({"deep.tsx": "x = " + "<a>{`${" * 2000, "deep.py": "f'{" * 2000} | CHAIN)
+
+    assert code.users("storm") == {"year": IMPORT}
+
+
+def test_without_ctags_it_says_what_to_install(code):
+    answer = code.put(CHAIN).ask("graph", env={"PATH": str(code.code)})
+
+    assert "tadpole engines install map" in answer["error"]
+
+
+# Each name has one definition here, so every line that calls it is one of its callers.
+OWN_FUNCTIONS = (
+    "errand_await child_start audit_add workspace_clean_path text_decode privacy_applies "
+    "check_accessibility with_token useResource toastError"
+).split()
+
+
+def grepped_callers(folder, files, name):
+    """{(path, line of the enclosing definition)}. Here each begins in the first column."""
+    found = subprocess.run(
+        ["grep", "-rnP", rf"(?<![\w.]){name}(<.*>)?\(", "."],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    callers = set()
+    for path, number, text in (line[2:].split(":", 2) for line in found.stdout.splitlines()):
+        lines = files[path].splitlines()[: int(number)]
+        start = max(n for n, line in enumerate(lines, 1) if re.match(r"[A-Za-z]", line))
+        is_definition = re.match(rf"[^=(]*\b{name}\b", lines[start - 1])
+        if not is_definition and not re.match(r"\s*(/?\*|#)", text):
+            callers.add((path, start))
+    return callers
+
+
+def test_the_callers_in_this_repository_are_those_that_grep_finds(code):
+    files = own_code()
+    optimised = ROOT / "build/bin"
+    if (optimised / "tadpole-reader").exists():
+        code.programs = optimised
+    code.put(files)
+
+    for name in OWN_FUNCTIONS:
+        mapped = set()
+        for one in code.ask("blast", symbol=name, depth=1, limit=2000)["dependents"]:
+            assert one["match"] != NAME, one
+            lines = files[one["path"]].splitlines()[: one["at_line"]]
+            start = max(n for n, line in enumerate(lines, 1) if re.match(r"[A-Za-z]", line))
+            if one["calls"]:
+                assert one["kind"] in ("method", "file") or one["line"] == start, one
+                mapped.add((one["path"], start))
+        assert len(mapped) >= 3 and mapped == grepped_callers(code.code, files, name), name
+
+
+def test_the_api_follows_the_files(shared):
+    for name, text in CHAIN.items():
+        shared.http.put(f"/v1/clusters/cl-command/files/pond/{name}", content=text)
+    graph = shared.get(MAP)
+    links = {(one["source"], one["target"], one["by_name"]) for one in graph["links"]}
+
+    assert links == {("pond/b.py", "pond/a.py", 1), ("pond/c.py", "pond/b.py", 0)}
+    assert shared.get(MAP, since=graph["version"]) == {
+        "version": graph["version"],
+        "unchanged": True,
+    }
+    assert [one["name"] for one in shared.get(f"{MAP}/search", q="pond FI")["results"]] == [
+        "Pond.fill"
+    ]
+
+    write(shared.workspace(), {"pond/d.py": "from c import year\nyear()\n"})
+    radius = shared.get(f"{MAP}/blast-radius", symbol="storm", since=graph["version"])
+    assert [one["name"] for one in radius["dependents"]] == ["year", "d.py"]
+    assert radius["map"]["parsed"] == 1
+    assert shared.get_all("/v1/oversight/security/egress") == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "status", "cause"),
+    [
+        ("/blast-radius?symbol=nothing", 404, 'No symbol "nothing"'),
+        ("/blast-radius", 422, "Give a symbol"),
+        ("/blast-radius?symbol=a&depth=99", 422, "depth"),
+        ("?path=nowhere", 404, "nowhere"),
+        ("?path=../cl-chain-a", 403, "workspace"),
+    ],
+)
+def test_a_bad_question_is_told_why(shared, asked, status, cause):
+    reply = shared.http.get(MAP + asked)
+
+    assert reply.status_code == status and cause in reply.json()["detail"], reply.text
+
+
+def test_a_viewer_sees_only_the_maps_of_their_clusters(shared):
+    viewer = with_token(shared, "viewer", ["cl-chain-a"])
+
+    assert viewer.get("/v1/clusters/cl-chain-a/map")["nodes"] == []
+    assert viewer.http.get(MAP).status_code in (403, 404)
+
+
+def test_an_agent_asks_with_no_approval_and_sees_its_own_edit(shared):
+    write(shared.workspace(), {"tool/a.c": "int ripple(void) { return 1; }\n"})
+    shared.provider.script = steps(
+        call("write_file", filename="tool/b.c", content="int stone(void) { return ripple(); }"),
+        call("code_map", symbol="ripple"),
+        call("code_map", search="STON"),
+        call("code_map", symbol="wave"),
+        say("Done."),
+    )
+    mission = shared.complete(shared.create_agent("mapper", skills=["code_map", "write_file"]))
+    told = [one["text"] for one in shared.journal(mission["id"], "tool_result")]
+
+    assert "tool/b.c:1 stone calls ripple (by name only)" in told[1]
+    assert "tool/b.c:1 function stone" in told[2]
+    assert 'No symbol "wave"' in told[3]
