@@ -74,7 +74,7 @@ const struct command command_engines = {
     .name = "engines",
     .words = "install [ENGINE...]",
     .actions = "install",
-    .summary = "Install the optional engines, such as those for voice.",
+    .summary = "Install the optional engines: voice, and map for the Neural Map.",
     .flags = FLAGS({"data", "DIR", "The data folder."},
                    {"whisper", "MODEL", "tiny, base or small; or a model's file or folder."},
                    {"voice", "VOICE", "A Piper voice's name, or its .onnx file.", .repeats = true}),

@@ -10,10 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import install_map
 import install_voice
 from steps import Trouble
 
-ENGINES = {"voice": install_voice.install}
+ENGINES = {"map": install_map.install, "voice": install_voice.install}
 
 
 def main() -> int:

@@ -19,6 +19,9 @@
 /* Holds an index for each workspace that has been asked about, named after its cluster. */
 #define MAP_INDEXES LAYOUT_RUN "/maps"
 
+/* A variable for the reader: the path of the Ctags that was installed in the data folder. */
+#define MAP_CTAGS "TADPOLE_CTAGS"
+
 #define MAP_MOST_DEPTH 20
 #define MAP_MOST_LISTED 2000
 

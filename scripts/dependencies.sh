@@ -53,6 +53,7 @@ TEST_NEEDS='
     avahi-utils
     socat /socat
     tesseract-ocr /tesseract
+    universal-ctags
     chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
     fonts-dejavu-core fonts-liberation
     python3

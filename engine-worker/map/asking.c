@@ -1,12 +1,15 @@
 #include "engine-worker/map/asking.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine-worker/ingest/document.h"
 #include "engine-worker/sandbox/child.h"
 #include "lib/clock.h"
 #include "lib/code_map.h"
+#include "lib/engines.h"
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -72,6 +75,21 @@ static int open_index(const char *cluster)
                : -1;
 }
 
+/* Shows the reader the Ctags in the data folder, if there is one. */
+static json_t *environment(json_t *visible)
+{
+    char folder[PATH_MAX];
+
+    /* A sanitized build looks for leaks with ptrace, which the sandbox forbids. */
+    json_t *env = OBJECT(KV("LSAN_OPTIONS", "detect_leaks=0"));
+
+    if (realpath(ENGINES_FOLDER "/map", folder)) {
+        PUSH(visible, strf("%s", folder));
+        PUT(env, MAP_CTAGS, strf("%s/bin/ctags", folder));
+    }
+    return env;
+}
+
 bool map_ask(struct map_asking *asking, const char *cluster, const json_t *question,
              map_done_fn *on_done, void *context, struct error *err)
 {
@@ -89,19 +107,18 @@ bool map_ask(struct map_asking *asking, const char *cluster, const json_t *quest
 
     int index = open_index(cluster);
     *asking = (struct map_asking){NULL, BUF(MOST_ANSWER_BYTES), on_done, context};
-    asking->reader =
-        child_start(&(struct child_plan){.argv = argv,
-                                         .env = OBJECT(KV("LSAN_OPTIONS", "detect_leaks=0")),
-                                         .cluster = cluster,
-                                         .read_only = true,
-                                         .visible = visible,
-                                         .most_ms = PATIENCE_MS,
-                                         .most_output = 4 * KIB,
-                                         .input_file = index >= 0 ? &index : NULL,
-                                         .on_output = on_output,
-                                         .on_end = on_end,
-                                         .context = asking},
-                    err);
+    asking->reader = child_start(&(struct child_plan){.argv = argv,
+                                                      .env = environment(visible),
+                                                      .cluster = cluster,
+                                                      .read_only = true,
+                                                      .visible = visible,
+                                                      .most_ms = PATIENCE_MS,
+                                                      .most_output = 4 * KIB,
+                                                      .input_file = index >= 0 ? &index : NULL,
+                                                      .on_output = on_output,
+                                                      .on_end = on_end,
+                                                      .context = asking},
+                                 err);
     if (index >= 0)
         (void)close(index);
     return asking->reader != NULL;

@@ -6,7 +6,8 @@
 
 #include "lib/buf.h"
 #include "lib/clock.h"
-#include "lib/fields.h"
+#include "lib/code_map.h"
+#include "lib/engines.h"
 #include "lib/text.h"
 #include "reader/map/table.h"
 #include "reader/map/tokens.h"
@@ -18,22 +19,23 @@ static const char *const endings[LANGUAGES] = {"c", "py", "ts", "rs", "go"};
 
 const char *ctags_find(struct error *err)
 {
+    const char *const names[] = {getenv(MAP_CTAGS), "ctags-universal", "universal-ctags", "ctags"};
     FILE *nothing = program_file("", 0, err);
     const char *found = NULL;
 
     if (!nothing)
         return NULL;
-    for (const char *const *name = CHOICES("ctags-universal", "universal-ctags", "ctags");
-         *name && !found; name++)
-        if (text_starts(program_output(ARGV(*name, "--quiet", "--options=NONE", "--version"),
+    for (size_t i = 0; i < COUNT(names) && !found; i++)
+        if (names[i] &&
+            text_starts(program_output(ARGV(names[i], "--quiet", "--options=NONE", "--version"),
                                        nothing, clock_steady() + PATIENCE_MS, NULL),
                         "Universal Ctags"))
-            found = *name;
+            found = names[i];
     (void)fclose(nothing);
     if (!found)
         fail(err, ERR_UNAVAILABLE,
-             "The Neural Map needs Universal Ctags, which is not installed. Run \"tadpole engines "
-             "install map\" on each machine that has workers.");
+             "The Neural Map needs Universal Ctags, which is not installed. Run \"" ENGINES_COMMAND
+             " map\" on each machine that has workers.");
     return found;
 }
 

@@ -67,8 +67,8 @@ static bool declares_in_python(const struct walk *walk, int at)
 
     if (token_is(tokens, open - 2, "def"))
         return token_is(tokens, at - 1, "( , *");
-    return token_is(tokens, past_names(tokens, at, -1), "for as lambda") ||
-           token_is(tokens, at + 1, ":=") ||
+    return token_is(tokens, past_names(tokens, at, -1), "for lambda") ||
+           token_is(tokens, at - 1, "as") || token_is(tokens, at + 1, ":=") ||
            (open < 0 && token_is(tokens, past_names(tokens, at, 1), "=") &&
             !token_is(tokens, at - 1, ":"));
 }

@@ -8,7 +8,8 @@ from .helpers import check_accessibility, press
 
 HOSTILE_PATH = "<img src=x onerror=alert(1)> 100%?#.py"
 CODE = {
-    "pond/water.py": "class Pond:\n    def fill(self):\n        pass\n\n    def rain(self):\n        self.fill()\n",
+    "pond/water.py": "class Pond:\n    def fill(self):\n        pass\n\n"
+    "    def rain(self):\n        self.fill()\n",
     HOSTILE_PATH: "def hose(pond):\n    pond.fill()\n",
 }
 

@@ -14,8 +14,15 @@ from tests.harness.people import with_token
 MAP = "/v1/clusters/cl-command/map"
 
 C = {
-    "include/pond.h": "struct fill { int depth; };\nint fill(int);\n#define TOP_UP() \\\n  fill(1)\n",
-    "src/pond.c": '#include "pond.h"\nint fill(int n) { return n; }\nint own(void) { return fill(2); }\n',
+    "include/pond.h": """struct fill { int depth; };
+int fill(int);
+#define TOP_UP() \\
+  fill(1)
+""",
+    "src/pond.c": """#include "pond.h"
+int fill(int n) { return n; }
+int own(void) { return fill(2); }
+""",
     "src/main.c": """#include <pond.h>
 static int (*const table[])(int) = {fill};
 int
@@ -148,11 +155,24 @@ LANGUAGES = {
         RUST,
         {"OWN": FILE, "tested": FILE} | dict.fromkeys(["by_path", "Pond.real", "above"], IMPORT),
     ),
-    "water/fill.go": (GO, {"Pond.Real": IMPORT, "real": IMPORT}),
+    "water/fill.go": (GO, {"Pond.Real": IMPORT, "real": IMPORT, "outside": NAME}),
 }
 CHAIN = {
-    "a.py": "class Pond:\n    def fill(self):\n        pass\n\n    def rain(self):\n        self.fill()\n",
-    "b.py": "from a import Pond\n\ndef storm():\n    Pond.rain(None)\n\ndef hose(pond):\n    pond.fill()\n",
+    "a.py": """class Pond:
+    def fill(self):
+        pass
+
+    def rain(self):
+        self.fill()
+""",
+    "b.py": """from a import Pond
+
+def storm():
+    Pond.rain(None)
+
+def hose(pond):
+    pond.fill()
+""",
     "c.py": "import b\n\ndef year():\n    b.storm()\n    year()\n\ndef chore():\n    b.hose(1)\n",
 }
 
@@ -264,10 +284,14 @@ def test_without_ctags_it_says_what_to_install(code):
 
 
 # Each name has one definition here, so every line that calls it is one of its callers.
-OWN_FUNCTIONS = (
-    "errand_await child_start audit_add workspace_clean_path text_decode privacy_applies "
-    "check_accessibility with_token useResource toastError"
-).split()
+OWN_FUNCTIONS = ["errand_await", "child_start", "audit_add", "workspace_clean_path", "text_decode"]
+OWN_FUNCTIONS += [
+    "privacy_applies",
+    "check_accessibility",
+    "with_token",
+    "useResource",
+    "toastError",
+]
 
 
 def grepped_callers(folder, files, name):
