@@ -25,9 +25,9 @@ def test_search_zoom_and_blast_radius(page, engine):
 
     drawing = page.locator("[data-zoom]")
     fitted = drawing.get_attribute("data-zoom")
-    press(page, "Zoom in")
+    press(page.locator("#main"), "Zoom in")
     expect(drawing).not_to_have_attribute("data-zoom", fitted)
-    press(page, "Fit all")
+    press(page.locator("#main"), "Fit all")
     expect(drawing).to_have_attribute("data-zoom", fitted)
 
     page.locator(".map-dot", has_text="water.py").locator("circle").click()

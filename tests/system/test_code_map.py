@@ -290,7 +290,7 @@ OWN_FUNCTIONS += [
     "check_accessibility",
     "with_token",
     "useResource",
-    "toastError",
+    "plural",
 ]
 
 

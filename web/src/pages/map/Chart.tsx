@@ -4,11 +4,15 @@ import { go } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import type { Arrow, Dot, Picture } from "./layout";
 import { linkToItem, type View } from "./map";
-import { useViewport, ZOOM_STEP, type Camera } from "./viewport";
+import { useViewport, ZOOM_STEP } from "./viewport";
 
 const LETTER_WIDTH = 6.2;
 const LABEL_HEIGHT = 14;
 const MOST_LETTERS = 32;
+
+/** Dots shrink more slowly than the gaps between them, and never grow. */
+const radiusOf = (dot: Dot, zoom: number): number =>
+  Math.max(dot.radius * Math.min(zoom, 1) ** 0.6, 2);
 
 function labelOf({ item }: Dot): string {
   const name = item.kind === "file" ? item.name.slice(item.name.lastIndexOf("/") + 1) : item.name;
@@ -20,7 +24,7 @@ function labelOf({ item }: Dot): string {
 function labelled(dots: Dot[], zoom: number): Set<Dot> {
   const shown: { dot: Dot; x: number; y: number; half: number }[] = [];
   for (const dot of dots) {
-    const [x, y] = [dot.x * zoom, dot.y * zoom + dot.radius];
+    const [x, y] = [dot.x * zoom, dot.y * zoom + radiusOf(dot, zoom)];
     const half = (labelOf(dot).length * LETTER_WIDTH) / 2 + 3;
     const isFree = shown.every(
       (other) => Math.abs(other.y - y) > LABEL_HEIGHT || Math.abs(other.x - x) > other.half + half,
@@ -30,10 +34,10 @@ function labelled(dots: Dot[], zoom: number): Set<Dot> {
   return new Set(shown.map(({ dot }) => dot));
 }
 
-function Line({ arrow, zoom, lit }: { arrow: Arrow; zoom: Camera["zoom"]; lit?: boolean }) {
+function Line({ arrow, zoom, lit }: { arrow: Arrow; zoom: number; lit?: boolean }) {
   const { source, target, weight, byName } = arrow;
   const [dx, dy] = [(target.x - source.x) * zoom, (target.y - source.y) * zoom];
-  const share = Math.max(1 - (target.radius + 3) / (Math.hypot(dx, dy) || 1), 0);
+  const share = Math.max(1 - (radiusOf(target, zoom) + 3) / (Math.hypot(dx, dy) || 1), 0);
   return (
     <line
       class={`map-edge${byName ? " by-name" : ""}${lit === undefined ? "" : lit ? " lit" : " dim"}`}
@@ -90,9 +94,18 @@ export function Chart({ view, picture, label }: { view: View; picture: Picture; 
               onClick={() => dot.isTarget || go(linkToItem(view, dot.item))}
             >
               <title>{`${dot.item.kind} ${dot.item.id}`}</title>
-              <circle r={dot.radius} />
-              {named.has(dot) && <text y={dot.radius + 12}>{labelOf(dot)}</text>}
+              <circle r={radiusOf(dot, zoom)} />
             </g>
+          ))}
+          {[...named].map((dot) => (
+            <text
+              key={dot.item.id}
+              class="map-label"
+              x={dot.x * zoom}
+              y={dot.y * zoom + radiusOf(dot, zoom) + 12}
+            >
+              {labelOf(dot)}
+            </text>
           ))}
         </g>
       </svg>

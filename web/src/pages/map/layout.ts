@@ -47,9 +47,9 @@ export function pictureOfOverview({ nodes, links }: Overview): Picture {
   forceSimulation(dots)
     .force("links", forceLink(arrows).distance(110))
     .force("apart", forceManyBody().strength(-420))
-    .force("room", forceCollide(30))
-    .force("x", forceX().strength(0.07))
-    .force("y", forceY().strength(0.11))
+    .force("room", forceCollide(42))
+    .force("x", forceX().strength(0.13))
+    .force("y", forceY().strength(0.12))
     .alphaDecay(1 - 0.001 ** (1 / TICKS))
     .stop()
     .tick(TICKS);

@@ -10,7 +10,7 @@ const KEY_STEP = 40;
 const SLOP = 4;
 
 /** A point of the picture is drawn at point * zoom + (x, y). */
-export interface Camera {
+interface Camera {
   x: number;
   y: number;
   zoom: number;
