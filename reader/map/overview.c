@@ -119,7 +119,7 @@ static json_t *view_of(struct overview *overview, const char *path)
         qsort((void *)overview->nodes, overview->node_count, sizeof(void *), most_used_first);
     if (overview->links)
         qsort((void *)overview->links, overview->link_count, sizeof(void *), strongest_first);
-    for (size_t i = 0; i < overview->node_count && i < MOST_NODES; i++) {
+    for (size_t i = 0; overview->nodes && i < overview->node_count && i < MOST_NODES; i++) {
         struct node *node = overview->nodes[i];
 
         node->is_shown = true;
@@ -127,7 +127,8 @@ static json_t *view_of(struct overview *overview, const char *path)
                                OBJECT(KV("files", node->files), KV("symbols", node->symbols),
                                       KV("lines", node->lines), KV("used_by", node->used_by))));
     }
-    for (size_t i = 0; i < overview->link_count && json_array_size(links) < MOST_LINKS; i++) {
+    for (size_t i = 0;
+         overview->links && i < overview->link_count && json_array_size(links) < MOST_LINKS; i++) {
         const struct link *link = overview->links[i];
 
         if (link->ends[0]->is_shown && link->ends[1]->is_shown)

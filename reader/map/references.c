@@ -11,8 +11,7 @@
 
 /* Only the commonest, which saves room. The rest match no definition either. */
 static const char *const keywords[LANGUAGES] = {
-    "if else for while do return struct union enum const static void int char bool sizeof case "
-    "goto break define",
+    "if else for while return struct enum const static void int char bool sizeof case define",
     "def class if else elif for in is not and or return with as assert None True False self",
     "const let function return if else for of export await async new this typeof string number",
     "fn let mut pub if else for in match return self impl struct",
