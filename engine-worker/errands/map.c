@@ -1,16 +1,24 @@
 /* map.c - answers the input's `question` about the code of its `cluster`, for the API. */
+#include <string.h>
+
 #include "engine-worker/map/asking.h"
 #include "lib/code_map.h"
+#include "lib/engines.h"
 #include "lib/errands.h"
+
+static enum errand_fault fault_of(const struct error *err)
+{
+    if (err->kind == ERR_UNAVAILABLE || err->kind == ERR_INTERNAL)
+        return strstr(err->detail, ENGINES_COMMAND) ? FAULT_NOT_INSTALLED : FAULT_UNAVAILABLE;
+    return err->kind == ERR_NOT_FOUND   ? FAULT_GONE
+           : err->kind == ERR_TOO_LARGE ? FAULT_TOO_LARGE
+                                        : FAULT_INVALID;
+}
 
 static void on_done(void *context, json_t *answer, const struct error *err)
 {
-    errand_end(context, answer ? OBJECT(KV("reply", answer))
-                               : errand_failure(err->kind == ERR_NOT_FOUND   ? FAULT_GONE
-                                                : err->kind == ERR_TOO_LARGE ? FAULT_TOO_LARGE
-                                                : err->kind == ERR_INVALID   ? FAULT_INVALID
-                                                                             : FAULT_UNAVAILABLE,
-                                                err->detail));
+    errand_end(context,
+               answer ? OBJECT(KV("reply", answer)) : errand_failure(fault_of(err), err->detail));
 }
 
 static void begin(struct errand *errand)
