@@ -49,10 +49,15 @@ REPORT_CSP = f"""addEventListener("securitypolicyviolation", (event) => console.
 expect.set_options(timeout=PATIENCE * 1000)
 
 
-@pytest.fixture(scope="session")
-def browser():
+def chromium_program():
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     assert program, "There is no chromium on PATH. Run: scripts/dependencies.sh test"
+    return program
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = chromium_program()
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=[*FLAGS, *NO_GPU])
         yield chromium

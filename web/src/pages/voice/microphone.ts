@@ -38,10 +38,10 @@ export class Microphone {
       void context.close();
     };
     try {
+      await context.audioWorklet.addModule("/capture.js");
       stream = await navigator.mediaDevices.getUserMedia({
         audio: { channelCount: 1, echoCancellation: true, noiseSuppression: true },
       });
-      await context.audioWorklet.addModule("/capture.js");
     } catch (error) {
       release();
       const { name, message } = error as Error;
