@@ -62,7 +62,7 @@ static const struct field graph_reply[] = {
 };
 
 static const struct field search_query[] = {
-    {"q", FIELD_LINE, "Parts of a name or a path, in any case.", .required = true},
+    {"q", FIELD_LINE, "Parts of a name or a path, in any case."},
     {"path", FIELD_LINE, "Only in this folder or file."},
     LIMIT_FIELD,
     SINCE_FIELD,

@@ -360,6 +360,7 @@ def test_the_api_follows_the_files(shared):
         ("/blast-radius?symbol=nothing", 404, 'No symbol "nothing"'),
         ("/blast-radius", 422, "Give a symbol"),
         ("/blast-radius?symbol=a&depth=99", 422, "depth"),
+        ("/search", 422, "some of a name"),
         ("?path=nowhere", 404, "nowhere"),
         ("?path=../cl-chain-a", 403, "workspace"),
     ],
