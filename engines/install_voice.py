@@ -2,54 +2,24 @@
 
 import argparse
 import json
-import os
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from steps import Trouble, copy, download, from_conda_forge, python_with, run, tell
+from steps import Trouble, copy, download, python_with, run, tell
 
 HERE = Path(__file__).resolve().parent
-PACKAGES = ["piper-tts>=1.3,<2", "av>=14"]
+# whisper.cpp comes as a library: conda-forge's program is built without AVX, and is too slow.
+PACKAGES = ["pywhispercpp>=1.5,<2", "piper-tts>=1.3,<2", "av>=14"]
 SILERO = ["--no-deps", "silero-vad>=6,<7"]  # for its model alone: the rest would bring PyTorch
-WHISPER_VERSION = "1.8.3"
-WHISPER_SOURCE = "https://github.com/ggml-org/whisper.cpp"
 WHISPER_SIZES = ("tiny", "base", "small")
 WHISPER_FILES = ("config.json", "vocab.json", "model.safetensors")
 USUAL_SIZE = "base"
 USUAL_VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
+TRIAL = "import sys, av, piper, pywhispercpp.model as whisper; whisper.Model(sys.argv[1])"
 VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)", re.ASCII)
 FILE_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-
-
-def build_whisper(program: Path) -> None:
-    if not all(map(shutil.which, ("git", "cmake", "c++"))):
-        raise Trouble(
-            "whisper.cpp comes from conda-forge, or is built from its source. Install micromamba, "
-            "or else git, cmake and g++. Then run this again."
-        )
-    tell("Building whisper.cpp")
-    program.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=program.parent) as source:
-        built = Path(source, "build")
-        run("git", "clone", "--depth=1", f"--branch=v{WHISPER_VERSION}", WHISPER_SOURCE, source)
-        run("cmake", "-S", source, "-B", built, "-DBUILD_SHARED_LIBS=OFF", "-DGGML_OPENMP=OFF")
-        run("cmake", "--build", built, f"-j{os.cpu_count()}", "--target", "whisper-cli")
-        (built / "bin/whisper-cli").replace(program)
-
-
-def install_whisper(folder: Path) -> None:
-    program = folder / "bin/whisper-cli"
-    if program.exists():
-        return
-    if own := shutil.which("whisper-cli", path="/usr/local/bin:/usr/bin"):
-        program.parent.mkdir(parents=True, exist_ok=True)
-        program.unlink(missing_ok=True)
-        program.symlink_to(own)
-    elif not from_conda_forge(folder, f"whisper.cpp={WHISPER_VERSION}"):
-        build_whisper(program)
 
 
 def install_model(python: Path, target: Path, choice: str, hub: str) -> None:
@@ -103,14 +73,12 @@ def install(folder: Path, options: argparse.Namespace) -> None:
     voices, model = folder / "voices", folder / "whisper.bin"
     for choice in options.voice or (() if any(voices.glob("*.onnx")) else USUAL_VOICES):
         install_piper_voice(voices, choice, hub)
-    install_whisper(folder / "whisper")
     python = python_with(folder / "python", PACKAGES, SILERO)
     silero = next((folder / "python").glob("lib/*/site-packages/silero_vad/data/silero_vad.onnx"))
     copy(silero, folder / "silero.onnx")
     if options.whisper or not model.exists():
         install_model(python, model, options.whisper or USUAL_SIZE, hub)
-    run(python, "-I", "-c", "import av, onnxruntime, piper")
-    run(folder / "whisper/bin/whisper-cli", "--help")
+    run(python, "-I", "-c", TRIAL, model, advice="On x86, Whisper needs a processor with AVX2.")
 
     # The sandbox shows /usr, but must be told of a Python that lives elsewhere.
     elsewhere = not Path(sys.base_prefix).is_relative_to("/usr")

@@ -8,9 +8,7 @@ only that, since it makes up words for silence. Prints {ms, text?}, or {fault} w
 import io
 import json
 import os
-import subprocess
 import sys
-import wave
 from pathlib import Path
 
 import av
@@ -77,29 +75,26 @@ def speech_in(samples: np.ndarray, model: Path) -> np.ndarray:
     return samples[np.repeat(near, WINDOW)[: len(samples)]]
 
 
-def transcribe(speech: np.ndarray, folder: Path, language: str) -> str:
-    with wave.open("/tmp/speech.wav", "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        # whisper.cpp passes over what is shorter than a second.
-        file.writeframes(np.pad(speech, (0, max(0, 2 * RATE - len(speech)))).tobytes())
-    command = [folder / "whisper/bin/whisper-cli", "--model", folder / "whisper.bin"]
-    command += ["--language", language, "--threads", str(THREADS), "--no-prints", "--suppress-nst"]
-    ended = subprocess.run([*command, "--file", "/tmp/speech.wav"], capture_output=True)
-    if b"unknown language" in ended.stderr:
-        raise Fault("language")
-    if ended.returncode:
-        sys.exit(f"whisper-cli failed: {ended.stderr.decode(errors='replace').strip()[-300:]}")
+def transcribe(speech: np.ndarray, model: Path, language: str) -> str:
+    from pywhispercpp.model import Model  # a check for a cloud does without it
 
-    # Each line begins with its times. Without those, whisper.cpp loses words every 30 seconds.
-    lines = ended.stdout.decode(errors="replace").splitlines()
-    return " ".join(word for line in lines for word in line.partition("]")[2].split())
+    if language != "auto" and language not in Model.available_languages():
+        raise Fault("language")
+    whisper = Model(str(model), n_threads=THREADS, redirect_whispercpp_logs_to=None)
+
+    # whisper.cpp passes over what is shorter than a second.
+    sound = np.pad(speech, (0, max(0, 2 * RATE - len(speech)))).astype(np.float32) / 32768
+    parts = whisper.transcribe(sound, language=language, suppress_nst=True, print_progress=False)
+    return " ".join(word for part in parts for word in part.text.split())
 
 
 def main(folder: str, most_ms: str, language: str | None = None) -> dict[str, str | int]:
     try:
         samples = decode(sys.stdin.buffer.read(), int(most_ms))
         speech = speech_in(samples, Path(folder, "silero.onnx"))
-        heard = {"text": transcribe(speech, Path(folder), language)} if language else {}
+        heard = (
+            {"text": transcribe(speech, Path(folder, "whisper.bin"), language)} if language else {}
+        )
     except Fault as fault:
         return {"fault": str(fault)}
     return {"ms": len(samples) * 1000 // RATE, **heard}

@@ -42,7 +42,7 @@
 /* What a decoder may find beyond the length that a recording's frames give. */
 #define RECORDING_SLACK_MS SECOND
 
-/* It holds python/, whisper/, whisper.bin, silero.onnx and voices/NAME.onnx; and once those work,
+/* It holds python/, whisper.bin, silero.onnx and voices/NAME.onnx; and once those work,
  * ready.json: {visible}, the other folders that the sandbox must show. */
 #define SPEECH_FOLDER ENGINES_FOLDER "/voice"
 #define SPEECH_INSTALL ENGINES_COMMAND " voice"

@@ -91,7 +91,9 @@ struct child *voice_script_start(const char *script, struct child_plan plan, jso
     plan.argv = argv;
     plan.visible = visible;
     plan.files = OBJECT(KV(script, source));
-    plan.env = OBJECT(KV("OPENBLAS_NUM_THREADS", "1"));
+
+    /* Threads that spin while they wait would starve each other on a busy machine. */
+    plan.env = OBJECT(KV("OPENBLAS_NUM_THREADS", "1"), KV("OMP_WAIT_POLICY", "PASSIVE"));
 
     struct child *child = source ? child_start(&plan, &err) : NULL;
     if (!child)
@@ -103,9 +105,10 @@ json_t *voice_script_failure(const char *engine, const struct child_end *end)
 {
     const char *said = text_trim(end->errs);
     const char *last_line = strrchr(said, '\n');
-    const char *why = end->stopped ? end->stopped
-                                   : strf("It said: %s. To mend it, run: " SPEECH_INSTALL,
-                                          text_clip(last_line ? last_line + 1 : said, 300));
+    const char *why = end->stopped
+                          ? end->stopped
+                          : strf("It ended with status %d (%s). To mend it, run: " SPEECH_INSTALL,
+                                 end->status, text_clip(last_line ? last_line + 1 : said, 300));
 
     return errand_failure(FAULT_UNAVAILABLE, strf("%s did not finish. %s", engine, why));
 }

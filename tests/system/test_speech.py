@@ -1,0 +1,356 @@
+"""/v1/engine/transcribe and /speak, with a scripted cloud and stand-ins for the local engines.
+tests/live/test_voice.py has the real ones."""
+
+import io
+import itertools
+import json
+import random
+import shutil
+import tarfile
+import wave
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from websockets.exceptions import ConnectionClosedOK, InvalidStatus
+
+from tests.harness import Gate, wait_until
+from tests.harness.people import with_token
+from tests.harness.speech import (
+    KEY,
+    RECORDINGS,
+    SpeechCloud,
+    as_wav,
+    audio_of,
+    install_stand_ins,
+    listening,
+    speak,
+    transcribe,
+    wav,
+)
+
+SETTINGS = {"TADPOLE_LEASE_SECS": 3, "MAX_CLUSTERS": 50}
+SPEAK = "/v1/engine/speak"
+INSTALL = "tadpole engines install voice"
+USD_A_SECOND, USD_A_CHARACTER = 100e-6, 15e-6
+THREE = ["First of all.", "Then the second.", "And the last."]
+
+numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def module_cloud(module_engine):
+    with SpeechCloud() as scripted:
+        yield scripted.serve(module_engine, "openai", "groq")
+
+
+@pytest.fixture
+def cloud(module_cloud):
+    module_cloud.reset()
+    yield module_cloud
+    module_cloud.check()
+
+
+@pytest.fixture
+def local(shared):
+    install_stand_ins(shared)
+    yield shared
+    shutil.rmtree(shared.data / "engines")
+
+
+@pytest.fixture
+def payers(shared):
+    """A new agent and cluster, so nothing is cached or spent."""
+    agent = shared.create_agent(f"speaker-{next(numbers)}")
+    return {"agent_id": agent, "cluster_id": new_cluster(shared)}
+
+
+def new_cluster(engine, **fields):
+    name = f"room-{next(numbers)}"
+    engine.post("/v1/clusters", {"id": name, "name": name, **fields})
+    return name
+
+
+def spent(engine, payers):
+    by_agent = engine.get(f"/v1/agents/{payers['agent_id']}")["costUsd"]
+    return pytest.approx(by_agent, abs=1e-9)
+
+
+def refusal(reply):
+    assert reply.headers["Content-Type"] == "application/problem+json"
+    return reply.status_code, reply.json()["error_code"]
+
+
+def egress(engine, kind):
+    entries = engine.get_all("/v1/oversight/security/egress")
+    return [entry for entry in entries if entry["kind"] == kind]
+
+
+def start_speech(engine, payers, sentences=THREE):
+    wanted = {"text": " ".join(sentences), "engine": "openai", "to": "socket", **payers}
+    return engine.post(SPEAK, wanted)["socket"]
+
+
+def test_with_no_engine_it_says_what_to_install(shared):
+    voices = shared.get("/v1/engine/voices")
+    assert (voices["install"], voices["speak"]["default"]) == (INSTALL, "browser")
+    assert INSTALL in voices["transcribe"]["engines"][0]["problem"]
+    assert shared.post(SPEAK, {"text": "Hello."})["status"] == "browser_fallback"
+    for reply in (
+        transcribe(shared, wav(1), engine="whisper"),
+        shared.http.post(SPEAK, json={"text": "Hello.", "engine": "piper"}),
+    ):
+        assert refusal(reply) == (501, "ENGINE-MISSING") and INSTALL in reply.json()["detail"]
+
+
+def test_every_format_reaches_the_cloud_whole_and_is_billed_by_its_length(shared, cloud, payers):
+    files = [file for file in RECORDINGS.iterdir() if file.suffix != ".md"]
+    logged = len(egress(shared, "egress"))
+    for file in files:
+        reply = transcribe(shared, file.read_bytes(), engine="openai", **payers).json()
+        assert reply["text"] == cloud.transcript and 1.85 < reply["seconds"] < 2.2, file.name
+        sent = cloud.heard[-1]
+        assert (sent["file"], sent["name"]) == (file.read_bytes(), f"speech{file.suffix}")
+        assert reply["cost_usd"] == pytest.approx(-(-reply["seconds"] // 1) * USD_A_SECOND)
+    assert len(egress(shared, "egress")) - logged == len(files) == 8
+
+    # Larger than other requests may be, and than one message to a worker.
+    large = as_wav(random.Random(1).randbytes(2_304_000), 96000)
+    reply = transcribe(shared, large, language="de-CH", **payers).json()
+    assert (reply["engine"], reply["seconds"]) == ("groq", 12)
+    sent = cloud.heard[-1]
+    assert (sent["model"], sent["language"]) == (b"whisper-large-v3-turbo", b"de")
+    assert sent["file"] == large
+
+
+def test_bad_recordings_are_named_and_go_nowhere(shared, cloud):
+    missions = shared.get("/v1/missions")["total"]
+    m4a = (RECORDINGS / "22050.m4a").read_bytes()
+    for recording, status, code, words in [
+        (b"", 422, "AUDIO-UNREADABLE", "is empty"),
+        (b"Dear Sir,\n" * 99, 422, "AUDIO-UNREADABLE", "WAV, WebM, MP3, M4A"),
+        (m4a[:2000], 422, "AUDIO-UNREADABLE", "cut short"),
+        (wav(2, loudness=5), 422, "AUDIO-SILENT", "microphone"),
+        (wav(302, rate=400), 413, "AUDIO-TOO-LONG", "lasts 5:02"),
+    ]:
+        reply = transcribe(shared, recording)
+        assert refusal(reply) == (status, code) and words in reply.json()["detail"]
+    assert transcribe(shared, wav(1), language="english\n").status_code == 422
+    assert transcribe(shared, wav(1), agent_id="nobody").status_code == 404
+    assert shared.http.post("/v1/engine/transcribe", content=wav(1)).status_code == 415
+    assert not cloud.heard
+
+    cloud.transcript = " "
+    assert refusal(transcribe(shared, wav(1))) == (422, "AUDIO-SILENT")
+    assert shared.get("/v1/missions")["total"] == missions
+
+
+def test_a_refusal_costs_nothing_and_shows_no_key(shared, cloud, payers):
+    cloud.refusal = (401, f"Incorrect API key provided: {KEY}")
+    heard = transcribe(shared, wav(1), **payers)
+    assert refusal(heard) == (401, "PROVIDER-REFUSED")
+    _, speech = speak(shared, "Hello.", engine="openai", **payers)
+    assert speech.end["error_code"] == "PROVIDER-REFUSED"
+    assert KEY not in heard.text + speech.end["detail"]
+    cloud.refusal = (200, "Sign in to the proxy.")
+    assert speak(shared, "Hello.", engine="openai")[1].end["error_code"] == "PROVIDER-PROTOCOL"
+    cloud.refusal = (400, "Invalid file format.")
+    assert refusal(transcribe(shared, wav(1), **payers)) == (422, "AUDIO-UNREADABLE")
+    assert spent(shared, payers) == 0
+
+
+def test_speech_streams_by_the_sentence_and_repeats_are_free(shared, cloud, payers):
+    cloud.gate, cloud.gate_after = Gate(), 1
+    with listening(shared, start_speech(shared, payers)) as speech:
+        speech.until(lambda so_far: so_far.audio == [audio_of(THREE[0])])
+        cloud.gate.open()
+        assert speech.until().end["type"] == "speech:end"
+        with pytest.raises(ConnectionClosedOK):
+            speech.socket.recv()
+    assert [(one["text"], one["sample_rate"]) for one in speech.sentences] == [
+        (text, 24000) for text in THREE
+    ]
+    assert speech.audio == [audio_of(text) for text in THREE]
+    paid = len("".join(THREE)) * USD_A_CHARACTER
+    assert spent(shared, payers) == paid
+
+    reply, again = speak(shared, "\n".join(THREE), engine="openai", **payers)
+    assert (reply["status"], again.audio) == ("cached", speech.audio)
+    assert (len(cloud.spoken), spent(shared, payers)) == (3, paid)
+
+    # Longer than the relay lets a reader fall behind.
+    long = "So " + "very " * 55 + "long."
+    assert speak(shared, f"{THREE[0]} {long}", engine="openai", **payers)[1].audio[1] == audio_of(
+        long
+    )
+    assert len(cloud.spoken) == 4
+    elsewhere = payers | {"cluster_id": new_cluster(shared)}
+    assert speak(shared, THREE[0], engine="openai", **elsewhere)[0]["status"] == "streaming"
+
+
+def test_only_the_asker_hears_it(shared, cloud, payers):
+    asker, other = with_token(shared, "operator"), with_token(shared, "admin")
+    with pytest.raises(InvalidStatus, match="404"), listening(other, start_speech(asker, payers)):
+        pass
+    with listening(asker, "/v1/engine/ws") as own, listening(other, "/v1/engine/ws") as theirs:
+        for caller, speech, text in ((asker, own, "Mine alone."), (other, theirs, "Theirs.")):
+            speech.socket.recv()
+            caller.post(SPEAK, {"text": text, "engine": "openai", "to": "events"})
+            assert speech.until().audio == [audio_of(text)]
+    limited = with_token(shared, "operator", [new_cluster(shared)])
+    wanted = {"text": "Hello.", "engine": "openai"}
+    assert limited.http.post(SPEAK, json=wanted | {"cluster_id": "cl-command"}).status_code == 403
+    assert limited.http.post(SPEAK, json=wanted | {"agent_id": "1"}).status_code == 404
+    assert limited.http.post(SPEAK, json=wanted).status_code == 200
+
+
+def test_hanging_up_stops_the_speech(shared, cloud, payers):
+    cloud.gate, cloud.gate_after = Gate(), 1
+    with listening(shared, start_speech(shared, payers)):
+        cloud.gate.wait_for(1)
+    cloud.gate.wait_for(0)
+    sent = len(THREE[0] + THREE[1]) * USD_A_CHARACTER
+    wait_until(lambda: spent(shared, payers) == sent, "the charge for what was sent")
+    assert len(cloud.spoken) == 2
+
+
+def test_a_speech_outlives_its_worker(shared, cloud, payers):
+    cloud.gate, cloud.gate_after = Gate(), 1
+    with listening(shared, start_speech(shared, payers)) as speech:
+        cloud.gate.wait_for(1)
+        gate, cloud.gate = cloud.gate, None
+        for name in [name for name in shared.pids() if name.startswith("worker")]:
+            shared.kill(name)
+        assert speech.until().audio == [audio_of(text) for text in THREE]
+    gate.wait_for(0)
+    assert [one["input"] for one in cloud.spoken] == [THREE[0], THREE[1], THREE[1], THREE[2]]
+
+
+def test_the_reply_can_be_the_audio(shared, cloud, payers):
+    reply = shared.http.post(SPEAK, json={"text": " ".join(THREE), "engine": "openai", **payers})
+    assert reply.headers["Content-Type"] == "audio/mpeg"
+    assert reply.content == b"".join(map(audio_of, THREE))
+    assert {(one["model"], one["response_format"]) for one in cloud.spoken} == {("tts-1", "mp3")}
+    cloud.refusal = (429, "Rate limit reached.")
+    failed = shared.http.post(SPEAK, json={"text": "Another.", "engine": "openai"})
+    assert refusal(failed) == (429, "PROVIDER-QUOTA")
+    for text, words in (("*** --", "no words"), ("é" * 4097, "4097 characters")):
+        reply = shared.http.post(SPEAK, json={"text": text, "engine": "openai"})
+        assert reply.status_code == 422 and words in reply.json()["detail"]
+
+
+def test_budgets_bind(shared, cloud, payers):
+    shared.put(f"/v1/agents/{payers['agent_id']}", {"budget_usd": 5 * USD_A_SECOND})
+    wanted = {"engine": "openai", **payers}
+    assert refusal(transcribe(shared, wav(6), **wanted)) == (402, "BUDGET-EXHAUSTED")
+    assert shared.http.post(SPEAK, json={"text": "Word " * 9, **wanted}).status_code == 402
+    assert "no known price" in transcribe(shared, wav(1), model="new", **wanted).text
+    poor = {"engine": "openai", "cluster_id": new_cluster(shared, budget_usd=USD_A_SECOND)}
+    assert "Cluster room" in transcribe(shared, wav(2), **poor).json()["detail"]
+    assert not cloud.heard + cloud.spoken
+
+    # What one request holds, another cannot spend.
+    cloud.gate = Gate()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(transcribe, shared, wav(3), **wanted)
+        cloud.gate.wait_for(1)
+        assert transcribe(shared, wav(3), **wanted).status_code == 402
+        cloud.gate.open()
+        assert first.result().is_success
+    assert spent(shared, payers) == 3 * USD_A_SECOND
+
+
+@pytest.mark.parametrize("whole_engine", [True, False])
+def test_privacy_breaks_off_and_blocks_the_cloud(shared, cloud, payers, whole_engine):
+    path, name = f"/v1/clusters/{payers['cluster_id']}", "private"
+    if whole_engine:
+        path, name = "/v1/oversight/settings", "privacy_mode"
+    blocked = len(egress(shared, "egress_blocked"))
+    cloud.gate = Gate()
+    try:
+        with listening(shared, start_speech(shared, payers)) as speech:
+            cloud.gate.wait_for(1)
+            shared.put(path, {name: True})
+            cloud.gate.wait_for(0)
+            assert speech.until().end["error_code"] == "PRIVACY-BLOCKED"
+        for reply in (
+            transcribe(shared, wav(1), engine="groq", **payers),
+            shared.http.post(SPEAK, json={"text": "Hello.", "engine": "openai", **payers}),
+        ):
+            assert refusal(reply) == (403, "PRIVACY-BLOCKED")
+        assert shared.get("/v1/engine/voices", **payers)["transcribe"]["default"] is None
+    finally:
+        shared.put(path, {name: False})
+    assert (len(cloud.spoken), cloud.heard) == (1, [])
+    assert len(egress(shared, "egress_blocked")) - blocked == 3
+
+
+def test_whisper_is_confined_and_screens_what_a_cloud_gets(local, cloud):
+    private = new_cluster(local, private=True)
+    reply = transcribe(local, wav(20), cluster_id=private).json()
+    assert (reply["engine"], reply["seconds"], reply["cost_usd"]) == ("whisper", 1.5, 0)
+    confined = {"key": False, "writes": False, "networks": ["lo"]}
+    assert json.loads(reply["text"]) == {"bytes": len(wav(20)), "language": ["auto"], **confined}
+
+    for engine, fault, code in [
+        ("whisper", b"long", "AUDIO-TOO-LONG"),
+        ("groq", b"long", "AUDIO-UNREADABLE"),
+        ("groq", b"silent", "AUDIO-SILENT"),
+    ]:
+        assert refusal(transcribe(local, wav(1) + b"FAULT=" + fault, engine=engine))[1] == code
+    assert not cloud.heard
+
+
+def test_agents_have_their_own_voices_and_piper_stays_loaded(local, cloud, payers):
+    def said(text, **fields):
+        return [json.loads(audio) for audio in speak(local, text, **fields)[1].audio]
+
+    agent = f"/v1/agents/{payers['agent_id']}"
+    local.put(agent, {"voice_id": "bob"})
+    assert said("One. Two.", **payers) == [["bob.onnx", 1, "One."], ["bob.onnx", 2, "Two."]]
+    assert said("Three.", **payers) == [["bob.onnx", 3, "Three."]]
+    unset = [local.create_agent(f"speaker-{next(numbers)}") for _ in range(2)]
+    assert {speak(local, "Two.", agent_id=one)[0]["voice"] for one in unset} == {"ann", "bob"}
+
+    reply = local.http.post(SPEAK, json={"text": "One. Two.", "to": "reply", **payers})
+    with wave.open(io.BytesIO(reply.content)) as file:
+        assert (file.getframerate(), file.getnframes(), len(reply.content)) == (22050, 200, 444)
+    unknown = local.http.post(SPEAK, json={"text": "One.", "voice": "eve"})
+    assert unknown.status_code == 422 and "ann, bob" in unknown.json()["detail"]
+    _, speech = speak(local, "One. Now crash.", **payers)
+    assert len(speech.audio) == 1 and "no such phoneme" in speech.end["detail"]
+
+    local.put(agent, {"voice_engine": "openai", "voice_id": "marin"})
+    speak(local, "Four.", **payers)
+    assert [one["voice"] for one in cloud.spoken] == ["marin"]
+
+
+def test_erasing_a_mission_leaves_no_speech_and_backups_no_engine(local, cloud, payers):
+    secret = "Zanzibar quokka."
+    mission = local.complete("2")["id"]
+    cloud.transcript = secret
+    assert transcribe(local, wav(1) + secret.encode(), engine="groq").is_success
+    speak(local, secret, engine="openai", **payers)
+
+    def holders():
+        return [f.name for f in local.data.glob("tadpole.db*") if b"quokka" in f.read_bytes()]
+
+    assert holders()
+    local.request("DELETE", f"/v1/missions/{mission}")
+    wait_until(lambda: not holders(), "the scrub")
+    assert speak(local, secret, engine="openai", **payers)[0]["status"] == "streaming"
+
+    archive = local.folder / "backup.tar.gz"
+    assert local.cli("backup", str(archive)).returncode == 0
+    with tarfile.open(archive) as backup:
+        assert not [name for name in backup.getnames() if "engines" in name]
+
+
+def test_the_installer_names_what_is_wrong(local):
+    for words, said in [
+        (["chess"], 'no engine "chess"'),
+        (["voice", "--voice", "eve"], '"eve" is neither'),
+        (["voice", "--voice", "en_US-john-medium"], "Cannot download http://127.0.0.1"),
+    ]:
+        ended = local.cli("engines", "install", *words)
+        assert ended.returncode == 1 and said in ended.stderr
+    assert local.get("/v1/engine/voices")["speak"]["engines"][0]["voices"] == ["ann", "bob"]
