@@ -144,7 +144,7 @@ test-long: ## Run the tests that are too slow for "make test"
 	@$(MAKE) -s -j$(JOBS) test-programs $(VENV)/ready
 	$(PYTEST) tests/long
 
-test-live: all $(VENV)/ready ## Run missions against real models, in Ollama and llama.cpp
+test-live: all $(VENV)/ready ## Run missions and speech against real models
 	$(PYTEST) -s tests/live
 
 # What only some benchmarks need is not installed for the others.

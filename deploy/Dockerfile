@@ -13,7 +13,7 @@ RUN groupadd --gid 10001 tadpole \
     && useradd --uid 10001 --gid 10001 --home-dir /var/lib/tadpole --no-create-home tadpole \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        /tmp/tadpole_*.deb git poppler-utils poppler-data python3 nodejs universal-ctags \
+        /tmp/tadpole_*.deb git poppler-utils poppler-data python3 python3-venv nodejs universal-ctags \
     && rm -rf /tmp/*.deb /var/lib/apt/lists/* /etc/tadpole/tadpole.env /run/tadpole \
     && install -d -o tadpole -g tadpole -m 700 /var/lib/tadpole /run/tadpole /run/redis-tadpole
 

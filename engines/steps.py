@@ -62,9 +62,12 @@ def python_with(folder: Path, *installs: list[str]) -> Path:
     if python.exists() and record.exists() and record.read_text() == wanted:
         return python
     tell("Installing Python packages")
-    run(sys.executable, "-m", "venv", "--clear", folder, advice="On Debian, install python3-venv.")
+    advice = "On Debian, install python3-venv."
+    run(sys.executable, "-I", "-m", "venv", "--clear", folder, advice=advice)
     for arguments in installs:
-        run(python, "-m", "pip", "install", "--no-cache-dir", "--only-binary=:all:", *arguments)
+        # In a container, /tmp may be too small to unpack in.
+        pip = (python, "-I", "-m", "pip", "install", "--no-cache-dir", "--only-binary=:all:")
+        run(*pip, *arguments, TMPDIR=str(folder))
     record.write_text(wanted)
     return python
 
