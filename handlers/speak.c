@@ -86,12 +86,9 @@ static void describe(struct request *req, const struct speech_engine *engine, co
                              KV("model", text_or(json_str(req->body, "model"), engine->model)),
                              KV("format", is_mp3 ? SPEECH_MP3 : SPEECH_PCM), KV("to", to),
                              KV("owner", speech_owner(req)), KV("sentences", sentences)));
-    EACH (text, texts) {
-        const char *key = speech_cache_key(input, json_string_value(text));
-
-        (void)speech_cache_use(req->db, key);
-        PUSH(sentences, OBJECT(KV("text", text), KV("key", key)));
-    }
+    EACH (text, texts)
+        PUSH(sentences,
+             OBJECT(KV("text", text), KV("key", speech_cache_key(input, json_string_value(text)))));
 }
 
 static bool speak(struct request *req)

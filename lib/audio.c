@@ -294,9 +294,10 @@ static void put(unsigned char *out, uint32_t value)
 
 void audio_wav_head(unsigned char out[WAV_HEAD_BYTES], uint32_t rate, uint32_t len)
 {
-    static const char blank[] = "RIFF....WAVEfmt \20\0\0\0\1\0\1\0........\2\0\20\0data....";
+    static const unsigned char blank[] =
+        "RIFF....WAVEfmt \20\0\0\0\1\0\1\0........\2\0\20\0data....";
 
-    memcpy(out, blank, WAV_HEAD_BYTES);
+    memcpy(out, blank, sizeof blank - 1);
     put(out + 4, len + WAV_HEAD_BYTES - 8);
     put(out + 24, rate);
     put(out + 28, 2 * rate);

@@ -16,7 +16,6 @@ CREATE TABLE speech_cache (
     key     TEXT NOT NULL UNIQUE,
     rate    INTEGER NOT NULL,                   -- samples a second
     size    INTEGER NOT NULL,
-    made_at INTEGER NOT NULL,
     used_at INTEGER NOT NULL
 ) STRICT;
 CREATE TABLE speech_audio (

@@ -73,7 +73,7 @@ int64_t speech_characters_owed(struct db *db, const json_t *input)
     int64_t count = 0;
 
     EACH (sentence, json_get(input, "sentences"))
-        if (!speech_cache_find(db, json_str(sentence, "key")))
+        if (!speech_cache_use(db, json_str(sentence, "key")))
             count += speech_characters(json_str(sentence, "text"));
     return count;
 }

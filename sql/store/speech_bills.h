@@ -20,7 +20,7 @@ json_t *speech_route(struct db *db, const struct speech_engine *table, const jso
 int64_t speech_seconds(const json_t *input, int64_t ms);
 int64_t speech_characters(const char *text);
 
-/* Those of a speak errand's sentences that are not cached. */
+/* Those of a speak errand's sentences that are not cached. The rest count as used, so they stay. */
 int64_t speech_characters_owed(struct db *db, const json_t *input);
 
 micro_usd speech_cost(const json_t *route, int64_t units);

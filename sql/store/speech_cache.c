@@ -45,8 +45,8 @@ void speech_cache_put(struct db *db, const char *key, int64_t rate, const char *
             most_bytes - (int64_t)len);
 
     int64_t id = db_insert(db,
-                           "INSERT INTO speech_cache (key, rate, size, made_at, used_at)"
-                           " VALUES (?, ?, ?, ?4, ?4)",
+                           "INSERT INTO speech_cache (key, rate, size, used_at)"
+                           " VALUES (?, ?, ?, ?)",
                            key, rate, (int64_t)len, clock_now());
     db_exec(db, "INSERT INTO speech_audio VALUES (?, ?)", id, db_arg_bytes(bytes, len));
 }
@@ -76,7 +76,7 @@ bool speech_cache_read(struct db *db, const json_t *entry, int64_t from, char *o
 
 void speech_cache_expire(struct db *db, int64_t now)
 {
-    db_exec(db, "DELETE FROM speech_cache WHERE made_at < ?", now - KEEP_MS);
+    db_exec(db, "DELETE FROM speech_cache WHERE used_at < ?", now - KEEP_MS);
 }
 
 void speech_stop(struct db *db)

@@ -1,7 +1,7 @@
 /* speech_cache.h - the audio of sentences that have been spoken, by a hash of what made it.
  *
- * It never holds more than its bound: what was used longest ago makes room. Nothing is kept past a
- * day, which is the shortest retention. */
+ * It never holds more than its bound: what was used longest ago makes room. Nothing is kept a day
+ * after its last use, which is the shortest retention. */
 #ifndef TP_SPEECH_CACHE_H
 #define TP_SPEECH_CACHE_H
 
