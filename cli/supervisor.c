@@ -145,6 +145,8 @@ static void bury(struct child *child, const siginfo_t *end)
  * of a container we inherit strangers too. */
 static void reap(void)
 {
+    SCOPE;
+
     for (;;) {
         siginfo_t end = {0};
         if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid == 0)

@@ -7,6 +7,7 @@
 
 int main(int argc, char **argv)
 {
+    SCOPE;
     struct error err;
 
     server_start("supervisor", argc, argv);

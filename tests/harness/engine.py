@@ -155,10 +155,13 @@ class Engine:
         """By name: up, redis, keeper, fcgi, relay, nginx, worker-1 and so on."""
         return json.loads((self.data / "run/pids.json").read_text())
 
+    def expect_death(self, name):
+        self._killed[name] += 1
+
     def end(self, name, number):
         """Sends a child a signal that is meant to end it. Returns its process id."""
         pid = self.pids()[name]
-        self._killed[name] += 1
+        self.expect_death(name)
         self._frozen.discard(name)
         os.kill(pid, number)
         return pid

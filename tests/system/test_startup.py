@@ -5,6 +5,7 @@ import shutil
 import socket
 import sqlite3
 import stat
+import sys
 from pathlib import Path
 
 import httpx
@@ -137,3 +138,29 @@ def test_shutdown_leaves_nothing_running(engine):
     engine.wait_for_exit()
 
     assert not any(map(is_running, pids))
+
+
+def test_a_child_that_dies_as_the_supervisor_takes_over_is_started_again(new_engine, tmp_path):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (tmp_path / "share").symlink_to(BIN.parent / "share")
+    shutil.copy(BIN / "tadpole", programs)
+    for program in BIN.glob("tadpole-*"):
+        (programs / program.name).symlink_to(program)
+    stand_in = programs / "tadpole-supervisor"
+    stand_in.unlink()
+    stand_in.write_text(f"""#!{sys.executable}
+import json, os
+pid = json.load(open("run/pids.json"))["relay"]
+os.kill(pid, 9)
+os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+os.execv("{BIN}/tadpole-supervisor", ["tadpole-supervisor"])
+""")
+    stand_in.chmod(0o755)
+    engine = new_engine(programs=programs)
+    engine.expect_death("relay")
+
+    engine.start()
+
+    wait_until(lambda: "relay was killed" in engine.log, "the death to be noticed")
+    wait_until(lambda: is_running(engine.pids().get("relay")), "a new relay")
