@@ -44,7 +44,7 @@ def test_a_form_full_of_script_tags_is_refused_and_kept(open_page, shared, addre
         named = {"name": opener, "exact": True}
         main.get_by_role("button", **named).or_(main.get_by_role("link", **named)).click()
     forms = (main.get_by_role("dialog") if opener else main).locator("form")
-    expect(forms).to_have_count(2 if address == "settings" else 1)
+    expect(forms).to_have_count(3 if address == "settings" else 1)
     for form in forms.all():
         submit_hostile(form)
 
