@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lib/text.h"
+
+#define REPLACEMENT "\xEF\xBF\xBD"
+
 static const struct {
     int status;
     const char *slug;
@@ -14,13 +18,36 @@ static const struct {
 #undef X
 };
 
+/* An error may quote any bytes, or be cut inside a character. This is text_repair without a scope.
+ */
+static void copy_as_text(char *out, size_t size, const char *bytes)
+{
+    size_t len = strnlen(bytes, size - 1);
+    size_t used = 0;
+
+    for (size_t at = 0; at < len; at++) {
+        size_t good = text_valid_prefix(
+            bytes + at, (size_t)min64((int64_t)(len - at), (int64_t)(size - 1 - used)));
+
+        memcpy(out + used, bytes + at, good);
+        used += good;
+        at += good;
+        if (at == len || size - used <= sizeof REPLACEMENT)
+            break;
+        memcpy(out + used, REPLACEMENT, sizeof REPLACEMENT);
+        used += strlen(REPLACEMENT);
+    }
+    out[used] = '\0';
+}
+
 PRINTF(3, 0)
 static void fill(struct error *err, enum error_kind kind, const char *format, va_list args)
 {
-    struct error filled = {.kind = kind}; /* the arguments may point into err */
+    char detail[sizeof err->detail]; /* the arguments may point into err */
 
-    (void)vsnprintf(filled.detail, sizeof filled.detail, format, args);
-    *err = filled;
+    (void)vsnprintf(detail, sizeof detail, format, args);
+    *err = (struct error){.kind = kind};
+    copy_as_text(err->detail, sizeof err->detail, detail);
 }
 
 bool fail(struct error *err, enum error_kind kind, const char *format, ...)
@@ -40,7 +67,7 @@ bool fail_field(struct error *err, const char *pointer, const char *format, ...)
     va_start(args, format);
     fill(err, ERR_INVALID, format, args);
     va_end(args);
-    (void)snprintf(err->field, sizeof err->field, "%s", pointer);
+    copy_as_text(err->field, sizeof err->field, pointer);
     return false;
 }
 

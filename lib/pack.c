@@ -118,9 +118,38 @@ static json_t *to_json(const msgpack_object *value)
     }
 }
 
+/* By a value's first byte, from 0xC0: the width of the count that follows, and its other bytes. */
+static const uint8_t count_bytes[0x20] = {[0x04] = 1, 2, 4, 1, 2, 4, [0x19] = 1, 2, 4, 2, 4, 2, 4};
+static const uint8_t fixed_bytes[0x20] = {[0x07] = 1, 1, 1, 4, 8, 1, 2, 4, 8,
+                                          1,          2, 4, 8, 2, 3, 5, 9, 17};
+
+/* msgpack-c makes room for as many items as an array or a map claims, before it has seen one. So
+ * five bytes could ask for 200 GB. Each item takes at least a byte, which bounds an honest claim.
+ */
+static bool claims_fit(const unsigned char *bytes, size_t len)
+{
+    enum { SHORT_STRING = 0xA0, FIRST_FORM = 0xC0, ARRAY = 0xDC, NEGATIVE = 0xE0 };
+
+    for (size_t at = 0; at < len;) {
+        unsigned first = bytes[at++];
+        size_t count = 0;
+
+        if (first >= SHORT_STRING && first < FIRST_FORM)
+            at += first - SHORT_STRING;
+        if (first < FIRST_FORM || first >= NEGATIVE)
+            continue;
+        for (int left = count_bytes[first - FIRST_FORM]; left > 0 && at < len; left--)
+            count = count << 8 | bytes[at++];
+        if (count > len - at)
+            return false;
+        at += fixed_bytes[first - FIRST_FORM] + (first < ARRAY ? count : 0);
+    }
+    return true;
+}
+
 json_t *unpack_json(const char *bytes, size_t len)
 {
-    json_t *values = json_array();
+    json_t *values = claims_fit((const unsigned char *)bytes, len) ? json_array() : NULL;
     msgpack_unpacked unpacked;
 
     msgpack_unpacked_init(&unpacked);

@@ -69,7 +69,8 @@ static void place_tags(struct outline *outline, const struct source *source)
 
     for (int at = tokens->count - 1; at >= 0; at--)
         next[tokens->all[at].line] = at;
-    for (const struct tag *tag = source->tags; tag < source->tags + source->tag_count; tag++) {
+    for (size_t i = 0; i < source->tag_count; i++) {
+        const struct tag *tag = &source->tags[i];
         struct definition made = from_tag(tokens->language, tag);
         int from = made.kind && tag->line <= tokens->lines ? next[tag->line] : tokens->count;
         bool is_tag = made.kind && strstr("struct union enum", made.kind);
