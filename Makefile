@@ -27,7 +27,7 @@ PROGRAMS = $(addprefix $(BUILD)/bin/tadpole,-fcgi -keeper -worker -relay -reader
 UNITS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 SHARED = defaults nginx engines
 WEB = web/dist/index.html
-C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli supervisor tests/unit tests/bench
+C_FOLDERS = lib sql fcgi handlers keeper engine-worker warden pulse-relay reader cli supervisor tests/unit tests/fuzz tests/bench
 C_FILES = $(shell find $(wildcard $(C_FOLDERS)) -name '*.[ch]')
 VENV = build/venv
 SERVERS = tests/servers/node_modules/.ready
@@ -49,7 +49,7 @@ all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build 
 	@[ $(BUILD)/share/tadpole/web -ef web/dist ] || ln -sfnr web/dist $(BUILD)/share/tadpole/web
 
 help: ## Show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile $(wildcard tests/fuzz/fuzz.mk) | expand -t 12
 
 run: ## Install what is missing, build, and start the engine
 	@scripts/dependencies.sh run
@@ -240,5 +240,8 @@ build/peers/ready build/retrieval/ready: build/%/ready: tests/bench/%/requiremen
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	@touch $@
+
+# A container's image is built without tests/.
+-include tests/fuzz/fuzz.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

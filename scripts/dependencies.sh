@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Install the system packages that are missing. Says nothing when none is.
 #
-# Usage: dependencies.sh run|test|bench
+# Usage: dependencies.sh run|test|bench|fuzz
 set -euo pipefail
 
 # One need a line. The first word is the package to install; any word on the line meets the need,
@@ -61,6 +61,9 @@ TEST_NEEDS='
 BENCH_NEEDS='
     chromium /chromium /chromium-browser
     wrk /wrk'
+FUZZ_NEEDS='
+    clang /clang
+    libclang-rt-dev'
 
 POLICY=/usr/sbin/policy-rc.d
 PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
@@ -161,8 +164,9 @@ case "$#:${1:-}" in
     1:run) needs=$RUN_NEEDS ;;
     1:test) needs=$RUN_NEEDS$TEST_NEEDS ;;
     1:bench) needs=$RUN_NEEDS$TEST_NEEDS$BENCH_NEEDS ;;
+    1:fuzz) needs=$RUN_NEEDS$TEST_NEEDS$FUZZ_NEEDS ;;
     *)
-        say "Usage: dependencies.sh run|test|bench"
+        say "Usage: dependencies.sh run|test|bench|fuzz"
         exit 64
         ;;
 esac
