@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/supervisor.h"
+#include "lib/arena.h"
 #include "lib/log.h"
 #include "lib/server.h"
 
