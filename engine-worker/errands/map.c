@@ -15,20 +15,10 @@ static enum errand_fault fault_of(const struct error *err)
                                         : FAULT_INVALID;
 }
 
-/* A missing engine has its own code, and the status of whatever else the machine lacks. */
-static json_t *failure_of(const struct error *err)
-{
-    enum errand_fault fault = fault_of(err);
-    json_t *failure = errand_failure(fault, err->detail);
-
-    if (fault == FAULT_NOT_INSTALLED)
-        PUT(failure, "status", error_status(ERR_UNAVAILABLE));
-    return failure;
-}
-
 static void on_done(void *context, json_t *answer, const struct error *err)
 {
-    errand_end(context, answer ? OBJECT(KV("reply", answer)) : failure_of(err));
+    errand_end(context,
+               answer ? OBJECT(KV("reply", answer)) : errand_failure(fault_of(err), err->detail));
 }
 
 static void begin(struct errand *errand)
