@@ -1,7 +1,7 @@
 /* definitions.c - puts Ctags's tags on their tokens, and finds where each ends.
  *
- * Ctags loses its way in JSX, and knows neither Go's generics nor Rust's constants. Those
- * declarations begin with a keyword, so they are read off the tokens. */
+ * Ctags loses its way in JSX and in Rust's "where", and knows neither Go's generics nor Rust's
+ * constants. Those declarations begin with a keyword, so they are read off the tokens. */
 #include <string.h>
 
 #include "lib/arena.h"
@@ -61,6 +61,18 @@ static struct definition from_tag(enum language language, const struct tag *tag)
     return made;
 }
 
+/* In TypeScript, Ctags also reports what is local, and names that a declaration only uses, such as
+ * the "b" of "const a: b.C = b.make()". As a definition, that would hide the imported one. */
+static bool is_declared_in_script(const struct tokens *tokens, int at,
+                                  const struct definition *made)
+{
+    if (made->flags & IS_MEMBER)
+        return true;
+    return !tokens->all[at].depth &&
+           (token_is(tokens, at - 1, "const let var function * class interface enum type") ||
+            (token_is(tokens, at - 1, ",") && token_is(tokens, at + 1, "= :")));
+}
+
 static void place_tags(struct outline *outline, const struct source *source)
 {
     const struct tokens *tokens = &outline->tokens;
@@ -81,9 +93,8 @@ static void place_tags(struct outline *outline, const struct source *source)
                 (tokens->language == LANG_C &&
                  is_tag != token_is(tokens, at - 1, "struct union enum")))
                 continue;
-            /* In TypeScript it also reports what is local, or imported. */
-            if (!outline->is_import[at] && (tokens->language != LANG_TYPESCRIPT ||
-                                            made.flags & IS_MEMBER || !tokens->all[at].depth))
+            if (!outline->is_import[at] &&
+                (tokens->language != LANG_TYPESCRIPT || is_declared_in_script(tokens, at, &made)))
                 outline->definitions[at] = made;
             break;
         }
@@ -185,11 +196,35 @@ static void declare_go(struct outline *outline, int at)
     declare(outline, name, "method", token_text(tokens, type));
 }
 
+/* impl<T> Trait for Type<T> where ... { fn name ... } */
+static void declare_methods(struct outline *outline, int at)
+{
+    const struct tokens *tokens = &outline->tokens;
+    int depth = tokens->all[at].depth, end = at + MOST_LOOKAHEAD, type = -1;
+    bool is_bound = false;
+
+    for (int angles = 0; !token_is(tokens, ++at, "{");) {
+        if (at > end || token_is(tokens, at, "; impl"))
+            return;
+        angles += token_is(tokens, at, "<") - token_is(tokens, at, ">");
+        is_bound |= token_is(tokens, at, "where");
+        if (!angles && !is_bound && token_is_name(tokens, at) && tokens->all[at].depth == depth)
+            type = token_is(tokens, at, "for") ? -1 : at;
+    }
+    for (at++; type >= 0 && token_at(tokens, at)->depth > depth; at++)
+        if (tokens->all[at].depth == depth + 1 && token_is(tokens, at, "fn"))
+            declare(outline, at + 1, "method", token_text(tokens, type));
+}
+
 static void declare_missed(struct outline *outline)
 {
     const struct tokens *tokens = &outline->tokens;
 
     for (int at = 0; at < tokens->count; at++) {
+        if (tokens->language == LANG_RUST && token_is(tokens, at, "impl") &&
+            tokens->all[at].depth < MOST_NESTED_TYPES &&
+            (at == 0 || token_is(tokens, at - 1, "; { } ] unsafe")))
+            declare_methods(outline, at);
         if (tokens->all[at].depth > 0 || !token_is_name(tokens, at))
             continue;
         if (tokens->language == LANG_TYPESCRIPT)

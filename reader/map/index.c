@@ -17,7 +17,7 @@
 #include "reader/map/walk.h"
 
 /* Raise the number when the same file would get another outline. */
-#define FORMAT "map 1 " TADPOLE_VERSION
+#define FORMAT "map 2 " TADPOLE_VERSION
 
 #define MOST_INDEX_BYTES (512 * MIB)
 #define MOST_OUTLINE_BYTES (32 * MIB)

@@ -195,6 +195,12 @@ static struct meaning of_path(struct linker *linker, const struct file *file, co
     return rest && !found.foreign ? (struct meaning){0} : found;
 }
 
+static bool is_own_crate(const char *module)
+{
+    return !*module || text_is(module, "crate") || text_is(module, "super") ||
+           text_is(module, "self");
+}
+
 static void link_meaning(struct graph *graph, const struct reference *reference,
                          struct meaning meaning)
 {
@@ -204,9 +210,7 @@ static void link_meaning(struct graph *graph, const struct reference *reference,
         (void)link_twins(graph, reference, meaning.symbol);
     else if (import && !text_is(import->original, "."))
         guess(graph, reference, "", import->original,
-              import->unit || strstr("crate super self", import->module)
-                  ? NULL
-                  : last_part(import->module));
+              import->unit || is_own_crate(import->module) ? NULL : last_part(import->module));
 }
 
 static void link_member(struct linker *linker, const struct reference *reference)
@@ -233,7 +237,7 @@ static void link_member(struct linker *linker, const struct reference *reference
         guess(graph, reference, "", name, last_part(qualifier));
         if (!outer.foreign && !type)
             (void)link_twins(graph, reference,
-                             strstr("super self", qualifier)
+                             text_is(qualifier, "super") || text_is(qualifier, "self")
                                  ? graph_defined(graph, from->file->unit, "", name)
                                  : NULL);
     } else if (reference->is_call) {

@@ -20,9 +20,11 @@ static const char *const keywords[LANGUAGES] = {
 
 struct walk {
     const struct tokens *tokens;
-    int *owner;   /* by token: the index of the name of the definition around it, or -1 */
-    int *bracket; /* by token: the index of the bracket around it, or -1 */
-    struct table locals, seen;
+    int *owner;          /* by token: the index of the name of the definition around it, or -1 */
+    int *bracket;        /* by token: the index of the bracket around it, or -1 */
+    bool *declares;      /* by token: whether it names a new local */
+    struct table locals; /* each gives the token from which it hides other things of its name */
+    struct table seen;
 };
 
 static bool is_member(const struct tokens *tokens, int at)
@@ -66,10 +68,15 @@ static bool declares_in_python(const struct walk *walk, int at)
 
     if (token_is(tokens, open - 2, "def"))
         return token_is(tokens, at - 1, "( , *");
-    return token_is(tokens, past_names(tokens, at, -1), "for lambda") ||
-           token_is(tokens, at - 1, "as") || token_is(tokens, at + 1, ":=") ||
-           (open < 0 && token_is(tokens, past_names(tokens, at, 1), "=") &&
-            !token_is(tokens, at - 1, ":"));
+    if (token_is(tokens, past_names(tokens, at, -1), "for lambda") ||
+        token_is(tokens, at - 1, "as") || token_is(tokens, at + 1, ":="))
+        return true;
+
+    /* In "a: B | C = d", only the first is a variable. */
+    bool is_assigned = token_is(tokens, past_names(tokens, at, 1), "=");
+    return open < 0 &&
+           (tokens->all[at].starts_line ? is_assigned || token_is(tokens, at + 1, ":")
+                                        : is_assigned && !token_is(tokens, at - 1, ": |"));
 }
 
 static bool declares_in_script(const struct walk *walk, int at)
@@ -171,8 +178,9 @@ static size_t local_key(const struct walk *walk, int at, char *key)
 static bool is_local(const struct walk *walk, int at)
 {
     char key[sizeof(int) + MOST_NAME_BYTES];
+    const struct token *from = table_get(&walk->locals, key, local_key(walk, at, key));
 
-    return table_get(&walk->locals, key, local_key(walk, at, key)) != NULL;
+    return walk->declares[at] || (from && from <= &walk->tokens->all[at]);
 }
 
 /* Go names the receiver as it likes: func (p *Pond) ... */
@@ -244,6 +252,19 @@ static void survey(const struct outline *outline, struct walk *walk)
     }
 }
 
+/* In Rust and Go, "let fill = fill()" and "path := path.Dir(x)" still use the outer name. */
+static int hides_from(const struct tokens *tokens, int at)
+{
+    int end = (int)min64(at + MOST_PATTERN_TOKENS, tokens->count - 1);
+
+    if (tokens->language != LANG_RUST && tokens->language != LANG_GO)
+        return 0;
+    while (at < end && !token_is(tokens, at, "; {") &&
+           !(tokens->all[at + 1].starts_line && !token_is(tokens, at, "= :=")))
+        at++;
+    return (int)min64(at + 1, tokens->count - 1);
+}
+
 static void find_locals(const struct outline *outline, struct walk *walk)
 {
     static bool (*const declares[LANGUAGES])(const struct walk *, int) = {
@@ -251,19 +272,27 @@ static void find_locals(const struct outline *outline, struct walk *walk)
     const struct tokens *tokens = walk->tokens;
     char key[sizeof(int) + MOST_NAME_BYTES];
 
-    for (int at = 0; at < tokens->count; at++)
-        if (token_is_name(tokens, at) && walk->owner[at] >= 0 && walk->owner[at] != at &&
+    for (int at = 0; at < tokens->count; at++) {
+        walk->declares[at] =
+            token_is_name(tokens, at) && walk->owner[at] >= 0 && walk->owner[at] != at &&
             !outline->is_import[at] && !is_member(tokens, at) &&
             definition_has_body(&outline->definitions[walk->owner[at]]) &&
-            (outline->definitions[at].kind || declares[tokens->language](walk, at)))
-            *table_slot(&walk->locals, key, local_key(walk, at, key)) = walk;
+            (outline->definitions[at].kind || declares[tokens->language](walk, at));
+        if (!walk->declares[at])
+            continue;
+
+        void **from = table_slot(&walk->locals, key, local_key(walk, at, key));
+        if (!*from)
+            *from = &tokens->all[hides_from(tokens, at)];
+    }
 }
 
 void outline_references(struct outline *outline)
 {
     const struct tokens *tokens = &outline->tokens;
     size_t size = ((size_t)tokens->count + 1) * sizeof(int);
-    struct walk walk = {tokens, scope_alloc(size), scope_alloc(2 * size)};
+    struct walk walk = {tokens, scope_alloc(size), scope_alloc(2 * size),
+                        scope_alloc(((size_t)tokens->count + 1) * sizeof(bool))};
 
     survey(outline, &walk);
     find_locals(outline, &walk);

@@ -3,12 +3,12 @@
 import os
 import random
 import re
-import subprocess
 
 import pytest
 
 from tests.harness import ROOT, call, say, steps
 from tests.harness.code import Map, own_code, write
+from tests.harness.grepping import defines_between, plain_functions
 from tests.harness.people import with_token
 
 MAP = "/v1/clusters/cl-command/map"
@@ -69,12 +69,27 @@ def talk():
 def shadow(fill):
     return fill()
 
+def annotated():
+    pond: None | fill = fill()
+
+def in_block():
+    fill = print
+    fill()
+
+def typed():
+    fill: object = print
+    fill()
+
 fill()
 ''',
 }
 TYPESCRIPT = {
     "water.ts": "export default function fill() {}\nexport const own = () => fill();\n",
     "ui/index.ts": 'export { default as Fill } from "../water.js";\n',
+    "made.ts": """import * as ui from "./ui/index.js";
+export const made: ui.Maker<Pond> = /*@__PURE__*/ ui.Fill("pond", () => {});
+export function later() { return ui.Fill(); }
+""",
     "other.ts": 'import { fill } from "lodash";\nexport const outside = () => fill();\n',
     "main.tsx": """import fill from "./water"
 import * as ui from "./ui"
@@ -105,6 +120,14 @@ impl<'a> Pond<'a> {
     fn talk(&self) { /* /* */ top_up() */ r#"" top_up() "#; }
     fn shadow(top_up: fn()) { top_up() }
 }
+fn renamed() { let (mut top_up, rest) = top_up(); }
+fn hidden() { let top_up = || 1; top_up(); }
+impl<P> Iterator for Drops<Pond, P>
+where
+    P: FnMut(&Pond) -> bool,
+{
+    fn next(&mut self) { top_up() }
+}
 fn above() { super::water::fill() }
 """,
 }
@@ -133,6 +156,12 @@ import (
 
 func real() { w.fill(1) }
 
+func renamed() {
+	w := w.fill(1)
+}
+
+func hidden(w Writer) { w.fill(1) }
+
 func outside() { water.fill(1) }
 """,
 }
@@ -145,17 +174,22 @@ LANGUAGES = {
     "pond/water.py": (
         PYTHON,
         {"own": FILE}
-        | dict.fromkeys(["real", "dotted", "aliased", "decorated", "main.py"], IMPORT),
+        | dict.fromkeys(["real", "dotted", "aliased", "decorated", "annotated", "main.py"], IMPORT),
     ),
     "water.ts": (
         TYPESCRIPT,
-        {"own": FILE} | dict.fromkeys(["Real", "Pond.refresh", "Pond.generic"], IMPORT),
+        {"own": FILE}
+        | dict.fromkeys(["Real", "Pond.refresh", "Pond.generic", "made", "later"], IMPORT),
     ),
     "src/water.rs": (
         RUST,
-        {"OWN": FILE, "tested": FILE} | dict.fromkeys(["by_path", "Pond.real", "above"], IMPORT),
+        {"OWN": FILE, "tested": FILE}
+        | dict.fromkeys(["by_path", "Pond.real", "renamed", "Drops.next", "above"], IMPORT),
     ),
-    "water/fill.go": (GO, {"Pond.Real": IMPORT, "real": IMPORT, "outside": NAME}),
+    "water/fill.go": (
+        GO,
+        {"Pond.Real": IMPORT, "real": IMPORT, "renamed": IMPORT, "outside": NAME},
+    ),
 }
 CHAIN = {
     "a.py": """class Pond:
@@ -283,53 +317,35 @@ def test_without_ctags_it_says_what_to_install(code):
     assert "tadpole engines install map" in answer["error"]
 
 
-# Each name has one definition here, so every line that calls it is one of its callers.
-OWN_FUNCTIONS = ["errand_await", "child_start", "audit_add", "workspace_clean_path", "text_decode"]
-OWN_FUNCTIONS += [
-    "privacy_applies",
-    "check_accessibility",
-    "with_token",
-    "useResource",
-    "plural",
-]
-
-
-def grepped_callers(folder, files, name):
-    """{(path, line of the enclosing definition)}. Here each begins in the first column."""
-    found = subprocess.run(
-        ["grep", "-rnP", rf"(?<![\w.]){name}(<.*>)?\(", "."],
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    callers = set()
-    for path, number, text in (line[2:].split(":", 2) for line in found.stdout.splitlines()):
-        lines = files[path].splitlines()[: int(number)]
-        start = max(n for n, line in enumerate(lines, 1) if re.match(r"[A-Za-z]", line))
-        is_definition = re.match(rf"[^=(]*\b{name}\b", lines[start - 1])
-        if not is_definition and not re.match(r"\s*(/?\*|#)", text):
-            callers.add((path, start))
-    return callers
-
-
 def test_the_callers_in_this_repository_are_those_that_grep_finds(code):
     files = own_code()
     optimised = ROOT / "build/bin"
     if (optimised / "tadpole-reader").exists():
         code.programs = optimised
-    code.put(files)
+    chosen = plain_functions(code.put(files).code, files)
+    assert len(chosen) == 10
 
-    for name in OWN_FUNCTIONS:
-        mapped = set()
-        for one in code.ask("blast", symbol=name, depth=1, limit=2000)["dependents"]:
-            assert one["match"] != NAME, one
-            lines = files[one["path"]].splitlines()[: one["at_line"]]
-            start = max(n for n, line in enumerate(lines, 1) if re.match(r"[A-Za-z]", line))
-            if one["calls"]:
-                assert one["kind"] in ("method", "file") or one["line"] == start, one
-                mapped.add((one["path"], start))
-        assert len(mapped) >= 3 and mapped == grepped_callers(code.code, files, name), name
+    for function in chosen:
+        answer = code.ask("blast", symbol=function.name, path=function.path, depth=1)
+        callers = sorted(answer["dependents"], key=lambda one: one["end_line"] - one["line"])
+        (own,) = answer["targets"]
+        found = set()
+        for path, line in function.calls:
+            if path == own["path"] and own["line"] <= line <= own["end_line"]:
+                continue
+            around = [
+                one
+                for one in callers
+                if one["path"] == path and one["line"] <= line <= one["end_line"]
+            ]
+            assert around, f"{path}:{line} calls {function.name}"
+            assert not defines_between(path, files[path], around[0]["line"], line) or (
+                around[0]["kind"] == "file"
+            ), around[0]
+            found.add(around[0]["id"])
+        assert found == {one["id"] for one in callers}, function.name
+        assert all((one["path"], one["at_line"]) in function.calls for one in callers)
+        assert any(one["kind"] != "file" and one["match"] == IMPORT for one in callers)
 
 
 def test_the_api_follows_the_files(shared):
