@@ -39,22 +39,33 @@ static void reach(struct blast *blast, struct reached reached)
     *known = reached;
 }
 
-/* "Type.name", "Type::name" and "name()" are read too. */
-static const char *wanted_name(const char *given)
-{
-    char *name = text_trim(given);
-    const char *colons = strstr(name, "::");
+struct wanted {
+    const char *owner, *name; /* the owner is a type or a module, or empty */
+};
 
-    name[strcspn(name, "(")] = '\0';
-    return colons && *colons && colons < name + strlen(name)
-               ? strf("%.*s.%s", (int)(colons - name), name, colons + 2)
-               : name;
+/* The last two parts of "a.b.name", "a::b::name" or "name()". */
+static struct wanted wanted_by(const char *given)
+{
+    struct wanted wanted = {"", ""};
+    char *parts = text_copy(given, strcspn(given, "(")), *rest = NULL;
+
+    for (const char *part = strtok_r(parts, ".: ", &rest); part;
+         part = strtok_r(NULL, ".: ", &rest))
+        wanted = (struct wanted){text_is(wanted.name, "crate") ? "" : wanted.name, part};
+    return wanted;
+}
+
+static bool is_wanted(const struct symbol *symbol, struct wanted wanted)
+{
+    return symbol_is_real(symbol) && text_is(symbol->name, wanted.name) &&
+           (!*wanted.owner || symbol_is_of(symbol, wanted.owner));
 }
 
 static bool find_targets(struct graph *graph, const json_t *question, const char *path,
                          struct blast *blast, struct error *err)
 {
-    const char *name = wanted_name(text_or(json_str(question, "symbol"), ""));
+    const char *name = text_trim(text_or(json_str(question, "symbol"), ""));
+    struct wanted wanted = wanted_by(name);
     int64_t line = json_int(question, "line");
 
     if (!*name && !*path)
@@ -64,9 +75,7 @@ static bool find_targets(struct graph *graph, const json_t *question, const char
             struct symbol *symbol = &file->symbols[i];
 
             if (!*name ? !(symbol->flags & IS_PROTOTYPE) || symbol->body
-                       : symbol_is_real(symbol) && (!line || line == symbol->line) &&
-                             (text_is(symbol->name, name) ||
-                              (strchr(name, '.') && text_is(symbol_label(symbol), name))))
+                       : (!line || line == symbol->line) && is_wanted(symbol, wanted))
                 reach(blast, (struct reached){symbol->body ? symbol->body : symbol});
         }
     blast->target_count = blast->count;

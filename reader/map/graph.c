@@ -69,6 +69,15 @@ const char *symbol_label(const struct symbol *symbol)
     return *symbol->scope ? strf("%s.%s", symbol->scope, symbol->name) : symbol->name;
 }
 
+bool symbol_is_of(const struct symbol *symbol, const char *owner)
+{
+    if (*symbol->scope)
+        return text_is(symbol->scope, owner);
+
+    const char *path = strf("/%s", symbol->file->path);
+    return strstr(path, strf("/%s/", owner)) || strstr(path, strf("/%s.", owner));
+}
+
 void graph_take_line(char **text, const char **fields, size_t count)
 {
     char *line = *text;

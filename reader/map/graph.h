@@ -77,6 +77,9 @@ struct graph *graph_build(struct index *index);
 /* Whether it is shown: a prototype is not, nor is what stands for a file. */
 bool symbol_is_real(const struct symbol *symbol);
 
+/* Whether `owner` is its type; or, if it has none, its file or one of its folders. */
+bool symbol_is_of(const struct symbol *symbol, const char *owner);
+
 /* "Type.name" or "name". */
 const char *symbol_label(const struct symbol *symbol);
 

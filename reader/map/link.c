@@ -103,13 +103,9 @@ static void guess(struct graph *graph, const struct reference *reference, const 
         all->unmatched++;
         return;
     }
-    for (struct symbol *symbol = all->first; symbol; symbol = symbol->namesake) {
-        const char *path = hint && !*symbol->scope ? strf("/%s", symbol->file->path) : "";
-
-        if (!hint || text_is(symbol->scope, hint) ||
-            (*path && (strstr(path, strf("/%s/", hint)) || strstr(path, strf("/%s.", hint)))))
+    for (struct symbol *symbol = all->first; symbol; symbol = symbol->namesake)
+        if (!hint || symbol_is_of(symbol, hint))
             add_edge(graph, reference, symbol, MATCH_NAME);
-    }
 }
 
 static const char *last_part(const char *path)

@@ -241,6 +241,18 @@ def test_a_blast_radius_says_what_rests_on_a_name_alone(code):
     assert (crowded["by_name"], crowded["unmatched"]) == (0, 1)
 
 
+def test_a_symbol_may_be_named_as_code_names_it(code):
+    def targets(symbol):
+        return [one["path"] for one in code.ask("blast", symbol=symbol).get("targets", [])]
+
+    code.put(RUST)
+
+    assert targets("fill()") == ["src/other.rs", "src/water.rs"]
+    assert targets("crate::water::fill") == targets("water.fill") == ["src/water.rs"]
+    assert targets("user::Pond::real") == ["src/user.rs"]
+    assert targets("user.fill") == targets("::") == []
+
+
 def test_only_changed_files_are_parsed_again(code):
     first = code.put(CHAIN).ask("graph")
     assert first["map"]["parsed"] == 3
