@@ -78,7 +78,10 @@ static struct unit *from_above(const struct graph *graph, const struct file *fil
     const char *usual = file->language == LANG_C ? "include/" : "src/";
 
     for (size_t len = strlen(file->folder);; len = parent_length(file->folder, len)) {
-        struct unit *unit = in_folder(graph, file, len, "", module);
+        /* Inside a package, "import json" does not mean the json.py beside it. */
+        bool is_package =
+            len && file->language == LANG_PYTHON && in_folder(graph, file, len, "", "__init__");
+        struct unit *unit = is_package ? NULL : in_folder(graph, file, len, "", module);
 
         unit = unit ? unit : in_folder(graph, file, len, usual, module);
         if (unit || !len)

@@ -41,6 +41,7 @@ PYTHON = {
     "pond/__init__.py": "from .water import fill\n",
     "pond/water.py": "def fill():\n    pass\n\n\ndef own():\n    return fill()\n",
     "other.py": "def fill():\n    pass\n\n\ndef other():\n    fill()\n",
+    "pond/beside.py": "import water\n\n\ndef beside():\n    water.fill()\n",
     "outside.py": "from textwrap import fill\n\n\ndef outside():\n    fill()\n",
     "main.py": '''import pond.water
 from pond import (
@@ -173,7 +174,7 @@ LANGUAGES = {
     ),
     "pond/water.py": (
         PYTHON,
-        {"own": FILE}
+        {"own": FILE, "beside": NAME}
         | dict.fromkeys(["real", "dotted", "aliased", "decorated", "annotated", "main.py"], IMPORT),
     ),
     "water.ts": (
