@@ -91,9 +91,10 @@ def heard(engine, recording, **query):
 
 def round_trip(engine):
     task = heard(engine, spoken(engine, TASK)[0])
-    mission = engine.wait(engine.send("2", task, mode="direct"), patience=PATIENCE)
+    agent = engine.create_agent("speaker", skills=[])  # with tools, a small model strays
+    mission = engine.wait(engine.send(agent, task, mode="direct"), patience=PATIENCE)
     assert mission["status"] == "completed", mission["error"]
-    answer, waited = spoken(engine, mission["result"], agent_id="2")
+    answer, waited = spoken(engine, mission["result"], agent_id=agent)
     print(f"answer: {mission['result']}\nfirst audio: {waited:.2f} s")
     pairs = [(TASK, task), (mission["result"], heard(engine, answer))]
     assert error_rate(pairs) <= MOST_WORD_ERRORS
