@@ -70,7 +70,7 @@ json_t *speech_refusal(struct request *req, const struct speech_engine *table, c
 
 bool speech_refuse(struct request *req, const json_t *failure)
 {
-    reply_json(req, speech_problem(failure, req->path));
+    reply_json(req, errand_problem(failure, req->path));
     reply_header(req, "Content-Type", PROBLEM_MEDIA_TYPE);
     req->reply.status = (int)json_int(failure, "status");
     return true;

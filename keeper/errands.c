@@ -15,7 +15,6 @@
 #include "keeper/workers.h"
 #include "lib/address.h"
 #include "lib/clock.h"
-#include "lib/problem.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
@@ -270,15 +269,11 @@ void errands_step(struct keeper *keeper)
 static void replay_failure(const json_t *errand, const json_t *failure, struct replay_page *page)
 {
     const json_t *steps = json_get(failure, "steps");
-    struct error err;
+    json_t *problem = errand_problem(failure, json_str(json_get(errand, "input"), "path"));
 
-    fail(&err, errand_error_kind(failure), "%s", "");
     steps = steps ? steps : json_get(json_get(errand, "progress"), "steps");
-    replay_error(page, err.kind, PROBLEM_MEDIA_TYPE,
-                 json_merge(problem_details(&err, json_str(json_get(errand, "input"), "path")),
-                            OBJECT(KV("detail", json_get(failure, "error")),
-                                   KV("error_code", json_get(failure, "code")),
-                                   KV("steps", steps ? steps : json_array()))));
+    PUT(problem, "steps", steps ? steps : json_array());
+    replay_details(page, problem);
 }
 
 void errands_replay(struct db *db, const char *name, struct replay_page *page)

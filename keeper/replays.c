@@ -71,9 +71,16 @@ void replay_error(struct replay_page *page, enum error_kind kind, const char *me
     replay_respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
 }
 
+void replay_details(struct replay_page *page, const json_t *problem)
+{
+    replay_respond(page,
+                   strf("%d %s", (int)json_int(problem, "status"), json_str(problem, "title")),
+                   PROBLEM_MEDIA_TYPE, problem);
+}
+
 void replay_problem(struct replay_page *page, const struct error *err)
 {
-    replay_error(page, err->kind, PROBLEM_MEDIA_TYPE, problem_details(err, NULL));
+    replay_details(page, problem_details(err, NULL));
 }
 
 static const char *http_chunk(const char *text)

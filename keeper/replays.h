@@ -32,6 +32,7 @@ void replay_respond(struct replay_page *page, const char *status, const char *me
                     const json_t *body);
 void replay_json(struct replay_page *page, const json_t *body);
 void replay_problem(struct replay_page *page, const struct error *err);
+void replay_details(struct replay_page *page, const json_t *problem);
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body);
 

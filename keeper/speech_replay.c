@@ -7,7 +7,6 @@
 #include "keeper/speech.h"
 #include "lib/audio.h"
 #include "lib/bundle.h"
-#include "lib/problem.h"
 #include "lib/speech.h"
 #include "lib/text.h"
 #include "sql/store/speech_cache.h"
@@ -38,11 +37,7 @@ static json_t *dropped(void)
 
 static void refuse(const json_t *errand, const json_t *failure, struct replay_page *page)
 {
-    const json_t *problem = speech_problem(failure, json_str(json_get(errand, "input"), "path"));
-
-    replay_respond(page,
-                   strf("%" PRId64 " %s", json_int(problem, "status"), json_str(problem, "title")),
-                   PROBLEM_MEDIA_TYPE, problem);
+    replay_details(page, errand_problem(failure, json_str(json_get(errand, "input"), "path")));
 }
 
 void transcript_replay(const json_t *errand, struct replay_page *page)

@@ -1,5 +1,6 @@
 #include "lib/errands.h"
 
+#include "lib/problem.h"
 #include "lib/text.h"
 
 static const struct {
@@ -32,4 +33,18 @@ enum error_kind errand_error_kind(const json_t *failure)
         if (error_status(all[i]) == json_int(failure, "status"))
             return all[i];
     return ERR_INTERNAL;
+}
+
+json_t *errand_problem(const json_t *failure, const char *path)
+{
+    struct error err = {errand_error_kind(failure)};
+    json_t *problem = problem_details(&err, path);
+
+    /* No kind of error has this status, which is 1.x's. */
+    if (errand_failed_with(failure, FAULT_NOT_INSTALLED))
+        json_merge(problem, OBJECT(KV("type", "https://tadpole.os/errors/not-implemented"),
+                                   KV("title", "NOT IMPLEMENTED"), KV("severity", "ERROR"),
+                                   KV("status", faults[FAULT_NOT_INSTALLED].status)));
+    return json_merge(problem, OBJECT(KV("detail", json_get(failure, "error")),
+                                      KV("error_code", json_get(failure, "code"))));
 }

@@ -70,4 +70,7 @@ bool errand_failed_with(const json_t *outcome, enum errand_fault fault);
 /* The error kind with a failure's HTTP status. */
 enum error_kind errand_error_kind(const json_t *failure);
 
+/* A failure as problem details. */
+json_t *errand_problem(const json_t *failure, const char *path);
+
 #endif

@@ -7,7 +7,6 @@
 #include "lib/audio.h"
 #include "lib/fields.h"
 #include "lib/file.h"
-#include "lib/problem.h"
 #include "lib/text.h"
 
 #define VOICES SPEECH_FOLDER "/voices/"
@@ -91,18 +90,4 @@ json_t *speech_too_long(int64_t ms)
     return errand_failure(FAULT_TOO_LONG,
                           strf("The recording %s, and the limit is %d minutes. Send it in parts.",
                                length, (int)(MOST_RECORDING_MS / MINUTE)));
-}
-
-json_t *speech_problem(const json_t *failure, const char *path)
-{
-    struct error err = {errand_error_kind(failure)};
-    json_t *problem = problem_details(&err, path);
-
-    /* No kind of error has this status, which is 1.x's. */
-    if (errand_failed_with(failure, FAULT_NOT_INSTALLED))
-        json_merge(problem, OBJECT(KV("type", "https://tadpole.os/errors/not-implemented"),
-                                   KV("title", "NOT IMPLEMENTED"), KV("severity", "ERROR")));
-    return json_merge(problem, OBJECT(KV("status", json_get(failure, "status")),
-                                      KV("detail", json_get(failure, "error")),
-                                      KV("error_code", json_get(failure, "code"))));
 }

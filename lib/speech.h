@@ -72,7 +72,4 @@ json_t *speech_silent(void);
 json_t *speech_unreadable(const char *what);
 json_t *speech_too_long(int64_t ms);
 
-/* A failure as problem details. */
-json_t *speech_problem(const json_t *failure, const char *path);
-
 #endif

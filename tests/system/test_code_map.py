@@ -3,12 +3,16 @@
 import os
 import random
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.harness import ROOT, call, say, steps
 from tests.harness.code import Map, own_code, write
 from tests.harness.grepping import defines_between, plain_functions
+from tests.harness.namespace import isolated
 from tests.harness.people import with_token
 
 MAP = "/v1/clusters/cl-command/map"
@@ -324,10 +328,20 @@ def test_broken_code_spoils_no_other_file(code):
     assert code.users("storm") == {"year": IMPORT}
 
 
-def test_without_ctags_it_says_what_to_install(code):
-    answer = code.put(CHAIN).ask("graph", env={"PATH": str(code.code)})
+@isolated
+def test_without_ctags_it_says_what_to_install_and_then_uses_that(engine):
+    system = shutil.which("ctags-universal", path="/usr/bin")
+    program = Path(system).read_bytes()
+    subprocess.run(["mount", "--bind", "/bin/false", system], check=True)
+    write(engine.workspace(), CHAIN)
 
-    assert "tadpole engines install map" in answer["error"]
+    reply = engine.http.get(MAP)
+    assert (reply.status_code, reply.json()["error_code"]) == (501, "ENGINE-MISSING")
+    assert "tadpole engines install map" in reply.json()["detail"]
+
+    write(engine.data, {"engines/map/bin/ctags": program})
+    (engine.data / "engines/map/bin/ctags").chmod(0o755)
+    assert engine.get(MAP)["map"]["parsed"] == len(CHAIN)
 
 
 def test_the_callers_in_this_repository_are_those_that_grep_finds(code):
