@@ -17,6 +17,10 @@ from .samples import make_samples
 
 INSIDE = "TADPOLE_FUZZ_CONFINED"
 SCRATCH = "/dev/shm"
+# Schemathesis cannot open a WebSocket, nor go on once the engine has stopped.
+LEFT_OUT = ".* /v1/engine/(ws|live-voice|shutdown)$"
+# These would take the samples away from the other requests, or lock them out.
+LAST = "DELETE |.* /v1/(engine/kill|vault/(password|lock|reset))$"
 CHECKS = [
     "no_fault",
     "status_code_conformance",
@@ -57,16 +61,13 @@ def main() -> int:
         confine()
 
     flags = ["--max-examples", options.examples, "--phases", options.phases]
-    # A WebSocket is not something that Schemathesis can open.
-    flags += ["--exclude-path", "/v1/engine/ws", "--exclude-path", "/v1/engine/live-voice"]
-    flags += ["--exclude-path-regex", f"^(?!.*(?:{options.only}))"]
+    wanted = f"^(?!{LEFT_OUT})(?=.*(?:{options.only}))"
     with Provider() as provider, Engine(f"{SCRATCH}/engine") as engine:
         ids = make_samples(engine.start().connect(provider))
         engine.restart(TADPOLE_WORKERS=0)
-        # Deleting comes last, so that the other requests still find the samples.
         passed = [
-            schemathesis(engine, ids, *flags, which, "DELETE")
-            for which in ("--exclude-method", "--include-method")
+            schemathesis(engine, ids, *flags, "--include-name-regex", wanted + which)
+            for which in (f"(?!{LAST})", f"(?={LAST})")
         ]
     return 0 if all(passed) else 1
 
