@@ -77,6 +77,8 @@ struct route {
     const struct field *headers, *query, *body, *reply;
     enum route_takes takes;
     enum route_gives gives;
+    const char *media_type;   /* of its bytes, or of what it may give in place of an object */
+    bool may_defer;           /* it may answer 202 instead, with an object that says what follows */
     enum http_success status; /* 0 for HTTP_OK */
     bool (*handle)(struct request *req);
 };

@@ -175,6 +175,7 @@ static const struct field results_fields[] = {
 const struct route batch_routes[] = {
     {"GET", MISSIONS_PATH "/{id}/results.csv", "get_results",
      "Download a row for each file of a batch, or step of a plan.", .role = ROLE_VIEWER,
-     .about = ABOUT_MISSION, .query = results_fields, .gives = GIVES_BYTES, .handle = results},
+     .about = ABOUT_MISSION, .query = results_fields, .gives = GIVES_BYTES,
+     .media_type = "text/csv", .handle = results},
     {NULL},
 };

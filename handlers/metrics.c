@@ -234,6 +234,6 @@ static bool get_metrics(struct request *req)
 const struct route metrics_routes[] = {
     {"GET", "/v1/metrics", "get_prometheus_metrics",
      "Read the engine's figures, as Prometheus scrapes them. Also at /metrics.",
-     .role = ROLE_VIEWER, .gives = GIVES_BYTES, .handle = get_metrics},
+     .role = ROLE_VIEWER, .gives = GIVES_BYTES, .media_type = "text/plain", .handle = get_metrics},
     {NULL},
 };

@@ -300,7 +300,7 @@ const struct route store_routes[] = {
     {"DELETE", STORE_PATH "/pulls/{id}", "cancel_pull", "Cancel a pull, unless it has ended.",
      .reply = outcome_fields, .handle = cancel_pull},
     {"POST", "/v1/api/pull", "relay_pull", "Pull a model, answering as Ollama does.",
-     .body = relay_fields, .gives = GIVES_BYTES, .handle = relay_pull},
+     .body = relay_fields, .media_type = "application/x-ndjson", .handle = relay_pull},
     {"GET", "/v1/system/compute-profile", "get_compute_profile",
      "Read this machine's memory, GPUs and load.", .role = ROLE_VIEWER, .about = ABOUT_NOTHING,
      .reply = profile_fields, .handle = get_profile},

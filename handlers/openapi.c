@@ -74,7 +74,10 @@ static json_t *success_of(const struct route *route)
     json_t *success = OBJECT(KV("description", "Success."));
 
     if (route->gives == GIVES_BYTES)
-        PUT(success, "content", content("application/octet-stream", NULL));
+        PUT(success, "content",
+            content(text_or(route->media_type, "application/octet-stream"), NULL));
+    else if (route->takes == TAKES_JSON_RPC)
+        PUT(success, "content", content("application/json", NULL));
     else if (route->gives == GIVES_EVENTS)
         PUT(success, "content", content("text/event-stream", NULL));
     else if (route->gives != GIVES_SOCKET && route->status != HTTP_NO_CONTENT &&
@@ -82,19 +85,44 @@ static json_t *success_of(const struct route *route)
         PUT(success, "content", content("application/json", reply_schema(route)));
     if (route->gives == GIVES_OBJECT_OR_EVENTS)
         json_merge(json_get(success, "content"), content("text/event-stream", NULL));
+    if (route->gives == GIVES_OBJECT && route->media_type)
+        json_merge(json_get(success, "content"), content(route->media_type, NULL));
     return success;
+}
+
+static json_t *reference_to(const char *response)
+{
+    return OBJECT(KV("$ref", strf("#/components/responses/%s", response)));
+}
+
+static json_t *responses_of(const struct route *route)
+{
+    const json_t *object = content("application/json", OBJECT(KV("type", "object")));
+    json_t *responses = OBJECT(KV(strf("%d", route_status(route)), success_of(route)));
+
+    if (route->may_defer)
+        PUT(responses, "202",
+            OBJECT(KV("description", "Accepted. Location says where to look."),
+                   KV("content", object)));
+    if (route->takes == TAKES_JSON_RPC) {
+        json_t *either =
+            json_merge(content("application/problem+json", fields_schema(problem_fields)), object);
+
+        PUT(responses, "202", OBJECT(KV("description", "Nothing needed an answer.")));
+        PUT(responses, "4XX",
+            OBJECT(KV("description", "A refusal, or a JSON-RPC error."), KV("content", either)));
+    }
+    PUT(responses, "default", reference_to(route->speaks_openai ? "OpenAIError" : "Problem"));
+    return responses;
 }
 
 static json_t *operation(const struct resource *resource, const struct route *route)
 {
     const json_t *body = body_of(route);
-    const char *error = route->speaks_openai ? "OpenAIError" : "Problem";
-    const json_t *responses =
-        OBJECT(KV(strf("%d", route_status(route)), success_of(route)),
-               KV("default", OBJECT(KV("$ref", strf("#/components/responses/%s", error)))));
-    json_t *described = OBJECT(KV("operationId", route->name), KV("summary", route->summary),
-                               KV("tags", one(JSON(resource->name))),
-                               KV("parameters", parameters_of(route)), KV("responses", responses));
+    json_t *described =
+        OBJECT(KV("operationId", route->name), KV("summary", route->summary),
+               KV("tags", one(JSON(resource->name))), KV("parameters", parameters_of(route)),
+               KV("responses", responses_of(route)));
 
     if (body)
         PUT(described, "requestBody",

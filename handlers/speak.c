@@ -171,7 +171,7 @@ static const struct field reply_fields[] = {
 const struct route speak_routes[] = {
     {"POST", SPEAK_PATH, "speak", "Speak a text. If `to` is reply, the reply is the audio.",
      .role = ROLE_OPERATOR, .about = ABOUT_SOME, .only_reads = true, .audits_itself = true,
-     .body = speak_fields, .reply = reply_fields, .handle = speak},
+     .body = speak_fields, .reply = reply_fields, .media_type = "audio/*", .handle = speak},
     {"GET", SPEAK_PATH "/{id}", "hear_speech", "Get a speech's audio over a WebSocket.",
      .role = ROLE_OPERATOR, .about = ABOUT_SOME, .gives = GIVES_SOCKET, .status = HTTP_SWITCHING,
      .handle = listen_to},

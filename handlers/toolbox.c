@@ -216,6 +216,6 @@ const struct route toolbox_routes[] = {
      .handle = list},
     {"POST", TOOLS_PATH "/{name}/execute", "try_tool", "Call a tool, with the body as arguments.",
      .audits_itself = true, .headers = task_headers, .query = try_fields, .takes = TAKES_ANY_JSON,
-     .reply = result_fields, .handle = execute},
+     .reply = result_fields, .may_defer = true, .handle = execute},
     {NULL},
 };

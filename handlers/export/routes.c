@@ -91,6 +91,6 @@ const struct route export_routes[] = {
     {"POST", "/v1/clusters/{id}/export", "export_cluster",
      "Make a template of a cluster, without its secrets.", .role = ROLE_OPERATOR,
      .no_transaction = true, .only_reads = true, .body_optional = true, .body = export_fields,
-     .reply = reply_fields, .handle = export_cluster},
+     .reply = reply_fields, .media_type = "application/octet-stream", .handle = export_cluster},
     {NULL},
 };

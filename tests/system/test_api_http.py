@@ -242,6 +242,33 @@ def test_replies_fit_their_schemas(shared):
     shared.request("DELETE", f"/v1/engine/templates/installed/{ids['engine']}")
 
 
+@pytest.mark.parametrize(
+    ("route", "body", "status"),
+    [
+        ("GET /v1/metrics", None, "200"),
+        ("GET /v1/missions/{id}/results.csv", None, "200"),
+        ("POST /v1/clusters/{id}/export", {"format": "tar"}, "200"),
+        ("POST /v1/mcp", {"id": 1}, "4XX"),
+        ("POST /v1/mcp", [{"jsonrpc": "2.0", "id": 1, "method": "ping"}], "200"),
+        ("POST /v1/mcp", {"jsonrpc": "2.0", "method": "notifications/initialized"}, "202"),
+    ],
+)
+def test_replies_that_are_not_an_object_are_described(shared, route, body, status):
+    method, path = route.split()
+    about = "cl-command"
+    if "missions" in path:
+        shared.http.put("/v1/clusters/cl-command/files/one.md", content=b"One.")
+        about = shared.complete("1", batch={"pattern": "one.md"})["id"]
+    reply = shared.http.request(method, path.format(id=about), json=body)
+    described = operations(shared)[method, path]["responses"][status]
+
+    assert str(reply.status_code).startswith(status.rstrip("X")), reply.text
+    if reply.content:
+        media_type = reply.headers["content-type"].split(";")[0]
+        schema = described["content"][media_type]["schema"]
+        validate(reply.json() if "json" in media_type else reply.text, schema)
+
+
 def test_the_manual_lists_every_route(shared):
     rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S+)`", (ROOT / "docs/api.md").read_text(), re.M)
     listed = {(method, f"/v1{path}") for methods, path in rows for method in methods.split(", ")}
