@@ -121,7 +121,7 @@ const struct setting settings[SETTING_COUNT] = {
                         "The most registered agents, and the most ephemeral agents at work in one "
                         "mission.",
                         .section = "Limits", .min = 1, .max = 100000},
-    [SET_MAX_CLUSTERS] = {"MAX_CLUSTERS", SETTING_INT, "10", "The most clusters.", .min = 1,
+    [SET_MAX_CLUSTERS] = {"MAX_CLUSTERS", SETTING_INT, "25", "The most clusters.", .min = 1,
                           .max = 100000},
     [SET_MAX_SWARM_DEPTH] = {"MAX_SWARM_DEPTH", SETTING_INT, "5",
                              "The most delegations in one chain.", .min = 0, .max = 100},

@@ -11,7 +11,7 @@ DEFAULTS = {
     "auto_approve_safe_skills": True,
     "privacy_mode": False,
     "max_agents": 50,
-    "max_clusters": 10,
+    "max_clusters": 25,
     "max_swarm_depth": 5,
     "max_task_length": 32768,
     "default_budget_usd": 1,

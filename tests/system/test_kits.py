@@ -12,8 +12,6 @@ import pytest
 
 from tests.harness import ROOT, call, calls, kits, say
 
-SETTINGS = {"MAX_CLUSTERS": 20}
-
 # Worked out from the samples without the kits' queries: how the rows of each query's answer begin.
 ROWS = {
     "finance": [
