@@ -64,7 +64,7 @@ static bool halt(struct request *req)
     jobs_drop_queued(req->db);
     live_sessions_end(req->db,
                       errand_failure(FAULT_CANCELLED, "The kill switch ended the session."));
-    speech_stop(req->db);
+    speech_stop(req->db, "The kill switch stopped it.");
     (void)evals_cancel(req->db, NULL);
     request_announce(req, "engine:kill", outcome);
     return reply_ok(req, outcome);

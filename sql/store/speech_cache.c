@@ -79,18 +79,21 @@ void speech_cache_expire(struct db *db, int64_t now)
     db_exec(db, "DELETE FROM speech_cache WHERE used_at < ?", now - KEEP_MS);
 }
 
-void speech_stop(struct db *db)
+void speech_stop(struct db *db, const char *why)
 {
     EACH (id, db_column(db, "SELECT id FROM errands" OF_SPEECH " AND ended_at IS NULL"))
-        errand_cancel(db, json_string_value(id));
+        errand_finish(db, json_string_value(id), errand_failure(FAULT_CANCELLED, why));
+    db_alert_workers(db);
 }
 
 void speech_forget(struct db *db)
 {
-    speech_stop(db);
+    const char *why = "A mission was erased, and all speech with it.";
+
+    speech_stop(db, why);
     db_exec(db,
             "UPDATE errands SET input = json_set(input, '$.sentences', json('[{}]')), outcome = "
             "?" OF_SPEECH,
-            errand_failure(FAULT_CANCELLED, "A mission was erased, and all speech with it."));
+            errand_failure(FAULT_CANCELLED, why));
     db_exec(db, "DELETE FROM speech_cache WHERE true");
 }

@@ -28,8 +28,8 @@ MUST_USE bool speech_cache_read(struct db *db, const json_t *entry, int64_t from
 
 void speech_cache_expire(struct db *db, int64_t now);
 
-/* Cancels every errand that speaks or transcribes. */
-void speech_stop(struct db *db);
+/* Ends every errand that speaks or transcribes. `why` is a sentence for whoever asked. */
+void speech_stop(struct db *db, const char *why);
 
 /* For an erasure, as nothing says which mission a text came from: empties the cache, and ends
  * and blanks every errand that speaks or transcribes. */
