@@ -52,6 +52,32 @@ static const struct speech_engine *engine_for(struct request *req, const json_t 
     return engine ? engine : hearing_engines;
 }
 
+/* A header is believed only if a decoder will check it before a cloud is paid. */
+static void add_bound(json_t *input, const struct speech_engine *engine, struct audio audio)
+{
+    int64_t most_ms = engine->model ? audio.most_ms : MOST_RECORDING_MS;
+    int64_t stated = audio.ms ? audio.ms : MOST_RECORDING_MS;
+    bool must_decode =
+        engine->model && most_ms > stated + RECORDING_SLACK_MS && speech_installation();
+
+    PUT(input, "most_ms", (must_decode ? stated : most_ms) + RECORDING_SLACK_MS);
+    PUT(input, "must_decode", json_boolean(must_decode));
+}
+
+static json_t *refusal_of(struct request *req, const json_t *input)
+{
+    int64_t most_ms = json_int(input, "most_ms");
+    json_t *failure = speech_refusal(req, hearing_engines, input, speech_seconds(input, most_ms));
+
+    if (!errand_failed_with(failure, FAULT_BUDGET) ||
+        most_ms <= json_int(input, "ms") + 2 * RECORDING_SLACK_MS)
+        return failure;
+    return errand_failure(FAULT_BUDGET,
+                          strf("%s That goes by the file's size. To have its length measured "
+                               "first, send a WAV file, or run: " SPEECH_INSTALL,
+                               json_str(failure, "error")));
+}
+
 static bool transcribe(struct request *req)
 {
     json_t *input = speech_payers(req, req->query);
@@ -63,16 +89,15 @@ static bool transcribe(struct request *req)
 
     const struct speech_engine *engine = engine_for(req, input);
     struct audio audio = audio_probe(upload.bytes, upload.len);
-    int64_t most_ms =
-        (engine->model && audio.ms ? audio.ms : MOST_RECORDING_MS) + RECORDING_SLACK_MS;
     json_merge(input,
                OBJECT(KV("engine", engine->id), KV("ending", audio.ending), KV("ms", audio.ms),
                       KV("model", text_or(json_str(req->query, "model"), engine->model)),
-                      KV("most_ms", most_ms), KV("parts", recording_parts(upload.len))));
+                      KV("parts", recording_parts(upload.len))));
+    add_bound(input, engine, audio);
 
     const json_t *failure = fault_of(&upload, audio);
     if (!failure)
-        failure = speech_refusal(req, hearing_engines, input, speech_seconds(input, most_ms));
+        failure = refusal_of(req, input);
     if (failure)
         return speech_refuse(req, failure);
 

@@ -79,12 +79,16 @@ static json_t *settle_hearing(struct db *db, const json_t *errand, json_t *outco
 {
     const json_t *input = json_get(errand, "input");
     const json_t *route = speech_route(db, hearing_engines, input);
-    int64_t ms = json_int(outcome, "ms");
-    micro_usd cost = speech_settle(db, json_str(errand, "id"),
-                                   ms && !json_get(route, "error")
-                                       ? speech_cost(route, speech_seconds(input, ms))
-                                       : SPEECH_IN_FULL);
+    int64_t measured = json_int(outcome, "ms");
+    int64_t ms = measured ? measured : json_int(input, "ms");
+    int64_t billed = measured ? measured : json_int(input, "most_ms") - RECORDING_SLACK_MS;
+    micro_usd cost =
+        speech_settle(db, json_str(errand, "id"),
+                      json_get(route, "error") ? SPEECH_IN_FULL
+                                               : speech_cost(route, speech_seconds(input, billed)));
 
+    if (ms > MOST_RECORDING_MS + RECORDING_SLACK_MS)
+        return speech_too_long(ms);
     if (text_blank(json_str(outcome, "text")))
         return speech_silent();
     return OBJECT(KV(

@@ -5,6 +5,7 @@
 
 #define QUIET_SPAN 64 /* of 65,536: 60 dB below full scale */
 #define LONGEST_MS 1e12
+#define LEAST_BIT_RATE 6000 /* Opus's, the lowest that these formats offer for speech */
 
 struct file {
     const unsigned char *bytes;
@@ -54,40 +55,75 @@ static struct audio damaged(const char *ending)
     return (struct audio){ending, .is_damaged = true};
 }
 
-static bool is_quiet(struct file file, size_t at, size_t end)
+enum { WAV_PCM = 1, WAV_FLOAT = 3, WAV_ALAW = 6, WAV_ULAW = 7, WAV_EXTENDED = 0xFFFE };
+
+/* On the scale of 16 bits. Of the two telephone codings, it is right only near zero. */
+static double level_at(struct file file, size_t at, uint64_t coding, size_t width)
 {
-    int64_t low = INT16_MAX;
-    int64_t high = INT16_MIN;
+    uint64_t bits = little(file, at, width);
+    uint32_t half = (uint32_t)bits;
+    float narrow = 0;
+    double wide = 0;
 
-    for (; at + 1 < end && high - low <= QUIET_SPAN; at += 2) {
-        int16_t sample = (int16_t)little(file, at, 2);
+    if (coding == WAV_ALAW || coding == WAV_ULAW)
+        return (double)((bits ^ (coding == WAV_ALAW ? 0x55 : 0x7F)) & 0x7F) * 16;
+    if (coding == WAV_PCM)
+        return width == 1 ? (double)bits * 256 : (int16_t)(bits >> 8 * (width - 2));
+    memcpy(&narrow, &half, sizeof narrow);
+    memcpy(&wide, &bits, sizeof wide);
+    return (width == sizeof narrow ? narrow : wide) * -INT16_MIN;
+}
 
-        low = min64(low, sample);
-        high = max64(high, sample);
+static bool is_quiet(struct file file, size_t at, size_t end, uint64_t coding, size_t width)
+{
+    double low = level_at(file, at, coding, width);
+    double high = low;
+
+    for (; at + width <= end && high - low <= QUIET_SPAN; at += width) {
+        double level = level_at(file, at, coding, width);
+
+        low = level < low ? level : low;
+        high = level > high ? level : high;
     }
     return high - low <= QUIET_SPAN;
 }
 
-/* A program that writes to a pipe cannot go back to fill in the size. */
+/* The bytes in a sample, or 0 if the coding does not fix that. */
+static size_t sample_width(uint64_t coding, uint64_t bits)
+{
+    if (coding == WAV_ALAW || coding == WAV_ULAW)
+        return 1;
+    if (coding == WAV_FLOAT)
+        return bits == 32 || bits == 64 ? bits / 8 : 0;
+    return coding == WAV_PCM && bits <= 64 ? (bits + 7) / 8 : 0;
+}
+
+/* A program that writes to a pipe cannot go back to fill in the size. Decoders go by the sample
+ * rate, whatever the header gives as the bytes in a second. */
 static struct audio probe_wav(struct file file)
 {
     size_t format = 0;
+    size_t formats = 0;
     size_t at = 12;
 
     for (; at < file.len && !has(file, at, "data"); at += 8 + (little(file, at + 4, 4) + 1) / 2 * 2)
-        if (has(file, at, "fmt "))
+        if (has(file, at, "fmt ") && ++formats)
             format = at + 8;
-    if (!format || at + 8 > file.len || !little(file, format + 4, 4) ||
-        !little(file, format + 8, 4))
+
+    uint64_t coding = little(file, format + (little(file, format, 2) == WAV_EXTENDED ? 24 : 0), 2);
+    size_t width = sample_width(coding, little(file, format + 14, 2));
+    uint64_t samples = little(file, format + 2, 2) * little(file, format + 4, 4);
+    double per_second = (double)(width ? samples * width : little(file, format + 8, 4));
+    if (formats != 1 || at + 8 > file.len || !samples || per_second == 0)
         return damaged("wav");
 
     size_t size = little(file, at + 4, 4);
     size_t rest = file.len - at - 8;
     size = size && size < rest ? size : rest;
 
-    struct audio audio = lasting("wav", (double)size, (double)little(file, format + 8, 4));
-    audio.is_silent =
-        size == 0 || (little(file, format + 14, 2) == 16 && is_quiet(file, at + 8, at + 8 + size));
+    struct audio audio = lasting("wav", (double)size, per_second);
+    audio.most_ms = width ? lasting("wav", (double)rest, per_second).ms : 0;
+    audio.is_silent = size == 0 || (width && is_quiet(file, at + 8, at + 8 + size, coding, width));
     return audio;
 }
 
@@ -269,10 +305,8 @@ static struct audio probe_flac(struct file file, size_t at)
                : damaged("flac");
 }
 
-struct audio audio_probe(const void *bytes, size_t len)
+static struct audio probe(struct file file)
 {
-    struct file file = {bytes, len};
-
     if (has(file, 0, "RIFF") && has(file, 8, "WAVE"))
         return probe_wav(file);
     if (has(file, 0, "\x1A\x45\xDF\xA3"))
@@ -284,6 +318,15 @@ struct audio audio_probe(const void *bytes, size_t len)
     if (has(file, tag_length(file, 0), "fLaC"))
         return probe_flac(file, tag_length(file, 0));
     return probe_mp3(file);
+}
+
+struct audio audio_probe(const void *bytes, size_t len)
+{
+    struct audio audio = probe((struct file){bytes, len});
+
+    if (!audio.most_ms)
+        audio.most_ms = max64(audio.ms, lasting(NULL, (double)len * 8, LEAST_BIT_RATE).ms);
+    return audio;
 }
 
 static void put(unsigned char *out, uint32_t value)

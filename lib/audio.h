@@ -10,8 +10,9 @@
 struct audio {
     const char *ending; /* its format's usual one, such as "m4a"; NULL if it is in none of them */
     int64_t ms;         /* 0 if the file does not say */
+    int64_t most_ms;    /* going by its size, since a header can be wrong */
     bool is_damaged;
-    bool is_silent; /* known only of 16-bit WAV */
+    bool is_silent; /* known only of uncompressed WAV */
 };
 
 /* Goes by the bytes alone. Where it can it counts frames, since recorders often leave the length

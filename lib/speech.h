@@ -2,8 +2,10 @@
  *
  * Both inputs have {engine, model, agent_id, cluster_id}: the last two pay.
  *
- * transcribe adds {language, ending, ms, most_ms, parts}. The worker asks for each {part} of it,
- * and is answered {data}. Its outcome is {text, ms}.
+ * transcribe adds {language, ending, ms, most_ms, must_decode, parts}. Money is held for most_ms;
+ * with must_decode, that rests on a header, and only a decoder can vouch for it. The worker asks
+ * for each {part}, and is answered {data}. Its outcome is {text, ms}, where `ms` is 0 if neither a
+ * decoder nor the provider has measured it.
  *
  * speak adds {voice, format, to, owner, sentences: [{text, key}]}. The worker asks what to say, and
  * is answered {index, text}, {done} or {failure}. Its next question brings that {index, rate,

@@ -1,7 +1,8 @@
 /* transcribe.c - fetches a recording from the keeper, and has Whisper or a provider hear it.
  *
  * Where the local engines are installed, they check a provider's recording first. Silence and
- * damage then cost nothing, and a file cannot be longer than what was held for it. */
+ * damage then cost nothing, and a file cannot be longer than what was held for it. Otherwise the
+ * provider says how long it was. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -15,17 +16,41 @@
 
 #define LOCAL_PATIENCE_MS (10 * MINUTE)
 #define CLOUD_PATIENCE_MS (3 * MINUTE)
+#define MOST_REPORTED_SECONDS 1e7
+#define SURELY_SILENT 0.8
 
 struct hearing {
     struct asking asking;
     struct buf recording;
     struct child *child;
-    int64_t parts, ms;
+    int64_t parts;
+    int64_t ms; /* as decoded, or 0 */
 };
 
 static void end_unbilled(struct errand *errand, json_t *failure)
 {
     errand_end(errand, json_merge(failure, OBJECT(KV("unbilled", json_true()))));
+}
+
+/* Whisper makes up words for silence, but its own doubt gives them away. */
+static bool is_made_up(const json_t *reply)
+{
+    const json_t *segments = json_get(reply, "segments");
+
+    EACH (segment, segments)
+        if (json_number_value(json_get(segment, "no_speech_prob")) < SURELY_SILENT)
+            return false;
+    return json_array_size(segments) > 0;
+}
+
+static json_t *transcript_in(const json_t *reply, int64_t decoded_ms)
+{
+    const json_t *usage = json_get(json_get(reply, "usage"), "seconds");
+    double seconds = json_number_value(usage ? usage : json_get(reply, "duration"));
+    bool is_reported = seconds > 0 && seconds < MOST_REPORTED_SECONDS;
+
+    return OBJECT(KV("text", !decoded_ms && is_made_up(reply) ? "" : json_str(reply, "text")),
+                  KV("ms", is_reported ? (int64_t)(seconds * SECOND) : decoded_ms));
 }
 
 static void on_reply(void *context, const struct egress_outcome *outcome)
@@ -37,7 +62,7 @@ static void on_reply(void *context, const struct egress_outcome *outcome)
 
     errand->egress = NULL;
     if (!outcome->failure && outcome->status / 100 == 2 && json_str(reply, "text"))
-        errand_end(errand, OBJECT(KV("text", json_get(reply, "text")), KV("ms", hearing->ms)));
+        errand_end(errand, transcript_in(reply, hearing->ms));
     else if (outcome->status == 400 && said && strcasestr(said, "file"))
         end_unbilled(errand, speech_unreadable(strf("was refused by %s (%s)",
                                                     json_str(errand->route, "provider"),
@@ -58,6 +83,9 @@ static void ask_provider(struct errand *errand)
         if (json_str(errand->input, *name))
             buf_printf(&form, "%s\"%s\"\r\n\r\n%s\r\n", part, *name,
                        json_str(errand->input, *name));
+    /* The reply then has the length. Other models refuse this format. */
+    if (strstr(text_or(json_str(errand->input, "model"), ""), "whisper"))
+        buf_printf(&form, "%s\"response_format\"\r\n\r\nverbose_json\r\n", part);
     buf_printf(&form,
                "%s\"file\"; filename=\"speech.%s\"\r\n"
                "Content-Type: application/octet-stream\r\n\r\n",
@@ -93,6 +121,14 @@ static json_t *failure_for(const json_t *input, const char *fault)
                : speech_too_long(0);
 }
 
+static void do_without_decoder(struct errand *errand, json_t *failure)
+{
+    if (json_get(errand->route, "provider") && !json_bool(errand->input, "must_decode"))
+        ask_provider(errand);
+    else
+        end_unbilled(errand, failure);
+}
+
 static void on_heard(void *context, const struct child_end *end)
 {
     struct errand *errand = context;
@@ -100,15 +136,15 @@ static void on_heard(void *context, const struct child_end *end)
     const json_t *heard = end->status == 0 ? json_read(end->out) : NULL;
     bool is_cloud = json_get(errand->route, "provider") != NULL;
 
-    hearing->ms = json_get(heard, "ms") ? json_int(heard, "ms") : hearing->ms;
+    hearing->ms = json_int(heard, "ms");
     if (json_get(heard, "fault"))
         end_unbilled(errand, failure_for(errand->input, json_str(heard, "fault")));
+    else if (!heard)
+        do_without_decoder(errand, voice_script_failure(is_cloud ? "Decoding" : "Whisper", end));
     else if (is_cloud)
-        ask_provider(errand); /* even if the check could not run */
-    else if (heard)
-        errand_end(errand, OBJECT(KV("text", json_get(heard, "text")), KV("ms", hearing->ms)));
+        ask_provider(errand);
     else
-        errand_end(errand, voice_script_failure("Whisper", end));
+        errand_end(errand, OBJECT(KV("text", json_get(heard, "text")), KV("ms", hearing->ms)));
 }
 
 static void listen_to(struct errand *errand)
@@ -119,7 +155,8 @@ static void listen_to(struct errand *errand)
     json_t *failure = NULL;
 
     PUSH(arguments, voice_folder());
-    PUSH(arguments, strf("%" PRId64, json_int(errand->input, "most_ms")));
+    PUSH(arguments, strf("%" PRId64, min64(json_int(errand->input, "most_ms"),
+                                           MOST_RECORDING_MS + RECORDING_SLACK_MS)));
     if (!is_cloud)
         PUSH(arguments, text_or(json_str(errand->input, "language"), "auto"));
     hearing->child = voice_script_start("listen.py",
@@ -130,10 +167,8 @@ static void listen_to(struct errand *errand)
                                                             .on_end = on_heard,
                                                             .context = errand},
                                         &failure);
-    if (!hearing->child && is_cloud)
-        ask_provider(errand);
-    else if (!hearing->child)
-        errand_end(errand, failure);
+    if (!hearing->child)
+        do_without_decoder(errand, failure);
 }
 
 static void fetch(struct errand *errand)
@@ -169,7 +204,6 @@ static void begin(struct errand *errand)
     struct hearing *hearing = errand->state;
 
     hearing->recording = BUF(MOST_RECORDING_BYTES + MIB);
-    hearing->ms = json_int(errand->input, "ms");
     fetch(errand);
 }
 

@@ -133,7 +133,7 @@ json_t *speech_held_piece(struct db *db, const char *errand)
     return db_value(db, "SELECT piece FROM speech_holds WHERE errand = ?", errand);
 }
 
-micro_usd speech_settle(struct db *db, const char *errand, micro_usd most)
+micro_usd speech_settle(struct db *db, const char *errand, micro_usd cost)
 {
     const json_t *hold = db_row(
         db, "SELECT accounts AS \"accounts:json\", amount FROM speech_holds WHERE errand = ?",
@@ -141,7 +141,8 @@ micro_usd speech_settle(struct db *db, const char *errand, micro_usd most)
     if (!hold)
         return 0;
 
-    micro_usd cost = min64(most, json_int(hold, "amount"));
+    if (cost == SPEECH_IN_FULL)
+        cost = json_int(hold, "amount");
     db_exec(db, "DELETE FROM speech_holds WHERE errand = ?", errand);
     db_exec(db,
             "UPDATE accounts SET held = held - ?1, spent = spent + ?2, cost = cost + ?2"

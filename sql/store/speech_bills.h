@@ -34,9 +34,9 @@ void speech_hold(struct db *db, const json_t *errand, int64_t piece, micro_usd a
 /* The piece that an errand holds money for, or NULL. */
 json_t *speech_held_piece(struct db *db, const char *errand);
 
-/* Replaces an errand's hold, if it has one, with its cost, but at most `most`. Returns that. */
+/* Replaces an errand's hold, if it has one, with its cost, which may be more. Returns that. */
 #define SPEECH_IN_FULL INT64_MAX
-micro_usd speech_settle(struct db *db, const char *errand, micro_usd most);
+micro_usd speech_settle(struct db *db, const char *errand, micro_usd cost);
 
 /* Charges in full the holds of errands that are no longer running. Returns whether any remain. */
 bool speech_settle_lost(struct db *db);

@@ -33,7 +33,7 @@ if script.endswith("speak.py"):
         said = json.dumps([os.path.basename(arguments[0]), count, text]).ljust(200).encode()
         print(json.dumps({"rate": 22050, "audio": base64.b64encode(said).decode()}), flush=True)
 elif fault := (recording := sys.stdin.buffer.read()).partition(b"FAULT=")[2]:
-    print(json.dumps({"fault": fault.decode()}))
+    sys.exit("no decoder") if fault == b"crash" else print(json.dumps({"fault": fault.decode()}))
 else:
     seen = {
         "bytes": len(recording),
@@ -66,11 +66,12 @@ def audio_of(text):
 
 
 class SpeechCloud(Provider):
-    """Set `transcript`, `gate` and `refusal`; then read `heard` and `spoken`."""
+    """Set `transcript`, `details`, `gate` and `refusal`; then read `heard` and `spoken`."""
 
     def reset(self):
         super().reset()
         self.transcript = "Total the March invoices."
+        self.details = {}  # what a verbose reply adds, such as its duration
         self.heard, self.spoken = [], []
         self.gate, self.gate_after = None, 0  # it holds requests after that many
         self.refusal = None  # a status and a message
@@ -97,7 +98,11 @@ class SpeechCloud(Provider):
         assert parts["model"] and parts["file"].get_filename().endswith(ENDINGS)
         given = {name: part.get_payload(decode=True) for name, part in parts.items()}
         self.heard.append(given | {"name": parts["file"].get_filename()})
-        return json.dumps({"text": self.transcript}).encode()
+        is_verbose = given.get("response_format") == b"verbose_json"
+        assert b"whisper" in given["model"] or not is_verbose
+        return json.dumps(
+            {"text": self.transcript, **(self.details if is_verbose else {})}
+        ).encode()
 
     async def _answer(self, peer, target, headers, body):
         try:

@@ -106,14 +106,16 @@ def test_every_format_reaches_the_cloud_whole_and_is_billed_by_its_length(shared
     files = [file for file in RECORDINGS.iterdir() if file.suffix != ".md"]
     logged = len(egress(shared, "egress"))
     for file in files:
+        cloud.details = {"duration": 1.9}
         reply = transcribe(shared, file.read_bytes(), engine="openai", **payers).json()
-        assert reply["text"] == cloud.transcript and 1.85 < reply["seconds"] < 2.2, file.name
+        assert (reply["text"], reply["seconds"]) == (cloud.transcript, 1.9), file.name
         sent = cloud.heard[-1]
         assert (sent["file"], sent["name"]) == (file.read_bytes(), f"speech{file.suffix}")
         assert reply["cost_usd"] == pytest.approx(-(-reply["seconds"] // 1) * USD_A_SECOND)
     assert len(egress(shared, "egress")) - logged == len(files) == 8
 
     # Larger than other requests may be, and than one message to a worker.
+    cloud.details = {}
     large = as_wav(random.Random(1).randbytes(2_304_000), 96000)
     reply = transcribe(shared, large, language="de-CH", **payers).json()
     assert (reply["engine"], reply["seconds"]) == ("groq", 12)
@@ -139,6 +141,10 @@ def test_bad_recordings_are_named_and_go_nowhere(shared, cloud):
     assert shared.http.post("/v1/engine/transcribe", content=wav(1)).status_code == 415
     assert not cloud.heard
 
+    cloud.details = {"segments": [{"no_speech_prob": 0.94}, {"no_speech_prob": 0.02}]}
+    assert transcribe(shared, m4a).is_success
+    cloud.details["segments"].pop()
+    assert refusal(transcribe(shared, m4a)) == (422, "AUDIO-SILENT")
     cloud.transcript = " "
     assert refusal(transcribe(shared, wav(1))) == (422, "AUDIO-SILENT")
     assert shared.get("/v1/missions")["total"] == missions
@@ -257,6 +263,60 @@ def test_budgets_bind(shared, cloud, payers):
         cloud.gate.open()
         assert first.result().is_success
     assert spent(shared, payers) == 3 * USD_A_SECOND
+
+
+def forged_m4a():
+    """Its header gives a tenth of its length."""
+    whole = bytearray((RECORDINGS / "22050.m4a").read_bytes())
+    at = whole.index(b"mdhd") + 20
+    whole[at : at + 4] = (2205).to_bytes(4, "big")
+    return bytes(whole)
+
+
+def test_a_forged_header_neither_passes_a_budget_nor_lowers_a_bill(shared, cloud, payers):
+    agent, wanted = f"/v1/agents/{payers['agent_id']}", {"engine": "openai", **payers}
+    shared.put(agent, {"budget_usd": 2 * USD_A_SECOND})
+    plain = wav(6)
+    for recording in (
+        plain[:28] + (10**9).to_bytes(4, "little") + plain[32:],  # bytes in a second
+        plain[:40] + (3200).to_bytes(4, "little") + plain[44:],  # bytes in all
+        forged_m4a(),
+    ):
+        reply = transcribe(shared, recording, **wanted)
+        assert refusal(reply) == (402, "BUDGET-EXHAUSTED")
+    assert "the file's size" in reply.json()["detail"] and not cloud.heard
+
+    shared.put(agent, {"budget_usd": 1})
+    for details, seconds in (({"duration": 1.9}, 2), ({}, 9), ({"usage": {"seconds": 40}}, 40)):
+        cloud.details = details
+        cost = transcribe(shared, forged_m4a(), **wanted).json()["cost_usd"]
+        assert cost == pytest.approx(seconds * USD_A_SECOND)
+    cloud.details = {"duration": 400}
+    assert refusal(transcribe(shared, forged_m4a(), **wanted)) == (413, "AUDIO-TOO-LONG")
+    assert spent(shared, payers) == 451 * USD_A_SECOND
+
+
+def test_a_header_is_believed_only_if_the_decoder_checks_it(local, cloud, payers):
+    local.put(f"/v1/agents/{payers['agent_id']}", {"budget_usd": 4 * USD_A_SECOND})
+    wanted = {"engine": "openai", **payers}
+    reply = transcribe(local, forged_m4a() + b"FAULT=crash", **wanted)
+    assert "no decoder" in reply.json()["detail"] and not cloud.heard
+    assert transcribe(local, forged_m4a(), **wanted).is_success
+    assert transcribe(local, wav(1) + b"FAULT=crash", **wanted).is_success
+
+
+def test_the_kill_switch_breaks_off_hearing_and_speaking(shared, cloud, payers):
+    cloud.gate = Gate()
+    with ThreadPoolExecutor() as pool, listening(shared, start_speech(shared, payers)) as speech:
+        hearing = pool.submit(transcribe, shared, wav(3), engine="openai", **payers)
+        cloud.gate.wait_for(2)
+        shared.post("/v1/engine/kill")
+        cloud.gate.wait_for(0)
+        assert "kill switch" in speech.until().end["detail"]
+        assert "kill switch" in hearing.result().json()["detail"]
+    held = len(THREE[0]) * USD_A_CHARACTER + 4 * USD_A_SECOND
+    wait_until(lambda: spent(shared, payers) == held, "the charge for what was sent")
+    assert (len(cloud.spoken), len(cloud.heard)) == (1, 1)
 
 
 @pytest.mark.parametrize("whole_engine", [True, False])

@@ -81,6 +81,7 @@ static void recordings_are_measured_and_any_damage_is_safe(UNUSED void **state)
         assert_int_equal(close(fd), 0);
         assert_text(audio.ending, strrchr(found.gl_pathv[i], '.') + 1);
         assert_in_range(audio.ms, 1850, 2200);
+        assert_true(audio.most_ms >= audio.ms);
         assert_false(audio.is_damaged || audio.is_silent);
         for (int round = 0; round < ROUNDS / 4; round++)
             probe_damaged(bytes, len);
@@ -98,6 +99,26 @@ static void a_piped_wav_has_the_length_of_its_data(UNUSED void **state)
     }
     assert_true(audio_probe(file, WAV_HEAD_BYTES + 16000).is_silent);
     assert_true(audio_probe(file, 30).is_damaged);
+}
+
+static void silence_is_noticed_in_every_plain_coding(UNUSED void **state)
+{
+    static const struct {
+        unsigned char coding, bits, quiet, loud;
+    } kinds[] = {{1, 8, 0x80, 0x90}, {1, 24, 0, 0x10},   {1, 32, 0, 0x10},  {3, 32, 0, 0x3F},
+                 {3, 64, 0, 0x40},   {6, 8, 0xD5, 0xE5}, {7, 8, 0xFF, 0xC0}};
+    unsigned char file[WAV_HEAD_BYTES + 2400];
+
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        memset(file, kinds[i].quiet, sizeof file);
+        audio_wav_head(file, 1000, 2400);
+        file[20] = kinds[i].coding;
+        file[34] = kinds[i].bits;
+        assert_int_equal(audio_probe(file, sizeof file).most_ms, 2400 * 8 / kinds[i].bits);
+        assert_true(audio_probe(file, sizeof file).is_silent);
+        file[sizeof file - 1] = kinds[i].loud;
+        assert_false(audio_probe(file, sizeof file).is_silent);
+    }
 }
 
 static const char *cached(struct db *db)
@@ -136,6 +157,7 @@ int main(void)
         TEST(pieces_are_bounded_text_and_lose_no_word),
         TEST(recordings_are_measured_and_any_damage_is_safe),
         TEST(a_piped_wav_has_the_length_of_its_data),
+        TEST(silence_is_noticed_in_every_plain_coding),
         TEST(the_cache_drops_what_was_used_longest_ago), /* last: it changes the folder */
     };
 
