@@ -3,6 +3,9 @@
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/notes.h"
+#include "sql/store/spending.h"
+
+#define USUAL_MISSIONS 10
 
 const char *update_working_memory(struct db *db, const struct run *run, const json_t *arguments,
                                   struct error *err)
@@ -33,4 +36,18 @@ const char *get_agent_metrics(struct db *db, const struct run *run, const json_t
         PUT(metrics, shown[i], json_get(agent, shown[i]));
     PUT(metrics, "failures_in_a_row", json_get(agent, "failure_count"));
     return json_text(json_merge(metrics, agent_record(db, id)));
+}
+
+const char *query_financial_logs(struct db *db, const struct run *run, const json_t *arguments,
+                                 struct error *err)
+{
+    const char *asked = text_trim(text_or(json_str(arguments, "agent_id"), ""));
+    const char *id = *asked ? agent_named(db, asked) : NULL;
+    int64_t most = json_get(arguments, "limit") ? json_int(arguments, "limit") : USUAL_MISSIONS;
+
+    if (*asked && !id) {
+        fail(err, ERR_NOT_FOUND, "There is no agent \"%s\".", text_clip(asked, 200));
+        return NULL;
+    }
+    return json_text(spending_beside(db, run->mission, id, most));
 }

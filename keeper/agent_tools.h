@@ -4,6 +4,6 @@
 
 #include "keeper/store_tools.h"
 
-store_tool_fn update_working_memory, get_agent_metrics;
+store_tool_fn update_working_memory, get_agent_metrics, query_financial_logs;
 
 #endif

@@ -56,6 +56,7 @@ static json_t *colleagues(struct db *db, const struct run *run, const json_t *sk
     json_t *reachable = json_array();
     bool anyone = json_holds(skills, tools[TOOL_PLAN].name) ||
                   json_holds(skills, tools[TOOL_SPAWN_SUBAGENT].name) ||
+                  json_holds(skills, tools[TOOL_SEND_MISSION_DIRECTIVE].name) ||
                   json_holds(skills, tools[TOOL_RECRUIT_SPECIALIST].name);
 
     if (!anyone && !json_holds(skills, tools[TOOL_ISSUE_ALPHA_DIRECTIVE].name))

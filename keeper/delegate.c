@@ -19,7 +19,7 @@
 static const char *task_of(const json_t *arguments)
 {
     return text_or(
-        json_str(arguments, "directive"),
+        text_or(json_str(arguments, "directive"), json_str(arguments, "instruction")),
         text_or(json_str(arguments, "message"), json_str(arguments, "task_description")));
 }
 
@@ -76,6 +76,9 @@ static bool choose_agent(struct db *db, const struct run *parent, const char *na
 
     if (!agent && json_get(arguments, "directive"))
         return fail(err, ERR_NOT_FOUND, "There is no agent " ALPHA_AGENT_ID " to take directives.");
+    if (!agent && json_get(arguments, "instruction"))
+        return fail(err, ERR_NOT_FOUND, "There is no agent \"%s\". Give a colleague's id.",
+                    text_clip(name, MOST_NAME_BYTES));
     if (agent && !reach_has_agent(db, name))
         return fail(err, ERR_FORBIDDEN,
                     "Agent %s is outside this mission's clusters. Choose another, or do the work "

@@ -34,6 +34,7 @@ static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_REMEMBER] = remember_note,
     [TOOL_ARCHIVE_TO_GLOBAL_VAULT] = archive_to_global_vault,
     [TOOL_GET_AGENT_METRICS] = get_agent_metrics,
+    [TOOL_QUERY_FINANCIAL_LOGS] = query_financial_logs,
 };
 
 const char *store_tool_perform(struct db *db, const struct run *run, const struct tool *tool,

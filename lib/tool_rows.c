@@ -162,6 +162,18 @@ const struct tool tools[TOOL_COUNT] = {
             .place = TOOL_DELEGATES,
             .in_safe_mode = true,
         },
+    [TOOL_SEND_MISSION_DIRECTIVE] =
+        {
+            .name = "send_mission_directive",
+            .summary = "Hand work to one of your colleagues, and get back the answer.",
+            .params = PARAMS({"instruction", FIELD_TEXT,
+                              "The whole task. The colleague sees nothing else that you were told.",
+                              .required = true},
+                             {"agent_id", FIELD_LINE, "The colleague's id.", .required = true}),
+            .approval = APPROVAL_UNLESS_AUTO,
+            .place = TOOL_DELEGATES,
+            .in_safe_mode = true,
+        },
     [TOOL_ASK_OPERATOR] =
         {
             .name = "ask_operator",
@@ -189,6 +201,17 @@ const struct tool tools[TOOL_COUNT] = {
             .summary = "Read an agent's status, spending, budget and recent outcomes.",
             .params =
                 PARAMS({"agent_id", FIELD_LINE, "Its id or name. Leave it out for your own."}),
+            .approval = APPROVAL_BY_POLICY,
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_QUERY_FINANCIAL_LOGS] =
+        {
+            .name = "query_financial_logs",
+            .summary = "Read what this cluster has spent on models, in all and for each of its "
+                       "latest missions.",
+            .params = PARAMS({"agent_id", FIELD_LINE, "Only the missions given to this agent."},
+                             {"limit", FIELD_INT, "10 if left out.", .min = 1, .max = 100}),
             .approval = APPROVAL_BY_POLICY,
             .place = TOOL_IN_KEEPER,
             .in_safe_mode = true,

@@ -41,6 +41,7 @@ static const char *why_withhold_output(const struct pass *pass, const char *run,
     case TOOL_SEARCH_MISSION_KNOWLEDGE:
         return NULL;
     case TOOL_GET_AGENT_METRICS:
+    case TOOL_QUERY_FINANCIAL_LOGS:
         return "The output holds figures about other missions.";
     case TOOL_READ_OUTPUT:
         return json_get(pass->lenders, run) ? "The output may repeat one that is withheld." : NULL;

@@ -168,7 +168,7 @@ def test_an_older_starter_kit(store, tmp_path):
 
     scout, writer = shown["agents"]
     assert (shown["cluster_id"], shown["name"], shown["lead"]) == ("growth-kit", "Growth", "writer")
-    assert shown["unknown_skills"] == ["keyword_research", "query_financial_logs"]
+    assert shown["unknown_skills"] == ["keyword_research"]
     assert len(shown["workflows"][0]["steps"]) == 2
     assert (scout["model"], writer["model"]) == (None, "llama3-70b-8192")
     assert "groq:mixtral-8x7b" in " ".join(shown["warnings"])

@@ -28,6 +28,7 @@ export const INSTRUCTIONS = new Map([
   ["issue_alpha_directive", "directive"],
   ["spawn_subagent", "message"],
   ["recruit_specialist", "task_description"],
+  ["send_mission_directive", "instruction"],
 ]);
 
 async function readCurrent({ cluster, filename }: FileProps): Promise<Current> {
