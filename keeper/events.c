@@ -12,13 +12,15 @@
 #include "lib/topics.h"
 #include "sql/store/agents.h"
 #include "sql/store/approvals.h"
+#include "sql/store/blockings.h"
 #include "sql/store/journal.h"
 #include "sql/store/missions.h"
 #include "sql/store/routes.h"
 
 #define MOST_REPLAY_BYTES (48 * MIB)
 
-static int64_t published_up_to;
+static int64_t published_up_to; /* in the journal */
+static int64_t warned_up_to;    /* in the audit log */
 
 void event_send(struct keeper *keeper, const char *type, json_t *members)
 {
@@ -198,6 +200,23 @@ static void tell(struct keeper *keeper, const json_t *entry)
     }
 }
 
+/* Whoever blocks a request audits it, so the log has them all, whether or not a run made them. */
+static void tell_blocked(struct keeper *keeper, bool on_socket)
+{
+    int64_t last = blockings_end(keeper->db);
+
+    EACH (entry, on_socket && last > warned_up_to
+                     ? blockings_between(keeper->db, warned_up_to, last)
+                     : NULL)
+        event_send(keeper, "engine:privacy_breach",
+                   OBJECT(KV("severity", "warning"),
+                          KV("message", strf("Privacy mode blocked a request to %s.",
+                                             text_or(json_str(entry, "host"), "the outside"))),
+                          KV("host", json_get(entry, "host")),
+                          KV("timestamp", json_get(entry, "at"))));
+    warned_up_to = max64(warned_up_to, last);
+}
+
 void events_publish(struct keeper *keeper)
 {
     bool on_socket = listeners_want_events();
@@ -206,6 +225,8 @@ void events_publish(struct keeper *keeper)
         spans_forget();
     if (!topics_any_watched())
         return;
+
+    tell_blocked(keeper, on_socket);
 
     json_t *entries = journal_tail(keeper->db, published_up_to);
     json_t *told = json_array();
@@ -231,6 +252,7 @@ void events_publish(struct keeper *keeper)
 void events_skip_past(struct keeper *keeper)
 {
     published_up_to = journal_last_id(keeper->db);
+    warned_up_to = blockings_end(keeper->db);
 }
 
 void events_replay(struct db *db, const char *mission_id, struct replay_page *page)

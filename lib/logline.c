@@ -71,7 +71,8 @@ json_t *logline_of(const json_t *entry)
             strf("Shortened its prompt from about %" PRId64 " tokens to %" PRId64 ", to fit %s.",
                  json_int(entry, "before"), json_int(entry, "after"), json_str(entry, "limit")));
     case RECORD_STARTED:
-        return line(entry, "info", strf("Started: %s", json_str(entry, "task")));
+        return json_merge(line(entry, "info", strf("Started: %s", json_str(entry, "task"))),
+                          OBJECT(KV("lineage", json_get(entry, "lineage"))));
     case RECORD_MODEL_ERROR:
         return line(entry, "warning", json_str(entry, "error"));
     case RECORD_TOOL_START:

@@ -85,22 +85,31 @@ int64_t journal_count(struct db *db, int64_t mission, int64_t id)
     return db_int(db, "SELECT count(*) FROM journal WHERE mission = ? AND id > ?", mission, id);
 }
 
+/* For the first record of a run that has a parent: the agents' names, from the top down to its own.
+ */
+#define LINEAGE                                                                                    \
+    " CASE WHEN r.parent IS NOT NULL AND record LIKE '{\"kind\":\"started\"%' THEN ("              \
+    "  WITH RECURSIVE up (name, parent, place) AS (SELECT r.agent_name, r.parent, r.id UNION ALL"  \
+    "   SELECT p.agent_name, p.parent, p.id FROM runs p JOIN up ON p.id = up.parent)"              \
+    "  SELECT json_group_array(name) FROM (SELECT name FROM up ORDER BY place)) END"               \
+    " AS \"lineage:json\","
+
 json_t *journal_tail(struct db *db, int64_t id)
 {
-    return flatten(db_page(db, PAGE_BYTES,
-                           ENTRY ", m.id AS mission_id, cluster_id, trace_id, at AS time, model,"
-                                 " iif(record LIKE '{\"kind\":\"finished\"%', result, NULL) AS"
-                                 " result" ENTRY_TABLES
-                                 " JOIN missions m ON m.number = j.mission WHERE j.id > ?"
-                                 " ORDER BY j.id",
-                           id));
+    return flatten(db_page(
+        db, PAGE_BYTES,
+        ENTRY ", m.id AS mission_id, cluster_id, trace_id, at AS time, model," LINEAGE
+              " iif(record LIKE '{\"kind\":\"finished\"%', result, NULL) AS"
+              " result" ENTRY_TABLES " JOIN missions m ON m.number = j.mission WHERE j.id > ?"
+              " ORDER BY j.id",
+        id));
 }
 
 json_t *journal_outline_before(struct db *db, int64_t id)
 {
     return flatten(db_page(
         db, PAGE_BYTES,
-        "SELECT j.id, j.run AS run_id, r.agent_id, agent_name, m.id AS mission_id,"
+        "SELECT j.id, j.run AS run_id, r.agent_id, agent_name, m.id AS mission_id," LINEAGE
         " at AS \"at:time\", json_remove(record, '$.system', '$.history', '$.calls', '$.reasoning',"
         "  '$.raw', '$.slots', '$.images', '$.image', '$.files', '$.draft', '$.expect',"
         "  iif(json_extract(record, '$.failed'), '$.none', '$.text')) AS \"record:json\","

@@ -12,6 +12,8 @@ export interface LogLine {
   text: string;
   agent_name?: string;
   mission_id?: string;
+  /** When a delegated run starts: the agents above it, then its own. */
+  lineage?: string[] | null;
 }
 
 const MOST_LINES = 300;

@@ -18,7 +18,11 @@ const Line = ({ line }: { line: LogLine }) =>
       <div class={`log-line ${line.severity}`}>
         <time dateTime={line.timestamp}>{clock(line.timestamp)}</time>
         <span>
-          {line.mission_id && <a href={href("missions", line.mission_id)}>{line.agent_name}</a>}{" "}
+          {line.mission_id && (
+            <a href={href("missions", line.mission_id)}>
+              {line.lineage?.join(" › ") ?? line.agent_name}
+            </a>
+          )}{" "}
           {line.severity === "success" ? line.text.replace(MARKS, "") : line.text}
         </span>
       </div>

@@ -1,0 +1,16 @@
+#include "sql/store/blockings.h"
+
+#include "sql/store/audit.h"
+
+int64_t blockings_end(struct db *db)
+{
+    return db_int(db, "SELECT coalesce(max(seq), -1) FROM audit");
+}
+
+json_t *blockings_between(struct db *db, int64_t after, int64_t last)
+{
+    return db_rows(db,
+                   "SELECT subject AS host, at AS \"at:time\" FROM audit WHERE seq > ? AND seq <= ?"
+                   " AND kind = '" AUDIT_BLOCKED "' ORDER BY seq LIMIT 100",
+                   after, last);
+}
