@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.harness import http_error
+from tests.harness import call, http_error, say, steps, team
 
 from .helpers import HOSTILE, check_accessibility, press
 
@@ -80,6 +80,12 @@ def test_configuring_keeps_what_the_form_does_not_show(open_page, shared):
     drawer.get_by_label("Token budget").fill("90000")
     drawer.get_by_label("Resets").select_option("daily")
     drawer.get_by_label("Requires oversight").check()
+    press(drawer, "Voice")
+    drawer.get_by_label("Engine", exact=True).select_option(label="Gemini Live")
+    drawer.get_by_label("Voice", exact=True).fill("Kore")
+    with page.expect_response("**/v1/agents/tuned"):
+        press(drawer, "Save voice")
+    press(drawer, "Settings")
     press(drawer, "Save agent")
 
     expect(second.get_by_label("Temperature")).to_be_focused()
@@ -101,6 +107,19 @@ def test_configuring_keeps_what_the_form_does_not_show(open_page, shared):
     assert (default["system_prompt"], saved["executionSlot"]) == (HOSTILE, None)
     assert sorted(saved["skills"]) == ["juggle", "read_file", "write_file"]
     assert (saved["active_slot"], saved["budget_tokens"]) == (2, 90000)
+    assert (saved["voiceEngine"], saved["voiceId"]) == ("gemini-live", "Kore")
+
+
+def test_the_log_names_the_chain_above_a_delegated_run(open_page, shared):
+    shared.create_agent("chief", name="Chief", skills=["spawn_subagent"])
+    spawn = call("spawn_subagent", agent_id="clerk", message="Count.")
+    shared.provider.script = team({"chief": steps(spawn)}, others=say("Twelve."))
+    shared.complete("chief")
+
+    page = open_page(shared, "/#/log")
+
+    expect(page.get_by_role("log").first).to_contain_text("Chief › clerk Started: Count.")
+    shared.request("DELETE", "/v1/agents/chief")
 
 
 def test_a_role_is_saved_used_and_deleted(open_page, shared):

@@ -7,6 +7,7 @@ import type { Rates } from "./types";
 export interface Provider {
   id: string;
   name: string;
+  icon: string | null;
   protocol: string;
   base_url: string;
   locality: "local" | "cloud";

@@ -19,6 +19,7 @@ import { slotFields } from "./slots";
 import { troublesOf } from "./standing";
 
 const Versions = lazy(async () => (await import("./Versions")).Versions);
+const AgentVoice = lazy(async () => (await import("../voice/VoiceForm")).AgentVoice);
 
 interface Props {
   agent: Agent;
@@ -27,7 +28,7 @@ interface Props {
   onClose: () => void;
 }
 
-const TABS = ["Settings", "Memory", "Versions"] as const;
+const TABS = ["Settings", "Memory", "Voice", "Versions"] as const;
 
 const DISCARD = {
   title: "Discard the changes?",
@@ -114,6 +115,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
         ))}
       </div>
       {tab.value === "Memory" && <AgentMemory agent={agent} />}
+      {tab.value === "Voice" && <AgentVoice agent={agent} />}
       {tab.value === "Versions" && <Versions agent={agent} />}
       <div hidden={tab.value !== "Settings"} onInput={() => (edited.current = true)}>
         <Form

@@ -27,6 +27,14 @@ const visionChoices = Object.entries({
   false: "No: leave images out",
 });
 
+const modalities = Object.entries({
+  llm: "Text",
+  vision: "Vision",
+  reasoning: "Reasoning",
+  voice: "Voice: never the default model",
+  audio: "Audio: never the default model",
+});
+
 function freeId({ models }: Registry, providerId: string, name: string): string {
   let id = `${providerId}:${name}`;
   while (models.some((other) => other.id === id && !other.discovered)) id += "+";
@@ -79,6 +87,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
       name,
       provider_id,
       provider: provider_id === model?.provider_id ? model.provider : null,
+      modality: values.text("modality"),
       input_usd_per_mtok: input,
       output_usd_per_mtok: output,
       cached_usd_per_mtok: cached,
@@ -185,6 +194,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
           />
           {size("context_window", "Context, in tokens")}
           {size("max_output_tokens", "Longest reply, in tokens")}
+          <Field name="modality" label="Modality" value={model?.modality} options={modalities} />
         </div>
         <RateFields rates={model} />
         <Trace of={trace} />

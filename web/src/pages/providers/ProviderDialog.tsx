@@ -79,6 +79,7 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
       ...provider,
       name,
       protocol,
+      icon: values.text("icon") || null,
       base_url: values.text("base_url") || null,
       locality: values.text("locality") || null,
       concurrency: values.number("concurrency"),
@@ -178,6 +179,12 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
             value={provider?.concurrency}
             placeholder="As usual for its kind"
             hint="Over all its models. The rest wait their turn. 0 is no limit."
+          />
+          <Field
+            name="icon"
+            label="Icon"
+            value={provider?.icon}
+            placeholder="An emoji, if you like"
           />
         </div>
         <Field

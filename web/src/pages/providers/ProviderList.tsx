@@ -46,7 +46,10 @@ function Row({ provider, registry, onChanged }: Props & { provider: Provider }) 
   return (
     <li>
       <div class="providers-name">
-        <strong class="clip">{provider.name}</strong>
+        <strong class="clip">
+          {provider.icon && <span aria-hidden="true">{provider.icon} </span>}
+          {provider.name}
+        </strong>
         <span class="clip mono muted">{provider.base_url}</span>
       </div>
       <div class="row">
