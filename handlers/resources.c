@@ -12,6 +12,7 @@ const struct resource resources[] = {
     {"Engine", deploy_routes},
     {"Engine", setting_routes},
     {"Engine", openapi_routes},
+    {"Engine", manual_routes},
     {"Voice", speech_routes},
     {"Voice", transcribe_routes},
     {"Voice", speak_routes},

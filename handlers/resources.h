@@ -41,7 +41,7 @@ extern const struct route fallback_routes[], gateway_routes[], checkup_routes[],
 extern const struct route proposal_routes[], skill_import_routes[], skill_routes[];
 extern const struct route assign_routes[], mcp_endpoint_routes[], toolbox_routes[];
 
-extern const struct route channel_routes[];
+extern const struct route channel_routes[], manual_routes[];
 extern const struct route mcp_server_routes[], secret_routes[];
 
 #define OVERSIGHT_PATH "/v1/oversight"

@@ -22,6 +22,7 @@ def test_an_installed_engine_needs_no_checkout(new_engine, provider, tmp_path):
     engine.start().connect(provider)
     assert engine.cli("send", "1", "Hello.").stdout == "Done.\n"
     run_showcase(engine, tls)
+    assert (stage / "opt/tadpole/share/tadpole/docs/api.md").is_file()
     assert (stage / "opt/tadpole/share/man/man1/tadpole.1").read_text().startswith(".TH TADPOLE")
     assert "Tadpole" in engine.http.get("/").text
     found = [engine.http.get(path).status_code for path in ("/app.js", "/package.json", "/src/")]
