@@ -34,13 +34,28 @@ bool governed_within(struct db *db, enum setting_id limit, int64_t wanted, const
                 governed(db, limit), what, settings[limit].name);
 }
 
+/* In overrides.configured, for a setting that was left at its default. A release that changes the
+ * default has not edited the setting, and must not undo the operator's change. */
+#define UNSET (-1)
+
+static int64_t configured(enum setting_id id)
+{
+    return setting_is_set(id) ? setting_int(id) : UNSET;
+}
+
+/* What the first releases stored for the same. Having no UNSET, they stored their own default. */
+static int64_t first_configured(enum setting_id id)
+{
+    return id == SET_MAX_CLUSTERS && !setting_is_set(id) ? 10 : setting_int(id);
+}
+
 bool govern(struct db *db, enum setting_id id, int64_t value, struct error *err)
 {
     if (id == SET_PRIVACY_MODE && setting_int(id) && !value)
         return fail(err, ERR_CONFLICT,
                     "PRIVACY_MODE is on in the engine's settings. Change it there, and restart.");
     db_exec(db, "INSERT OR REPLACE INTO overrides VALUES (?, ?, ?)", settings[id].name, value,
-            setting_int(id));
+            configured(id));
     if (id == SET_PRIVACY_MODE)
         privacy_enforce(db);
     return true;
@@ -51,8 +66,8 @@ void governance_refresh(struct db *db)
     EACH (name, db_column(db, "SELECT name FROM overrides"))
         for (enum setting_id id = 0; id < SETTING_COUNT; id++)
             if (text_is(json_string_value(name), settings[id].name))
-                db_exec(db, "DELETE FROM overrides WHERE name = ? AND configured <> ?",
-                        settings[id].name, setting_int(id));
+                db_exec(db, "DELETE FROM overrides WHERE name = ? AND configured NOT IN (?, ?)",
+                        settings[id].name, configured(id), first_configured(id));
 }
 
 static const json_t *stored_policies(struct db *db)

@@ -38,6 +38,9 @@ def test_a_change_lasts_until_the_configured_value_is_edited(engine):
     assert settings(engine.restart()) == changed
     assert settings(engine.restart(MAX_AGENTS=9)) == {**changed, "max_agents": 9}
 
+    engine.put(SETTINGS_PATH, {"max_agents": 8})
+    assert settings(engine.restart(MAX_AGENTS=""))["max_agents"] == DEFAULTS["max_agents"]
+
 
 def test_changed_limits_bind_at_once(engine):
     agents, clusters = (engine.get(f"/v1/{name}")["total"] for name in ("agents", "clusters"))
