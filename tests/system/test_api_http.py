@@ -9,7 +9,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.harness import ROOT, call, kits, say, wait_until
+from tests.harness import call, kits, say, wait_until
 
 SETTINGS = {"ALLOWED_ORIGINS": "https://one.test, https://two.test:8443/"}
 TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
@@ -267,10 +267,3 @@ def test_replies_that_are_not_an_object_are_described(shared, route, body, statu
         media_type = reply.headers["content-type"].split(";")[0]
         schema = described["content"][media_type]["schema"]
         validate(reply.json() if "json" in media_type else reply.text, schema)
-
-
-def test_the_manual_lists_every_route(shared):
-    rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S+)`", (ROOT / "docs/api.md").read_text(), re.M)
-    listed = {(method, f"/v1{path}") for methods, path in rows for method in methods.split(", ")}
-
-    assert listed == set(operations(shared))

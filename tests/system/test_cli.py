@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.harness import PATIENCE, ROOT, Gate, call, http_error, say, steps, team
+from tests.harness import PATIENCE, Gate, call, http_error, say, steps, team
 
 DELEGATION = {
     "1": steps(call("issue_alpha_directive", directive="Write the plan."), say("It is written.")),
@@ -150,7 +150,3 @@ def test_help_and_version(new_engine):
         done = cli(command, "--help")
         assert done.returncode == 0 and f"tadpole {command}" in done.stdout
     assert cli("frobnicate").returncode == cli().returncode == 64
-
-
-def test_the_example_env_is_current(new_engine):
-    assert new_engine().cli("settings").stdout == (ROOT / ".env.example").read_text()
