@@ -14,12 +14,14 @@
 #define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 #define KEY_DIGITS 22 /* 16 bytes, before the padding */
 #define MOST_CLIENT_MESSAGE (64 * KIB)
+#define CLOSE_PATIENCE_MS (10 * SECOND)
 
 struct websocket {
     struct wire *wire;
     wslay_event_context_ptr framing;
     struct talk *talk; /* or NULL */
     bool deflates;
+    bool awaits_close;
 };
 
 static bool is_key(const char *key)
@@ -83,7 +85,7 @@ static void on_message(wslay_event_context_ptr framing,
     struct websocket *websocket = context;
     SCOPE;
 
-    if (!websocket->talk || wslay_is_ctrl_frame(message->opcode) ||
+    if (!websocket->talk || websocket->awaits_close || wslay_is_ctrl_frame(message->opcode) ||
         talk_pass(websocket->talk, message->opcode == WSLAY_BINARY_FRAME,
                   (const char *)message->msg, message->msg_length))
         return;
@@ -136,8 +138,10 @@ void websocket_free(struct websocket *websocket)
  * by itself, in answer to one or to a broken frame, so there may be output even after a failure. */
 static void flush(struct websocket *websocket, int result)
 {
-    if (wslay_event_send(websocket->framing) != 0 || result != 0 ||
-        wslay_event_get_close_sent(websocket->framing))
+    bool failed = wslay_event_send(websocket->framing) != 0 || result != 0;
+
+    if (websocket->awaits_close ? !wslay_event_want_read(websocket->framing)
+                                : failed || wslay_event_get_close_sent(websocket->framing))
         wire_finish(websocket->wire);
 }
 
@@ -165,13 +169,20 @@ void websocket_ping(struct websocket *websocket)
     flush(websocket, wslay_event_queue_msg(websocket->framing, &message));
 }
 
+/* A talk's client is still sending. Were the socket closed under it, the reset could take with it
+ * the last frames, which say why the talk ended. */
 void websocket_finish(struct websocket *websocket)
 {
+    if (websocket->talk && !websocket->awaits_close) {
+        websocket->awaits_close = true;
+        wire_set_deadline(websocket->wire, CLOSE_PATIENCE_MS);
+    }
     flush(websocket,
           wslay_event_queue_close(websocket->framing, WSLAY_CODE_NORMAL_CLOSURE, NULL, 0));
 }
 
 void websocket_leave(struct websocket *websocket)
 {
+    websocket->awaits_close = false;
     flush(websocket, wslay_event_queue_close(websocket->framing, WSLAY_CODE_GOING_AWAY, NULL, 0));
 }

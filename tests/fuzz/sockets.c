@@ -32,6 +32,10 @@ void wire_finish(struct wire *wire)
     wire->finished = true;
 }
 
+void wire_set_deadline(UNUSED struct wire *wire, UNUSED int64_t ms)
+{
+}
+
 struct talk {
     size_t room;
 };

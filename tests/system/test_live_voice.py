@@ -4,10 +4,13 @@ import contextlib
 import itertools
 import json
 import random
+import select
 import socket
 
 import pytest
+from websockets.client import ClientProtocol
 from websockets.exceptions import ConnectionClosed
+from websockets.uri import parse_uri
 
 from tests.harness import PATIENCE, wait_until
 from tests.harness.live_voice import KEY, GeminiLive, talk
@@ -263,6 +266,28 @@ def test_the_kill_switch_and_suspension_end_a_talk(shared, gemini, agent):
         shared.post(f"/v1/agents/{agent}/pause")
         line.complete(100, 10)
         assert "suspended" in client.wait_for("ended")["error"]
+
+
+def test_a_client_that_is_still_speaking_is_not_cut_off_before_it_has_closed(shared, gemini, agent):
+    address = parse_uri(f"{shared.url.replace('http', 'ws')}/v1/engine/live-voice?agent_id={agent}")
+    client = ClientProtocol(address, subprotocols=[f"bearer.{shared.token}"])
+    client.send_request(client.connect())
+    with socket.create_connection((address.host, address.port), PATIENCE) as wire:
+        wire.sendall(b"".join(client.data_to_send()))
+        gemini.accept()
+        shared.post("/v1/engine/kill")
+        while not client.close_rcvd:
+            received = wire.recv(4096)
+            assert received
+            client.receive_data(received)
+
+        # It has yet to read that, and sends more: masked, binary, of one byte.
+        for _ in range(3):
+            wire.sendall(b"\x82\x81\0\0\0\0\x01")
+            shared.get("/v1/engine/health")
+        assert not select.select([wire], [], [], 0)[0]
+        wire.sendall(b"".join(client.data_to_send()))
+        assert wire.recv(1) == b""
 
 
 def test_who_may_talk_and_with_whom(shared, gemini, agent):
