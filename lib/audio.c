@@ -5,7 +5,8 @@
 
 #define QUIET_SPAN 64 /* of 65,536: 60 dB below full scale */
 #define LONGEST_MS 1e12
-#define LEAST_BIT_RATE 6000 /* Opus's, the lowest that these formats offer for speech */
+#define OPEN_WAV_SIZE 0x7FFF0000 /* from here up, a size stands for "to the end" */
+#define LEAST_BIT_RATE 6000      /* Opus's, the lowest that these formats offer for speech */
 
 struct file {
     const unsigned char *bytes;
@@ -119,6 +120,8 @@ static struct audio probe_wav(struct file file)
 
     size_t size = little(file, at + 4, 4);
     size_t rest = file.len - at - 8;
+    if (size > rest + 1 && size < OPEN_WAV_SIZE)
+        return damaged("wav");
     size = size && size < rest ? size : rest;
 
     struct audio audio = lasting("wav", (double)size, per_second);
@@ -159,6 +162,20 @@ static size_t tag_length(struct file file, size_t at)
     return has(file, at, "ID3") ? size + 10 : 0;
 }
 
+/* Most encoders give the bytes in all in the first frame, though some count the tags too. */
+static bool is_mp3_cut(struct file file)
+{
+    static const size_t places[] = {13, 21, 36};
+
+    for (size_t i = 0; i < COUNT(places); i++) {
+        size_t at = tag_length(file, 0) + places[i];
+
+        if ((has(file, at, "Xing") || has(file, at, "Info")) && (byte_at(file, at + 7) & 3) == 3)
+            return big(file, at + 12, 4) > file.len + file.len / 20;
+    }
+    return false;
+}
+
 /* Any bytes may look like one frame, so only those that another follows count. */
 static struct audio probe_mp3(struct file file)
 {
@@ -177,7 +194,7 @@ static struct audio probe_mp3(struct file file)
         known += len;
         at += len ? len : 1;
     }
-    if (total > 0 && known > file.len / 2)
+    if (total > 0 && known > file.len / 2 && !is_mp3_cut(file))
         return lasting("mp3", total, 1);
     return has(file, 0, "ID3") || mp3_frame(file, 0, &total) ? damaged("mp3") : (struct audio){0};
 }
@@ -192,7 +209,8 @@ static size_t ebml_width(struct file file, size_t at)
     return width;
 }
 
-/* Browsers leave the sizes of the segment and its clusters open, so those are simply entered. */
+/* Browsers leave the sizes of the segment and its clusters open, so those are simply entered.
+ * A recorder that was stopped may leave its last block unfinished. */
 static struct audio probe_webm(struct file file)
 {
     enum {
@@ -204,6 +222,8 @@ static struct audio probe_webm(struct file file)
         GROUP = 0xA0,
         BLOCK = 0xA1,
         SIMPLE_BLOCK = 0xA3,
+        MOST_HEAD_BYTES = 12,
+        MOST_BLOCK_BYTES = 65536,
     };
     double tick_ns = 1e6;
     double cluster = 0;
@@ -211,15 +231,21 @@ static struct audio probe_webm(struct file file)
     double last = 0;
     size_t blocks = 0;
 
-    for (size_t at = 0; at < file.len;) {
+    for (size_t at = 0; at + MOST_HEAD_BYTES < file.len;) {
         size_t id_width = ebml_width(file, at);
         size_t width = ebml_width(file, at + id_width);
         if (id_width > 4 || width > 8)
-            break;
+            return damaged("webm");
 
         uint64_t id = big(file, at, id_width);
-        uint64_t size = big(file, at + id_width, width) & ((UINT64_C(1) << 7 * width) - 1);
+        uint64_t open = (UINT64_C(1) << 7 * width) - 1;
+        uint64_t size = big(file, at + id_width, width) & open;
+        bool may_be_unfinished =
+            id == CLUSTER || (id == SEGMENT && size == open) ||
+            ((id == GROUP || id == BLOCK || id == SIMPLE_BLOCK) && size < MOST_BLOCK_BYTES);
         at += id_width + width;
+        if (size > file.len - at && !may_be_unfinished)
+            return damaged("webm");
         if (id == SCALE)
             tick_ns = (double)big(file, at, size);
         if (id == TIME)

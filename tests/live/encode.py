@@ -15,6 +15,5 @@ with (
     track = saved.add_stream(codec, rate=int(rate), layout=("mono", "stereo")[int(channels) - 1])
     track.bit_rate = 24000 * int(channels)
     for frame in given.decode(audio=0):
-        frame.pts = None
         saved.mux(track.encode(frame))
     saved.mux(track.encode(None))

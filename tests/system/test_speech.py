@@ -126,11 +126,17 @@ def test_every_format_reaches_the_cloud_whole_and_is_billed_by_its_length(shared
 
 def test_bad_recordings_are_named_and_go_nowhere(shared, cloud):
     missions = shared.get("/v1/missions")["total"]
-    m4a = (RECORDINGS / "22050.m4a").read_bytes()
+    m4a, mp3, webm = (
+        (RECORDINGS / name).read_bytes() for name in ("22050.m4a", "8000.mp3", "browser.webm")
+    )
+    spoilt = webm[:3000] + random.Random(1).randbytes(900) + webm[3900:]
     for recording, status, code, words in [
         (b"", 422, "AUDIO-UNREADABLE", "is empty"),
         (b"Dear Sir,\n" * 99, 422, "AUDIO-UNREADABLE", "WAV, WebM, MP3, M4A"),
         (m4a[:2000], 422, "AUDIO-UNREADABLE", "cut short"),
+        (mp3[:4000], 422, "AUDIO-UNREADABLE", "cut short"),
+        (wav(2)[:9000], 422, "AUDIO-UNREADABLE", "cut short"),
+        (spoilt, 422, "AUDIO-UNREADABLE", "damaged"),
         (wav(2, loudness=5), 422, "AUDIO-SILENT", "microphone"),
         (wav(302, rate=400), 413, "AUDIO-TOO-LONG", "lasts 5:02"),
     ]:
@@ -141,6 +147,7 @@ def test_bad_recordings_are_named_and_go_nowhere(shared, cloud):
     assert shared.http.post("/v1/engine/transcribe", content=wav(1)).status_code == 415
     assert not cloud.heard
 
+    assert transcribe(shared, webm[:-150]).is_success  # as a recorder that was stopped leaves it
     cloud.details = {"segments": [{"no_speech_prob": 0.94}, {"no_speech_prob": 0.02}]}
     assert transcribe(shared, m4a).is_success
     cloud.details["segments"].pop()
