@@ -18,6 +18,7 @@ from .conftest import FLAGS, NO_GPU, chromium_program
 from .helpers import HOSTILE, check_accessibility, press, screenshot
 
 PITCH = 440
+SILENT_MP3 = b"\xff\xfb\x90\xc0".ljust(417, b"\0") * 40
 
 # The flag that grants the microphone grants it to every page.
 REFUSE = """() => {
@@ -115,7 +116,23 @@ def test_a_spoken_task_runs_and_its_answer_is_heard_and_interrupted(page, shared
         press(page, "Stop listening")
         cloud.gate.open()
 
-        for content, why in ((wav(1, loudness=0), "No speech was heard"), (b"torn", "audio")):
+        # The kill switch silences what the page has already been sent, and the microphone.
+        queued = page.evaluate("sound.seconds")
+        press(page, "Say it again")
+        whole = queued + len(first + second) / 10 - 0.01
+        wait_until(lambda: page.evaluate("sound.seconds") > whole, "the whole answer")
+        press(page, "Start listening")
+        expect(page.get_by_role("button", name="Stop listening")).to_be_visible()
+        stopped = page.evaluate("sound.stopped")
+        shared.post("/v1/engine/kill")
+        expect(state(page)).to_have_text("Microphone off")
+        assert page.evaluate("sound.stopped") > stopped
+
+        for content, why in (
+            (wav(1, loudness=0), "No speech was heard"),
+            (SILENT_MP3, "No words were heard"),  # though the cloud makes some up
+            (b"torn", "audio"),
+        ):
             upload(page, "memo.wav", content)
             expect(page.get_by_role("alert")).to_contain_text(why)
         assert len(missions(shared)) == 1

@@ -1,6 +1,7 @@
 /** One talk: its transcript and its controls. */
 import { useContext, useEffect, useMemo, useRef } from "preact/hooks";
 import { money } from "../../core/format";
+import { listen } from "../../core/live";
 import { Shown } from "../../core/resource";
 import { Button } from "../../ui/Button";
 import { Notice, type Tone } from "../../ui/parts";
@@ -151,6 +152,15 @@ export function Console({ party, name, live, voices, canHear }: Props) {
   const [label, tone] = PHASES[talk.phase.value];
 
   useEffect(() => () => talk.close(), []);
+  // The page may already have all the audio, and an open microphone would start new work.
+  useEffect(
+    () =>
+      listen(["engine:kill"], () => {
+        talk.interrupt();
+        talk.pause();
+      }),
+    [],
+  );
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => event.key === "Escape" && talk.interrupt();
     // A page that cannot be seen does not listen.

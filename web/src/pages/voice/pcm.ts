@@ -24,6 +24,20 @@ export function fromFrame(bytes: ArrayBuffer): Float32Array {
 export const loudness = (samples: Int16Array): number =>
   Math.sqrt(samples.reduce((sum, sample) => sum + sample * sample, 0) / samples.length) / 0x8000;
 
+/** 60 dB below full scale. */
+const QUIET = 0.001;
+
+/** False also if this browser cannot decode it. */
+export async function isSilent(recording: Blob): Promise<boolean> {
+  const decoder = new OfflineAudioContext(1, 1, INPUT_RATE);
+  const sound = await decoder.decodeAudioData(await recording.arrayBuffer()).catch(() => null);
+  if (!sound) return false;
+
+  return Array.from({ length: sound.numberOfChannels }, (_, at) => sound.getChannelData(at)).every(
+    (channel) => channel.every((level) => Math.abs(level) < QUIET),
+  );
+}
+
 export function toWav(pieces: Int16Array[]): Blob {
   const data = pieces.map((piece) => toFrame(piece).subarray(1));
   const size = data.reduce((sum, piece) => sum + piece.length, 0);

@@ -1,6 +1,6 @@
 /** Talking in turns: each utterance is transcribed, becomes a mission, and its answer is spoken. */
 import { computed, signal } from "@preact/signals";
-import { toWav } from "./pcm";
+import { isSilent, toWav } from "./pcm";
 import { speak, toSay, transcribe, type Party, type Voices } from "./speech";
 import { choices, ending, Talk, type Phase } from "./talk";
 import { Utterance } from "./utterance";
@@ -85,7 +85,10 @@ export class Turns extends Talk {
       const asked = { ...this.party, engine: choices.value.hearWith };
       const text = await transcribe(audio, asked, this.voices(), stop);
 
-      if (!text) throw new Error("No words were heard, so no mission was started.");
+      // A cloud may make up words for silence. Only now is the file known to be short enough to decode.
+      if (!text || (audio instanceof File && (await isSilent(audio))))
+        throw new Error("No words were heard, so no mission was started.");
+      stop.throwIfAborted();
       if (choices.value.review) this.keep(text);
       else await this.ask(text, stop);
     });
