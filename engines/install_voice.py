@@ -10,7 +10,7 @@ from pathlib import Path
 from steps import Trouble, copy, download, python_with, run, tell
 
 HERE = Path(__file__).resolve().parent
-# whisper.cpp comes as a library: conda-forge's program is built without AVX, and is too slow.
+# whisper.cpp comes as a library: conda-forge's program is built without AVX (see docs/voice.md).
 PACKAGES = ["pywhispercpp>=1.5,<2", "piper-tts>=1.3,<2", "av>=14"]
 SILERO = ["--no-deps", "silero-vad>=6,<7"]  # for its model alone: the rest would bring PyTorch
 WHISPER_SIZES = ("tiny", "base", "small")
