@@ -180,3 +180,20 @@ def test_each_request_that_privacy_blocks_is_announced_once(shared):
     (event,) = watcher.of_type("engine:privacy_breach")
     assert event["message"] == "Privacy mode blocked a request to 127.0.0.1."
     assert event["severity"] == "warning" and event["timestamp"]
+
+
+def test_an_agent_moves_over_as_1x_shows_it(shared):
+    slot = {"provider": "scripted", "model_id": "scripted", "api_key": None, "reasoning_depth": 2}
+    shown = {
+        **{"id": "7", "name": "Grace", "role": "DevOps", "department": "IT", "status": "idle"},
+        **{"model": "scripted", "provider": "scripted", "modelConfig": slot},
+        **{"planningSlot": slot | {"temperature": 0.1}, "executionSlot": None},
+        **{"activeModelSlot": "default", "budgetUsd": 2.0, "costUsd": 0.0, "version": 1},
+        **{"isHealthy": True, "isBankrupt": False, "createdAt": "2026-04-17T10:00:00Z"},
+        "skills": ["read_file", "complete_mission"],
+    }
+
+    assert "complete_mission" in " ".join(shared.post("/v1/agents", shown)["warnings"])
+    stored = shared.get("/v1/agents/7")
+    assert (stored["budgetUsd"], stored["planningSlot"]["temperature"]) == (2, 0.1)
+    shared.complete("7")
