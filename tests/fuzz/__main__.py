@@ -29,6 +29,7 @@ def fuzz(target: str, seconds: float) -> bool:
     learnt, log = WORK / "corpus" / target, WORK / f"{target}.log"
     learnt.mkdir(parents=True, exist_ok=True)
     command = [WORK / "bin/fuzzer", *LIMITS, "-print_final_stats=1", learnt, SEEDS / target]
+    command.append("-len_control=100")  # the usual, which a mutator of our own turns off
     command.append(f"-artifact_prefix={WORK.resolve()}/{target}-")
     used, stopped = 0.0, False
 

@@ -42,6 +42,7 @@ def confine() -> None:
 
 def schemathesis(engine: Engine, ids: dict[str, str], *flags: str) -> bool:
     command = [ROOT / "build/schemathesis/bin/python", "-m", "schemathesis.cli", "--no-color"]
+    command += ["--config-file", Path(__file__).with_name("schemathesis.toml")]
     command += ["run", f"{engine.url}/v1/openapi.json", "--checks", ",".join(CHECKS)]
     command += ["--header", f"Authorization: Bearer {engine.token}", "--max-redirects", "0"]
     command += ["--request-timeout", "20", "--suppress-health-check", "all", "--warnings", "off"]
@@ -55,12 +56,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="make fuzz-api", description=__doc__)
     parser.add_argument("--examples", default="50", help="for each operation")
     parser.add_argument("--only", default="", help="a pattern for the paths to try")
-    parser.add_argument("--phases", default="coverage,fuzzing")
-    options = parser.parse_args()
+    options, more_flags = parser.parse_known_args()  # the rest are for Schemathesis
     if not os.environ.get(INSIDE):
         confine()
 
-    flags = ["--max-examples", options.examples, "--phases", options.phases]
+    flags = ["--max-examples", options.examples, "--phases", "coverage,fuzzing", *more_flags]
     wanted = f"^(?!{LEFT_OUT})(?=.*(?:{options.only}))"
     with Provider() as provider, Engine(f"{SCRATCH}/engine") as engine:
         ids = make_samples(engine.start().connect(provider))
