@@ -7,6 +7,7 @@ takes them, and it all runs where there is only loopback and nothing else can be
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -65,10 +66,15 @@ def main() -> int:
     with Provider() as provider, Engine(f"{SCRATCH}/engine") as engine:
         ids = make_samples(engine.start().connect(provider))
         engine.restart(TADPOLE_WORKERS=0)
+        paths = engine.get("/v1/openapi.json")["paths"]
+        names = [f"{method.upper()} {path}" for path in paths for method in paths[path]]
         passed = [
             schemathesis(engine, ids, *flags, "--include-name-regex", wanted + which)
             for which in (f"(?!{LAST})", f"(?={LAST})")
+            if any(re.match(wanted + which, name) for name in names)
         ]
+    if not passed:
+        parser.error(f"No path matches {options.only}.")
     return 0 if all(passed) else 1
 
 
