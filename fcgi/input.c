@@ -3,12 +3,10 @@
 #include <string.h>
 
 #include "fcgi/page.h"
+#include "lib/json_bounds.h"
 #include "lib/text.h"
 
 #define MOST_JSON_BYTES (2 * MIB)
-
-/* Parts of a body are stored, and SQLite cannot query JSON that is nested very deeply. */
-#define MOST_JSON_DEPTH 64
 
 static bool read_headers(struct request *req)
 {
@@ -69,22 +67,6 @@ static bool is_json_type(const char *content_type)
            (text_starts(type, "application/") && text_ends(type, "+json"));
 }
 
-static bool is_deeper(json_t *value, int levels)
-{
-    const char *key;
-    json_t *member;
-
-    if (levels < 0)
-        return true;
-    json_object_foreach (value, key, member)
-        if (is_deeper(member, levels - 1))
-            return true;
-    EACH (item, value)
-        if (is_deeper(item, levels - 1))
-            return true;
-    return false;
-}
-
 bool input_json(struct request *req)
 {
     size_t length = (size_t)request_length(req);
@@ -101,10 +83,7 @@ bool input_json(struct request *req)
     char *bytes = scope_alloc(length);
     if (request_read(req, bytes, length) != length)
         return fail(&req->err, ERR_BAD_REQUEST, "The body is shorter than its Content-Length.");
-    req->body = json_parse(bytes, length, &req->err);
-    if (req->body && is_deeper(req->body, MOST_JSON_DEPTH))
-        return fail(&req->err, ERR_BAD_REQUEST, "The JSON is nested more than %d levels deep.",
-                    MOST_JSON_DEPTH);
+    req->body = json_parse_bounded(bytes, length, &req->err);
     return req->body != NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "lib/address.h"
 #include "lib/fields.h"
+#include "lib/json_bounds.h"
 #include "lib/placeholder.h"
 #include "lib/text.h"
 #include "sql/store/mcp_servers.h"
@@ -61,7 +62,7 @@ static json_t *parse(const char *bytes, size_t len, struct error *err)
         text = strf("{%s\n}", text);
     blank_extras(text);
 
-    json_t *value = json_parse(text, strlen(text), err);
+    json_t *value = json_parse_bounded(text, strlen(text), err);
     char *quote = value ? NULL : strstr(err->detail, " near '");
     if (quote) /* it could be of a secret */
         memcpy(quote, ".", sizeof ".");

@@ -38,6 +38,7 @@ def refusal(engine, request, status, **options):
         (b'{"name": "\\ud800"}', JSON, 400, "Unicode"),
         (b'{"temperature": 1e999}', JSON, 400, "overflow"),
         (b'{"metadata": {"a": %s%s}}' % (b"[" * 100, b"]" * 100), JSON, 400, "nested"),
+        (b"[" + b"{}," * 100_000, JSON, 413, "100000 objects"),
         (b"", JSON, 400, "empty"),
         (b'["name"]', JSON, 422, "object"),
         (b'{"name": "A"}', "application/x-www-form-urlencoded", 415, JSON),
