@@ -5,6 +5,7 @@
 #include "lib/text.h"
 
 #define FORM_TYPE "multipart/form-data"
+#define FORM_BYTES (16 * KIB) /* round the file */
 #define DISPOSITION "\r\nContent-Disposition:"
 
 /* The value of a header's parameter, or NULL. Senders write a quote within one as %22. */
@@ -53,6 +54,12 @@ static bool take_part(const char *start, const char *end, const char *part, stru
     return true;
 }
 
+static bool too_large(struct request *req, size_t most)
+{
+    return fail(&req->err, ERR_TOO_LARGE, "The file is larger than the limit of %zu MiB.",
+                most / MIB);
+}
+
 bool upload_read(struct request *req, const char *part, size_t most, struct upload *upload)
 {
     const char *type = text_or(request_header(req, "Content-Type"), "");
@@ -62,9 +69,8 @@ bool upload_read(struct request *req, const char *part, size_t most, struct uplo
     if (strncasecmp(type, FORM_TYPE, strlen(FORM_TYPE)) != 0 || text_blank(boundary))
         return fail(&req->err, ERR_MEDIA_TYPE,
                     "Send the file as " FORM_TYPE ", as curl does with -F %s=@NAME.", part);
-    if (length > most)
-        return fail(&req->err, ERR_TOO_LARGE, "The upload is larger than the limit of %zu KiB.",
-                    most / KIB);
+    if (length > most + FORM_BYTES)
+        return too_large(req, most);
 
     /* With a line end in front, the first delimiter is like the others. */
     char *body = scope_alloc(length + 2);
@@ -80,7 +86,7 @@ bool upload_read(struct request *req, const char *part, size_t most, struct uplo
         const char *next = memmem(at + len, (size_t)(end - at) - len, delimiter, len);
 
         if (next && take_part(at + len, next, part, upload))
-            return true;
+            return upload->len <= most || too_large(req, most);
         at = next;
     }
     return fail(&req->err, ERR_BAD_REQUEST, "The upload has no whole part called \"%s\".", part);

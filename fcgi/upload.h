@@ -10,7 +10,7 @@ struct upload {
     size_t len;
 };
 
-/* Reads the body, of at most `most` bytes, and finds the part called `part`. */
+/* Reads the body, and finds the part called `part`, of at most `most` bytes: whole MiB. */
 MUST_USE bool upload_read(struct request *req, const char *part, size_t most,
                           struct upload *upload);
 

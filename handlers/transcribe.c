@@ -11,8 +11,6 @@
 #include "sql/store/recordings.h"
 #include "sql/store/speech_bills.h"
 
-#define FORM_BYTES (16 * KIB) /* round the file */
-
 static json_t *fault_of(const struct upload *upload, struct audio audio)
 {
     if (upload->len == 0)
@@ -84,7 +82,7 @@ static bool transcribe(struct request *req)
     struct upload upload;
 
     if (!input || !add_language(req, input) ||
-        !upload_read(req, "file", MOST_RECORDING_BYTES + FORM_BYTES, &upload))
+        !upload_read(req, "file", MOST_RECORDING_BYTES, &upload))
         return false;
 
     const struct speech_engine *engine = engine_for(req, input);
