@@ -49,7 +49,7 @@ static const struct field test_fields[] = {
      .choices = provider_protocols},
     {"base_url", FIELD_URL, "Stored secrets go only to the stored address."},
     {"locality", FIELD_LINE, .choices = CHOICES("local", "cloud")},
-    {"api_key", FIELD_LINE, "Not stored. Null for the stored key; empty for none."},
+    {"api_key", FIELD_LINE, "Not stored. Null for the stored key; empty for none.", .is_key = true},
     {"custom_headers", FIELD_OBJECT, "Not stored. Null for those stored; {} for none."},
     {"model_id", FIELD_LINE, "Otherwise the one that agents get by default."},
     {NULL},
@@ -71,7 +71,7 @@ static const struct field trace_fields[] = {
 };
 
 static const struct field sync_fields[] = {
-    {"api_key", FIELD_LINE, "For this request only. Otherwise the stored key."},
+    {"api_key", FIELD_LINE, "For this request only. Otherwise the stored key.", .is_key = true},
     {NULL},
 };
 

@@ -143,7 +143,8 @@ static json_t *read_mapping(struct reader *reader, int depth)
 static json_t *read_value(struct reader *reader, int depth)
 {
     if (depth > MOST_DEPTH)
-        return refuse(reader, reader->event.start_mark, "it is nested too deeply.");
+        return refuse(reader, reader->event.start_mark,
+                      strf("it is nested too deeply: the limit is %d levels.", MOST_DEPTH));
     switch (reader->event.type) {
     case YAML_SCALAR_EVENT:
         return scalar(&reader->event, depth > 1);

@@ -73,10 +73,10 @@ static bool check_headers(struct request *req)
         return fail_field(&req->err, "/custom_headers",
                           "\"custom_headers\" may hold at most %d headers.", MOST_HEADERS);
     json_object_foreach (headers, name, value)
-        if (!is_header_name(name) || !field_is_line(json_string_value(value)))
+        if (!is_header_name(name) || !field_is_key(json_string_value(value)))
             return fail_field(&req->err, "/custom_headers",
                               "\"custom_headers\" must map header names, such as X-Team, to "
-                              "strings of one line.");
+                              "strings of one line and at most 8 KiB.");
     return true;
 }
 
@@ -179,7 +179,8 @@ static const struct field put_fields[] = {
     {"base_url", FIELD_URL, "Otherwise the vendor's own."},
     {"locality", FIELD_LINE, "Otherwise judged from the address.",
      .choices = CHOICES("local", "cloud")},
-    {"api_key", FIELD_LINE, "Never shown. Null keeps the stored key; empty removes it."},
+    {"api_key", FIELD_LINE, "Never shown. Null keeps the stored key; empty removes it.",
+     .is_key = true},
     {"custom_headers", FIELD_OBJECT, "Never shown. Null keeps those stored; {} removes them."},
     {"concurrency", FIELD_INT,
      "Calls at a time, over all its models. 0 for no limit. Otherwise its preset's.", .max = 1e9},

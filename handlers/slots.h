@@ -13,7 +13,8 @@
     {"provider", FIELD_LINE, "A provider's id. Empty for the default.", .nullable = keeps_null},   \
     {"model_id", FIELD_LINE, "The model's name there. Empty for the default.",                     \
      .alias = "primary_model", .nullable = keeps_null},                                            \
-    {"api_key", FIELD_LINE, "Never shown. Null keeps the stored key; empty removes it."},          \
+    {"api_key", FIELD_LINE, "Never shown. Null keeps the stored key; empty removes it.",           \
+     .is_key = true},                                                                              \
     {"base_url", FIELD_URL, "Instead of the provider's address.", .nullable = keeps_null},         \
     {"system_prompt", FIELD_TEXT, .nullable = keeps_null},                                         \
     {"temperature", FIELD_NUMBER, .max = 2, .nullable = keeps_null},                               \

@@ -59,7 +59,7 @@ static const struct field task_fields[] = {
     {"images", FIELD_OBJECTS, "For a vision model.", .fields = image_fields},
     {"provider", FIELD_LINE, "For the first run only, as are the next three and the rate limits."},
     {"model_id", FIELD_LINE},
-    {"api_key", FIELD_LINE, "Never shown."},
+    {"api_key", FIELD_LINE, "Never shown.", .is_key = true},
     {"base_url", FIELD_URL},
     {"cite", FIELD_BOOL, "Tell its agents to support their facts with quotes, which are checked."},
     {"safe_mode", FIELD_BOOL, "Offer no tool that writes."},

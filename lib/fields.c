@@ -9,18 +9,29 @@
 #include "lib/text.h"
 
 #define MOST_LINE_BYTES 1024
+#define MOST_KEY_BYTES 8192
 #define MOST_ID_BYTES 64
 #define MOST_ITEMS 1000
 #define MOST_NUMBER 1e15
 
-bool field_is_line(const char *text)
+static bool is_line(const char *text, size_t most)
 {
-    if (!text || strlen(text) > MOST_LINE_BYTES)
+    if (!text || strlen(text) > most)
         return false;
     for (; *text; text++)
         if (iscntrl((unsigned char)*text))
             return false;
     return true;
+}
+
+bool field_is_line(const char *text)
+{
+    return is_line(text, MOST_LINE_BYTES);
+}
+
+bool field_is_key(const char *text)
+{
+    return is_line(text, MOST_KEY_BYTES);
 }
 
 bool field_is_id(const char *text)
@@ -91,11 +102,14 @@ static const char *expectation(const struct field *field)
     case FIELD_TEXT:
         return "a string";
     case FIELD_LINE:
-        return strf("a string of one line, at most %d bytes", MOST_LINE_BYTES);
+        return strf("a string of one line, at most %d bytes",
+                    field->is_key ? MOST_KEY_BYTES : MOST_LINE_BYTES);
     case FIELD_ID:
         return "a string of " FIELD_ID_RULE;
     case FIELD_URL:
-        return "an http:// or https:// address with no user name or password in it";
+        return strf("an http:// or https:// address with no user name or password in it, of at "
+                    "most %d bytes",
+                    MOST_LINE_BYTES);
     case FIELD_INT:
         return strf("a whole number %s", range);
     case FIELD_NUMBER:
@@ -104,7 +118,8 @@ static const char *expectation(const struct field *field)
     case FIELD_BOOL:
         return "true or false";
     case FIELD_LINES:
-        return strf("an array of at most %zu one-line strings", most_items(field));
+        return strf("an array of at most %zu one-line strings, each of at most %d bytes",
+                    most_items(field), MOST_LINE_BYTES);
     case FIELD_OBJECTS:
         return strf("an array of at most %zu objects", most_items(field));
     case FIELD_ANY:
@@ -141,7 +156,7 @@ static bool fits(const struct field *field, const json_t *value)
     case FIELD_TEXT:
         return text != NULL;
     case FIELD_LINE:
-        return field_is_line(text);
+        return field->is_key ? field_is_key(text) : field_is_line(text);
     case FIELD_ID:
         return field_is_id(text);
     case FIELD_URL:

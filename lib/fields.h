@@ -35,6 +35,7 @@ struct field {
     bool required;                 /* and, for text, not blank unless may_be_empty */
     bool may_be_empty;
     bool nullable; /* null is kept, to clear a value; otherwise it counts as absent */
+    bool is_key;   /* a FIELD_LINE that may be as long as a signed token */
     bool or_line;  /* a FIELD_OBJECT that may be a FIELD_LINE instead */
 };
 
@@ -55,8 +56,9 @@ json_t *fields_check(const struct field *fields, const json_t *input, enum field
 json_t *field_schema(const struct field *field);
 json_t *fields_schema(const struct field *fields);
 
-/* The rules behind FIELD_LINE and FIELD_ID. */
+/* The rules behind FIELD_LINE, is_key and FIELD_ID. */
 bool field_is_line(const char *text);
+bool field_is_key(const char *text);
 bool field_is_id(const char *text);
 
 #define FIELD_ID_RULE "1 to 64 letters, digits, '-', '_' or '.', starting with a letter or digit"

@@ -44,7 +44,8 @@ char *workspace_clean_path(const char *path, struct error *err)
     char *rest = NULL;
 
     if (!field_is_line(path)) {
-        fail(err, ERR_BAD_REQUEST, "The path is too long or holds a control character.");
+        fail(err, ERR_BAD_REQUEST,
+             "The path is over 1024 bytes long, or holds a control character.");
         return NULL;
     }
     for (char *part = strtok_r(strf("%s", path), "/", &rest); part;

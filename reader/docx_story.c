@@ -51,7 +51,10 @@ static bool is_among(const char *name, const char *names)
 static bool push(struct story *story, enum frame_kind kind, struct error *err)
 {
     if (story->top == story->frames + MOST_FRAMES - 1)
-        return fail(err, ERR_TOO_LARGE, "Its tables or text boxes are nested too deeply.");
+        return fail(err, ERR_TOO_LARGE,
+                    "Its tables or text boxes are nested too deeply: the limit is %d levels, cells "
+                    "included.",
+                    MOST_FRAMES);
     *++story->top = (struct frame){kind, BUF(MOST_TEXT_BYTES), json_object(),
                                    kind == TABLE ? json_array() : NULL};
     return true;

@@ -224,7 +224,8 @@ static bool close_in_cells(void *context, const char *name, struct error *err)
 
     book->into = NULL;
     if (book->value.full)
-        return fail(err, ERR_TOO_LARGE, "One of its cells holds more than a megabyte.");
+        return fail(err, ERR_TOO_LARGE, "One of its cells holds more than %zu MiB.",
+                    MOST_CELL_BYTES / MIB);
     if (text_is(name, "c"))
         return end_cell(book, err);
     if (text_is(name, "row"))

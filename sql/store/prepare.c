@@ -74,7 +74,7 @@ static bool complete_preset(json_t *preset, struct error *err)
     const char *setting = json_str(preset, "key");
     const char *key = text_trim(text_or(setting ? getenv(setting) : NULL, ""));
 
-    if (!field_is_line(key))
+    if (!field_is_key(key))
         return fail(err, ERR_INVALID, "%s holds more than a key. Set it to the key alone.",
                     setting);
     PUT(preset, "key_setting", setting);
