@@ -8,6 +8,7 @@
 #include "handlers/speech.h"
 #include "lib/audio.h"
 #include "lib/text.h"
+#include "sql/store/providers.h"
 #include "sql/store/recordings.h"
 #include "sql/store/speech_bills.h"
 
@@ -76,6 +77,14 @@ static json_t *refusal_of(struct request *req, const json_t *input)
                                json_str(failure, "error")));
 }
 
+static const char *model_for(const struct request *req, const struct speech_engine *engine)
+{
+    const json_t *provider = engine->model ? provider_get(req->db, engine->id) : NULL;
+
+    return text_or(json_str(req->query, "model"),
+                   text_or(json_str(json_get(provider, "config"), "audio_model"), engine->model));
+}
+
 static bool transcribe(struct request *req)
 {
     json_t *input = speech_payers(req, req->query);
@@ -87,10 +96,9 @@ static bool transcribe(struct request *req)
 
     const struct speech_engine *engine = engine_for(req, input);
     struct audio audio = audio_probe(upload.bytes, upload.len);
-    json_merge(input,
-               OBJECT(KV("engine", engine->id), KV("ending", audio.ending), KV("ms", audio.ms),
-                      KV("model", text_or(json_str(req->query, "model"), engine->model)),
-                      KV("parts", recording_parts(upload.len))));
+    json_merge(input, OBJECT(KV("engine", engine->id), KV("ending", audio.ending),
+                             KV("ms", audio.ms), KV("model", model_for(req, engine)),
+                             KV("parts", recording_parts(upload.len))));
     add_bound(input, engine, audio);
 
     const json_t *failure = fault_of(&upload, audio);

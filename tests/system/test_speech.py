@@ -124,6 +124,20 @@ def test_every_format_reaches_the_cloud_whole_and_is_billed_by_its_length(shared
     assert sent["file"] == large
 
 
+def test_a_provider_names_the_model_that_hears(shared, cloud, payers):
+    path = "/v1/infra/providers/groq"
+    stored = shared.get(path)
+    shared.put(path, stored | {"audio_model": "whisper-large-v3"})
+    transcribe(shared, wav(1), **payers)
+    transcribe(shared, wav(1), model="whisper-large-v3-turbo", **payers)
+    shared.put(path, stored)
+
+    assert [sent["model"] for sent in cloud.heard] == [
+        b"whisper-large-v3",
+        b"whisper-large-v3-turbo",
+    ]
+
+
 def test_bad_recordings_are_named_and_go_nowhere(shared, cloud):
     missions = shared.get("/v1/missions")["total"]
     m4a, mp3, webm = (
