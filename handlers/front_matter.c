@@ -23,6 +23,22 @@ static bool is_only(const char *line, const char *mark)
     return !*line || *line == '\n';
 }
 
+/* Text copied from a web page has no-break spaces, which YAML takes for letters: as an indent they
+ * would move a key to the top. */
+static char *with_plain_spaces(char *text)
+{
+    char *out = text;
+
+    for (const char *in = text; *in; in++) {
+        bool no_break = text_starts(in, "\xC2\xA0");
+
+        *out++ = (char)(no_break ? ' ' : *in);
+        in += no_break;
+    }
+    *out = '\0';
+    return text;
+}
+
 struct front_matter front_matter_find(const char *text)
 {
     struct front_matter matter = {.body = text, .first_line = 2};
@@ -36,7 +52,7 @@ struct front_matter front_matter_find(const char *text)
     const char *end = start;
     while (*end && !is_only(end, "---") && !is_only(end, "..."))
         end = next_line(end);
-    matter.yaml = text_copy(start, (size_t)(end - start));
+    matter.yaml = with_plain_spaces(text_copy(start, (size_t)(end - start)));
     matter.body = *end ? next_line(end) : NULL;
     return matter;
 }

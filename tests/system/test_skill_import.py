@@ -74,6 +74,14 @@ def test_front_matter_of_1x(shared):
     }
 
 
+def test_front_matter_copied_from_a_web_page(shared):
+    skill = "---\nname: a\ndescription: A guide.\nschema:\n  type: object\n---\nText"
+    clean, copied = (upload(shared, "a.md", skill.replace(" ", space)) for space in " \xa0")
+
+    assert clean.json()["data"]["schema"]["type"] == "object"
+    assert copied.json()["data"] == clean.json()["data"]
+
+
 def test_a_preview_tells_of_all_that_would_be_lost(shared):
     def read(keys, body="Text"):
         return upload(
