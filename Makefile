@@ -42,6 +42,7 @@ TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice 
 TIDY_STATES = 225000
 
 .PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos clean
+.PHONY: verify
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
@@ -160,6 +161,9 @@ bench: ## Measure speed (option: ONLY, the names of some benchmarks)
 chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
 	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
 
+verify: ## Run every check before a release, with a line for each (option: CHECKS)
+	@scripts/verify.sh $(CHECKS)
+
 clean: ## Delete everything built
 	rm -rf build web/dist web/node_modules $(dir $(SERVERS))
 
@@ -237,6 +241,11 @@ $(SERVERS): tests/servers/package-lock.json
 
 # What "make bench" compares with, and its embedder. Their pins would clash with the tests' own.
 build/peers/ready build/retrieval/ready: build/%/ready: tests/bench/%/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	@touch $@
+
+build/scanners/ready: tests/verify/requirements.txt
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	@touch $@
