@@ -13,6 +13,7 @@ from tests.harness import RELEASE_BIN, ROOT, Engine
 RELEASES = sorted((ROOT / "tests/compat/releases").glob("*.tar.xz"))
 # What unpack() changes, the sums that the interrupted mission is part of, and the machine's state.
 MOVING = {"base_url", "total_budget", "total_spent", "remaining", "efficiency", "system_defense"}
+MOVING |= {"last_reset_at", "next_reset_at"}  # with the calendar
 
 
 def unpack(archive, engine, provider):
