@@ -121,15 +121,32 @@ void lease_wake(struct db *db, int64_t run)
         db_alert_workers(db);
 }
 
+static void restart_clock(struct db *db, int64_t run, int64_t now)
+{
+    db_exec(db, "UPDATE live SET leased_at = ?1, due_at = ?1 + ?2 - worked_ms WHERE run = ?3", now,
+            setting_int(SET_MAX_RUN_SECS) * SECOND, run);
+}
+
 void leases_act_on_due(struct db *db)
 {
+    static int64_t watching_since;
     json_t *overrun = json_array();
+    int64_t now = clock_now();
 
-    EACH (due, db_rows(db, "SELECT run, worker FROM live WHERE due_at <= ?", clock_now())) {
-        if (json_get(due, "worker"))
-            PUSH(overrun, json_get(due, "run"));
-        else
+    if (!watching_since)
+        watching_since = now;
+    EACH (due,
+          db_rows(db, "SELECT run, worker, leased_at, due_at FROM live WHERE due_at <= ?", now)) {
+        /* The keeper was down or asleep for some of that time, so it may have been an outage. */
+        bool unwatched = json_int(due, "leased_at") < watching_since ||
+                         json_int(due, "due_at") < now - lease_ms();
+
+        if (!json_get(due, "worker"))
             lease_wake(db, json_int(due, "run"));
+        else if (unwatched)
+            restart_clock(db, json_int(due, "run"), now);
+        else
+            PUSH(overrun, json_get(due, "run"));
     }
     if (json_array_size(overrun) > 0)
         (void)runs_end(db, overrun, OUTCOME_FAILED,

@@ -76,7 +76,7 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
     if "/v1/memory/notes" in replies:
         assert "Zoë" in str(engine.get("/v1/search/memory", query="tadpoles"))
     sample.run_client(engine, "today")
-    assert engine.wait(facts["interrupted"])["result"] == "Resumed."
+    assert engine.wait(facts["interrupted"], ["completed"])["result"] == "Resumed."
 
 
 def test_there_are_releases():

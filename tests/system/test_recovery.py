@@ -1,5 +1,7 @@
 """A mission carries on from its journal, whatever stops in the middle of it."""
 
+import contextlib
+import sqlite3
 from collections import Counter
 
 import pytest
@@ -99,6 +101,20 @@ def test_a_power_cut(start_engine, midway):
     mission_id = begin(engine, midway)
 
     engine.kill_all()
+    midway.open()
+    engine.start()
+
+    assert_carried_on(engine, mission_id, repeats=[1])
+
+
+def test_a_long_power_cut_does_not_use_up_a_runs_time(start_engine, midway):
+    engine = start_engine(TADPOLE_LEASE_SECS=1)
+    mission_id = begin(engine, midway)
+
+    engine.kill_all()
+    with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as db, db:
+        day = 24 * 3600 * 1000
+        db.execute(f"UPDATE live SET leased_at = leased_at - {day}, due_at = due_at - {day}")
     midway.open()
     engine.start()
 
