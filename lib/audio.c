@@ -264,7 +264,7 @@ static struct audio probe_webm(struct file file)
 
 static bool holds_boxes(struct file file, size_t at)
 {
-    static const char *const kinds[] = {"moov", "trak", "mdia", "moof", "traf"};
+    static const char *const kinds[] = {"moov", "trak", "mdia", "mvex", "moof", "traf"};
 
     for (size_t i = 0; i < COUNT(kinds); i++)
         if (has(file, at + 4, kinds[i]))
@@ -272,12 +272,43 @@ static bool holds_boxes(struct file file, size_t at)
     return false;
 }
 
-/* Safari records in fragments, which add to the length in the header. */
+/* The length of the "trun" box here, whose samples last `usual` unless it gives each one's own. */
+static double run_ticks(struct file file, size_t at, size_t end, uint64_t usual)
+{
+    enum { HAS_OFFSET = 0x1, HAS_FIRST_FLAGS = 0x4, HAS_LENGTHS = 0x100, COLUMNS = 0xF00 };
+    unsigned flags = (unsigned)big(file, at + 9, 3);
+    uint64_t count = big(file, at + 12, 4);
+    size_t row = 4 * (size_t)__builtin_popcount(flags & COLUMNS);
+    double ticks = 0;
+
+    if (!(flags & HAS_LENGTHS))
+        return (double)count * (double)usual;
+    at += 16 + (flags & HAS_OFFSET ? 4 : 0) + (flags & HAS_FIRST_FLAGS ? 4 : 0);
+    for (; count > 0 && at + row <= end; count--, at += row)
+        ticks += (double)big(file, at, 4);
+    return ticks;
+}
+
+/* What the box here gives as the usual length of a sample, or 0. */
+static uint64_t usual_ticks(struct file file, size_t at)
+{
+    enum { HAS_OFFSET = 0x1, HAS_INDEX = 0x2, HAS_LENGTH = 0x8 };
+    unsigned flags = byte_at(file, at + 11);
+
+    if (has(file, at + 4, "trex"))
+        return big(file, at + 20, 4);
+    if (!has(file, at + 4, "tfhd") || !(flags & HAS_LENGTH))
+        return 0;
+    return big(file, at + 16 + (flags & HAS_OFFSET ? 8 : 0) + (flags & HAS_INDEX ? 4 : 0), 4);
+}
+
+/* Browsers record in fragments, which add to the length in the header. */
 static struct audio probe_m4a(struct file file)
 {
     enum { AAC_FRAME = 1024 };
     double scale = 0;
     double ticks = 0;
+    uint64_t usual = AAC_FRAME;
     size_t timing = 0;
 
     for (size_t at = 0; at + 8 <= file.len;) {
@@ -292,10 +323,12 @@ static struct audio probe_m4a(struct file file)
             scale = (double)big(file, timing + 4 + 2 * width, 4);
             ticks += stated < UINT32_MAX ? (double)stated : 0;
         }
-        if (has(file, at + 4, "trun"))
-            ticks += (double)big(file, at + 12, 4) * AAC_FRAME;
         if (size < 8 || size > file.len - at)
             break;
+        if (usual_ticks(file, at))
+            usual = usual_ticks(file, at);
+        if (has(file, at + 4, "trun"))
+            ticks += run_ticks(file, at, at + size, usual);
         at += holds_boxes(file, at) ? 8 : size;
     }
     return scale > 0 && ticks > 0 ? lasting("m4a", ticks, scale) : damaged("m4a");

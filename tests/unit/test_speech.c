@@ -101,6 +101,19 @@ static void a_piped_wav_has_the_length_of_its_data(UNUSED void **state)
     assert_true(audio_probe(file, 30).is_damaged);
 }
 
+/* Chromium puts Opus in them, whose frames are not AAC's 1,024 samples. */
+static void fragments_last_as_long_as_their_samples_say(UNUSED void **state)
+{
+    static const char file[] = "\0\0\0\10ftyp"
+                               "\0\0\0\34mdhd\0\0\0\0........\0\0\3\350\0\0\0\0"
+                               "\0\0\0\24hdlr........soun"
+                               "\0\0\0\24tfhd\0\0\0\10....\0\0\0\74"
+                               "\0\0\0\20trun\0\0\0\0\0\0\0\5"
+                               "\0\0\0\44trun\0\0\3\1\0\0\0\2....\0\0\0\7....\0\0\0\2....";
+
+    assert_int_equal(audio_probe(file, sizeof file - 1).ms, 5 * 60 + 7 + 2);
+}
+
 static void silence_is_noticed_in_every_plain_coding(UNUSED void **state)
 {
     static const struct {
@@ -157,6 +170,7 @@ int main(void)
         TEST(pieces_are_bounded_text_and_lose_no_word),
         TEST(recordings_are_measured_and_any_damage_is_safe),
         TEST(a_piped_wav_has_the_length_of_its_data),
+        TEST(fragments_last_as_long_as_their_samples_say),
         TEST(silence_is_noticed_in_every_plain_coding),
         TEST(the_cache_drops_what_was_used_longest_ago), /* last: it changes the folder */
     };
