@@ -69,7 +69,7 @@ static double level_at(struct file file, size_t at, uint64_t coding, size_t widt
     if (coding == WAV_ALAW || coding == WAV_ULAW)
         return (double)((bits ^ (coding == WAV_ALAW ? 0x55 : 0x7F)) & 0x7F) * 16;
     if (coding == WAV_PCM)
-        return width == 1 ? (double)bits * 256 : (int16_t)(bits >> 8 * (width - 2));
+        return width < 2 ? (double)bits * 256 : (int16_t)(bits >> 8 * (width - 2));
     memcpy(&narrow, &half, sizeof narrow);
     memcpy(&wide, &bits, sizeof wide);
     return (width == sizeof narrow ? narrow : wide) * -INT16_MIN;
