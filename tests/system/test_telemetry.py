@@ -160,7 +160,7 @@ def test_any_text_stays_one_line_of_json(new_engine):
     engine = new_engine({"LOG_FORMAT": "json"})
     done = engine.run(engine.programs / "tadpole-relay", env={"PORT": '"é\\\n\udcff'})
 
-    assert 'PORT is ""é\\ ?"' in json.loads(done.stderr)["message"]
+    assert 'PORT is ""é\\ \ufffd"' in json.loads(done.stderr)["message"]
 
 
 def test_spans_follow_the_conventions_and_hold_no_text(start_engine, provider):
