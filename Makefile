@@ -18,7 +18,7 @@ LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
 test sanitized: export WERROR = -Werror
 WARNINGS = -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-format-truncation
-SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@ $^ \
 	$(call libs,$(COMMON)) -lm
 
@@ -36,8 +36,10 @@ SUITES = tests/system tests/scripts tests/browser
 # The tests import little of what is installed. Python compiles that then, and keeps the result.
 test: export PIP_FLAGS = --no-compile
 unexport PYTHONDONTWRITEBYTECODE
-# It gives way to the tests that run beside it. Huge pages save its analyser about a tenth.
-TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 nice -n 19 clang-tidy
+# These save the compiler and the analyser about a tenth of their time.
+HUGE_PAGES = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+# It gives way to the tests that run beside it.
+TIDY = $(HUGE_PAGES) nice -n 19 clang-tidy
 # The states that the analyser may explore in each function. This is its own default.
 TIDY_STATES = 225000
 
@@ -122,7 +124,7 @@ units: $(UNITS)
 sanitized: $(WEB)
 	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
 
-lint: lint-style lint-web $(patsubst %,build/tidy/$(TIDY_STATES)/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
+lint: lint-style lint-web $(patsubst %/,build/tidy/$(TIDY_STATES)/%.ok,$(sort $(dir $(filter %.c,$(C_FILES))))) ## Run the linters
 
 lint-style: $(VENV)/ready
 	clang-format --dry-run --Werror $(C_FILES)
@@ -206,7 +208,8 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(STORE) $(LIB) | $(BUILD)/bench
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(HUGE_PAGES) $(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong $(CPPFLAGS) $(CFLAGS) \
+		-pipe -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/sql/migrate.o: $(wildcard sql/migrations/*.sql)
 
@@ -223,9 +226,11 @@ $(BUILD)/share/tadpole/%:
 	@mkdir -p $(@D)
 	ln -sfnr $* $@
 
-build/tidy/$(TIDY_STATES)/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+# A folder at a time, since starting clang-tidy is a quarter of a file's cost. A file's name works too.
+.SECONDEXPANSION:
+build/tidy/$(TIDY_STATES)/%.ok: % $$(wildcard $$*/*.c) .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@$(TIDY) --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES) \
+	@$(TIDY) --quiet $(filter %.c,$^) -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES) \
 		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 

@@ -13,7 +13,7 @@ HOSTILE_MARKDOWN = (
     '<iframe src="https://frames.test"></iframe><style>body{display:none}</style>'
 )
 
-SCREENSHOTS = Path(os.environ.get("TADPOLE_SCREENSHOTS") or ROOT / "build/screenshots")
+SCREENSHOTS = os.environ.get("TADPOLE_SCREENSHOTS")
 HEIGHTS = {1440: 900, 390: 844}
 
 SETTLE = """async () => {
@@ -65,8 +65,8 @@ def show_as(page, width=1440, theme="dark"):
 
 
 def screenshot(page, name, width=1440, theme="dark"):
-    """Saves NAME-WIDTH-THEME.png in SCREENSHOTS, and leaves the page at that width and theme."""
+    """Leaves the page at that width and theme. With SCREENSHOTS, saves NAME-WIDTH-THEME.png."""
     show_as(page, width, theme)
-    path = SCREENSHOTS / f"{name}-{width}-{theme}.png"
-    page.screenshot(path=path, animations="disabled")
-    return path
+    if SCREENSHOTS:
+        path = Path(SCREENSHOTS, f"{name}-{width}-{theme}.png")
+        page.screenshot(path=path, animations="disabled")
