@@ -96,7 +96,7 @@ deb: ## Build a Debian package, in build/ or DEB_FOLDER
 		$(MAKE) -s -j$(JOBS) install DESTDIR="$$stage" PREFIX=/usr && \
 		scripts/build-deb.sh "$$stage" "$(or $(DEB_FOLDER),$(BUILD))"
 
-test: ## Install what is missing, then run the linters and every test
+test: ## Install what is missing, then run the linters and the tests
 	@$(MAKE) -s -j$$(($(JOBS) + 1)) early-python-packages test-programs
 	@$(MAKE) -s -j$$(($(JOBS) + 1)) suites lint TIDY_STATES=10000
 
@@ -117,7 +117,7 @@ early-python-packages:
 # Two workers for each core, since tests spend much of their time waiting.
 suites: $(VENV)/ready
 	@for unit in build/asan/unit/test_*; do $$unit || exit; done
-	$(PYTEST) -n $$((2 * $(JOBS))) --dist loadfile --no-loadscope-reorder $(SUITES)
+	$(PYTEST) -n $$((2 * $(JOBS))) --dist loadfile --no-loadscope-reorder -m 'not extended' $(SUITES)
 
 units: $(UNITS)
 
@@ -146,6 +146,7 @@ format: $(VENV)/ready ## Format the C, Python and TypeScript
 test-long: ## Run the tests that are too slow for "make test"
 	@$(MAKE) -s -j$(JOBS) test-programs $(VENV)/ready
 	$(PYTEST) tests/long
+	$(PYTEST) -n $$((2 * $(JOBS))) --dist loadfile tests/browser
 
 test-live: all $(VENV)/ready ## Run missions and speech against real models
 	$(PYTEST) -s tests/live

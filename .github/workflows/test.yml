@@ -28,3 +28,4 @@ jobs:
           persist-credentials: false
       - run: git config --system --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+      - run: make test-long

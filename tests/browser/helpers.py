@@ -13,7 +13,7 @@ HOSTILE_MARKDOWN = (
     '<iframe src="https://frames.test"></iframe><style>body{display:none}</style>'
 )
 
-SCREENSHOTS = os.environ.get("TADPOLE_SCREENSHOTS")
+SCREENSHOTS = os.environ.get("SCREENSHOTS")
 HEIGHTS = {1440: 900, 390: 844}
 
 SETTLE = """async () => {

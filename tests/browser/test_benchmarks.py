@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, steps
@@ -51,6 +52,7 @@ def test_running_a_benchmark_and_keeping_a_snapshot(page, engine, provider):
     screenshot(page, "benchmarks-calls", 390)
 
 
+@pytest.mark.extended
 def test_the_timeline_and_a_comparison(page, engine):
     texts = dict.fromkeys(("name", "test_id", "target_value", "metadata"), HOSTILE)
     store(engine, 1, 0, 1, target_ms=None, status="PASS", **texts)
@@ -92,6 +94,7 @@ def test_the_timeline_and_a_comparison(page, engine):
     expect(changes).to_have_count(0)
 
 
+@pytest.mark.extended
 def test_a_refusal_is_shown(open_page, start_engine):
     page = open_page(start_engine(TADPOLE_WORKERS=0), "/#/benchmarks")
     page.get_by_role("button", name="Run Rate limit").click()

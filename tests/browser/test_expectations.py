@@ -56,6 +56,7 @@ def test_a_checked_mission_becomes_a_case_that_another_model_fails(page, shared)
     expect(page.get_by_role("link", name="input.txt")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_editing_a_job_or_a_workflow_keeps_and_changes_its_expectation(page, shared):
     wanted = {"schema": {"required": ["a"]}, "command": "true\ntrue", "retries": 0}
     step = {"agent_id": "1", "name": "one", "prompt_template": "Go.", "step_order": 1}

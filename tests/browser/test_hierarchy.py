@@ -1,5 +1,6 @@
 """The org chart, an agent's drawer, and saved roles."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, http_error, say, steps, team
@@ -21,6 +22,7 @@ def dialog(page, title):
     return page.get_by_role("dialog", name=title, exact=True)
 
 
+@pytest.mark.extended
 def test_moving_pausing_and_troubles(open_page, shared):
     shared.create_agent("mover", reports_to="1")
     shared.create_agent("broke", budget_usd=1, cost_usd=1)
@@ -122,6 +124,7 @@ def test_the_log_names_the_chain_above_a_delegated_run(open_page, shared):
     shared.request("DELETE", "/v1/agents/chief")
 
 
+@pytest.mark.extended
 def test_a_role_is_saved_used_and_deleted(open_page, shared):
     setup = {"skills": ["grep_search"], "requires_oversight": True, "system_prompt": "Check."}
     shared.create_agent("model", provider="scripted", model_id="scripted", **setup)
@@ -165,6 +168,7 @@ def test_a_role_is_saved_used_and_deleted(open_page, shared):
     expect(page.get_by_text("No roles are saved")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_fifty_agents_fit_the_width(open_page, shared):
     for n in range(50):
         shared.create_agent(f"staff-{n}", reports_to=f"staff-{n % 6}" if n >= 6 else "2")

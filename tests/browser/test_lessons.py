@@ -1,5 +1,6 @@
 """The Analysis switch, a mission's debrief, and the lessons that a person approves or reverts."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, http_error, say, steps, team
@@ -49,6 +50,7 @@ def test_a_lesson_is_learned_approved_reworded_and_reverted(open_page, shared):
     expect(page.get_by_text("No such lessons")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_drift_is_shown(open_page, shared):
     shared.create_agent("clerk", name="Clerk")
     for count, script in ((20, say("Done.")), (10, http_error(400))):

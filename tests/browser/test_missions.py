@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Gate, call, calls, http_error, say, steps, team, wait_until
@@ -104,6 +105,7 @@ def test_the_showcase_is_watched_live(sample_page, sample):
     check_accessibility(page)
 
 
+@pytest.mark.extended
 def test_a_follow_up_carries_the_conversation_into_the_chat(sample_page, sample):
     page, main = sample_page, main_of(sample_page)
     sample.provider.script = say("The code word is heron.")
@@ -174,6 +176,7 @@ def test_a_lost_reply_starts_one_mission_and_the_chat_asks_for_approval(sample_p
     assert sample.engine.get("/v1/missions", q="Begin the questions page.")["total"] == 1
 
 
+@pytest.mark.extended
 def test_a_retry_restarts_the_text_and_cancelling_keeps_it(sample_page, sample):
     page, main = sample_page, main_of(sample_page)
     listening, broken, never = Gate(), Gate(), Gate()
@@ -252,6 +255,7 @@ def test_text_from_users_and_models_stays_text(sample_page, sample):
     expect(main.get_by_role("link", name=HOSTILE).first).to_be_visible()
 
 
+@pytest.mark.extended
 def test_the_list_is_searched_filtered_paged_and_live(sample_page, sample):
     page, main = sample_page, main_of(sample_page)
     rows = main.get_by_role("row").filter(has=page.get_by_role("link"))
@@ -280,6 +284,7 @@ def test_the_list_is_searched_filtered_paged_and_live(sample_page, sample):
     expect(main.get_by_text("There is no such mission")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_a_cluster_is_made_staffed_and_deleted(sample_page, sample):
     page, main = sample_page, main_of(sample_page)
     form = page.get_by_role("dialog", name="cluster")
@@ -332,6 +337,7 @@ def test_a_cluster_is_made_staffed_and_deleted(sample_page, sample):
     expect(main.get_by_role("group", name=HOSTILE)).to_have_count(0)
 
 
+@pytest.mark.extended
 def test_a_hundred_runs_fit_the_tree_and_the_waterfall(sample_page, sample):
     page = sample_page
     helpers = [f"helper-{number}" for number in range(99)]
@@ -377,6 +383,7 @@ def test_the_stream_outlives_a_restart_of_the_engine(page, engine, provider):
     expect(turns.last).to_contain_text("After the restart.")
 
 
+@pytest.mark.extended
 def test_a_mission_with_attachments(open_page, shared):
     folder = shared.workspace() / "attachments"
     folder.mkdir()

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Gate, Provider, call, say, steps, team, wait_until
@@ -98,6 +99,7 @@ def test_first_run_from_an_empty_install_through_a_wrong_key_to_a_result(
     expect(page.get_by_role("group", name="Missions")).to_contain_text("Completed")
 
 
+@pytest.mark.extended
 def test_a_pasted_key_asks_for_the_model_and_price_that_the_engine_lacks(
     new_engine, provider, open_page
 ):
@@ -122,6 +124,7 @@ def test_a_pasted_key_asks_for_the_model_and_price_that_the_engine_lacks(
     assert engine.get("/v1/agents/1")["costUsd"] == engine.price(*provider.tally())
 
 
+@pytest.mark.extended
 def test_ollama_is_noticed_by_itself_and_the_guide_can_be_put_away(new_engine, open_page):
     with Provider() as ollama:
         models, ollama.models = ollama.models, {}
@@ -143,6 +146,7 @@ def test_ollama_is_noticed_by_itself_and_the_guide_can_be_put_away(new_engine, o
         engine.stop()
 
 
+@pytest.mark.extended
 def test_operations_shows_figures_agents_and_approvals(sample, sample_page):
     page, engine = sample_page, sample.engine
     engine.put("/v1/agents/ledger", {"name": HOSTILE, "provider": "nowhere"})

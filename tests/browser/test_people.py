@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, wait_until
@@ -19,6 +20,7 @@ PAGES = [
 CHANGES = re.compile(r"^(New (?!token)|Add |Upload|Save|Delete|Stop all|Pause|Zap|Edit|Import)")
 
 
+@pytest.mark.extended
 def test_from_invitation_to_removal(open_page, engine):
     admin = open_page(engine, "/#/people")
     press(admin, "Add a person")

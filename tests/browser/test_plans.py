@@ -34,6 +34,7 @@ def new_mission(page, way):
     return dialog
 
 
+@pytest.mark.extended
 def test_a_plan_of_ones_own_is_drawn_live_and_retried_in_place(page, shared):
     hold = Gate()
     shared.provider.script = crew(a=say(HOSTILE), bad=BROKEN, slow=say("<slow>").after(hold))
@@ -104,6 +105,7 @@ def test_a_plan_is_edited_rejected_and_approved_where_approvals_wait(page, share
     assert asked(shared.provider) == {"a": 1, "b": 1, "mended": 1}
 
 
+@pytest.mark.extended
 def test_a_batch_is_previewed_retried_and_downloaded(page, shared):
     for name in ("in/a", "in/b", "out/c"):
         shared.http.put(f"/v1/clusters/cl-command/files/{name}", content="x").raise_for_status()
@@ -127,6 +129,7 @@ def test_a_batch_is_previewed_retried_and_downloaded(page, shared):
     assert sorted(map(file_of, shared.provider.requests)) == ["in/a", "in/b", "in/b"]
 
 
+@pytest.mark.extended
 def test_a_procedures_steps_are_shown_before_it_is_assigned(page, shared):
     save_procedure(shared, "close", PROCEDURE.encode())
     parsed = page.get_by_role("list", name="Parsed steps").get_by_role("listitem")
@@ -143,6 +146,7 @@ def test_a_procedures_steps_are_shown_before_it_is_assigned(page, shared):
     expect(parsed).to_contain_text(["Look", "Leap"])
 
 
+@pytest.mark.extended
 def test_a_saved_workflow_is_made_and_run(page, shared):
     shared.provider.script = crew()
     page.goto("/#/missions?workflows")

@@ -1,5 +1,6 @@
 """Providers, the model registry and the vault. Every key here goes to the scripted provider."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, say
@@ -75,6 +76,7 @@ def test_a_provider_and_its_model(open_page, shared):
     expect(configured(page, HOSTILE)).to_be_hidden()
 
 
+@pytest.mark.extended
 def test_limits_cache_prices_and_finding_a_model(open_page, shared):
     lab = {"name": "Lab", "protocol": "vllm", "base_url": f"{shared.provider.url}/v1"}
     shared.put("/v1/infra/providers/lab", lab)
@@ -111,6 +113,7 @@ def test_limits_cache_prices_and_finding_a_model(open_page, shared):
     shared.request("DELETE", "/v1/infra/providers/lab")
 
 
+@pytest.mark.extended
 def test_test_trace_and_sync(open_page, shared):
     provider = shared.provider
     provider.key = "sk-right"
@@ -146,6 +149,7 @@ def test_test_trace_and_sync(open_page, shared):
     expect(form.get_by_role("status")).to_contain_text("found-by-sync answered. It did not call")
 
 
+@pytest.mark.extended
 def test_fallbacks_are_ordered(open_page, shared):
     page = open_page(shared, "/#/providers")
     form = page.get_by_role("dialog")
@@ -227,6 +231,7 @@ def test_the_vault_in_two_tabs(open_page, shared):
     expect(configured(page, "Scripted")).to_contain_text("No key")
 
 
+@pytest.mark.extended
 def test_a_key_from_the_settings_and_the_timed_lock(open_page, new_engine, provider):
     engine = new_engine().start()
     page = open_page(engine, "/#/providers")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, say, steps, team
@@ -83,6 +84,7 @@ def test_a_mission_is_replayed_forked_and_compared(open_page, shared):
     expect(main.get_by_role("group", name="Figures")).to_contain_text("of which 2 inherited")
 
 
+@pytest.mark.extended
 def test_an_agent_is_rolled_back(open_page, shared):
     shared.create_agent("clerk", name="Clerk", system_prompt="Be brief.", skills=["read_file"])
     page = open_page(shared, "/#/hierarchy/clerk")

@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import wait_until
@@ -40,6 +41,7 @@ def test_privacy_blocks_a_cloud_call_and_the_egress_log_marks_it(sample, sample_
     expect(page.get_by_role("cell", name="Sent", exact=True)).to_have_count(0)
 
 
+@pytest.mark.extended
 def test_a_quota_is_refused_and_then_saved(sample, sample_page):
     engine, page = sample.engine, sample_page
     page.goto("/#/security/quotas")

@@ -1,5 +1,6 @@
 """The connection, the theme, the limits and the table of the engine's settings."""
 
+import pytest
 from playwright.sync_api import expect
 
 from .helpers import HOSTILE, check_accessibility
@@ -37,6 +38,7 @@ def test_limits_theme_and_the_table(open_page, shared):
     expect(page.get_by_role("heading", name="The OpenAI gateway")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_moving_to_another_engine_and_signing_out(open_page, new_engine):
     first, second = new_engine(), new_engine({"MAX_CLUSTERS": 7})
     first.env["ALLOWED_ORIGINS"], second.env["ALLOWED_ORIGINS"] = second.url, first.url

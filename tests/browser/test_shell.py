@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Gate, say, wait_until
@@ -116,6 +117,7 @@ def test_signing_in_by_token_and_out_again(sample, open_page):
     wait_until(lambda: sockets_at(engine) == 0, "the socket to close")
 
 
+@pytest.mark.extended
 def test_openclaws_settings_are_adopted_once(sample, open_page):
     old = {"openClawUrl": f"{sample.engine.url}/", "openClawApiKey": sample.engine.token}
     storage = {"settings": json.dumps({"state": {"settings": old}}), "other": "not JSON"}
@@ -129,6 +131,7 @@ def test_openclaws_settings_are_adopted_once(sample, open_page):
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_tabs_keep_their_state_and_addresses_lead_back(sample, sample_page):
     page, mission = sample_page, f"{sample.engine.url}/#/missions/{sample.showcase}"
     tabs = page.get_by_role("navigation", name="Open tabs")
@@ -156,6 +159,7 @@ def test_tabs_keep_their_state_and_addresses_lead_back(sample, sample_page):
     expect(page.get_by_text("There is no such page")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_detached_windows_are_live_and_share_one_socket(sample, sample_page):
     page, engine = sample_page, sample.engine
     page.goto("/#/settings")
@@ -178,6 +182,7 @@ def test_detached_windows_are_live_and_share_one_socket(sample, sample_page):
     check_accessibility(log)
 
 
+@pytest.mark.extended
 def test_the_palette(sample, sample_page):
     page = sample_page
     page.goto("/#/settings")
@@ -247,6 +252,7 @@ def test_the_terminals_commands(sample, sample_page):
     expect(log).not_to_contain_text("Started")
 
 
+@pytest.mark.extended
 def test_the_terminal_completes_and_remembers(sample_page):
     page, terminal = sample_page, terminal_of(sample_page)
     offers = page.get_by_role("listbox", name="Completions").get_by_role("option")
@@ -310,6 +316,7 @@ def test_it_catches_up_after_a_restart(page, engine, new_engine, provider):
     expect_link(page, "Online")
 
 
+@pytest.mark.extended
 def test_a_page_first_opened_while_the_engine_is_away_is_recovered(page, engine):
     page.goto("/#/settings")
     expect_link(page, "Online")
@@ -321,6 +328,7 @@ def test_a_page_first_opened_while_the_engine_is_away_is_recovered(page, engine)
     expect(page.get_by_role("heading", name="Security")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_the_current_tab_stays_in_view(sample_page):
     page = sample_page
     page.goto("/")
@@ -344,6 +352,7 @@ def test_a_mission_is_started_by_keyboard_alone(sample, sample_page):
     expect(page.get_by_role("main").get_by_text("Typed and done.").first).to_be_visible()
 
 
+@pytest.mark.extended
 def test_it_follows_a_change_of_engine(sample, start_engine, open_page):
     first = sample.engine
     second = start_engine(ALLOWED_ORIGINS=first.url)

@@ -1,5 +1,6 @@
 """Writing and importing skills and workflows, and deciding what agents propose."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import call, calls, say, steps, team
@@ -13,6 +14,7 @@ def choose(page, name, text):
     chooser.value.set_files({"name": name, "mimeType": "text/markdown", "buffer": text.encode()})
 
 
+@pytest.mark.extended
 def test_import_edit_and_delete(page, engine):
     page.goto("/#/skills/library")
     dialog = page.get_by_role("dialog")

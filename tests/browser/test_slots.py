@@ -6,6 +6,7 @@ import re
 import struct
 import zlib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Gate, call, http_error, say, steps
@@ -78,6 +79,7 @@ def test_slots_are_set_up_switched_and_zapped(open_page, shared):
     assert shared.get("/v1/agents/triple")["active_slot"] == 2
 
 
+@pytest.mark.extended
 def test_a_mission_with_images(open_page, shared):
     shared.add_model("seeing", capabilities={"supports_vision": True})
     with_slots(shared, "viewer", "scripted", "seeing", skills=["read_file"])
@@ -113,6 +115,7 @@ def test_a_mission_with_images(open_page, shared):
     expect(run_steps.get_by_role("img")).to_have_js_property("naturalWidth", 40)
 
 
+@pytest.mark.extended
 def test_a_run_shows_its_wait_debugger_cuts_and_failover(open_page, shared):
     gate = Gate()
     shared.add_model("narrow", concurrency=1, capabilities={"context_window": 4000})
@@ -157,6 +160,7 @@ def test_a_run_shows_its_wait_debugger_cuts_and_failover(open_page, shared):
     check_accessibility(page)
 
 
+@pytest.mark.extended
 def test_a_retired_model_is_told_on_its_agent(open_page, shared):
     address = f"{shared.provider.url}/v1"
     groq = {"name": "Groq", "protocol": "groq", "base_url": address, "api_key": "gsk-scripted"}

@@ -63,6 +63,7 @@ def test_a_model_is_chosen_and_pulled(open_page, shared):
     assert [pull["model"] for pull in shared.provider.pulls] == ["tiny"]
 
 
+@pytest.mark.extended
 def test_a_typed_tag_fails_and_is_cancelled(open_page, shared):
     shared.provider.pull = [{"error": f"file does not exist {HOSTILE}"}]
     page = open_page(shared, "/#/store?search")
@@ -85,6 +86,7 @@ def test_a_typed_tag_fails_and_is_cancelled(open_page, shared):
     gate.wait_for(0)
 
 
+@pytest.mark.extended
 def test_hugging_face_is_searched_only_when_asked(open_page, shared):
     hub = shared.provider
     page = open_page(shared, "/#/store?search")

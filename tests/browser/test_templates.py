@@ -3,6 +3,7 @@
 import json
 import tarfile
 
+import pytest
 from playwright.sync_api import expect
 
 from .helpers import HOSTILE, check_accessibility, press, screenshot
@@ -74,6 +75,7 @@ def test_a_kit_is_found_installed_exported_and_uninstalled(shared, open_page):
     assert shared.http.get(f"/v1/clusters/{cluster}").status_code == 404
 
 
+@pytest.mark.extended
 def test_a_goal_brings_a_team_and_is_not_lost(shared, open_page):
     page = open_page(shared, "/#/missions?new")
     goal = page.get_by_label("Goal")

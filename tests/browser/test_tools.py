@@ -71,6 +71,7 @@ def test_trying_a_tool_with_its_approval(open_page, stocked):
     assert (sent.value.status, sent.value.request.post_data_json) == (202, given)
 
 
+@pytest.mark.extended
 def test_assigning_and_then_editing(open_page, stocked):
     for name in ("ann", "bob"):
         stocked.create_agent(name, skills=["read_file"])

@@ -3,6 +3,7 @@
 import base64
 from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
 from .helpers import HOSTILE, HOSTILE_MARKDOWN, check_accessibility
@@ -68,6 +69,7 @@ def test_each_kind_of_file_is_shown_safely(sample, sample_page):
     expect(page.get_by_text("That path is outside the workspace")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_a_large_folder_does_not_hide_its_neighbours(sample, sample_page):
     page = sample_page
     top = sample.engine.workspace("cl-chain-a")
@@ -84,6 +86,7 @@ def test_a_large_folder_does_not_hide_its_neighbours(sample, sample_page):
     expect(page.get_by_role("heading", name="450 files")).to_be_visible()
 
 
+@pytest.mark.extended
 def test_upload_replace_delete_and_restore(sample, sample_page):
     page = sample_page
     notes = sample.engine.workspace() / "notes"
