@@ -9,6 +9,7 @@ import io
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import av
@@ -20,6 +21,9 @@ WINDOW, CONTEXT = 512, 64  # samples that Silero judges at once, and sees of the
 LIKELY = 0.5
 LEAST_WINDOWS = 4  # less speech than this is a click or a cough
 MARGIN_WINDOWS = 15  # kept on each side of speech
+LEAST_PIECE, MOST_PIECE = 15 * RATE, 28 * RATE  # Whisper hears 30 seconds at once
+LEAST_REST = 5 * RATE  # so that the last piece is never a margin of silence alone
+PAUSE = RATE // 4
 THREADS = min(len(os.sched_getaffinity(0)), 8)
 
 # Others, such as playlists, can name further files.
@@ -75,6 +79,17 @@ def speech_in(samples: np.ndarray, model: Path) -> np.ndarray:
     return samples[np.repeat(near, WINDOW)[: len(samples)]]
 
 
+def pieces_of(speech: np.ndarray) -> Iterator[np.ndarray]:
+    """Each ends in the quietest moment that it can, so that no word is cut in two."""
+    while len(speech) > MOST_PIECE:
+        end = min(MOST_PIECE, len(speech) - LEAST_REST)
+        energy = np.cumsum(speech[LEAST_PIECE:end].astype(np.float64) ** 2)
+        cut = LEAST_PIECE + int(np.argmin(energy[PAUSE:] - energy[:-PAUSE])) + PAUSE // 2
+        yield speech[:cut]
+        speech = speech[cut:]
+    yield speech
+
+
 def transcribe(speech: np.ndarray, model: Path, language: str) -> str:
     from pywhispercpp.model import Model  # a check for a cloud does without it
 
@@ -82,10 +97,16 @@ def transcribe(speech: np.ndarray, model: Path, language: str) -> str:
         raise Fault("language")
     whisper = Model(str(model), n_threads=THREADS, redirect_whispercpp_logs_to=None)
 
-    # whisper.cpp passes over what is shorter than a second.
-    sound = np.pad(speech, (0, max(0, 2 * RATE - len(speech)))).astype(np.float32) / 32768
-    parts = whisper.transcribe(sound, language=language, suppress_nst=True, print_progress=False)
-    return " ".join(word for part in parts for word in part.text.split())
+    words: list[str] = []
+    for piece in pieces_of(speech):
+        # whisper.cpp passes over what is shorter than a second.
+        sound = np.pad(piece, (0, max(0, 2 * RATE - len(piece)))).astype(np.float32) / 32768
+        # Shown its earlier text, it may repeat that in place of what is said.
+        parts = whisper.transcribe(
+            sound, language=language, n_max_text_ctx=0, suppress_nst=True, print_progress=False
+        )
+        words += (word for part in parts for word in part.text.split())
+    return " ".join(words)
 
 
 def main(folder: str, most_ms: str, language: str | None = None) -> dict[str, str | int]:
