@@ -124,7 +124,7 @@ units: $(UNITS)
 sanitized: $(WEB)
 	@$(MAKE) BUILD=build/asan CFLAGS="$(SANITIZE)" all units
 
-lint: lint-style lint-web $(patsubst %/,build/tidy/$(TIDY_STATES)/%.ok,$(sort $(dir $(filter %.c,$(C_FILES))))) ## Run the linters
+lint: lint-style lint-web $(patsubst %,build/tidy/$(TIDY_STATES)/%.ok,$(filter %.c,$(C_FILES))) ## Run the linters
 
 lint-style: $(VENV)/ready
 	clang-format --dry-run --Werror $(C_FILES)
@@ -227,11 +227,10 @@ $(BUILD)/share/tadpole/%:
 	@mkdir -p $(@D)
 	ln -sfnr $* $@
 
-# A folder at a time, since starting clang-tidy is a quarter of a file's cost. A file's name works too.
-.SECONDEXPANSION:
-build/tidy/$(TIDY_STATES)/%.ok: % $$(wildcard $$*/*.c) .clang-tidy $(filter %.h,$(C_FILES))
+# One file for each process: given several, clang-tidy 14's analyser reports falsely, and at random.
+build/tidy/$(TIDY_STATES)/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@$(TIDY) --quiet $(filter %.c,$^) -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES) \
+	@$(TIDY) --quiet $< -- $(LANGUAGE) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES) \
 		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
