@@ -4,7 +4,7 @@
  *                ▲  ◄─ errand's topic ──┘ │ questions: {used, wanted}
  *                └─── the last frame ── keeper ── holds on the budgets
  *
- * It is an errand that is never begun twice. Nothing that is said is stored. docs/live-voice.md
+ * It is an errand that is never begun twice. Nothing that is said is stored. docs/voice.md
  * has the frames. In messages, tokens are {input, output}, counted from the session's start. */
 #ifndef TP_LIVE_H
 #define TP_LIVE_H

@@ -1,5 +1,5 @@
 /* exchange.c - turns the client's frames into Gemini's messages, and back. The client chooses
- * nothing of the setup, and sees only what is listed in docs/live-voice.md. */
+ * nothing of the setup, and sees only what is listed in docs/voice.md. */
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>

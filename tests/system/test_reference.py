@@ -1,6 +1,7 @@
 """The manual names what the product has, and nothing else."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -11,6 +12,10 @@ PAGES = {path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.gl
 MANUAL = "\n".join(PAGES.values())
 # One names the file of settings, and the other is given to scripts.
 NOT_SETTINGS = {"TADPOLE_DOTENV", "TADPOLE_SKILL_ARGS"}
+SOURCES = [
+    *{path.parent for path in ROOT.glob("*/*.[ch]")} - {ROOT / "build"},
+    *("engine-worker", "engines", "defaults", "deploy", "scripts", "web/src"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +40,12 @@ def quoted(text):
     return re.findall(r"`([^`\n]+)`", text)
 
 
+def headings(text):
+    return re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", text, flags=re.S), re.M)
+
+
 def anchors(text):
-    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", text, flags=re.S), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings(text)}
 
 
 def test_routes(product):
@@ -95,6 +103,21 @@ def test_links_lead_somewhere():
                 broken.append(f"{page.name}: {link}")
 
     assert broken == []
+
+
+def test_the_source_and_the_dashboard_point_at_pages_that_exist():
+    words = ["grep", "-rIhoE", r'docs/[a-z-]+\.md|href\("docs"(, "[a-z-]+")+\)', *SOURCES]
+    pointers = set(subprocess.check_output(words, cwd=ROOT, text=True).splitlines())
+
+    assert pointers
+    for pointer in pointers:
+        _, name, *anchor = re.findall(r"[a-z-]+", pointer.removeprefix("href").removesuffix(".md"))
+        assert set(anchor) <= anchors(PAGES[ROOT / f"docs/{name}.md"]), pointer
+
+
+def test_no_page_has_two_headings_with_one_anchor():
+    for page, text in PAGES.items():
+        assert len(headings(text)) == len(anchors(text)), page.name
 
 
 def test_the_readme_lists_every_page():

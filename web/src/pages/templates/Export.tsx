@@ -61,7 +61,7 @@ function Choices({ id, onClose }: { id: string; onClose: () => void }) {
       onSubmit={download}
       action="Download"
       buttons={
-        <Button kind="quiet" href={href("docs", "store")}>
+        <Button kind="quiet" href={href("docs", "templates", "exporting")}>
           About exports
         </Button>
       }
