@@ -9,6 +9,7 @@
 #include "engine-worker/run/checking.h"
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/prompt.h"
+#include "engine-worker/run/sequence.h"
 #include "engine-worker/tools/act.h"
 #include "engine-worker/tools/pool.h"
 #include "engine-worker/worker.h"
@@ -121,6 +122,7 @@ static void on_model_record(void *context, json_t *record)
     struct job *job = context;
 
     job->model_call = NULL;
+    sequence_spell_out(&job->state, record);
     PUT(record, "slot", job->state.steering.slot);
     if (job->state.steering.adjustments > 0)
         PUT(record, "adjusted", json_true());

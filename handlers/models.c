@@ -17,9 +17,9 @@
 static const struct field capability_fields[] = {
     {"supports_tools", FIELD_BOOL, "If false, tools go through schema-constrained output."},
     {"supports_vision", FIELD_BOOL},
-    {"supports_structured_output", FIELD_BOOL},
-    {"supports_reasoning", FIELD_BOOL},
-    {"supports_halting_tool", FIELD_BOOL},
+    {"supports_structured_output", FIELD_BOOL, "If false, no schema is sent to constrain it."},
+    {"supports_reasoning", FIELD_BOOL, "If true, it is sent a slot's reasoning_depth."},
+    {"supports_halting_tool", FIELD_BOOL, "Only kept and shown."},
     {"context_window", FIELD_INT, "In tokens."},
     {"max_output_tokens", FIELD_INT},
     {NULL},

@@ -186,9 +186,11 @@ static const struct field put_fields[] = {
      "Calls at a time, over all its models. 0 for no limit. Otherwise its preset's.", .max = 1e9},
     {"icon", FIELD_TEXT},
     {"external_id", FIELD_LINE},
-    {"default_config", FIELD_OBJECT, "Kept and shown.", .fields = slot_fields},
+    {"default_config", FIELD_OBJECT,
+     "The model, sampling, max_tokens and reasoning_depth of slots that give none.",
+     .fields = slot_fields},
     {"supports_steering_vectors", FIELD_BOOL},
-    {"audio_model", FIELD_LINE},
+    {"audio_model", FIELD_LINE, "The model that transcribes there."},
     {NULL},
 };
 

@@ -110,7 +110,8 @@ static struct call_size size_at(const json_t *intent, const json_t *slot, const 
     const json_t *prompt =
         json_equal(json_get(known, "slot"), json_get(slot, "number")) ? known : intent;
     int64_t images = json_is_false(json_get(route, "vision")) ? 0 : json_int(prompt, "images");
-    int64_t own = json_int(slot, "max_tokens");
+    int64_t own =
+        json_int(json_get(slot, "max_tokens") ? slot : json_get(route, "defaults"), "max_tokens");
     int64_t wanted = own > 0 ? own : setting_int(SET_MAX_OUTPUT_TOKENS);
     int64_t possible = json_int(route, "max_output");
 

@@ -75,6 +75,17 @@ static void send_phase(struct keeper *keeper, const json_t *entry, const char *p
     send_about(keeper, entry, "agent:phase_transition", OBJECT(KV("phase", phase)));
 }
 
+/* One record holds what all these stages came to: the agent's setup, its context and its task. */
+static void tell_started(struct keeper *keeper, const json_t *entry)
+{
+    static const char *const phases[] = {"Setup", "Initialization", "ContextResolution",
+                                         "Specification"};
+
+    for (size_t i = 0; i < COUNT(phases); i++)
+        send_phase(keeper, entry, phases[i]);
+    send_status(keeper, entry, "active", text_clip(json_str(entry, "task"), MOST_LOG_BYTES));
+}
+
 static void tell_model_call(struct keeper *keeper, const json_t *entry)
 {
     int64_t turn = json_int(entry, "turn");
@@ -169,8 +180,7 @@ static void tell(struct keeper *keeper, const json_t *entry)
         event_send_in(keeper, json_str(entry, "cluster_id"), "log", line);
     switch (record_kind(entry)) {
     case RECORD_STARTED:
-        send_phase(keeper, entry, "Initialization");
-        send_status(keeper, entry, "active", text_clip(json_str(entry, "task"), MOST_LOG_BYTES));
+        tell_started(keeper, entry);
         break;
     case RECORD_MODEL_CALL:
         tell_model_call(keeper, entry);
@@ -208,12 +218,12 @@ static void tell_blocked(struct keeper *keeper, bool on_socket)
     EACH (entry, on_socket && last > warned_up_to
                      ? blockings_between(keeper->db, warned_up_to, last)
                      : NULL)
-        event_send(keeper, "engine:privacy_breach",
-                   OBJECT(KV("severity", "warning"),
-                          KV("message", strf("Privacy mode blocked a request to %s.",
-                                             text_or(json_str(entry, "host"), "the outside"))),
-                          KV("host", json_get(entry, "host")),
-                          KV("timestamp", json_get(entry, "at"))));
+        event_send_in(keeper, json_str(entry, "cluster_id"), "engine:privacy_breach",
+                      OBJECT(KV("severity", "warning"),
+                             KV("message", strf("Privacy mode blocked a request to %s.",
+                                                text_or(json_str(entry, "host"), "the outside"))),
+                             KV("host", json_get(entry, "host")),
+                             KV("timestamp", json_get(entry, "at"))));
     warned_up_to = max64(warned_up_to, last);
 }
 

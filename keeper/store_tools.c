@@ -26,6 +26,19 @@ static const char *share_finding(struct db *db, const struct run *run, const jso
     return "Shared.";
 }
 
+/* These two only have to pass the gate. The run does the rest: see the worker's sequence.h. */
+static const char *allow_steps(UNUSED struct db *db, UNUSED const struct run *run,
+                               UNUSED const json_t *arguments, UNUSED struct error *err)
+{
+    return "Its steps are taken in order.";
+}
+
+static const char *take_report(UNUSED struct db *db, UNUSED const struct run *run,
+                               UNUSED const json_t *arguments, UNUSED struct error *err)
+{
+    return "The report was handed in.";
+}
+
 static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_SHARE_FINDING] = share_finding,
     [TOOL_SYNTHESIZE_MICRO_SCRIPT] = propose_script,
@@ -35,6 +48,8 @@ static store_tool_fn *const performers[TOOL_COUNT] = {
     [TOOL_ARCHIVE_TO_GLOBAL_VAULT] = archive_to_global_vault,
     [TOOL_GET_AGENT_METRICS] = get_agent_metrics,
     [TOOL_QUERY_FINANCIAL_LOGS] = query_financial_logs,
+    [TOOL_SCRIPT_BUILDER] = allow_steps,
+    [TOOL_COMPLETE_MISSION] = take_report,
 };
 
 const char *store_tool_perform(struct db *db, const struct run *run, const struct tool *tool,

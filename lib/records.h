@@ -52,7 +52,8 @@
  * It adds "notices", news of the run's models for the operator, to its answer to a model_call.
  * A record that a fork copied is `inherited`, and has no cost. Its `origin` is {mission_id, id, at,
  * cost?} of the entry that was first made of it.
- * "call" is a tool call's position in the latest model_reply. */
+ * "call" is a tool call's position in the latest model_reply. A call that has a `step` in place of
+ * an id comes from the script before it; see the worker's sequence.h. */
 #ifndef TP_RECORDS_H
 #define TP_RECORDS_H
 

@@ -415,4 +415,41 @@ const struct tool tools[TOOL_COUNT] = {
             .approval = APPROVAL_UNLESS_ALLOWED,
             .runs_code = true, /* it may attach a file that the same turn writes */
         },
+    [TOOL_READ_CODEBASE_FILE] =
+        {
+            .name = "read_codebase_file",
+            .summary = "Read source code from the workspace, with line numbers. A long file comes "
+                       "in pages.",
+            .params = PARAMS({"filename", FIELD_LINE, PATH_DOC, .alias = "path", .required = true},
+                             {"start_line", FIELD_INT, "1 if left out.", .min = 1},
+                             {"end_line", FIELD_INT, "The last line to read.", .min = 1}),
+            .reads = "filename",
+            .approval = APPROVAL_UNLESS_ALLOWED,
+            .repeatable = true,
+            .in_safe_mode = true,
+        },
+    [TOOL_SCRIPT_BUILDER] =
+        {
+            .name = "script_builder",
+            .summary = "Call several of your tools one after another, and get all their results. "
+                       "It stops at the first that fails.",
+            .params =
+                PARAMS(
+                    {"steps", FIELD_OBJECTS, "The calls, in order.", .required = true,
+                     .fields = PARAMS({"tool", FIELD_LINE, "Its name.", "name", .required = true},
+                                      {"params", FIELD_OBJECT, "Its arguments.", "arguments"})}),
+            .approval = APPROVAL_UNLESS_AUTO, /* each step then passes the gate by itself */
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
+    [TOOL_COMPLETE_MISSION] =
+        {
+            .name = "complete_mission",
+            .summary = "When all the work is done: hand in your final report. If it is accepted, "
+                       "it is your answer and your task ends.",
+            .params = PARAMS({"final_report", FIELD_TEXT, "The whole report.", .required = true}),
+            .approval = APPROVAL_UNLESS_ALLOWED,
+            .place = TOOL_IN_KEEPER,
+            .in_safe_mode = true,
+        },
 };

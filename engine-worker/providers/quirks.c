@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "engine-worker/providers/effort.h"
 #include "lib/text.h"
 
 static const char *const reserved[] = {
@@ -121,6 +122,14 @@ static void add(json_t *parameters, const json_t *given, bool trusted)
     }
 }
 
+static void add_options(json_t *parameters, const json_t *options, const char *const *sampling)
+{
+    add(parameters, json_get(options, "extra_parameters"), false);
+    for (; *sampling; sampling++)
+        if (json_get(options, *sampling))
+            add(parameters, OBJECT(KV(*sampling, json_get(options, *sampling))), false);
+}
+
 json_t *quirks_parameters(const struct ask *ask, const json_t *route, const json_t *usual,
                           const char *const *sampling)
 {
@@ -129,10 +138,9 @@ json_t *quirks_parameters(const struct ask *ask, const json_t *route, const json
     json_t *value;
 
     add(parameters, quirk(route, "body"), true);
-    add(parameters, json_get(ask->options, "extra_parameters"), false);
-    for (; *sampling; sampling++)
-        if (json_get(ask->options, *sampling))
-            add(parameters, OBJECT(KV(*sampling, json_get(ask->options, *sampling))), false);
+    add_options(parameters, json_get(route, "defaults"), sampling);
+    add(parameters, effort_parameters(route, ask->max_output), false);
+    add_options(parameters, ask->options, sampling);
 
     if (json_bool(route, "native_tools") && json_array_size(ask->tools) > 0) {
         omit(parameters, quirk(route, "omit_with_tools"));

@@ -211,6 +211,11 @@ static void apply_reply(struct run_state *state, const json_t *record)
         call->name = keep(state, text_or(json_str(item, "name"), ""));
         call->arguments = keep(state, text_or(json_str(item, "arguments"), "{}"));
         call->extra = keep_json(state, json_get(item, "extra"));
+        call->is_step = item_index > 0 && json_get(item, "step");
+        if (call->is_step) { /* its script holds its arguments */
+            turn->bytes += bytes_of(call->name);
+            continue;
+        }
         turn->digits += digits_in(call->arguments);
         turn->bytes += bytes_of(call->id) + bytes_of(call->name) +
                        bytes_of(json_text(json_get(item, "arguments")));

@@ -2,9 +2,11 @@
 
 #include "engine-worker/run/compact.h"
 #include "engine-worker/run/forked.h"
+#include "engine-worker/run/sequence.h"
 #include "lib/text.h"
 
 #define UNSEEN "\n[An image is left out here, since you cannot see images. Say so if it matters.]"
+#define ONE_IMAGE "\n[A script shows only its first image. Ask for this one by itself.]"
 
 static json_t *offered_tools(const struct run_state *state)
 {
@@ -18,32 +20,53 @@ static json_t *offered_tools(const struct run_state *state)
     return offered;
 }
 
+/* A script's result is its steps', with the first image among them. */
+static struct ask_call show_call(const struct run_state *state, const struct turn *turn,
+                                 const struct call *call)
+{
+    struct ask_call shown = {call->id, call->name, call->arguments};
+    size_t steps = call->failed ? 0 : sequence_steps(turn, call);
+    json_t *parts = json_array();
+
+    for (const struct call *part = steps ? call + 1 : call; part <= call + steps; part++) {
+        const char *output = compact_output(turn, part);
+
+        if (part->image && (state->blind || shown.image))
+            output = strf("%s%s", output, state->blind ? UNSEEN : ONE_IMAGE);
+        else if (part->image)
+            shown.image = part->image;
+        shown.failed = shown.failed || part->failed;
+        shown.result = output;
+        if (steps)
+            PUSH(parts, strf("Step %td, %s:\n%s", part - call, part->name, output));
+    }
+    if (steps)
+        shown.result = json_join(parts, "\n\n");
+    return shown;
+}
+
 /* Reasoning and signatures go back only to the model that made them. */
 static struct ask_turn show_turn(const struct run_state *state, const struct turn *turn)
 {
     struct ask_call *calls = scope_alloc(turn->call_count * sizeof *calls);
     bool own = text_is(turn->model, state->model) && turn->number > state->reasoning_forgotten;
+    struct ask_turn shown = {turn->text, own ? turn->reasoning : NULL, own ? turn->raw : NULL,
+                             calls, .instruction = turn->instruction};
 
-    for (size_t i = 0; i < turn->call_count; i++) {
-        const struct call *call = &turn->calls[i];
-        const char *output = compact_output(turn, call);
-        bool unseen = call->image && state->blind;
-
-        calls[i] = (struct ask_call){call->id,
-                                     call->name,
-                                     call->arguments,
-                                     own ? call->extra : NULL,
-                                     unseen ? strf("%s" UNSEEN, output) : output,
-                                     call->failed,
-                                     unseen ? NULL : call->image};
+    for (const struct call *call = turn->calls; call < turn->calls + turn->call_count; call++) {
+        if (call->is_step)
+            continue;
+        calls[shown.call_count] = show_call(state, turn, call);
+        calls[shown.call_count++].extra = own ? call->extra : NULL;
     }
-    return (struct ask_turn){turn->text,
-                             own ? turn->reasoning : NULL,
-                             own ? turn->raw : NULL,
-                             calls,
-                             turn->call_count,
-                             turn->hand_back,
-                             turn->instruction};
+
+    /* A report that is handed back keeps its calls, and the reason follows their results. */
+    if (turn->call_count == 0)
+        shown.hand_back = turn->hand_back;
+    else if (turn->hand_back)
+        shown.instruction =
+            text_trim(strf("%s\n\n%s", turn->hand_back, text_or(turn->instruction, "")));
+    return shown;
 }
 
 static json_t *shown_history(const struct run_state *state)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine-worker/run/sequence.h"
 #include "lib/expect.h"
 #include "lib/text.h"
 
@@ -21,10 +22,11 @@ static const char *json_part(const json_t *expect, const char *text)
 
 const char *checking_answer(const struct run_state *state)
 {
-    const char *text = state->last->text;
+    const char *report = sequence_report(state);
+    const char *text = report ? report : state->last->text;
     const json_t *expect = json_read(state->check.expect);
 
-    if (state->last->cut_off)
+    if (state->last->cut_off && !report)
         return strf("%s\n\n[The answer was cut off at the limit of %" PRId64 " tokens.]", text,
                     state->max_output);
     return json_get(expect, "schema") ? json_part(expect, text) : text;

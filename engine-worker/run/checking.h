@@ -18,7 +18,7 @@
 
 #include "engine-worker/run/state.h"
 
-/* The latest turn's text, which has no calls, as the run's result. In scope, or borrowed. */
+/* The latest turn's report, or else its text, as the run's result. In scope, or borrowed. */
 const char *checking_answer(const struct run_state *state);
 
 /* The check_start that must come before that is the result; NULL if none must. */

@@ -3,6 +3,7 @@
 
 #include "engine-worker/run/checking.h"
 #include "engine-worker/run/compact.h"
+#include "engine-worker/run/sequence.h"
 #include "engine-worker/run/size.h"
 #include "engine-worker/run/state.h"
 #include "lib/hooks.h"
@@ -86,8 +87,14 @@ static void start_call(const struct run_state *state, const struct call *call, i
 {
     const struct tool *tool = NULL;
     struct error err;
-    json_t *arguments = run_check_call(state, call, &tool, &err);
+    const char *refusal = sequence_refusal(state, call);
 
+    if (refusal) {
+        PUSH(step->facts, json_merge(record_tool_result(index, call->name, refusal, true),
+                                     OBJECT(KV("refused", json_true()))));
+        return;
+    }
+    json_t *arguments = run_check_call(state, call, &tool, &err);
     if (!arguments) {
         PUSH(step->facts, record_tool_result(index, call->name, err.detail, true));
         return;
@@ -164,7 +171,7 @@ static bool step_calls(const struct run_state *state, struct step *step)
         searching = searching || call->state == CALL_AWAITED;
 
         bool follows = !done && must_follow(state, call, busy);
-        if (call->state == CALL_READY && !follows)
+        if (call->state == CALL_READY && !follows && !sequence_holds_back(state, call))
             start_call(state, call, i, step);
         else if (call->state == CALL_ANSWERED)
             PUSH(step->facts,
@@ -191,7 +198,7 @@ static json_t *next_intent(const struct run_state *state)
     if (last && state->only_call)
         return last->calls->failed ? finished("error", last->calls->result + strlen(RESULT_FAILED))
                                    : finished("result", last->calls->result);
-    if (last && last->call_count == 0 && !last->hand_back) {
+    if (last && (last->call_count == 0 || sequence_report(state)) && !last->hand_back) {
         json_t *check = checking_intent(state);
 
         return check ? check : finished("result", checking_answer(state));

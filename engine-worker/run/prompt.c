@@ -35,6 +35,9 @@ static json_t *offered_tools(const json_t *brief, bool *delegates)
     json_t *names = json_array();
 
     for (size_t i = 0; i < TOOL_COUNT; i++) {
+        /* A helper has its recruiter's tools, but no mission of its own to complete. */
+        if (i == TOOL_COMPLETE_MISSION && json_bool(brief, "ephemeral"))
+            continue;
         if (tool_is_granted(&tools[i], json_get(brief, "skills")) &&
             tools[i].place != TOOL_IN_RUN &&
             (tools[i].in_safe_mode || !json_bool(brief, "safe_mode"))) {

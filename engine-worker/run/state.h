@@ -54,6 +54,7 @@ struct call {
     const char *id, *name;
     const char *arguments; /* as the model wrote them: perhaps not even JSON */
     const char *extra;     /* JSON that the provider wants back with the call, or NULL */
+    bool is_step;          /* of the script before it; see sequence.h */
     enum call_state state;
     enum post_hooks post;
     bool launched;        /* the driver's own note that it has acted on the latest start */

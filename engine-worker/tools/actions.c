@@ -3,7 +3,7 @@
 static action_fn *const actions[TOOL_COUNT] = {
     [TOOL_READ_FILE] = action_read_file,     [TOOL_WRITE_FILE] = action_write_file,
     [TOOL_DELETE_FILE] = action_delete_file, [TOOL_LIST_FILES] = action_list_files,
-    [TOOL_GREP_SEARCH] = action_grep_search,
+    [TOOL_GREP_SEARCH] = action_grep_search, [TOOL_READ_CODEBASE_FILE] = action_read_codebase_file,
 };
 
 action_fn *action_for(const struct tool *tool)

@@ -25,7 +25,7 @@ struct output {
 typedef struct output action_fn(const char *cluster, const json_t *arguments, struct error *err);
 
 action_fn action_read_file, action_write_file, action_delete_file, action_list_files,
-    action_grep_search;
+    action_grep_search, action_read_codebase_file;
 
 /* NULL unless its place is TOOL_IN_WORKER. */
 action_fn *action_for(const struct tool *tool);

@@ -76,6 +76,55 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
     return read_as_named(path);
 }
 
+/* A line that is longer than a page is cut. */
+static const char *numbered_lines(const char *text, int64_t first, int64_t last, struct error *err)
+{
+    json_t *lines = json_array();
+    size_t used = 0;
+    int64_t number = 1;
+
+    for (; *text && (!last || number <= last); number++) {
+        size_t len = strcspn(text, "\n");
+
+        if (number >= first && used > 0 && used + len > MOST_RESULT_BYTES) {
+            PUSH(lines,
+                 strf("[The file goes on. For the next page use start_line %" PRId64 ".]", number));
+            break;
+        }
+        if (number >= first) {
+            const char *line =
+                strf("%" PRId64 ": %s", number, text_clip(text_copy(text, len), MOST_RESULT_BYTES));
+            PUSH(lines, line);
+            used += strlen(line) + 1;
+        }
+        text += len + (text[len] == '\n');
+    }
+    if (used > 0 || number == 1)
+        return text_or(json_join(lines, "\n"), "[The file is empty.]");
+    fail(err, ERR_INVALID, "start_line is past the end: the file has %" PRId64 " lines.",
+         number - 1);
+    return NULL;
+}
+
+struct output action_read_codebase_file(const char *cluster, const json_t *arguments,
+                                        struct error *err)
+{
+    const char *path = json_str(arguments, "filename");
+    int64_t first = json_int(arguments, "start_line"), last = json_int(arguments, "end_line");
+    size_t len = 0;
+    const char *bytes = workspace_read(cluster, path, &len, err);
+    const char *text = bytes ? text_decode(bytes, len) : NULL;
+
+    if (bytes && !text)
+        fail(err, ERR_INVALID, "\"%s\" is a binary file of %zu bytes, not text.", path, len);
+    else if (text && last && last < first)
+        fail(err, ERR_INVALID, "end_line must not come before start_line.");
+    else if (text)
+        return (struct output){numbered_lines(text, first, last, err),
+                               .files = handled_only(handled_bytes(path, FILE_READ, bytes, len))};
+    return (struct output){0};
+}
+
 struct output action_write_file(const char *cluster, const json_t *arguments, struct error *err)
 {
     const char *path = json_str(arguments, "filename");

@@ -37,7 +37,7 @@ struct fork_turns fork_turns_of(struct db *db, int64_t run)
     /* clang-format off */
     const json_t *about = db_row(
         db,
-        "SELECT record ->> 'draft' IS NOT NULL AS drafted,"
+        "SELECT record ->> 'draft' IS NOT NULL AS drafted, r.outcome,"
         " (SELECT count(*) FROM journal WHERE run = ?1 AND" IS("model_reply") ") AS replies,"
         " (SELECT" IS("model_call") "OR json_array_length(record, '$.calls') > 0"
         "  OR record ->> 'outcome' IS '" CHECK_HANDED_BACK "' FROM journal WHERE run = ?1"
@@ -48,7 +48,9 @@ struct fork_turns fork_turns_of(struct db *db, int64_t run)
         run);
     /* clang-format on */
     int64_t drafted = json_int(about, "drafted"), replies = json_int(about, "replies");
-    bool wants_more = json_int(about, "wants_more") || (about && replies + drafted == 0);
+    bool reported = text_is(json_str(about, "outcome"), OUTCOME_COMPLETED); /* perhaps by a call */
+    bool wants_more =
+        (json_int(about, "wants_more") && !reported) || (about && replies + drafted == 0);
 
     return (struct fork_turns){drafted + 1, drafted + replies + wants_more};
 }

@@ -96,6 +96,21 @@ static void offer_file(struct walk *walk, const json_t *file, const char *text,
     offer(walk, read);
 }
 
+/* Each line is "number: text". */
+static void offer_numbered(struct walk *walk, const json_t *file, const char *text,
+                           const json_t *arguments)
+{
+    struct read_text read = of_file(walk, file, NULL);
+    json_t *lines = json_array();
+
+    for (char *rest = strf("%s", text), *line; (line = strsep(&rest, "\n"));)
+        if (*line != '[' && strstr(line, ": "))
+            PUSH(lines, strstr(line, ": ") + strlen(": "));
+    read.text = json_join(lines, "\n");
+    read.from_line_one = json_int(arguments, "start_line") <= 1;
+    offer(walk, read);
+}
+
 /* Each hit is "path:line: text", or in a document "path, place: text". */
 static void offer_lines(struct walk *walk, const json_t *files, const char *text)
 {
@@ -196,6 +211,8 @@ static void take_result(struct walk *walk, int64_t seq, const json_t *record)
         call_arguments(walk->db, walk->here.run, seq, json_int(record, "call"));
     if (id == TOOL_READ_FILE && !json_get(record, "image"))
         offer_file(walk, json_array_get(files, 0), text, arguments);
+    else if (id == TOOL_READ_CODEBASE_FILE)
+        offer_numbered(walk, json_array_get(files, 0), text, arguments);
     else if (id == TOOL_GREP_SEARCH)
         offer_lines(walk, files, text);
     else if (id == TOOL_FETCH_URL)
@@ -219,13 +236,14 @@ static void offer_strings(struct walk *walk, json_t *value, int depth)
             offer_strings(walk, part, depth + 1);
 }
 
-/* Looking for some words is not making them up. */
+/* Looking for some words is not making them up. A script's steps are calls of their own. */
 static void take_reply(struct walk *walk, const json_t *record)
 {
     EACH (call, json_get(record, "calls")) {
         const struct tool *tool = tool_find(json_str(call, "name"));
 
-        if (!tool || !(tool->reads || tool->searches_memory || tool_id(tool) == TOOL_WEB_SEARCH))
+        if (!tool || !(tool->reads || tool->searches_memory || tool_id(tool) == TOOL_WEB_SEARCH ||
+                       tool_id(tool) == TOOL_SCRIPT_BUILDER))
             offer_strings(walk, json_read(json_str(call, "arguments")), 0);
     }
 }

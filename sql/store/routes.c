@@ -4,6 +4,7 @@
 
 #include "lib/address.h"
 #include "lib/money.h"
+#include "lib/persona.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/memo.h"
@@ -18,12 +19,19 @@
 #define MOST_SUCCESSIONS 4
 #define PRICE_CACHE_WRITE 6
 
+static const json_t *defaults_of(const json_t *provider)
+{
+    return json_get(json_get(provider, "config"), "default_config");
+}
+
 /* A cloud's list has hundreds, at any price, so none of those is used unasked. */
 static const char *usual_model(struct db *db, const json_t *provider)
 {
     const char *usual = json_str(provider, "default_model");
     bool own_only = usual || !(provider_is_local(provider) || json_int(provider, "self_hosted"));
 
+    if (!text_blank(json_str(defaults_of(provider), "model_id")))
+        return json_str(defaults_of(provider), "model_id");
     return text_or(model_best(db, json_str(provider, "id"), own_only), usual);
 }
 
@@ -72,10 +80,10 @@ static void apply_overrides(json_t *provider, const json_t *slot)
         bool openai_style =
             text_ends(url, "/openai") ||
             (text_ends(url, "/v1") && text_is(json_str(provider, "wire"), "ollama"));
-        json_merge(provider,
-                   OBJECT(KV("base_url", url), KV("key", json_null()), KV("headers", json_null()),
-                          KV("key_setting", json_null()), KV("concurrency", json_null()),
-                          KV("locality", address_looks_local(url) ? "local" : "cloud")));
+        json_merge(provider, OBJECT(KV("base_url", url), KV("key", json_null()),
+                                    KV("headers", json_null()), KV("key_setting", json_null()),
+                                    KV("concurrency", json_null()), KV("config", json_null()),
+                                    KV("locality", address_looks_local(url) ? "local" : "cloud")));
         if (openai_style)
             PUT(provider, "wire", "openai");
     }
@@ -96,7 +104,12 @@ static json_t *facts_of(struct db *db, const json_t *provider, const char *name,
     if (text_is(json_str(config, "modality"), "vision") ||
         text_is(json_str(slot, "modality"), "vision"))
         PUT(facts, "supports_vision", json_true());
+    if (text_is(json_str(config, "modality"), "reasoning") ||
+        text_is(json_str(slot, "modality"), "reasoning"))
+        PUT(facts, "supports_reasoning", json_true());
     json_overlay(facts, json_get(config, "capabilities"));
+    if (json_is_false(json_get(facts, "supports_structured_output")))
+        json_overlay(facts, OBJECT(KV("quirks", OBJECT(KV("no_schema", json_true())))));
     return json_overlay(facts, json_get(slot, "learned"));
 }
 
@@ -147,6 +160,23 @@ static int64_t usable_window(const json_t *provider, int64_t window, bool remote
     return window > 0 ? min64(window, loaded) : loaded;
 }
 
+/* Only what is set is added, since most routes have none of it. */
+static json_t *add_tuning(json_t *route, const json_t *provider, const json_t *facts,
+                          const json_t *slot)
+{
+    const json_t *defaults = defaults_of(provider);
+    int64_t depth =
+        json_int(json_get(slot, "reasoning_depth") ? slot : defaults, "reasoning_depth");
+
+    if (defaults)
+        PUT(route, "defaults",
+            json_merge(persona_options(defaults),
+                       OBJECT(KV("max_tokens", json_get(defaults, "max_tokens")))));
+    if (depth > 0 && json_bool(facts, "supports_reasoning"))
+        PUT(route, "reasoning_depth", depth);
+    return route;
+}
+
 static json_t *route_with(struct db *db, const json_t *provider, const char *name,
                           const json_t *slot)
 {
@@ -162,7 +192,7 @@ static json_t *route_with(struct db *db, const json_t *provider, const char *nam
     int64_t image_tokens = json_int(facts, "image_tokens");
 
     return json_merge(
-        route_to_provider(db, provider),
+        add_tuning(route_to_provider(db, provider), provider, facts, slot),
         OBJECT(
             KV("model", name), KV("local", local), KV("quirks", json_get(facts, "quirks")),
             KV("wire", json_get(json_get(facts, "wire") ? facts : provider, "wire")),

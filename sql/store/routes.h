@@ -4,6 +4,7 @@
  * native_tools, vision, image_tokens, context_window, usable_window, max_output, extra_output,
  * max_request_tokens, price, gates}. `asked` is the name or id that led to the model, and `vision`
  * is null if nobody knows. For a retired model it leads to the successor, and adds a `notice`.
+ * It may also have its provider's `defaults` for sampling and max_tokens, and a `reasoning_depth`.
  *
  * A changed key or address takes effect at the next call. A route never enters a journal. */
 #ifndef TP_ROUTES_H

@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.harness import ROOT, call, calls, say, steps, team
+from tests.harness.people import with_token
 
 ROUTES = {
     "GET": """agents agents/{} agents/graph agents/{}/memories search/memory oversight/pending
@@ -173,13 +174,29 @@ def test_each_request_that_privacy_blocks_is_announced_once(shared):
     task = {"provider": "far", "model_id": "scripted", "cluster_id": "closed"}
     shared.finish("3", **task)
 
-    with shared.watch() as watcher:
-        watcher.wait_for("mission:finished", mission_id=shared.send("3", **task))
-        watcher.wait_for("mission:finished", mission_id=shared.send("3"))
+    inside, outside = (with_token(shared, "viewer", [one]) for one in ("closed", "cl-command"))
 
+    with shared.watch() as watcher, inside.watch() as ours, outside.watch() as theirs:
+        ours.wait_for("mission:finished", mission_id=shared.send("3", **task))
+        later = shared.send("3", cluster_id="cl-command")
+        for one in (watcher, theirs):
+            one.wait_for("mission:finished", mission_id=later)
+
+    assert [len(one.of_type("engine:privacy_breach")) for one in (ours, theirs)] == [1, 0]
     (event,) = watcher.of_type("engine:privacy_breach")
     assert event["message"] == "Privacy mode blocked a request to 127.0.0.1."
     assert event["severity"] == "warning" and event["timestamp"]
+
+
+def test_a_run_announces_every_phase(shared):
+    shared.provider.script = steps(call("list_files"))
+    with shared.watch() as watcher:
+        watcher.wait_for("mission:finished", mission_id=shared.send("3"))
+
+    assert [event["phase"] for event in watcher.of_type("agent:phase_transition")] == [
+        *("Setup", "Initialization", "ContextResolution", "Specification", "IntelligenceLoop"),
+        *("Execution: Turn 1", "Execution: Turn 2", "Finalization"),
+    ]
 
 
 def test_an_agent_moves_over_as_1x_shows_it(shared):
@@ -190,10 +207,11 @@ def test_an_agent_moves_over_as_1x_shows_it(shared):
         **{"planningSlot": slot | {"temperature": 0.1}, "executionSlot": None},
         **{"activeModelSlot": "default", "budgetUsd": 2.0, "costUsd": 0.0, "version": 1},
         **{"isHealthy": True, "isBankrupt": False, "createdAt": "2026-04-17T10:00:00Z"},
-        "skills": ["read_file", "complete_mission"],
+        "skills": ["read_file", "complete_mission", "keyword_research"],
     }
 
-    assert "complete_mission" in " ".join(shared.post("/v1/agents", shown)["warnings"])
+    (warning,) = shared.post("/v1/agents", shown)["warnings"]
+    assert "keyword_research" in warning
     stored = shared.get("/v1/agents/7")
     assert (stored["budgetUsd"], stored["planningSlot"]["temperature"]) == (2, 0.1)
     shared.complete("7")
