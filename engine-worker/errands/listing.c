@@ -74,18 +74,14 @@ static void on_details(void *context, const struct egress_outcome *outcome);
 static void ask_for_details(struct listing *listing)
 {
     const json_t *entry = json_array_get(listing->unshown, 0);
-    const char *url = text_or(json_str(listing->route, "base_url"), "");
-    json_t *root = json_merge(json_object(), listing->route);
 
-    if (text_ends(url, "/v1"))
-        PUT(root, "base_url", text_copy(url, strlen(url) - strlen("/v1")));
     if (!entry)
         finish(listing, OBJECT(KV("models", json_deep_copy(listing->models))));
     else if (text_is(listing->wire, "ollama"))
         ask(listing, listing->route, "/api/show", OBJECT(KV("model", json_get(entry, "name"))),
             on_details);
     else
-        ask(listing, root, "/props", NULL, on_details);
+        ask(listing, protocol_server_route(listing->route), "/props", NULL, on_details);
 }
 
 static void on_details(void *context, const struct egress_outcome *outcome)
@@ -150,17 +146,6 @@ static void begin(void *context)
     ask_for_page(listing, list_path(listing->wire, NULL));
 }
 
-/* An address may be given as that of the model call itself. */
-static void drop_endpoint(json_t *route)
-{
-    static const char *const endpoints[] = {"/chat/completions", "/messages", "/responses"};
-    const char *url = text_or(json_str(route, "base_url"), "");
-
-    for (size_t i = 0; i < COUNT(endpoints); i++)
-        if (text_ends(url, endpoints[i]))
-            PUT(route, "base_url", text_copy(url, strlen(url) - strlen(endpoints[i])));
-}
-
 struct listing *listing_start(const json_t *route, bool (*may_send)(void), listing_fn *on_done,
                               void *context)
 {
@@ -168,8 +153,7 @@ struct listing *listing_start(const json_t *route, bool (*may_send)(void), listi
 
     *listing = (struct listing){.may_send = may_send, .on_done = on_done, .context = context};
     scope_enter(&listing->arena);
-    listing->route = json_deep_copy(route);
-    drop_endpoint(listing->route);
+    listing->route = json_deep_copy(protocol_api_route(route));
     listing->models = json_array();
     listing->unshown = json_array();
     scope_leave(&listing->arena);

@@ -1,21 +1,11 @@
 #include "engine-worker/providers/forwarding.h"
 
-#include <string.h>
-
 #include "engine-worker/providers/protocol.h"
 #include "lib/text.h"
 
 struct egress_request forwarding_question(const json_t *route)
 {
-    static const char *const endings[] = {"/chat/completions", "/messages", "/responses", "/v1"};
-    const char *url = text_or(json_str(route, "base_url"), "");
-    json_t *root = json_merge(json_object(), route);
-
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (text_ends(url, endings[i]))
-            url = text_copy(url, strlen(url) - strlen(endings[i]));
-    PUT(root, "base_url", url);
-    return (struct egress_request){root, "/api/show",
+    return (struct egress_request){protocol_server_route(route), "/api/show",
                                    OBJECT(KV("model", json_get(route, "model")))};
 }
 

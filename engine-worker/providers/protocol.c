@@ -5,6 +5,8 @@
 
 #include "engine-worker/providers/loose.h"
 #include "engine-worker/providers/quirks.h"
+#include "lib/address.h"
+#include "lib/fields.h"
 #include "lib/text.h"
 
 const struct protocol *protocol_of(const json_t *route)
@@ -29,6 +31,29 @@ static const char *base_path(const json_t *route)
     while (len > 0 && path[len - 1] == '/')
         len--;
     return text_copy(path, len);
+}
+
+static json_t *without_ending(const json_t *route, const char *const *endings)
+{
+    const char *url = address_join(text_or(json_str(route, "base_url"), ""), "");
+    size_t len = strcspn(url, "?");
+    json_t *shorter = json_merge(json_object(), route);
+
+    while (*endings && !text_ends(base_path(route), *endings))
+        endings++;
+    if (*endings)
+        PUT(shorter, "base_url", strf("%.*s%s", (int)(len - strlen(*endings)), url, url + len));
+    return shorter;
+}
+
+json_t *protocol_api_route(const json_t *route)
+{
+    return without_ending(route, CHOICES("/chat/completions", "/messages", "/responses"));
+}
+
+json_t *protocol_server_route(const json_t *route)
+{
+    return without_ending(protocol_api_route(route), CHOICES("/v1"));
 }
 
 const char *protocol_path(const json_t *route, const char *endpoint)

@@ -31,6 +31,12 @@ const struct protocol *protocol_of(const json_t *route);
  * version if that address lacks one. */
 const char *protocol_path(const json_t *route, const char *endpoint);
 
+/* An address may be given as that of the model call itself. These copy a route, and take that off;
+ * the second takes off the API's version too. Both keep the query. In scope; they borrow from it.
+ */
+json_t *protocol_api_route(const json_t *route);
+json_t *protocol_server_route(const json_t *route);
+
 /* Takes in one line or event of a stream, whatever it holds. `event` is its name, or empty. */
 void protocol_decode(const struct protocol *protocol, struct reply *reply, const char *event,
                      const char *bytes, size_t len);

@@ -12,13 +12,14 @@ SETTINGS_PATH = "/v1/oversight/settings"
 PRICE = {"input_usd_per_mtok": 1, "output_usd_per_mtok": 1}
 
 
+def provider_at(base_url, locality, protocol="openai"):
+    return {"name": "Other", "protocol": protocol, "base_url": base_url, "locality": locality}
+
+
 def add_provider(engine, url, locality, protocol="openai", model="scripted"):
     """Returns the fields that send a task there."""
     base_url = url + ("/v1" if protocol == "openai" else "")
-    engine.put(
-        "/v1/infra/providers/other",
-        {"name": "Other", "protocol": protocol, "base_url": base_url, "locality": locality},
-    )
+    engine.put("/v1/infra/providers/other", provider_at(base_url, locality, protocol))
     engine.put("/v1/infra/models/other", {"name": model, "provider_id": "other", **PRICE})
     return {"provider": "other", "model_id": model}
 
@@ -123,6 +124,18 @@ def test_ollamas_cloud_models_are_blocked(start_engine, outside, protocol, name)
     mission = engine.finish("3", **add_provider(engine, outside.url, "local", protocol, name))
 
     assert_blocked(engine, mission)
+    assert not outside.requests
+
+
+def test_ollama_is_asked_whatever_follows_its_address(start_engine, outside):
+    engine = start_engine(PRIVACY_MODE="true")
+    outside.models = {"innocent": ["completion", "tools"]}
+    outside.remote = {"innocent"}
+    fields = add_provider(engine, outside.url, "local", model="innocent")
+
+    for ending in ("/v1?team=a", "/v1/chat/completions/?team=a"):
+        engine.put("/v1/infra/providers/other", provider_at(outside.url + ending, "local"))
+        assert_blocked(engine, engine.finish("3", **fields))
     assert not outside.requests
 
 
