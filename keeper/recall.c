@@ -10,6 +10,7 @@
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/lookups.h"
+#include "sql/store/mesh_reports.h"
 #include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
 #include "sql/store/remembering.h"
@@ -31,7 +32,11 @@ static bool works_alone(struct db *db, const struct run *run)
 
 struct memory_reach recall_reach(struct db *db, const struct run *run, bool for_tool)
 {
+    /* Another node reads the answer, and it already has the notes that were meant for it. */
+    bool no_global = run->reach && mission_is_from_node(db, run->mission);
+
     return (struct memory_reach){.agent = run->payer_id,
+                                 .no_global = no_global,
                                  .clusters = run->reach,
                                  .cluster = scratch_origin(db, run->cluster_id),
                                  .mission =

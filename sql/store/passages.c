@@ -183,9 +183,11 @@ static json_t *scopes_in(struct db *db, const struct memory_reach *reach)
                      "SELECT s.id FROM (VALUES ('" SCOPE_GLOBAL "', ''), ('" SCOPE_AGENT "', ?3),"
                      " ('" SCOPE_CLUSTER "', ?4), ('" SCOPE_MISSION "', ?5))"
                      " CROSS JOIN open_scopes s ON kind = column1 AND owner = column2"
-                     " WHERE (NOT private OR origin = ?4) AND" HOLDING_AND_NARROWED,
+                     " WHERE (NOT private OR origin = ?4) AND NOT (?6 AND kind = '" SCOPE_GLOBAL
+                     "')"
+                     " AND" HOLDING_AND_NARROWED,
                      reach->only_kind, reach->only_owner, reach->agent, reach->cluster,
-                     reach->mission);
+                     reach->mission, reach->no_global);
 }
 
 json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)

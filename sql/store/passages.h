@@ -83,6 +83,7 @@ struct memory_reach {
     const char *agent, *cluster, *mission; /* otherwise the global scope and these; may be NULL */
     const char *clusters; /* a limit on origins, in the form of sql/acting.h's reach; or NULL */
     const char *only_kind, *only_owner; /* narrow it further, unless NULL */
+    bool no_global;
 };
 
 /* The ids of those scopes that hold a passage, ascending. With none, there is nothing to search. */

@@ -41,7 +41,8 @@ def engines(tmp_path_factory):
         far.start().connect(provider)
         far.library = library
         for agent in ("guide", "clerk", "spy"):
-            far.create_agent(agent, skills=["write_file", "spawn_subagent", "remember"])
+            skills = ["write_file", "spawn_subagent", "remember", "search_memory"]
+            far.create_agent(agent, skills=skills)
         far.post("/v1/clusters", {"id": "guests", "name": "Guests", "members": ["guide", "spy"]})
         far.post(
             "/v1/clusters", {"id": "vault", "name": "Vault", "private": True, "members": ["spy"]}
@@ -273,6 +274,28 @@ def test_a_remote_task_cannot_delegate_out_of_its_cluster(far):
     assert "clerk" in [
         run["agent_id"] for run in far.complete("guide", cluster_id="cl-command")["runs"]
     ]
+
+
+def test_a_remote_task_reads_its_clusters_memory_but_not_the_global(far):
+    def told():
+        return json.dumps(far.provider.requests[-1].body)
+
+    peer = Peer(far).pair("tasks", cluster_id="guests")
+    routes = {
+        "/v1/memory/notes": "The heron nests behind the boathouse.",
+        "/v1/clusters/guests/memories": "The heron nests every April.",
+    }
+    notes = {route: far.post(route, {"text": text})["id"] for route, text in routes.items()}
+    question = "Where does the heron nest?"
+    far.provider.script = steps(call("search_memory", query=question), say("Done."))
+
+    far.wait(peer.ask("task", agent_id="guide", message=question, key="k")["reply"]["mission_id"])
+    assert told().count("every April") == 2 and "boathouse" not in told()
+    far.complete("guide", question, cluster_id="guests")
+    assert told().count("boathouse") == 2
+
+    for route, note in notes.items():
+        far.request("DELETE", f"{route}/{note}")
 
 
 def test_a_model_is_pulled_on_the_other_node(near, far):
