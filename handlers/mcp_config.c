@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "handlers/slug.h"
 #include "lib/address.h"
 #include "lib/fields.h"
 #include "lib/json_bounds.h"
@@ -71,15 +72,7 @@ static json_t *parse(const char *bytes, size_t len, struct error *err)
 
 static const char *id_of(const char *name)
 {
-    char *id = scope_alloc(MOST_ID_BYTES + 1);
-    size_t len = 0;
-
-    for (; *name && len < MOST_ID_BYTES; name++)
-        if (isalnum((unsigned char)*name))
-            id[len++] = *name;
-        else if (len > 0 && id[len - 1] != '-')
-            id[len++] = '-';
-    return text_copy(id, len - (len > 0 && id[len - 1] == '-'));
+    return slug_of(name, MOST_ID_BYTES);
 }
 
 /* One server, as it is being read. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "handlers/front_matter.h"
+#include "lib/accents.h"
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "sql/store/skill_forms.h"
@@ -25,7 +26,7 @@ static const char *tool_name_of(const char *title, const char *otherwise)
 
     if (tool_name_is_valid(title))
         return title;
-    for (; *title && len < MOST_TOOL_NAME; title++) {
+    for (title = accents_removed(title); *title && len < MOST_TOOL_NAME; title++) {
         if (isalnum((unsigned char)*title) || *title == '-')
             name[len++] = *title;
         else if (len > 0 && name[len - 1] != '_')

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <wctype.h>
 
+#include "lib/accents.h"
 #include "lib/arena.h"
 #include "lib/text.h"
 
@@ -26,12 +27,6 @@ struct fold_mark {
     uint8_t size; /* and how long that is */
     bool joined;  /* it goes on with the word before it */
 };
-
-/* The plain letters of U+00C0 to U+017F. A dot stands for one that has none. */
-static const char plain_latin[] =
-    "aaaaaa.ceeeeiiii.nooooo..uuuuy..aaaaaa.ceeeeiiii.nooooo..uuuuy.y"
-    "aaaaaaccccccccdd..eeeeeeeeeegggggggghh..iiiiiiiii...jjkk.llllll."
-    "...nnnnnn...oooooo..rrrrrrsssssssstttt..uuuuuuuuuuuuwwyyyzzzzzz.";
 
 static const char *const ligatures[] = {"ff", "fi", "fl", "ffi", "ffl", "st", "st"};
 
@@ -100,8 +95,8 @@ static uint32_t simplest(uint32_t code)
         return '"';
     if (code == 0x3002)
         return '.';
-    if (within(code, 0xC0, 0x17F) && plain_latin[code - 0xC0] != '.')
-        return (uint32_t)plain_latin[code - 0xC0];
+    if (accent_base(code))
+        return (uint32_t)accent_base(code);
     return alphabet() ? towlower_l(code, alphabet()) : code;
 }
 

@@ -1,10 +1,10 @@
 #include "handlers/templates/plan.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "handlers/resources.h"
+#include "handlers/slug.h"
 #include "handlers/templates/read.h"
 #include "handlers/templates/source.h"
 #include "lib/bundle.h"
@@ -23,15 +23,7 @@ const char *planned_id(const struct planning *planning, const char *member, cons
 /* Every kind of name may have letters, digits and '-'. */
 static const char *plain(const char *name, size_t most)
 {
-    char *kept = scope_alloc(most + 1);
-    size_t len = 0;
-
-    for (; *name && len < most; name++)
-        if (isalnum((unsigned char)*name))
-            kept[len++] = *name;
-        else if (len > 0 && kept[len - 1] != '-')
-            kept[len++] = '-';
-    return len > 0 ? text_copy(kept, len - (kept[len - 1] == '-')) : "x";
+    return text_or(slug_of(name, most), "x");
 }
 
 const char *planned_server_name(const char *name)
@@ -367,7 +359,8 @@ json_t *plan_install(struct request *req, const json_t *order)
         fail(&req->err, ERR_CONFLICT, "The cluster \"%s\" is no longer this template's.", upgrades);
         return NULL;
     }
-    planning.template = template_read(req, json_get(order, "files"), json_str(order, "path"));
+    planning.template =
+        template_read(req, json_get(order, "files"), json_str(order, "path"), planning.before);
     if (!planning.template)
         return NULL;
     planning.cluster =

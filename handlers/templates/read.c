@@ -6,6 +6,8 @@
 
 #include "handlers/front_matter.h"
 #include "handlers/resources.h"
+#include "handlers/slug.h"
+#include "lib/accents.h"
 #include "lib/bundle.h"
 #include "lib/expect.h"
 #include "lib/text.h"
@@ -93,19 +95,26 @@ const char *template_workflow_name(const char *given)
     return text_or(template_stem(name, "", ".md"), name);
 }
 
-const char *template_slug(const char *text, size_t most, const char *otherwise)
+static const char *lower_slug(const char *text, size_t most, const char *otherwise)
 {
-    char *slug = scope_alloc(most + 1);
-    size_t len = 0;
+    char *slug = slug_of(text, most);
 
-    if (text && field_is_id(text) && strlen(text) <= most)
+    for (char *c = slug; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text_or(slug, otherwise);
+}
+
+const char *template_slug(const char *text, size_t most, const char *otherwise,
+                          const json_t *installed)
+{
+    if (!text)
+        return otherwise;
+    if (field_is_id(text) && strlen(text) <= most)
         return text;
-    for (; text && *text && len < most; text++)
-        if (isalnum((unsigned char)*text))
-            slug[len++] = (char)tolower((unsigned char)*text);
-        else if (len > 0 && slug[len - 1] != '-')
-            slug[len++] = '-';
-    return len > 0 ? text_copy(slug, len - (slug[len - 1] == '-')) : otherwise;
+
+    const char *gapped = lower_slug(text, most, otherwise);
+    return json_get(installed, gapped) ? gapped
+                                       : lower_slug(accents_removed(text), most, otherwise);
 }
 
 static bool take_workflow(struct template_reading *reading, const char *path)
@@ -259,14 +268,15 @@ static json_t *outline(const json_t *swarm, const json_t *checked, const char *p
         KV("company_size", company_size(json_get(swarm, "company_size"))), KV("swarm", swarm));
 
     return OBJECT(KV("id", template_slug(text_or(json_str(checked, "id"), text_or(folder, name)),
-                                         MOST_CLUSTER_ID_BYTES, "team")),
+                                         MOST_CLUSTER_ID_BYTES, "team", NULL)),
                   KV("about", about), KV("cluster", json_get(checked, "cluster")),
                   KV("first_task", json_get(checked, "first_task")),
                   KV("schedules", json_get(checked, "schedules")), KV("workflows", json_object()),
                   KV("knowledge", json_array()), KV("samples", json_object()));
 }
 
-json_t *template_read(struct request *req, const json_t *files, const char *path)
+json_t *template_read(struct request *req, const json_t *files, const char *path,
+                      const json_t *before)
 {
     const json_t *swarm = bundle_json(files, BUNDLE_SWARM, &req->err);
 
@@ -283,7 +293,7 @@ json_t *template_read(struct request *req, const json_t *files, const char *path
         return NULL;
     }
 
-    struct template_reading reading = {req, files, swarm, outline(swarm, checked, path)};
+    struct template_reading reading = {req, files, swarm, outline(swarm, checked, path), before};
     return template_read_agents(&reading) && template_read_tools(&reading) &&
                    read_workflows(&reading, json_get(checked, "global_workflows")) &&
                    read_knowledge_and_samples(&reading) && check_schedules(&reading)

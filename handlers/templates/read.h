@@ -1,9 +1,9 @@
 /* read.h - reads a bundle (lib/bundle.h), in either format, as one kind of template. It looks at
  * nothing in the store.
  *
- *   {id, about, cluster, lead, agents: [agent], workflows: {name: text}, knowledge: [{title,
- * text}], samples: {path: base64}, servers: {name: config}, scripts: {name: definition}, schedules:
- * [job], first_task}
+ *   {id, about, cluster, lead, agents: [agent], workflows: {name: text}, samples: {path: base64},
+ *    knowledge: [{title, text}], servers: {name: config}, scripts: {name: definition},
+ *    schedules: [job], first_task}
  *
  * An agent is a body for agent_edit, with its first slot in flat fields. Only members that are
  * known to be harmless are taken, here and in the rest. All ids are the template's own. */
@@ -16,10 +16,12 @@ struct template_reading {
     struct request *req; /* gets the warnings, and the error */
     const json_t *files, *swarm;
     json_t *template;
+    const json_t *before; /* for an upgrade, the last `made` (see plan.h) */
 };
 
 /* `path` names it if nothing else does. On failure: NULL, and req->err names the file at fault. */
-json_t *template_read(struct request *req, const json_t *files, const char *path);
+json_t *template_read(struct request *req, const json_t *files, const char *path,
+                      const json_t *before);
 
 /* Adds `agents` and `lead`. */
 MUST_USE bool template_read_agents(struct template_reading *reading);
@@ -39,7 +41,10 @@ const char *template_stem(const char *path, const char *folder, const char *endi
 /* A workflow's name without its folder or ending. */
 const char *template_workflow_name(const char *given);
 
-/* Text made fit to be an id (FIELD_ID) of at most `most` bytes. */
-const char *template_slug(const char *text, size_t most, const char *otherwise);
+/* Text, which may be NULL, made fit to be an id (FIELD_ID) of at most `most` bytes. Letters lose
+ * their accents. But if `installed` has the id with gaps for those letters as a key, that stays,
+ * so that an upgrade replaces nothing for the sake of its spelling. */
+const char *template_slug(const char *text, size_t most, const char *otherwise,
+                          const json_t *installed);
 
 #endif

@@ -100,7 +100,9 @@ static json_t *agent_from(struct request *req, const char *path, const json_t *g
     return agent;
 }
 
-static json_t *read_agent(struct template_reading *reading, const json_t *seat, const json_t *team)
+/* Adds to `known` the id that its own file gives it. */
+static json_t *read_agent(struct template_reading *reading, const json_t *seat, const json_t *team,
+                          json_t *known)
 {
     struct request *req = reading->req;
     const char *path = json_str(seat, "path");
@@ -118,12 +120,15 @@ static json_t *read_agent(struct template_reading *reading, const json_t *seat, 
     id = text_or(id, text_or(json_str(seat, "id"), template_stem(path, "agents/", ".json")));
 
     const char *usable =
-        template_slug(id, MOST_ID_BYTES, strf("agent-%.6s", part_mark_of(JSON(text_or(id, path)))));
+        template_slug(id, MOST_ID_BYTES, strf("agent-%.6s", part_mark_of(JSON(text_or(id, path)))),
+                      json_get(reading->before, "agents"));
     if (id && !text_is(id, usable))
         request_warn(req, "%s: \"%s\" cannot be an id, so it is %s.", path, text_clip(id, 200),
                      usable);
     PUT(given, "name", text_or(json_str(given, "name"), text_or(id, usable)));
     PUT(given, "id", usable);
+    if (id && !json_get(known, id))
+        PUT(known, id, usable);
     PUT(given, "role", text_or(json_str(given, "role"), json_str(given, "name")));
     PUT(given, "department", text_or(json_str(given, "department"), ""));
 
@@ -216,7 +221,7 @@ bool template_read_agents(struct template_reading *reading)
     if (!seats)
         return team ? false : template_blame(req, BUNDLE_SWARM);
     EACH (seat, seats) {
-        json_t *agent = read_agent(reading, seat, team);
+        json_t *agent = read_agent(reading, seat, team, known);
         const char *id = json_str(agent, "id");
 
         if (!agent)

@@ -81,7 +81,8 @@ static bool take_script(struct template_reading *reading, const char *path, cons
                         const char *language)
 {
     struct request *req = reading->req;
-    const char *name = template_slug(stem, MOST_NAME_BYTES, "script");
+    const char *name =
+        template_slug(stem, MOST_NAME_BYTES, "script", json_get(reading->before, "scripts"));
     const char *text = bundle_text(reading->files, path, &req->err);
     json_t *scripts = json_get(reading->template, "scripts");
 

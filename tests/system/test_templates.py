@@ -134,6 +134,31 @@ def test_ids_in_another_alphabet_stay_apart_and_are_reported(shared, tmp_path):
     assert f'"経理" cannot be an id, so it is {head["id"]}.' in " ".join(preview["warnings"])
 
 
+def test_accented_ids_are_spelt_plainly_and_still_name_their_agents(shared, tmp_path):
+    names = ["Rédacteur en chef", "Pru\u0308fer", "Straße Łódź Søren"]
+    agents = [agent(name, reports_to=names[0] if name != names[0] else None) for name in names]
+    files = team(*agents, id="Équipe café", roster=[])
+    files["agents/chief.json"] = files.pop(f"agents/{names[0]}.json")
+
+    preview = ask(shared, "preview", write(tmp_path, files)).json()
+
+    assert preview["cluster_id"] == "equipe-cafe"
+    assert {one["id"]: one["reports_to"] for one in preview["agents"]} == {
+        "redacteur-en-chef": None,
+        "prufer": "redacteur-en-chef",
+        "strasse-lodz-soren": "redacteur-en-chef",
+    }
+
+
+def test_an_upgrade_keeps_an_id_that_has_gaps_for_its_accents(store, tmp_path):
+    cluster = install(store, write(tmp_path, team(agent("r-dacteur"))))["cluster_id"]
+    write(tmp_path, team(agent("Rédacteur")))
+
+    upgraded = store.post(f"{TEMPLATES}/installed/{cluster}/upgrade")["template"]
+
+    assert [one["id"] for one in upgraded["agents"]] == ["r-dacteur"]
+
+
 def test_an_older_starter_kit(store, tmp_path):
     store.add_model("llama3-70b-8192")
     about = {"role": "Writer", "department": "Marketing", "description": "Writes."}
