@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/offline.h"
 #include "cli/term.h"
-#include "cli/upkeep.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/settings.h"

@@ -42,7 +42,8 @@ extern const struct command command_up, command_send, command_status, command_mi
     command_compare, command_versions, command_approvals, command_audit, command_evidence,
     command_verify, command_upload, command_download, command_export, command_template,
     command_people, command_tokens, command_nodes, command_settings, command_worker, command_doctor,
-    command_serve, command_site, command_service, command_manual, command_completion;
+    command_serve, command_site, command_service, command_manual, command_completion, command_link,
+    command_backup, command_restore, command_compact, command_erase, command_engines;
 
 /* The commands, and a command's flags across its tables, numbered from 0. NULL after the last. */
 const struct command *command_at(size_t index);

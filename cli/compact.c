@@ -1,9 +1,9 @@
 /* compact.c - tadpole compact: writes the database afresh. */
 #include <stdlib.h>
 
+#include "cli/command.h"
 #include "cli/offline.h"
 #include "cli/term.h"
-#include "cli/upkeep.h"
 #include "sql/upkeep.h"
 
 static int compact(UNUSED const struct args *args)

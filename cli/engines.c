@@ -6,7 +6,6 @@
 #include "cli/config.h"
 #include "cli/install.h"
 #include "cli/offline.h"
-#include "cli/upkeep.h"
 #include "lib/engines.h"
 #include "lib/fields.h"
 #include "lib/file.h"

@@ -4,7 +4,6 @@
 #include "cli/client.h"
 #include "cli/show.h"
 #include "cli/term.h"
-#include "cli/upkeep.h"
 #include "lib/text.h"
 
 static void tell(const json_t *erasure, bool done)

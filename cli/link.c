@@ -9,7 +9,7 @@
 #include "lib/text.h"
 
 /* The settings describe only the engine of this data folder. */
-static const char *address_for_people(const struct client *client)
+const char *link_address(const struct client *client)
 {
     const char *public = setting_text(SET_PUBLIC_URL);
 
@@ -25,7 +25,7 @@ const char *link_make(const struct client *client, struct error *err)
         return NULL;
 
     const char *code = text_or(json_str(made, "code"), "");
-    return strf("%s/#/signin?code=%s", address_for_people(client), text_url_encode(code, ""));
+    return strf("%s/#/signin?code=%s", link_address(client), text_url_encode(code, ""));
 }
 
 static int print_link(const struct args *args)

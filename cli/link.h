@@ -6,7 +6,8 @@
 
 #define LINK_TERMS "It works once, within 15 minutes"
 
-extern const struct command command_link;
+/* Where people reach the dashboard, which is PUBLIC_URL if that is set. In scope. */
+const char *link_address(const struct client *client);
 
 /* A new link, in scope. On failure: NULL. */
 const char *link_make(const struct client *client, struct error *err);

@@ -7,7 +7,6 @@
 #include "cli/config.h"
 #include "cli/link.h"
 #include "cli/term.h"
-#include "cli/upkeep.h"
 #include "lib/text.h"
 
 static const struct command *const commands[] = {

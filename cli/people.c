@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli/client.h"
+#include "cli/link.h"
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/text.h"
@@ -69,7 +70,7 @@ static void show_person(const struct client *client, const json_t *person)
     const char *name = show_member(person, "name");
 
     if (code) {
-        say("%s/#/signin?invitation=%s", client->url, text_url_encode(code, ""));
+        say("%s/#/signin?invitation=%s", link_address(client), text_url_encode(code, ""));
         note("Send this link to %s, to choose a password. It works once, within three days.", name);
     } else {
         say("%s: %s; clusters: %s%s", name, show_member(person, "role"), clusters_of(person),

@@ -6,11 +6,11 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/folder.h"
 #include "cli/offline.h"
 #include "cli/staging.h"
 #include "cli/term.h"
-#include "cli/upkeep.h"
 #include "lib/head.h"
 #include "lib/layout.h"
 #include "lib/packing.h"

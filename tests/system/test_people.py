@@ -240,6 +240,15 @@ def test_a_schedule_does_not_outlast_its_authors_rights(shared):
         shared.request("DELETE", path)
 
 
+def test_an_invitation_has_the_address_that_people_reach(shared):
+    settings = {"PUBLIC_URL": "https://team.example/"}
+
+    link = shared.cli("people", "add", "far", "--role", "viewer", env=settings).stdout
+
+    shared.request("DELETE", "/v1/people/far")
+    assert link.startswith("https://team.example/#/signin?invitation=")
+
+
 def test_the_commands(shared):
     link = shared.cli("people", "add", "ida", "--role", "viewer", "--cluster", "cl-chain-a").stdout
     assert link.startswith(f"{shared.url}/#/signin?invitation=")
