@@ -8,6 +8,7 @@
 
 #include "cli/config.h"
 #include "cli/folder.h"
+#include "cli/offline.h"
 #include "cli/show.h"
 #include "cli/term.h"
 #include "cli/trust.h"
@@ -169,8 +170,9 @@ static int accept_log(void)
     if (!enter_folder(&err))
         return command_failed(&err, EX_NOINPUT);
 
-    const json_t *problems = folder_claim(&err) ? record_acceptance(&err) : NULL;
-    if (!problems)
+    const json_t *problems =
+        offline_act_as_owner(&err) && folder_claim(&err) ? record_acceptance(&err) : NULL;
+    if (!problems || !offline_act_as_self(&err))
         return command_failed(&err, EXIT_FAILURE);
     say("Accepted. The engine signs the log as it stands at its next start, and every check from "
         "then on notes this.");

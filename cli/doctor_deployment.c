@@ -11,6 +11,7 @@
 #include "lib/address.h"
 #include "lib/deploy_script.h"
 #include "lib/layout.h"
+#include "lib/mesh.h"
 #include "lib/warden.h"
 
 #define SECONDS_IN_DAY 86400
@@ -34,8 +35,8 @@ struct finding check_services(const struct engine *engine)
 
 struct finding check_secrets(const struct engine *engine)
 {
-    static const char *const names[] = {LAYOUT_TOKEN, LAYOUT_ENGINE_KEY, LAYOUT_AUDIT_KEY,
-                                        LAYOUT_WEBHOOK_KEY, LAYOUT_DATABASE};
+    static const char *const names[] = {LAYOUT_TOKEN,       LAYOUT_ENGINE_KEY, LAYOUT_AUDIT_KEY,
+                                        LAYOUT_WEBHOOK_KEY, MESH_KEY_FILE,     LAYOUT_DATABASE};
     const char *file = getenv(WARDEN_DOTENV);
     struct stat folder;
     struct stat info;

@@ -235,6 +235,7 @@ def test_root_leaves_the_folder_to_its_owner(saved):
         done(engine, "restore", saved)
         (engine.workspace() / "empty").chmod(0)
         told = done(engine, "backup", "roots.tar.gz", code=3)
+        done(engine, "audit", "accept")
 
         assert "cl-command/empty is left out: Permission denied" in told
         assert {path.lstat().st_uid for path in engine.data.rglob("*")} == {NOBODY}
