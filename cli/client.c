@@ -10,6 +10,7 @@
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/problem.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 
@@ -116,12 +117,7 @@ static void call_close(struct call *call)
 
 static enum error_kind kind_of(long status)
 {
-#define X(name, code, slug)                                                                        \
-    if (status == (code))                                                                          \
-        return name;
-    ERROR_KINDS(X)
-#undef X
-    return status == 502 || status == 504 ? ERR_UNAVAILABLE : ERR_INTERNAL;
+    return status == 502 || status == 504 ? ERR_UNAVAILABLE : problem_kind(status);
 }
 
 static bool refused(const struct call *call, struct error *err)

@@ -177,9 +177,9 @@ void reply_problem(struct request *req)
     req->reply.status = error_status(err->kind);
 }
 
-static const char *reason_phrase(const struct request *req)
+static const char *reason_phrase(int status)
 {
-    switch (req->reply.status) {
+    switch (status) {
     case HTTP_OK:
         return "OK";
     case HTTP_CREATED:
@@ -189,7 +189,7 @@ static const char *reason_phrase(const struct request *req)
     case HTTP_NO_CONTENT:
         return "No Content";
     default:
-        return problem_title(req->err.kind);
+        return problem_title(problem_kind(status));
     }
 }
 
@@ -227,7 +227,7 @@ static void put_head(struct request *req)
         reply_header(
             req, "Content-Length",
             strf("%" PRId64, reply->text ? (int64_t)strlen(reply->text) : reply->file_size));
-    put_text(req, strf("Status: %d %s\r\n", reply->status, reason_phrase(req)));
+    put_text(req, strf("Status: %d %s\r\n", reply->status, reason_phrase(reply->status)));
     json_object_foreach (reply->headers, name, value)
         put_text(req, strf("%s: %s\r\n", name, json_string_value(value)));
     put_text(req, "\r\n");

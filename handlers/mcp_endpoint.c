@@ -77,8 +77,7 @@ static json_t *error(const struct call *call, enum rpc_code code, const char *me
 /* An error that HTTP's status tells of too. */
 static json_t *reject(const struct call *call, enum rpc_code code, const char *message)
 {
-    call->req->err.kind = code == RPC_NO_METHOD ? ERR_NOT_FOUND : ERR_BAD_REQUEST;
-    call->req->reply.status = error_status(call->req->err.kind);
+    call->req->reply.status = error_status(code == RPC_NO_METHOD ? ERR_NOT_FOUND : ERR_BAD_REQUEST);
     return error(call, code, message);
 }
 

@@ -36,7 +36,7 @@ const struct resource resources[] = {
     {"Replay", replay_routes},
     {"Replay", fork_routes},
     {"Missions", receipt_routes},
-    {"erasure", erasure_routes},
+    {"Erasure", erasure_routes},
     {"Expectations", expectation_routes},
     {"Evals", suite_routes},
     {"Evals", eval_routes},

@@ -104,7 +104,8 @@ static const struct field registered_fields[] = {
 const struct route skill_import_routes[] = {
     {"POST", SKILLS_PATH "/import", "preview_import",
      "Show what a file, sent as the part \"file\" of a form, would become. Saves nothing.",
-     .no_transaction = true, .takes = TAKES_FORM, .reply = preview_fields, .handle = preview},
+     .no_transaction = true, .only_reads = true, .takes = TAKES_FORM, .reply = preview_fields,
+     .handle = preview},
     {"POST", SKILLS_PATH "/register", "register_skill", "Save a skill, a workflow or a hook.",
      .body = register_fields, .reply = registered_fields, .handle = confirm},
     {NULL},

@@ -15,6 +15,16 @@ static const char *capitals(enum error_kind kind, char between)
     return text;
 }
 
+enum error_kind problem_kind(int64_t status)
+{
+#define X(name, code, slug)                                                                        \
+    if (status == (code))                                                                          \
+        return name;
+    ERROR_KINDS(X)
+#undef X
+    return ERR_INTERNAL;
+}
+
 const char *problem_title(enum error_kind kind)
 {
     return capitals(kind, ' ');

@@ -6,6 +6,9 @@
 
 #define PROBLEM_MEDIA_TYPE "application/problem+json"
 
+/* The kind that has this HTTP status, or else ERR_INTERNAL. */
+enum error_kind problem_kind(int64_t status);
+
 /* Such as "NOT FOUND". */
 const char *problem_title(enum error_kind kind);
 

@@ -435,3 +435,9 @@ def test_the_installer_names_what_is_wrong(local):
         ended = local.cli("engines", "install", *words)
         assert ended.returncode == 1 and said in ended.stderr
     assert local.get("/v1/engine/voices")["speak"]["engines"][0]["voices"] == ["ann", "bob"]
+
+
+def test_a_refusal_has_its_own_status_line(shared):
+    reply = shared.http.post("/v1/engine/transcribe", files={"file": ("empty.wav", b"")})
+
+    assert reply.is_client_error and reply.reason_phrase == reply.json()["title"]
