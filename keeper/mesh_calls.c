@@ -4,6 +4,7 @@
  * and for pairing the `key` and the `terms` to grant. */
 #include "keeper/mesh.h"
 #include "lib/clock.h"
+#include "lib/mesh_answers.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
 #include "sql/store/mesh_nodes.h"
@@ -17,27 +18,6 @@ static const struct field card_fields[] = {
     {NULL},
 };
 
-static const struct field accepted_fields[] = {
-    {"status", FIELD_ID, .required = true},
-    {"agent_id", FIELD_ID, .required = true},
-    {"mission_id", FIELD_ID, .required = true},
-    {NULL},
-};
-
-static const struct field mission_fields[] = {
-    {"id", FIELD_ID, .required = true},
-    {"status", FIELD_ID, .required = true},
-    {"agent_id", FIELD_ID, .required = true},
-    {"message", FIELD_TEXT, .nullable = true},
-    {"result", FIELD_TEXT, .nullable = true},
-    {"error", FIELD_TEXT, .nullable = true},
-    {"cost_usd", FIELD_NUMBER, .nullable = true},
-    {"tokens", FIELD_INT},
-    {"created_at", FIELD_LINE},
-    {"finished_at", FIELD_LINE, .nullable = true},
-    {NULL},
-};
-
 static const struct field pulling_fields[] = {
     {"status", FIELD_ID, .required = true},
     {"message", FIELD_TEXT},
@@ -47,8 +27,8 @@ static const struct field pulling_fields[] = {
 
 static const struct field *answer_fields(const char *deed)
 {
-    return text_is(deed, "task")                                 ? accepted_fields
-           : text_is(deed, "mission") || text_is(deed, "cancel") ? mission_fields
+    return text_is(deed, "task")                                 ? mesh_accepted_fields
+           : text_is(deed, "mission") || text_is(deed, "cancel") ? mesh_mission_fields
            : text_is(deed, "pull")                               ? pulling_fields
                                                                  : card_fields;
 }

@@ -5,6 +5,7 @@
 #include "handlers/mesh/mesh.h"
 #include "handlers/resources.h"
 #include "handlers/tasks.h"
+#include "lib/mesh_answers.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "sql/store/audit.h"
@@ -62,35 +63,14 @@ static const struct field task_fields[] = {
     {NULL},
 };
 
-static const struct field accepted_fields[] = {
-    STATUS_FIELD,
-    {"agent_id", FIELD_ID, .required = true},
-    {"mission_id", FIELD_LINE, .required = true},
-    {NULL},
-};
-
-static const struct field mission_fields[] = {
-    {"id", FIELD_LINE, .required = true},
-    STATUS_FIELD,
-    {"agent_id", FIELD_ID, .required = true},
-    {"message", FIELD_TEXT, .nullable = true},
-    {"result", FIELD_TEXT, .nullable = true},
-    {"error", FIELD_TEXT, .nullable = true},
-    {"cost_usd", FIELD_NUMBER, .nullable = true},
-    {"tokens", FIELD_INT},
-    {"created_at", FIELD_LINE},
-    {"finished_at", FIELD_LINE, .nullable = true},
-    {NULL},
-};
-
 const struct route remote_routes[] = {
     {"POST", NODES_PATH "/{id}/tasks", "create_node_task", "Give a task to a paired node's agent.",
      .role = ROLE_OPERATOR, .audits_itself = true, .headers = task_headers, .body = task_fields,
-     .reply = accepted_fields, .handle = send_task},
+     .reply = mesh_accepted_fields, .handle = send_task},
     {"GET", REMOTE_MISSION, "get_node_mission", "Read a mission that this node started there.",
-     .role = ROLE_VIEWER, .get_writes = true, .audits_itself = true, .reply = mission_fields,
+     .role = ROLE_VIEWER, .get_writes = true, .audits_itself = true, .reply = mesh_mission_fields,
      .handle = show_mission},
     {"POST", REMOTE_MISSION "/cancel", "cancel_node_mission", "Cancel it.", .role = ROLE_OPERATOR,
-     .reply = mission_fields, .handle = cancel_mission},
+     .reply = mesh_mission_fields, .handle = cancel_mission},
     {NULL},
 };
