@@ -48,6 +48,11 @@ static json_t *announcement_for(struct request *req)
                   KV("events", req->events));
 }
 
+void router_audit(struct request *req, const json_t *content)
+{
+    audit_change(req->db, strf("%s %s", req->method, req->path), content);
+}
+
 /* What must be stored together with a change belongs between the handler and the commit. */
 static bool transact(struct request *req, const json_t **announcement)
 {
@@ -62,7 +67,7 @@ static bool transact(struct request *req, const json_t **announcement)
     *announcement = announcement_for(req);
     bool ok = access_check_subject(req) && (writes(route) ? vault_guard(req) : route->handle(req));
     if (ok && writes(route) && !route->audits_itself)
-        audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
+        router_audit(req, req->body);
     if (ok && writes(route))
         return db_commit(req->db, &req->err);
 
@@ -100,6 +105,24 @@ bool router_perform(struct request *req)
     bool alert_workers = db_take_worker_alert(req->db);
     if (ok)
         publish(req, announcement, alert_workers);
+    return ok;
+}
+
+bool router_transact(struct request *req, bool (*step)(struct request *req), json_t *body)
+{
+    struct route route = *req->route;
+    struct request inner = *req;
+
+    route.no_transaction = false;
+    route.audits_itself = route.only_reads = true; /* the outer request announces the change */
+    route.handle = step;
+    inner.route = &route;
+    inner.body = body;
+    inner.events = json_array();
+
+    bool ok = router_perform(&inner);
+    req->reply = inner.reply;
+    req->err = inner.err;
     return ok;
 }
 

@@ -24,4 +24,11 @@ void router_serve(struct request *req);
  * the caller too. */
 MUST_USE bool router_perform(struct request *req);
 
+/* For a route with no transaction: runs `step` in a write transaction, with `body` as the
+ * request's. `step` audits itself. Its reply and its error become the request's. */
+MUST_USE bool router_transact(struct request *req, bool (*step)(struct request *req), json_t *body);
+
+/* Adds an audit entry under the request's method and path. `content` may be NULL. */
+void router_audit(struct request *req, const json_t *content);
+
 #endif

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/errands.h"
 #include "handlers/resources.h"
 #include "lib/clock.h"
 #include "lib/errands.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/call_times.h"
 
 #define BENCHMARKS_PATH "/v1/benchmarks"
@@ -148,7 +148,7 @@ static bool snapshot(struct request *req)
 
     db_begin(req->db);
     const json_t *kept = benchmark_add(req->db, result, clock_now());
-    audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
+    router_audit(req, req->body);
     return db_commit(req->db, &req->err) && reply_json(req, kept);
 }
 

@@ -1,6 +1,7 @@
 /* channels.c - /v1/notifications/channels: where people are told of what needs them. */
 #include "sql/store/channels.h"
 
+#include "fcgi/router.h"
 #include "handlers/errands.h"
 #include "handlers/resources.h"
 #include "lib/address.h"
@@ -8,7 +9,6 @@
 #include "lib/mail.h"
 #include "lib/signature.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/deliveries.h"
 #include "sql/store/notices.h"
 #include "sql/store/ways.h"
@@ -77,7 +77,7 @@ static json_t *save(struct request *req, const char *id, const char *kind, json_
     channel_change(req->db, id, changes);
 
     json_t *channel = channel_get(req->db, id);
-    audit_change(req->db, strf("%s %s", req->method, req->path), channel);
+    router_audit(req, channel);
     if (!way_of_channel(req->db, id, &unset))
         PUSH(warnings, unset.detail);
     return channel ? json_merge(channel, OBJECT(KV("warnings", warnings))) : json_object();

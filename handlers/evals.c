@@ -1,6 +1,7 @@
 /* evals.c - runs a suite again, and reports on it. */
 #include "sql/store/evals.h"
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
 #include "handlers/suites.h"
@@ -9,7 +10,6 @@
 #include "lib/snapshot.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
-#include "sql/store/audit.h"
 #include "sql/store/cases.h"
 #include "sql/store/eval_reports.h"
 #include "sql/store/routes.h"
@@ -127,8 +127,7 @@ static bool store(struct request *req)
     const json_t *order = req->body;
     const char *id = json_str(order, "id");
 
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 json_merge(OBJECT(KV(EVAL_OPTION, id)), json_get(order, "settings")));
+    router_audit(req, json_merge(OBJECT(KV(EVAL_OPTION, id)), json_get(order, "settings")));
     eval_start(req->db, order);
     evals_prune(req->db, json_str(order, "suite"), EVALS_KEPT, json_get(order, "dropped"));
     reply_header(req, "Location", resource_path(EVALS_PATH, id));

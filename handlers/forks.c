@@ -1,6 +1,7 @@
 /* forks.c - forking an ended mission at a turn, seeing first what that would keep, and listing. */
 #include <inttypes.h>
 
+#include "fcgi/router.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "handlers/slots.h"
@@ -9,7 +10,6 @@
 #include "lib/persona.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
-#include "sql/store/audit.h"
 #include "sql/store/fork_runs.h"
 #include "sql/store/forks.h"
 #include "sql/store/missions.h"
@@ -177,7 +177,7 @@ static const char *start(struct request *req, const struct fork_cut *cut, const 
                            .changes = changes},
         &req->err);
     if (id)
-        audit_change(req->db, strf("%s %s", req->method, req->path),
+        router_audit(req,
                      OBJECT(KV("mission_id", id), KV("run_id", cut->run), KV("turn", cut->turn)));
     return id;
 }

@@ -1,11 +1,11 @@
 /* memories.c - the notes in an agent's, a cluster's and the global memory. */
 #include <inttypes.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/clock.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/remembering.h"
 
@@ -55,7 +55,7 @@ static bool done(struct request *req, int64_t id)
 {
     json_t *reply = OBJECT(KV("id", strf("%" PRId64, id)));
 
-    audit_change(req->db, strf("%s %s", req->method, req->path), reply);
+    router_audit(req, reply);
     PUT(reply, "status", "success");
     return reply_ok(req, reply);
 }

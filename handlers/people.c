@@ -8,7 +8,6 @@
 #include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/job_authors.h"
 #include "sql/store/people.h"
@@ -56,19 +55,7 @@ bool people_check_rights(struct request *req, json_t *holder)
 
 bool people_store(struct request *req, const char *hash, bool (*store)(struct request *req))
 {
-    struct route route = *req->route;
-    struct request inner = *req;
-
-    route.no_transaction = false;
-    route.audits_itself = route.only_reads = true; /* the outer request announces the change */
-    route.handle = store;
-    inner.route = &route;
-    inner.body = json_merge(OBJECT(KV("hash", hash)), req->body);
-
-    bool stored = router_perform(&inner);
-    req->reply = inner.reply;
-    req->err = inner.err;
-    return stored;
+    return router_transact(req, store, json_merge(OBJECT(KV("hash", hash)), req->body));
 }
 
 static const char *named(const struct request *req)
@@ -162,9 +149,8 @@ static bool save(struct request *req, json_t *person)
         person_set_password(req->db, name, hash, req->caller.credential);
         guessing_forgive(name);
     }
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 members_copy(members_copy(json_object(), req->body, NAMES("password")), person,
-                              NAMES("name", "role", "clusters", "disabled")));
+    router_audit(req, members_copy(members_copy(json_object(), req->body, NAMES("password")),
+                                   person, NAMES("name", "role", "clusters", "disabled")));
     return true;
 }
 

@@ -1,9 +1,9 @@
 #include "handlers/resources.h"
 
+#include "fcgi/router.h"
 #include "handlers/mesh/mesh.h"
 #include "handlers/people.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 
 /* The gateway and the graph come before the agents, whose /v1/agents/{id} would also fit their
  * paths; and the oversight settings before the approvals, likewise. */
@@ -108,7 +108,7 @@ bool resource_check_id(struct request *req)
 bool resource_audit(struct request *req)
 {
     db_begin(req->db);
-    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
+    router_audit(req, NULL);
     return db_commit(req->db, &req->err) ||
            fail(&req->err, req->err.kind,
                 "The change was made, but the audit log could not be written. Check the free space "

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/placeholder.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/mcp_servers.h"
 
 #define SECRETS_PATH "/v1/vault/secrets"
@@ -22,7 +22,7 @@ static bool store(struct request *req, const char *value)
     const char *name = request_param(req, "id");
 
     secret_store(req->db, name, value);
-    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
+    router_audit(req, NULL);
     return mcp_servers_note_secret(req->db, name, &req->err) && reply_ok(req, NULL);
 }
 

@@ -12,7 +12,6 @@
 #include "lib/text.h"
 #include "lib/workspace.h"
 #include "sql/store/agents.h"
-#include "sql/store/audit.h"
 #include "sql/store/cases.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
@@ -36,18 +35,9 @@ bool suite_abandon(const json_t *made)
 
 bool suite_commit(struct request *req, bool (*store)(struct request *req), json_t *order)
 {
-    const struct route route = {
-        req->method,        .role = req->route->role,     .audits_itself = true,
-        .only_reads = true, .status = req->route->status, .handle = store};
-    struct request inner = *req;
-
     PUT(order, "dropped", json_array());
-    inner.route = &route;
-    inner.body = order;
 
-    bool stored = router_perform(&inner);
-    req->reply = inner.reply;
-    req->err = inner.err;
+    bool stored = router_transact(req, store, order);
     (void)suite_abandon(json_get(order, stored ? "dropped" : "made"));
     return stored;
 }
@@ -190,7 +180,7 @@ static bool store_case(struct request *req)
     case_add(req->db, draft);
 
     json_t *made = case_get(req->db, id);
-    audit_change(req->db, strf("%s %s", req->method, req->path), made);
+    router_audit(req, made);
     return made && reply_json(req, json_merge(made, json_get(draft, "told")));
 }
 
@@ -271,7 +261,7 @@ static bool store_deletion(struct request *req)
         evals_prune(req->db, json_str(found, "id"), 0, json_get(req->body, "dropped"));
     else
         drop_case(req, found);
-    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
+    router_audit(req, NULL);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "fcgi/access.h"
+#include "fcgi/router.h"
 #include "handlers/agent_view.h"
 #include "handlers/batches.h"
 #include "handlers/expectations.h"
@@ -18,7 +19,6 @@
 #include "lib/text.h"
 #include "lib/tools.h"
 #include "lib/workspace.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/conversations.h"
 #include "sql/store/debriefs.h"
@@ -355,7 +355,7 @@ static const char *start(struct request *req, const json_t *agent, const struct 
 
     /* The task itself is audited as the first record of the mission's journal. */
     const char *id = mission_create(req->db, &mission);
-    audit_change(req->db, strf("%s %s", req->method, req->path), OBJECT(KV("mission_id", id)));
+    router_audit(req, OBJECT(KV("mission_id", id)));
     return id;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "fcgi/bus.h"
+#include "fcgi/router.h"
 #include "handlers/audit.h"
 #include "handlers/evidence/making.h"
 #include "handlers/missions.h"
@@ -128,7 +129,7 @@ static bool add_seal(struct request *req, struct archive *archive, struct eviden
 {
     /* A seal is always the engine's, so another entry says who took the pack. */
     db_begin(req->db);
-    audit_change(req->db, strf("%s %s", req->method, req->path), NULL);
+    router_audit(req, NULL);
     struct audit_seal seal = audit_seal(req->db, pack->mission_id, evidence_seal_content(pack));
     const json_t *head = db_commit(req->db, &req->err) ? await_head(req, seal.seq) : NULL;
     if (!head)

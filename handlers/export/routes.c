@@ -1,10 +1,10 @@
 /* routes.c - POST /v1/clusters/{id}/export: a cluster as a template, without its secrets. */
 #include <unistd.h>
 
+#include "fcgi/router.h"
 #include "handlers/export/export.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 
 /* The team is read in one transaction, which is over before any sample is. */
@@ -32,7 +32,7 @@ static json_t *listing(const struct exporting *out, bool with_contents)
 static bool audit(struct request *req)
 {
     db_begin(req->db);
-    audit_change(req->db, strf("%s %s", req->method, req->path), req->body);
+    router_audit(req, req->body);
     return db_commit(req->db, &req->err);
 }
 

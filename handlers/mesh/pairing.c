@@ -2,6 +2,7 @@
  *
  * The code holds the first node's key, so the second seals its request to the right node whatever
  * the network says. And it holds a secret, by which the first knows that the request is wanted. */
+#include "fcgi/router.h"
 #include "handlers/errands.h"
 #include "handlers/mesh/mesh.h"
 #include "handlers/resources.h"
@@ -9,7 +10,6 @@
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/mesh_nodes.h"
 
@@ -102,8 +102,7 @@ static bool pair(struct request *req)
         json_merge(mesh_card(req->db, self),
                    OBJECT(KV("secret", json_get(code, "secret")), KV("port", setting_int(SET_PORT)),
                           KV("address", json_get(mesh_get(req->db), "reached_at"))));
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 OBJECT(KV("node", id), KV("address", address), KV("terms", terms)));
+    router_audit(req, OBJECT(KV("node", id), KV("address", address), KV("terms", terms)));
     return errand_await(req, ERRAND_MESH_CALL,
                         OBJECT(KV("deed", "pair"), KV("arguments", arguments),
                                KV("address", address), KV("key", json_get(code, "key")),

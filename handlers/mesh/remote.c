@@ -1,6 +1,7 @@
 /* remote.c - a task for an agent on a paired node. The mission is that node's, and stays there. */
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/errands.h"
 #include "handlers/mesh/mesh.h"
 #include "handlers/resources.h"
@@ -8,7 +9,6 @@
 #include "lib/mesh_answers.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/mesh.h"
 
 #define REMOTE_MISSION NODES_PATH "/{id}/missions/{mission_id}"
@@ -34,8 +34,7 @@ static bool send_task(struct request *req)
     if (strlen(json_text(arguments)) > MOST_SENT_BYTES)
         return fail(&req->err, ERR_TOO_LARGE, "A task for another node may have at most 1 MiB.");
     PUT(arguments, "key", text_or(json_str(req->headers, "Idempotency-Key"), secret_uuid()));
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 members_without(req->body, NAMES("message", "name")));
+    router_audit(req, members_without(req->body, NAMES("message", "name")));
     return mesh_ask(req, request_param(req, "id"), "task", arguments);
 }
 

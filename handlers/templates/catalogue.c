@@ -1,6 +1,7 @@
 /* catalogue.c - /v1/engine/templates: the starter kits, and the registry that was last fetched. */
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "handlers/templates/install.h"
 #include "handlers/templates/source.h"
@@ -8,7 +9,6 @@
 #include "lib/clock.h"
 #include "lib/settings.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 #include "sql/store/meta.h"
 #include "sql/store/templates.h"
 
@@ -151,8 +151,7 @@ static bool refresh(struct request *req)
         req->db, META_TEMPLATE_REGISTRY,
         json_text(OBJECT(KV("url", json_get(found, "repository_url")),
                          KV("fetched_at", json_time(clock_now())), KV("templates", entries))));
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 members_copy(json_object(), found, NAMES("repository_url", "commit")));
+    router_audit(req, members_copy(json_object(), found, NAMES("repository_url", "commit")));
     return db_commit(req->db, &req->err) && show(req);
 }
 

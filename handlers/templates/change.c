@@ -19,7 +19,6 @@
 #include "lib/versions.h"
 #include "lib/workspace.h"
 #include "sql/store/approvals.h"
-#include "sql/store/audit.h"
 #include "sql/store/clusters.h"
 #include "sql/store/meta.h"
 #include "sql/store/workflows.h"
@@ -212,29 +211,21 @@ static bool commit(struct request *req)
                                      req->caller.name, json_str(approval, "reason"), &req->err))
         return false;
     meta_set_text(req->db, META_TEMPLATE_CHANGE, json_str(plan, "note"));
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 members_copy(OBJECT(KV("template", json_get(plan, "id")),
-                                     KV("approval", json_get(approval, "id")),
-                                     KV("changes", json_get(plan, "changes"))),
-                              preview, NAMES("repository_url", "path", "commit", "digest")));
+    router_audit(req, members_copy(OBJECT(KV("template", json_get(plan, "id")),
+                                          KV("approval", json_get(approval, "id")),
+                                          KV("changes", json_get(plan, "changes"))),
+                                   preview, NAMES("repository_url", "path", "commit", "digest")));
     return plan_apply(req, plan);
 }
 
 bool change_make(struct request *req, json_t *plan)
 {
-    static const struct route route = {"POST", .only_reads = true, .audits_itself = true,
-                                       .handle = commit};
     const json_t *note = note_of(plan);
-    struct request inner = *req;
     struct error later;
 
     PUT(plan, "note", json_get(note, "id"));
-    inner.route = &route;
-    inner.body = plan;
-    inner.events = json_array();
 
-    bool ok = create_files(&inner, plan, note) && router_perform(&inner);
-    req->err = inner.err;
+    bool ok = create_files(req, plan, note) && router_transact(req, commit, plan);
     if (!settle(req->db, &later)) {
         log_warn("cannot finish or undo a template's install: %s", later.detail);
         request_warn(req, "Some files are yet to be changed, at the next start. %s", later.detail);

@@ -12,7 +12,6 @@
 #include "lib/layout.h"
 #include "lib/text.h"
 #include "sql/store/approvals.h"
-#include "sql/store/audit.h"
 #include "sql/store/templates.h"
 
 #define INSTALLED_PATH TEMPLATES_PATH "/installed"
@@ -70,9 +69,8 @@ static bool ask(struct request *req)
     const char *id = approval_ask_install(req->db, preview, json_str(req->body, "why"));
     template_hold(req->db, id, json_get(req->body, "order"));
     PUT(req->body, "approval", id);
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 members_copy(OBJECT(KV("approval", id)), preview,
-                              NAMES("repository_url", "path", "commit", "digest")));
+    router_audit(req, members_copy(OBJECT(KV("approval", id)), preview,
+                                   NAMES("repository_url", "path", "commit", "digest")));
     request_announce(req, "oversight:new",
                      OBJECT(KV("entry", approval_entry(approval_get(req->db, id)))));
     return true;
@@ -80,26 +78,19 @@ static bool ask(struct request *req)
 
 static bool hold(struct request *req, const json_t *order, const json_t *plan, const json_t *holds)
 {
-    static const struct route route = {"POST", .only_reads = true, .audits_itself = true,
-                                       .handle = ask};
     const char *why = why_held(plan, holds);
-    struct request inner = *req;
-
-    inner.route = &route;
-    inner.events = json_array();
-    inner.body =
+    json_t *asked =
         OBJECT(KV("order", order), KV("preview", json_get(plan, "preview")), KV("why", why));
-    if (!router_perform(&inner)) {
-        req->err = inner.err;
+
+    if (!router_transact(req, ask, asked))
         return false;
-    }
     req->reply.status = HTTP_ACCEPTED;
-    reply_header(req, "Location", resource_path(OVERSIGHT_PATH, json_str(inner.body, "approval")));
+    reply_header(req, "Location", resource_path(OVERSIGHT_PATH, json_str(asked, "approval")));
     return reply_json(
         req,
         OBJECT(KV("status", "pending"),
                KV("message", strf("%s Nothing changes until you approve it in Oversight.", why)),
-               KV("approval_id", json_get(inner.body, "approval")),
+               KV("approval_id", json_get(asked, "approval")),
                KV("template", json_get(plan, "preview"))));
 }
 

@@ -59,21 +59,6 @@ static bool queue(struct request *req)
     return errand_await(req, ERRAND_GIT, req->body, NULL);
 }
 
-static bool wait_for(struct request *req, json_t *input)
-{
-    static const struct route route = {"POST", .only_reads = true, .audits_itself = true,
-                                       .handle = queue};
-    struct request inner = *req;
-
-    inner.route = &route;
-    inner.body = input;
-
-    bool ok = router_perform(&inner);
-    req->reply = inner.reply;
-    req->err = inner.err;
-    return ok;
-}
-
 static const json_t *fetched(struct request *req, const json_t *wanted)
 {
     const json_t *errand = errand_get(req->db, req->resumed);
@@ -108,7 +93,7 @@ bool source_fetch(struct request *req, const char *url, const char *path, json_t
         json_t *input = OBJECT(KV("url", url), KV("root", root), KV("folder", folder));
 
         if (!req->resumed)
-            return wait_for(req, input);
+            return router_transact(req, queue, input);
         outcome = fetched(req, input);
     }
     if (!json_get(outcome, "files"))
