@@ -32,7 +32,7 @@ static const char *subprotocol_token(const struct request *req)
 {
     if (!req->route || req->route->gives != GIVES_SOCKET)
         return NULL;
-    EACH (offer, request_split(request_header(req, "Sec-WebSocket-Protocol")))
+    EACH (offer, request_protocols(req))
         if (text_starts(json_string_value(offer), SUBPROTOCOL))
             return json_string_value(offer) + strlen(SUBPROTOCOL);
     return NULL;

@@ -81,8 +81,8 @@ bool input_json(struct request *req)
                     "The body must be JSON, sent with Content-Type: application/json.");
 
     char *bytes = scope_alloc(length);
-    if (request_read(req, bytes, length) != length)
-        return fail(&req->err, ERR_BAD_REQUEST, "The body is shorter than its Content-Length.");
+    if (!request_read_all(req, bytes))
+        return false;
     req->body = json_parse_bounded(bytes, length, &req->err);
     return req->body != NULL;
 }

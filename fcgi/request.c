@@ -38,6 +38,17 @@ json_t *request_split(const char *list)
     return items;
 }
 
+bool request_check_upgrade(struct request *req)
+{
+    return strcasecmp(text_or(request_header(req, "Upgrade"), ""), "websocket") == 0 ||
+           fail(&req->err, ERR_BAD_REQUEST, "This is a WebSocket. Send \"Upgrade: websocket\".");
+}
+
+json_t *request_protocols(const struct request *req)
+{
+    return request_split(request_header(req, "Sec-WebSocket-Protocol"));
+}
+
 /* The same rule as nginx applies to the errors that it makes itself. */
 static bool is_request_id(const char *text)
 {
@@ -113,6 +124,14 @@ int64_t request_length(const struct request *req)
 size_t request_read(struct request *req, char *bytes, size_t most)
 {
     return (size_t)max64(FCGX_GetStr(bytes, (int)most, req->fcgx->in), 0);
+}
+
+bool request_read_all(struct request *req, char *bytes)
+{
+    size_t length = (size_t)request_length(req);
+
+    return request_read(req, bytes, length) == length ||
+           fail(&req->err, ERR_BAD_REQUEST, "The body is shorter than its Content-Length.");
 }
 
 void request_warn(struct request *req, const char *format, ...)

@@ -57,6 +57,12 @@ const char *request_header(const struct request *req, const char *name);
 /* The items of a list with commas between, trimmed. Empty for NULL. */
 json_t *request_split(const char *list);
 
+/* Refuses a request that does not ask for a WebSocket. */
+MUST_USE bool request_check_upgrade(struct request *req);
+
+/* The WebSocket subprotocols that it offers. */
+json_t *request_protocols(const struct request *req);
+
 /* The decoded part of the path that the route calls {name}. */
 const char *request_param(const struct request *req, const char *name);
 
@@ -66,6 +72,9 @@ const char *request_trace_id(const char *traceparent);
 /* The length that the body should have, and its next bytes: 0 at the end. */
 int64_t request_length(const struct request *req);
 size_t request_read(struct request *req, char *bytes, size_t most);
+
+/* Reads all of the body into room for request_length bytes. */
+MUST_USE bool request_read_all(struct request *req, char *bytes);
 
 /* Notes something that was accepted but will not work as the client may expect. */
 void request_warn(struct request *req, const char *format, ...) PRINTF(2, 3);

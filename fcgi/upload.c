@@ -77,8 +77,8 @@ bool upload_read(struct request *req, const char *part, size_t most, struct uplo
     const char *end = body + length + 2;
     body[0] = '\r';
     body[1] = '\n';
-    if (request_read(req, body + 2, length) != length)
-        return fail(&req->err, ERR_BAD_REQUEST, "The body is shorter than its Content-Length.");
+    if (!request_read_all(req, body + 2))
+        return false;
 
     const char *delimiter = strf("\r\n--%s", boundary);
     size_t len = strlen(delimiter);

@@ -141,8 +141,7 @@ static bool restore(struct request *req)
     agent = agent_get(req->db, id);
     if (json_int(agent, "config_version") > before)
         agent_version_mark_restored(req->db, id, json_int(version, "version"));
-    request_announce(req, "agent:update",
-                     OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent))));
+    agent_announce(req, "agent:update", id);
     return reply_ok(req,
                     OBJECT(KV("agent_id", id), KV("version", json_get(agent, "config_version")),
                            KV("changes", changes), KV("warnings", req->warnings),

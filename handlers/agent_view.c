@@ -157,3 +157,17 @@ json_t *agent_view(struct db *db, const json_t *agent)
     PUT(view, "_links", agent_links(json_str(agent, "id")));
     return view;
 }
+
+void agent_announce(struct request *req, const char *event, const char *id)
+{
+    const json_t *agent = agent_get(req->db, id);
+
+    if (agent)
+        request_announce(req, event,
+                         OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent))));
+}
+
+bool agent_id_names_route(const char *id)
+{
+    return text_is(id, "graph") || text_is(id, "models");
+}

@@ -3,6 +3,7 @@
 #ifndef TP_AGENT_VIEW_H
 #define TP_AGENT_VIEW_H
 
+#include "fcgi/request.h"
 #include "lib/fields.h"
 #include "sql/store/agents.h"
 
@@ -12,6 +13,13 @@ extern const struct field agent_view_fields[];
 
 json_t *agent_view(struct db *db, const json_t *agent);
 json_t *agent_links(const char *id);
+
+/* Tells the WebSocket clients how an agent now stands, if there is one with this id. */
+void agent_announce(struct request *req, const char *event, const char *id);
+
+/* Whether /v1/agents/ID is some other route's path. */
+bool agent_id_names_route(const char *id);
+
 bool agent_is_healthy(const json_t *agent);
 
 /* From 1 to AGENT_SLOTS. */

@@ -17,11 +17,7 @@ static json_t *find(struct request *req)
 /* Tells the WebSocket clients how the agent now stands, and replies with `more` and the rest. */
 static bool conclude(struct request *req, const char *event, const char *id, const json_t *more)
 {
-    const json_t *agent = agent_get(req->db, id);
-
-    if (agent)
-        request_announce(req, event,
-                         OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent))));
+    agent_announce(req, event, id);
     return reply_ok(req, json_merge(OBJECT(KV("agent_id", id), KV("warnings", req->warnings),
                                            KV("_links", agent_links(id))),
                                     more));
@@ -52,7 +48,7 @@ static bool check_room(struct request *req, const char *id)
 {
     int64_t most = governed(req->db, SET_MAX_AGENTS);
 
-    if (text_is(id, "graph") || text_is(id, "models"))
+    if (agent_id_names_route(id))
         return fail_field(&req->err, "/id", "\"id\" cannot be \"%s\", which names a route.", id);
     if (agent_get(req->db, id)) {
         fail(&req->err, ERR_CONFLICT, "Agent \"%s\" already exists. Change it with PUT.", id);

@@ -61,9 +61,7 @@ static bool apply(struct request *req, json_t *agent, json_t *changes)
     edit.warnings = json_array();
     if (!agent_edit(&edit, agent))
         return fail(&req->err, edit.err.kind, "Agent %s: %s", id, edit.err.detail);
-    request_announce(
-        req, "agent:update",
-        OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent_get(req->db, id)))));
+    agent_announce(req, "agent:update", id);
     return true;
 }
 

@@ -100,12 +100,10 @@ static bool shut_down(struct request *req)
 
 static bool open_socket(struct request *req)
 {
-    const json_t *offers = request_split(request_header(req, "Sec-WebSocket-Protocol"));
-    bool upgrades = strcasecmp(text_or(request_header(req, "Upgrade"), ""), "websocket") == 0;
+    const json_t *offers = request_protocols(req);
 
-    if (!upgrades && !text_is(req->method, "HEAD"))
-        return fail(&req->err, ERR_BAD_REQUEST,
-                    "This is a WebSocket. Send \"Upgrade: websocket\".");
+    if (!text_is(req->method, "HEAD") && !request_check_upgrade(req))
+        return false;
 
     const char *own = req->caller.clusters ? access_pass(req) : NULL;
     const char *events =

@@ -9,18 +9,10 @@
 #include "lib/glob.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
-#include "sql/store/clusters.h"
 
 #define FILES_PATH "/v1/clusters/{id}/files"
 #define MOST_LISTED 20000
 #define COPY_BYTES (64 * KIB)
-
-/* The cluster's id. On failure: NULL. */
-static const char *find_cluster(struct request *req)
-{
-    return json_str(resource_found(req, "cluster", cluster_get(req->db, request_param(req, "id"))),
-                    "id");
-}
 
 static json_t *with_links(json_t *file, const char *cluster)
 {
@@ -36,7 +28,7 @@ static json_t *with_links(json_t *file, const char *cluster)
 static bool list(struct request *req)
 {
     bool more = false;
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     const json_t *files = cluster ? workspace_list(cluster, json_str(req->query, "dir"),
                                                    MOST_LISTED, &more, &req->err)
                                   : NULL;
@@ -57,7 +49,7 @@ static bool list(struct request *req)
 static bool download(struct request *req)
 {
     const char *path = request_param(req, "path");
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     int fd = cluster ? workspace_open(cluster, path, &req->err) : -1;
     struct stat status;
 
@@ -89,7 +81,7 @@ static bool receive(struct request *req, struct draft *draft)
 static bool upload(struct request *req)
 {
     const char *path = request_param(req, "path");
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     struct draft draft;
 
     if (!cluster)
@@ -110,7 +102,7 @@ static bool upload(struct request *req)
 static bool destroy(struct request *req)
 {
     const char *path = request_param(req, "path");
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
 
     return cluster && workspace_delete(cluster, path, &req->err) && resource_audit(req) &&
            reply_json(req, OBJECT(KV("status", "deleted"), KV("path", path)));

@@ -93,12 +93,7 @@ static bool change_model(struct request *req, const char *cluster, json_t *profi
     if (!json_is_object(old))
         return fail_field(&req->err, "/slot", "That run's slot %" PRId64 " was empty.", number);
 
-    /* A model's name and an address mean nothing at another provider. */
-    bool moves = json_get(given, "provider") &&
-                 !text_is(json_str(given, "provider"), json_str(old, "provider"));
-    json_t *wanted = moves ? members_without(old, NAMES("model_id", "base_url"))
-                           : json_merge(json_object(), old);
-    json_t *slot = slot_replace(req, old, json_merge(wanted, given));
+    json_t *slot = slot_changed(req, old, given);
 
     slot_warn(req, cluster, slot);
     if (json_object_size(given) == 0 && !json_get(req->body, "slot"))

@@ -99,8 +99,8 @@ static bool call_hook(struct request *req)
         return fail(&req->err, ERR_TOO_LARGE, "The body is larger than the limit of 32 KiB.");
 
     char *bytes = scope_alloc(len + 1);
-    if (request_read(req, bytes, len) != len)
-        return fail(&req->err, ERR_BAD_REQUEST, "The body is shorter than its Content-Length.");
+    if (!request_read_all(req, bytes))
+        return false;
     if (!check_signature(req, bytes, len))
         return false;
 

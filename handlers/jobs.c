@@ -200,12 +200,6 @@ static bool preview(struct request *req)
            reply_json(req, outlook(job_cron(req->query, &req->err), after, NEXT_SHOWN));
 }
 
-static bool missing(struct request *req, const char *kind, const char *id)
-{
-    fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", kind, text_clip(id, 200));
-    return request_blame(req, strf("/%s_id", kind));
-}
-
 /* This and the next check only what has been given: what was stored may have gone stale, and
  * that must not stand in the way of another change. */
 static bool check_work(struct request *req, const json_t *changes, const json_t *job)
@@ -215,9 +209,9 @@ static bool check_work(struct request *req, const json_t *changes, const json_t 
     const char *workflow = json_str(changes, "workflow_id");
 
     if (agent && !agent_get(req->db, agent))
-        return missing(req, "agent", agent);
+        return resource_missing(req, "agent", agent);
     if (cluster && !cluster_get(req->db, cluster))
-        return missing(req, "cluster", cluster);
+        return resource_missing(req, "cluster", cluster);
     if (workflow && !flow_spec(req->db, workflow, json_str(job, "agent_id"), &req->err))
         return request_blame(req, "/workflow_id");
     if (text_blank(json_str(job, "name")))
@@ -281,7 +275,7 @@ static bool add_rights(struct request *req, const json_t *before, json_t *change
     if (!req->caller.clusters || json_object_size(changes) == 0)
         return true;
     if (!reach_has_agent(req->db, agent))
-        return missing(req, "agent", agent);
+        return resource_missing(req, "agent", agent);
 
     const char *cluster = text_or(json_str(job, "cluster_id"),
                                   text_or(agent_cluster(req->db, agent), DEFAULT_CLUSTER));

@@ -31,15 +31,10 @@ static const char *asked(const struct request *req, const char *name, const char
     return text_or(json_str(req->query, name), otherwise);
 }
 
-static bool missing(struct request *req, const char *kind, const char *id)
-{
-    return fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", kind, id);
-}
-
 static bool check_cluster(struct request *req, const char *id)
 {
     return access_check_cluster(req, id, "/cluster_id") &&
-           (cluster_get(req->db, id) || missing(req, "cluster", id));
+           (cluster_get(req->db, id) || resource_missing(req, "cluster", id));
 }
 
 static const json_t *find_agent(struct request *req)
@@ -56,7 +51,7 @@ static const json_t *find_agent(struct request *req)
         fail_field(&req->err, "/agent_id", "Cluster %s has no members. Give an \"agent_id\".",
                    cluster_id);
     else if (!agent)
-        missing(req, "agent", id);
+        resource_missing(req, "agent", id);
     return agent;
 }
 
@@ -106,11 +101,10 @@ static bool open_session(struct request *req)
         NULL);
     if (!id)
         return false;
-    if (strcasecmp(text_or(request_header(req, "Upgrade"), ""), "websocket") != 0)
-        return fail(&req->err, ERR_BAD_REQUEST,
-                    "This is a WebSocket. Send \"Upgrade: websocket\".");
+    if (!request_check_upgrade(req))
+        return false;
 
-    const json_t *offers = request_split(request_header(req, "Sec-WebSocket-Protocol"));
+    const json_t *offers = request_protocols(req);
     return reply_talk(req, strf(TOPIC_ERRAND "%s", id),
                       json_string_value(json_array_get(offers, 0)));
 }

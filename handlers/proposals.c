@@ -46,13 +46,6 @@ static bool list(struct request *req)
     return reply_json(req, proposals);
 }
 
-static void announce_agent(struct request *req, const char *event, const char *id)
-{
-    request_announce(
-        req, event,
-        OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent_get(req->db, id)))));
-}
-
 static void give_skill(struct request *req, const char *agent_id, const char *name)
 {
     json_t *agent = agent_get(req->db, agent_id);
@@ -68,7 +61,7 @@ static void give_skill(struct request *req, const char *agent_id, const char *na
         PUT(config, "skills", json_array());
     PUSH(json_get(config, "skills"), name);
     (void)agent_save(req->db, agent);
-    announce_agent(req, "agent:update", agent_id);
+    agent_announce(req, "agent:update", agent_id);
 }
 
 static bool adopt_skill(struct request *req, const json_t *proposal)
@@ -94,8 +87,7 @@ static const char *free_id(struct db *db, const char *name)
     const char *stem = field_is_id(name) ? name : "specialist";
     const char *id = stem;
 
-    for (int number = 2; agent_named(db, id) || text_is(id, "graph") || text_is(id, "models");
-         number++)
+    for (int number = 2; agent_named(db, id) || agent_id_names_route(id); number++)
         id = strf("%s-%d", stem, number);
     return id;
 }
@@ -131,7 +123,7 @@ static const char *adopt_specialist(struct request *req, const json_t *proposal)
     account_set_limits(
         req->db, account,
         OBJECT(KV("budget_usd", money_to_usd(governed(req->db, SET_DEFAULT_AGENT_BUDGET)))));
-    announce_agent(req, "agent:create", id);
+    agent_announce(req, "agent:create", id);
     return id;
 }
 

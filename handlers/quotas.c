@@ -6,7 +6,7 @@
 #include "handlers/agent_view.h"
 #include "handlers/audit.h"
 #include "handlers/resources.h"
-#include "lib/file.h"
+#include "lib/machine.h"
 #include "lib/money.h"
 #include "lib/text.h"
 #include "sql/store/accounts.h"
@@ -16,22 +16,12 @@
 #define QUOTAS_PATH SECURITY_PATH "/quotas"
 #define CLUSTER_QUOTAS_PATH SECURITY_PATH "/missions"
 
-static double meminfo_figure(const char *meminfo, const char *label)
-{
-    const char *at = meminfo ? strstr(meminfo, label) : NULL;
-
-    return at ? strtod(at + strlen(label), NULL) : -1;
-}
-
 /* These two are NULL if the machine does not say. */
 static json_t *memory_pressure(void)
 {
-    struct error ignored;
-    const char *meminfo = file_read_text("/proc/meminfo", 64 * KIB, &ignored);
-    double total = meminfo_figure(meminfo, "MemTotal:");
-    double available = meminfo_figure(meminfo, "MemAvailable:");
+    struct memory memory = machine_memory("");
 
-    return total > 0 && available >= 0 && available <= total ? JSON(1 - available / total) : NULL;
+    return memory.total > 0 ? JSON((double)memory.used / (double)memory.total) : NULL;
 }
 
 static json_t *cpu_load(void)
@@ -133,9 +123,7 @@ static bool set_for_either(struct request *req)
     if (!check_change(req))
         return false;
     account_set_limits(req->db, json_int(agent, "account"), req->body);
-    request_announce(
-        req, "agent:update",
-        OBJECT(KV("agent_id", id), KV("data", agent_view(req->db, agent_get(req->db, id)))));
+    agent_announce(req, "agent:update", id);
     return reply_ok(req, NULL);
 }
 

@@ -4,6 +4,7 @@
 #include "handlers/mesh/mesh.h"
 #include "handlers/people.h"
 #include "lib/text.h"
+#include "sql/store/clusters.h"
 
 /* The gateway and the graph come before the agents, whose /v1/agents/{id} would also fit their
  * paths; and the oversight settings before the approvals, likewise. */
@@ -95,6 +96,18 @@ json_t *resource_found(struct request *req, const char *kind, json_t *row)
         fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", kind,
              text_clip(request_param(req, "id"), 200));
     return row;
+}
+
+bool resource_missing(struct request *req, const char *kind, const char *id)
+{
+    fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", kind, text_clip(id, 200));
+    return request_blame(req, strf("/%s_id", kind));
+}
+
+const char *resource_cluster(struct request *req)
+{
+    return json_str(resource_found(req, "cluster", cluster_get(req->db, request_param(req, "id"))),
+                    "id");
 }
 
 bool resource_check_id(struct request *req)

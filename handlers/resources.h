@@ -52,6 +52,12 @@ extern const struct route mcp_server_routes[], secret_routes[];
 /* Returns `row`. If that is NULL, req->err says that there is no such `kind` as the path's {id}. */
 json_t *resource_found(struct request *req, const char *kind, json_t *row);
 
+/* Says that there is no such `kind` as the request's KIND_id names. Returns false. */
+bool resource_missing(struct request *req, const char *kind, const char *id);
+
+/* The id of the cluster that the path's {id} names. On failure: NULL. */
+const char *resource_cluster(struct request *req);
+
 /* For a PUT: refuses a body whose id is not the path's. */
 MUST_USE bool resource_check_id(struct request *req);
 

@@ -72,6 +72,16 @@ json_t *slot_replace(struct request *req, const json_t *stored, const json_t *wa
     return slot;
 }
 
+json_t *slot_changed(struct request *req, const json_t *own, const json_t *given)
+{
+    bool moves = json_get(given, "provider") &&
+                 !text_is(json_str(given, "provider"), json_str(own, "provider"));
+    json_t *wanted = moves ? members_without(own, NAMES("model_id", "base_url"))
+                           : json_merge(json_object(), own);
+
+    return slot_replace(req, own, json_merge(wanted, given));
+}
+
 const json_t *slot_overridden(struct request *req, const json_t *own)
 {
     json_t *given = members_copy(json_object(), req->body, NAMES("api_key", RATE_NAMES));
@@ -79,15 +89,7 @@ const json_t *slot_overridden(struct request *req, const json_t *own)
     for (const char *const *name = NAMES("provider", "model_id", "base_url"); *name; name++)
         if (!text_blank(json_str(req->body, *name)))
             PUT(given, *name, json_get(req->body, *name));
-    if (json_object_size(given) == 0)
-        return own;
-
-    /* A model's name and an address mean nothing at another provider. */
-    bool moves = json_get(given, "provider") &&
-                 !text_is(json_str(given, "provider"), json_str(own, "provider"));
-    json_t *wanted = moves ? members_without(own, NAMES("model_id", "base_url"))
-                           : json_merge(json_object(), own);
-    return slot_replace(req, own, json_merge(wanted, given));
+    return json_object_size(given) == 0 ? own : slot_changed(req, own, given);
 }
 
 json_t *slot_view(const json_t *slot)

@@ -38,6 +38,9 @@ json_t *slot_flat_members(const json_t *body);
  * no api_key among them the stored key stays, unless it would now go somewhere else. */
 json_t *slot_replace(struct request *req, const json_t *stored, const json_t *wanted);
 
+/* A slot with the members `given`. Its model's name and address do not go to another provider. */
+json_t *slot_changed(struct request *req, const json_t *own, const json_t *given);
+
 /* A slot with the provider, model, address, key and rate limits that the request's body has. */
 const json_t *slot_overridden(struct request *req, const json_t *own);
 

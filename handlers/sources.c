@@ -64,12 +64,7 @@ static bool get(struct request *req)
 /* An agent's connectorConfigs change with its sources. */
 static void announce(struct request *req, const json_t *source)
 {
-    const json_t *agent = agent_get(req->db, agent_of(source));
-
-    if (agent)
-        request_announce(
-            req, "agent:update",
-            OBJECT(KV("agent_id", agent_of(source)), KV("data", agent_view(req->db, agent))));
+    agent_announce(req, "agent:update", agent_of(source));
 }
 
 static bool add(struct request *req)

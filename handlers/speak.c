@@ -130,11 +130,10 @@ static bool listen_to(struct request *req)
 {
     const char *id = request_param(req, "id");
     const json_t *input = json_get(errand_get(req->db, id), "input");
-    const json_t *offers = request_split(request_header(req, "Sec-WebSocket-Protocol"));
+    const json_t *offers = request_protocols(req);
 
-    if (strcasecmp(text_or(request_header(req, "Upgrade"), ""), "websocket") != 0)
-        return fail(&req->err, ERR_BAD_REQUEST,
-                    "This is a WebSocket. Send \"Upgrade: websocket\".");
+    if (!request_check_upgrade(req))
+        return false;
     if (!text_is(json_str(input, "owner"), speech_owner(req)) ||
         !text_is(json_str(input, "to"), SPEAK_TO_SOCKET))
         return fail(&req->err, ERR_NOT_FOUND, "You have no speech \"%s\". Ask for it again.",

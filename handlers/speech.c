@@ -17,10 +17,9 @@ const char *speech_owner(const struct request *req)
     return text_or(req->caller.credential, "token");
 }
 
-static json_t *no_such(struct request *req, const char *thing, const char *id)
+static json_t *no_such(struct request *req, const char *kind, const char *id)
 {
-    fail(&req->err, ERR_NOT_FOUND, "There is no %s \"%s\".", thing, id);
-    (void)request_blame(req, strf("/%s_id", thing));
+    (void)resource_missing(req, kind, id);
     return NULL;
 }
 

@@ -7,17 +7,9 @@
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
-#include "sql/store/clusters.h"
 
 #define VERSIONS_PATH "/v1/clusters/{id}/versions"
 #define MOST_LISTED 50000
-
-/* The cluster's id. On failure: NULL. */
-static const char *find_cluster(struct request *req)
-{
-    return json_str(resource_found(req, "cluster", cluster_get(req->db, request_param(req, "id"))),
-                    "id");
-}
 
 static bool is_deleted(const char *cluster, const char *path)
 {
@@ -43,7 +35,7 @@ static json_t *view(const char *cluster, json_t *version)
 static bool list(struct request *req)
 {
     bool more = false;
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     const json_t *ids = cluster ? workspace_versions(cluster, json_str(req->query, "path"),
                                                      MOST_LISTED, &more, &req->err)
                                 : NULL;
@@ -72,7 +64,7 @@ static bool list(struct request *req)
 static bool download(struct request *req)
 {
     json_t *version = NULL;
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     int fd =
         cluster ? version_open(cluster, request_param(req, "version"), &version, &req->err) : -1;
 
@@ -82,7 +74,7 @@ static bool download(struct request *req)
 
 static bool restore(struct request *req)
 {
-    const char *cluster = find_cluster(req);
+    const char *cluster = resource_cluster(req);
     const json_t *version =
         cluster ? workspace_restore(cluster, request_param(req, "version"), &req->err) : NULL;
 

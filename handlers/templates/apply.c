@@ -130,10 +130,8 @@ static bool save_team(struct request *req, json_t *plan)
     PUT(entry, "created_at", json_get(cluster, "created_at"));
     edits_note(entry, cluster, changes);
     EACH (step, json_get(plan, "agents"))
-        request_announce(
-            req, json_bool(step, "is_new") ? "agent:create" : "agent:update",
-            OBJECT(KV("agent_id", json_get(step, "id")),
-                   KV("data", agent_view(req->db, agent_get(req->db, json_str(step, "id"))))));
+        agent_announce(req, json_bool(step, "is_new") ? "agent:create" : "agent:update",
+                       json_str(step, "id"));
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* plan_agents.c - fits a template's agents to this engine: their ids, models and tools. */
 #include <string.h>
 
+#include "handlers/agent_view.h"
 #include "handlers/resources.h"
 #include "handlers/templates/plan.h"
 #include "handlers/templates/read.h"
@@ -20,8 +21,7 @@
 /* Delegation finds an agent by its name too, and two ids name routes. */
 static bool is_taken(const struct planning *planning, const json_t *ids, const char *id)
 {
-    return agent_named(planning->req->db, id) || json_holds(ids, id) || text_is(id, "graph") ||
-           text_is(id, "models");
+    return agent_named(planning->req->db, id) || json_holds(ids, id) || agent_id_names_route(id);
 }
 
 static void choose_ids(struct planning *planning)
