@@ -23,7 +23,6 @@
 #include "cli/services.h"
 #include "cli/show.h"
 #include "cli/term.h"
-#include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/layout.h"
 #include "lib/text.h"
@@ -32,14 +31,9 @@
 #define LEAST_MIB 16
 #define AMPLE_MIB 1024
 
-static const char *ollama_url(void)
-{
-    return address_of_ollama(setting_text(SET_OLLAMA_HOST));
-}
-
 static bool ollama_has_model(void)
 {
-    const struct client ollama = {.url = ollama_url(), .timeout_ms = DOCTOR_PATIENCE_MS};
+    const struct client ollama = {.url = services_ollama_url(), .timeout_ms = DOCTOR_PATIENCE_MS};
     struct error ignored;
 
     return json_array_size(json_get(client_get(&ollama, "/api/tags", &ignored), "models")) > 0;
@@ -59,7 +53,7 @@ static const char *model_source(void)
         return "A provider was set up through the API";
     if (access(config_data_path(LAYOUT_OLLAMA), X_OK) == 0)
         return "The data folder has its own Ollama";
-    return ollama_has_model() ? strf("Ollama at %s has a model", ollama_url()) : NULL;
+    return ollama_has_model() ? strf("Ollama at %s has a model", services_ollama_url()) : NULL;
 }
 
 static struct finding check_programs(UNUSED const struct engine *engine)
@@ -200,7 +194,7 @@ static struct finding check_model(const struct engine *engine)
         FAIL,
         "There is none. Put a provider key in .env (\"tadpole settings\" lists them), pull "
         "a model into Ollama at %s, or run \"LOCAL_MODEL=1 make run\".",
-        ollama_url());
+        services_ollama_url());
 }
 
 static const struct {
@@ -272,7 +266,7 @@ static int doctor(const struct args *args)
         return examine(args);
     if (!config_load(args, &err))
         return command_failed(&err, EX_CONFIG);
-    say("%s", wants_folder ? setting_text(SET_DATA) : ollama_url());
+    say("%s", wants_folder ? setting_text(SET_DATA) : services_ollama_url());
     return EXIT_SUCCESS;
 }
 

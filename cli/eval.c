@@ -197,8 +197,7 @@ static int evaluate(const struct args *args)
     const json_t *report = client_post(
         &(struct client){client.url, client.token, COPYING_MS},
         strf("/v1/suites/%s/evals", text_url_encode(args->words[0], "")), settings, NULL, &err);
-    EACH (warning, json_get(report, "warnings"))
-        note("tadpole: warning: %s", term_line(json_string_value(warning)));
+    show_warnings(report);
     if (report && !detach)
         report = await(args, &client, report, &err);
     return report ? report_on(args, report, least) : command_failed(&err, EXIT_REFUSED);

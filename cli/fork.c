@@ -8,19 +8,9 @@
 
 static bool take_numbers(const struct args *args, json_t *body, struct error *err)
 {
-    static const char *const fields[][2] = {
-        {"turn", "turn"}, {"run", "run_id"}, {"max-turns", "max_turns"}};
-
-    for (size_t i = 0; i < COUNT(fields); i++) {
-        const char *text = json_str(args->flags, fields[i][0]);
-        int64_t number = 0;
-
-        if (text && (!text_to_int(text, &number) || number < 1))
-            return fail(err, ERR_INVALID, "--%s takes a whole number, 1 or more.", fields[i][0]);
-        if (text)
-            PUT(body, fields[i][1], number);
-    }
-    return true;
+    return task_take_count(args, "turn", body, "turn", err) &&
+           task_take_count(args, "run", body, "run_id", err) &&
+           task_take_count(args, "max-turns", body, "max_turns", err);
 }
 
 static bool take_texts(const struct args *args, json_t *body, struct error *err)

@@ -128,8 +128,7 @@ int launch(const struct args *args, const struct client *client, const char *pat
     const json_t *accepted = submit(client, path, body, &err);
     if (!accepted)
         return command_failed(&err, EXIT_REFUSED);
-    EACH (warning, json_get(accepted, "warnings"))
-        note("tadpole: warning: %s", term_line(json_string_value(warning)));
+    show_warnings(accepted);
 
     const char *id = show_member(accepted, "mission_id");
     if (detach) {

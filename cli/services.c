@@ -92,7 +92,7 @@ const struct service services[SERVICE_COUNT] = {
         },
 };
 
-static const char *ollama_url(void)
+const char *services_ollama_url(void)
 {
     return address_of_ollama(setting_text(SET_OLLAMA_HOST));
 }
@@ -140,7 +140,7 @@ int service_copies(const struct service *service)
     if (service == &services[SERVICE_REDIS])
         return !setting_is_set(SET_REDIS_URL);
     if (service == &services[SERVICE_OLLAMA])
-        return access(LAYOUT_OLLAMA, X_OK) == 0 && net_is_vacant(ollama_url());
+        return access(LAYOUT_OLLAMA, X_OK) == 0 && net_is_vacant(services_ollama_url());
     return 1;
 }
 
@@ -192,7 +192,7 @@ char **service_environment(const struct service *service)
 bool service_is_up(const struct service *service)
 {
     if (service == &services[SERVICE_OLLAMA])
-        return net_answers(ollama_url());
+        return net_answers(services_ollama_url());
     if (service == &services[SERVICE_FCGI] || service == &services[SERVICE_RELAY])
         return access(server_socket(service->ready_file), F_OK) == 0;
     return !service->ready_file || access(service->ready_file, F_OK) == 0;

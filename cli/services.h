@@ -58,6 +58,9 @@ void services_raise_descriptor_limit(void);
 /* The value for SETTINGS_GIVEN, in scope. */
 const char *services_settings_given(void);
 
+/* Where Ollama is looked for, in scope. */
+const char *services_ollama_url(void);
+
 /* How many processes of a service this engine runs. Call in the data folder. */
 int service_copies(const struct service *service);
 

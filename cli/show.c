@@ -92,6 +92,12 @@ const char *show_partial_work(const json_t *mission)
     return text_or(buf_finish(&work), NULL);
 }
 
+void show_warnings(const json_t *reply)
+{
+    EACH (warning, json_get(reply, "warnings"))
+        note("tadpole: warning: %s", term_line(json_string_value(warning)));
+}
+
 char *show_decide_command(const char *type, const char *id)
 {
     if (text_is(type, APPROVAL_UNKNOWN_OUTCOME))

@@ -33,6 +33,9 @@ char *show_totals(const json_t *mission);
 /* What the runs of a mission that did not complete had written, on several lines; or NULL. */
 const char *show_partial_work(const json_t *mission);
 
+/* Prints a reply's `warnings` on standard error. */
+void show_warnings(const json_t *reply);
+
 /* The command that decides an approval of this type. */
 char *show_decide_command(const char *type, const char *id);
 

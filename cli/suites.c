@@ -80,8 +80,7 @@ static int add(const struct args *args, const struct client *client, const char 
     const json_t *made = client_post(client, strf("%s/cases", path), body, NULL, &err);
     if (!made)
         return command_failed(&err, EXIT_REFUSED);
-    EACH (warning, json_get(made, "warnings"))
-        note("tadpole: warning: %s", term_line(json_string_value(warning)));
+    show_warnings(made);
     if (json_bool(args->flags, "json")) {
         term_json(made);
         return EXIT_SUCCESS;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/config.h"
+#include "cli/show.h"
 #include "cli/term.h"
 #include "cli/trust.h"
 #include "lib/evidence.h"
@@ -130,9 +131,7 @@ static json_t *report_of(const struct evidence *pack, const char *key)
 
 static const char *counted(const json_t *report, const char *member, const char *noun)
 {
-    int64_t count = json_int(report, member);
-
-    return strf("%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");
+    return show_count(json_int(report, member), noun);
 }
 
 static void show(const json_t *report)

@@ -40,8 +40,7 @@ static void show_restored(const json_t *reply)
 {
     const char *fields = fields_in(json_get(reply, "changes"));
 
-    EACH (warning, json_get(reply, "warnings"))
-        note("tadpole: warning: %s", term_line(json_string_value(warning)));
+    show_warnings(reply);
     say("Agent %s is at version %s. %s", show_member(reply, "agent_id"),
         show_member(reply, "version"),
         *fields ? strf("Changed: %s.", term_line(fields)) : "Nothing changed.");
