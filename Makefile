@@ -176,7 +176,7 @@ clean: ## Delete everything built
 LIB = $(BUILD)/libtadpole.a
 STORE = $(BUILD)/libstore.a
 WORKER = $(BUILD)/libworker.a
-SUPERVISING = supervisor child services folder config install net
+SUPERVISING = $(filter-out %/main.o,$(call objects,supervisor/*.c))
 
 $(LIB): $(call objects,lib/*.c)
 $(STORE): $(call objects,sql/*.c sql/store/*.c)
@@ -197,9 +197,9 @@ $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bi
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
 $(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c reader/*/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3 libpcre2-8) -lcsv $(HASHES)
-$(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(STORE) $(LIB) | $(BUILD)/bin
+$(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(SUPERVISING) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl libcrypto zlib)
-$(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c $(SUPERVISING:%=cli/%.c)) $(LIB) | $(BUILD)/bin
+$(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(HASHES)
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD)/unit
 	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8) -lwslay

@@ -6,8 +6,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "cli/config.h"
-#include "cli/folder.h"
+#include "cli/command.h"
 #include "cli/offline.h"
 #include "cli/show.h"
 #include "cli/term.h"
@@ -19,6 +18,7 @@
 #include "lib/text.h"
 #include "sql/store/audit_check.h"
 #include "sql/store/meta.h"
+#include "supervisor/folder.h"
 
 static bool enter_folder(struct error *err)
 {
@@ -124,7 +124,7 @@ static int verify(const struct args *args)
 static int print_head(void)
 {
     struct error err;
-    const json_t *head = head_read(config_data_path(LAYOUT_AUDIT_HEAD), &err);
+    const json_t *head = head_read(folder_path(LAYOUT_AUDIT_HEAD), &err);
 
     if (!head)
         return command_failed(&err, EX_NOINPUT);

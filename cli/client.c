@@ -3,8 +3,6 @@
 #include <curl/curl.h>
 #include <string.h>
 
-#include "cli/config.h"
-#include "cli/net.h"
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/fields.h"
@@ -13,6 +11,8 @@
 #include "lib/problem.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
+#include "supervisor/net.h"
 
 #define CONNECT_MS (5 * SECOND)
 #define USUAL_MS (2 * MINUTE)
@@ -33,7 +33,7 @@ struct call {
 static const char *stored(const char *name)
 {
     struct error ignored;
-    const char *text = file_read_text(config_data_path(name), 64 * KIB, &ignored);
+    const char *text = file_read_text(folder_path(name), 64 * KIB, &ignored);
 
     return text_blank(text) ? NULL : text_trim(text);
 }

@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/install.h"
 #include "lib/dotenv.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
+#include "supervisor/install.h"
 
 #define DOTENV ".env"
 
@@ -122,9 +122,4 @@ bool config_load(const struct args *args, struct error *err)
 {
     return load_dotenv(dotenv_path(args), err) && load_flags(args, err) && settings_check(err) &&
            settle_paths(err);
-}
-
-char *config_data_path(const char *name)
-{
-    return strf("%s/%s", setting_text(SET_DATA), name);
 }

@@ -8,7 +8,4 @@
  * change directory. setting_text(SET_DATA) is then the data folder, which may not exist yet. */
 MUST_USE bool config_load(const struct args *args, struct error *err);
 
-/* A path inside the data folder, in scope. */
-char *config_data_path(const char *name);
-
 #endif

@@ -15,18 +15,19 @@
 #include <unistd.h>
 
 #include "cli/config.h"
-#include "cli/install.h"
-#include "cli/net.h"
 #include "cli/nginx.h"
 #include "cli/prepared.h"
 #include "cli/sandbox.h"
-#include "cli/services.h"
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/clock.h"
 #include "lib/layout.h"
 #include "lib/text.h"
 #include "sql/store/prepare.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
+#include "supervisor/services.h"
 
 #define LEAST_MIB 16
 #define AMPLE_MIB 1024
@@ -51,7 +52,7 @@ static const char *model_source(void)
     }
     if (chdir(setting_text(SET_DATA)) == 0 && store_has_own_provider())
         return "A provider was set up through the API";
-    if (access(config_data_path(LAYOUT_OLLAMA), X_OK) == 0)
+    if (access(folder_path(LAYOUT_OLLAMA), X_OK) == 0)
         return "The data folder has its own Ollama";
     return ollama_has_model() ? strf("Ollama at %s has a model", services_ollama_url()) : NULL;
 }
@@ -245,8 +246,7 @@ static int examine(const struct args *args)
         return EXIT_FAILURE;
     engine.is_served = setting_is_set(SET_SOCKET_DIR) ||
                        (chdir(setting_text(SET_DATA)) == 0 && prepared_is_live());
-    if (access(config_data_path(LAYOUT_URL), F_OK) == 0 &&
-        client_find(args, &engine.client, &err)) {
+    if (access(folder_path(LAYOUT_URL), F_OK) == 0 && client_find(args, &engine.client, &err)) {
         engine.client.timeout_ms = DOCTOR_PATIENCE_MS;
         engine.health = client_get(&engine.client, HEALTH_PATH, &err);
     }

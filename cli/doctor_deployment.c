@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/config.h"
 #include "cli/doctor.h"
 #include "cli/probe.h"
 #include "cli/tls.h"
@@ -13,6 +12,7 @@
 #include "lib/layout.h"
 #include "lib/mesh.h"
 #include "lib/warden.h"
+#include "supervisor/folder.h"
 
 #define SECONDS_IN_DAY 86400
 #define RENEWAL_DAYS 14
@@ -49,7 +49,7 @@ struct finding check_secrets(const struct engine *engine)
     if (stat(setting_text(SET_DATA), &folder) != 0)
         return NOT_APPLICABLE;
     for (size_t i = 0; i < COUNT(names); i++) {
-        const char *path = config_data_path(names[i]);
+        const char *path = folder_path(names[i]);
 
         if (stat(path, &info) != 0)
             continue;

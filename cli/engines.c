@@ -3,14 +3,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/config.h"
-#include "cli/install.h"
+#include "cli/command.h"
 #include "cli/offline.h"
 #include "lib/engines.h"
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
 
 /* The sandbox shows the system's Python without being asked, and every user may read it. */
 #define SYSTEM_PYTHON "/usr/bin/python3"
@@ -26,7 +27,7 @@ static bool become_owner(struct error *err)
     if (user == getuid())
         return true;
     return (seteuid(0) == 0 && setgroups(0, NULL) == 0 && setgid(group) == 0 && setuid(user) == 0 &&
-            setenv("HOME", config_data_path(ENGINES_FOLDER), true) == 0) ||
+            setenv("HOME", folder_path(ENGINES_FOLDER), true) == 0) ||
            fail_errno(err, "Cannot act as the owner of %s", setting_text(SET_DATA));
 }
 
@@ -36,7 +37,7 @@ static json_t *command_line(const struct args *args, const char *python, const c
 
     for (const char *const *word = CHOICES(python, "-BEs", script); *word; word++)
         PUSH(words, *word);
-    PUSH(words, config_data_path(ENGINES_FOLDER));
+    PUSH(words, folder_path(ENGINES_FOLDER));
     for (int i = 1; i < args->count; i++)
         PUSH(words, args->words[i]);
     PUSH(words, strf("--hub=%s", setting_text(SET_HF_ENDPOINT)));

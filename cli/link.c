@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-#include "cli/net.h"
+#include "cli/command.h"
 #include "cli/term.h"
 #include "lib/address.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/net.h"
 
 /* The settings describe only the engine of this data folder. */
 const char *link_address(const struct client *client)

@@ -6,9 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/folder.h"
-#include "cli/install.h"
-#include "cli/net.h"
 #include "lib/address.h"
 #include "lib/buf.h"
 #include "lib/fields.h"
@@ -17,6 +14,10 @@
 #include "lib/server.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
+#include "supervisor/services.h"
 
 #define PRIVATE_TEMPLATE "nginx/local.conf"
 #define SITE_TEMPLATE "nginx/site.conf"

@@ -7,12 +7,6 @@
 #define TP_NGINX_H
 
 #include "lib/error.h"
-#include "lib/layout.h"
-
-#define NGINX_CONFIG LAYOUT_RUN "/nginx.conf"
-
-/* Appears once nginx holds the port. */
-#define NGINX_PID LAYOUT_RUN "/nginx.pid"
 
 /* The folder of pages to serve, in scope. On failure: NULL. */
 const char *nginx_pages(struct error *err);

@@ -7,9 +7,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "cli/folder.h"
-#include "cli/install.h"
-#include "cli/net.h"
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/head.h"
@@ -20,6 +17,9 @@
 #include "lib/text.h"
 #include "sql/migrate.h"
 #include "sql/store/prepare.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
 
 #define MARK LAYOUT_RUN "/prepared.json"
 #define QUIET_MS (2 * SECOND)

@@ -11,13 +11,13 @@
 #include <unistd.h>
 
 #include "cli/client.h"
-#include "cli/net.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/messages.h"
 #include "lib/redis_address.h"
 #include "lib/server.h"
 #include "lib/text.h"
+#include "supervisor/net.h"
 
 #define PATIENCE_SECS 3
 #define MOST_HOST 32

@@ -2,7 +2,7 @@
 #ifndef TP_PROBE_H
 #define TP_PROBE_H
 
-#include "cli/services.h"
+#include "supervisor/services.h"
 
 /* Takes a few seconds at most. Moves into the data folder, if there is one. */
 MUST_USE bool probe_service(const struct service *service, struct error *err);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/folder.h"
 #include "cli/offline.h"
 #include "cli/staging.h"
 #include "cli/term.h"
@@ -22,6 +21,7 @@
 #include "sql/store/backup_history.h"
 #include "sql/store/erasures.h"
 #include "sql/upkeep.h"
+#include "supervisor/folder.h"
 
 #define STAGED(name) STAGING_FOLDER "/" name
 #define MOST_NAMED 20

@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/install.h"
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/warden.h"
+#include "supervisor/install.h"
 
 bool sandbox_works(struct error *err)
 {

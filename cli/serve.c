@@ -2,10 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/child.h"
 #include "cli/command.h"
-#include "cli/folder.h"
-#include "cli/net.h"
 #include "cli/nginx.h"
 #include "cli/prepared.h"
 #include "cli/probe.h"
@@ -13,6 +10,9 @@
 #include "cli/tls.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "supervisor/child.h"
+#include "supervisor/folder.h"
+#include "supervisor/net.h"
 
 #define SERVICE_NAMES "keeper|fcgi|relay|worker|nginx|redis"
 

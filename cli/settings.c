@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/install.h"
 #include "cli/term.h"
 #include "lib/text.h"
+#include "supervisor/install.h"
 
 #define COMMENT_COLUMNS 96
 

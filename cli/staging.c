@@ -10,7 +10,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/config.h"
 #include "cli/term.h"
 #include "lib/file.h"
 #include "lib/layout.h"
@@ -18,6 +17,7 @@
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
 
 struct swap {
     const char *aside; /* the name of the folder, in each home, for what is replaced */
@@ -104,7 +104,7 @@ void staging_clear(void)
 static bool make_stage(const char *home, struct error *err)
 {
     return mkdir(stage_of(home), 0700) == 0 ||
-           fail_errno(err, "Cannot write to %s", config_data_path(home));
+           fail_errno(err, "Cannot write to %s", folder_path(home));
 }
 
 static bool unpack_member(struct tarball *ball, const struct member *member, bool whole,
@@ -155,7 +155,7 @@ static bool sync_disks(const struct names *all, struct error *err)
         bool ok = fd < 0 ? errno == ENOENT : syncfs(fd) == 0;
 
         if (!ok)
-            fail_errno(err, "Cannot sync %s", config_data_path(all->items[i]));
+            fail_errno(err, "Cannot sync %s", folder_path(all->items[i]));
         if (fd >= 0)
             (void)close(fd);
         if (!ok)
@@ -269,8 +269,7 @@ json_t *staging_swap(bool everything, bool replace, struct error *err)
         if (first_clash(all.items[i])) {
             fail(err, ERR_CONFLICT,
                  "%s already holds %s. Choose another folder with --data, or give --replace.",
-                 i ? config_data_path(all.items[i]) : setting_text(SET_DATA),
-                 first_clash(all.items[i]));
+                 i ? folder_path(all.items[i]) : setting_text(SET_DATA), first_clash(all.items[i]));
             return NULL;
         }
     if (!sync_disks(&all, err) || !file_write(LAYOUT_RESTORING, "", err))

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "cli/config.h"
 #include "lib/file.h"
 #include "lib/head.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
 
 #define KEY_DIGITS 64
 
@@ -35,7 +35,7 @@ const char *trust_own_key(struct error *err)
 {
     const char *key = setting_is_set(SET_AUDIT_PRIVATE_KEY)
                           ? head_private_key(false, err)
-                          : secret_load_seed(config_data_path(LAYOUT_AUDIT_KEY), false, err);
+                          : secret_load_seed(folder_path(LAYOUT_AUDIT_KEY), false, err);
 
     return key ? head_public_key(key) : NULL;
 }

@@ -5,15 +5,9 @@
 #include <unistd.h>
 
 #include "cli/client.h"
-#include "cli/config.h"
-#include "cli/folder.h"
-#include "cli/install.h"
 #include "cli/link.h"
-#include "cli/net.h"
 #include "cli/nginx.h"
-#include "cli/services.h"
 #include "cli/show.h"
-#include "cli/supervisor.h"
 #include "cli/term.h"
 #include "cli/tls.h"
 #include "lib/buf.h"
@@ -21,6 +15,11 @@
 #include "lib/log.h"
 #include "lib/text.h"
 #include "sql/store/prepare.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
+#include "supervisor/services.h"
+#include "supervisor/supervisor.h"
 
 #define PORT_TRIES 30
 #define PORT_PAUSE_US 10000
@@ -102,7 +101,7 @@ static void announce(const char *token_setting, bool default_folder)
 {
     SCOPE;
     const json_t *health = read_health();
-    const char *token_file = config_data_path(LAYOUT_TOKEN);
+    const char *token_file = folder_path(LAYOUT_TOKEN);
     const char *secure = net_tls_url() ? strf("and at %s\n", net_tls_url()) : "";
 
     say("Tadpole OS is running at %s\n%s\n%s\n", net_engine_url(), secure, sign_in_advice());

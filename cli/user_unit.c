@@ -9,9 +9,6 @@
 
 #include "cli/command.h"
 #include "cli/config.h"
-#include "cli/install.h"
-#include "cli/net.h"
-#include "cli/services.h"
 #include "cli/term.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
@@ -19,6 +16,9 @@
 #include "lib/file.h"
 #include "lib/text.h"
 #include "lib/warden.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
+#include "supervisor/services.h"
 
 #define UNIT "tadpole.service"
 #define FIRST_LINE "# Written by \"tadpole service install\", which replaces it when run again.\n"

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/config.h"
-#include "cli/services.h"
 #include "lib/joining.h"
 #include "lib/secret.h"
 #include "lib/text.h"
+#include "supervisor/folder.h"
+#include "supervisor/services.h"
 
 #define ID_BYTES 4
 #define MOST_NAME 48
@@ -19,7 +19,7 @@
 
 static const char *shown(const char *name)
 {
-    return text_clip(config_data_path(name), SHOWN_PATH);
+    return text_clip(folder_path(name), SHOWN_PATH);
 }
 
 static bool enter_folder(struct error *err)

@@ -1,10 +1,10 @@
-/* tadpole-supervisor - what "tadpole up" turns into once the engine runs. See cli/supervisor.h. */
+/* tadpole-supervisor - what "tadpole up" turns into once the engine runs. See supervisor.h. */
 #include <stdlib.h>
 
-#include "cli/supervisor.h"
 #include "lib/arena.h"
 #include "lib/log.h"
 #include "lib/server.h"
+#include "supervisor/supervisor.h"
 
 int main(int argc, char **argv)
 {

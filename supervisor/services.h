@@ -3,7 +3,13 @@
 #define TP_SERVICES_H
 
 #include "lib/error.h"
+#include "lib/layout.h"
 #include "lib/settings.h"
+
+#define NGINX_CONFIG LAYOUT_RUN "/nginx.conf"
+
+/* Appears once nginx holds the port. */
+#define NGINX_PID LAYOUT_RUN "/nginx.pid"
 
 /* Each stage is up before the next starts. */
 enum start_stage { START_FOUNDATIONS, START_SERVERS, START_STAGES };

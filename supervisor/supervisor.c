@@ -1,4 +1,4 @@
-#include "cli/supervisor.h"
+#include "supervisor/supervisor.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,14 +6,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/child.h"
-#include "cli/folder.h"
-#include "cli/install.h"
 #include "lib/clock.h"
 #include "lib/json.h"
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/text.h"
+#include "supervisor/child.h"
+#include "supervisor/folder.h"
+#include "supervisor/install.h"
 
 #define SUPERVISOR_PROGRAM "tadpole-supervisor"
 #define STATE_VARIABLE "TADPOLE_SUPERVISED"

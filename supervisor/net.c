@@ -1,4 +1,4 @@
-#include "cli/net.h"
+#include "supervisor/net.h"
 
 #include <errno.h>
 #include <netdb.h>

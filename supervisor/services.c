@@ -1,18 +1,17 @@
-#include "cli/services.h"
+#include "supervisor/services.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/install.h"
-#include "cli/net.h"
-#include "cli/nginx.h"
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/layout.h"
 #include "lib/server.h"
 #include "lib/text.h"
+#include "supervisor/install.h"
+#include "supervisor/net.h"
 
 #define MOST_DESCRIPTORS 65536
 #define GRACE_MS (5 * SECOND)

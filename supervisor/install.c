@@ -1,4 +1,4 @@
-#include "cli/install.h"
+#include "supervisor/install.h"
 
 #include <libgen.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "cli/folder.h"
+#include "supervisor/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "cli/config.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
@@ -34,6 +33,11 @@ static bool unusable(struct error *err)
 }
 
 static int lock_fd = -1;
+
+char *folder_path(const char *name)
+{
+    return strf("%s/%s", setting_text(SET_DATA), name);
+}
 
 bool folder_enter(struct error *err)
 {
@@ -111,7 +115,7 @@ const char *folder_token(struct error *err)
     if (usable)
         return token;
     fail(err, ERR_INVALID, "%s is unreadable or holds no token. Delete it to get a new one.",
-         text_clip(config_data_path(LAYOUT_TOKEN), SHOWN_PATH));
+         text_clip(folder_path(LAYOUT_TOKEN), SHOWN_PATH));
     return NULL;
 }
 

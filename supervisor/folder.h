@@ -4,6 +4,9 @@
 
 #include "lib/error.h"
 
+/* A path inside the data folder, in scope. */
+char *folder_path(const char *name);
+
 /* Creates the data folder, makes it the working directory, locks it until this process ends, and
  * empties its run/. If another engine has it, nothing is changed. */
 MUST_USE bool folder_claim(struct error *err);

@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-#include "cli/services.h"
+#include "supervisor/services.h"
 
 struct child {
     const struct service *service;
