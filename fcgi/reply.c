@@ -15,6 +15,7 @@
 #include "lib/topics.h"
 
 #define COPY_BYTES (64 * KIB)
+#define NOT_IMPLEMENTED 501 /* which no kind of error has; see errand_problem */
 
 const struct field problem_fields[] = {
     {"type", FIELD_LINE, .required = true},
@@ -188,6 +189,8 @@ static const char *reason_phrase(int status)
         return "Accepted";
     case HTTP_NO_CONTENT:
         return "No Content";
+    case NOT_IMPLEMENTED:
+        return "NOT IMPLEMENTED";
     default:
         return problem_title(problem_kind(status));
     }

@@ -25,14 +25,7 @@ bool errand_failed_with(const json_t *outcome, enum errand_fault fault)
 
 enum error_kind errand_error_kind(const json_t *failure)
 {
-#define X(name, status, slug) name,
-    static const enum error_kind all[] = {ERROR_KINDS(X)};
-#undef X
-
-    for (size_t i = 0; i < COUNT(all); i++)
-        if (error_status(all[i]) == json_int(failure, "status"))
-            return all[i];
-    return ERR_INTERNAL;
+    return problem_kind(json_int(failure, "status"));
 }
 
 json_t *errand_problem(const json_t *failure, const char *path)
