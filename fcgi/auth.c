@@ -38,11 +38,6 @@ static const char *subprotocol_token(const struct request *req)
     return NULL;
 }
 
-const char *auth_token(const struct request *req)
-{
-    return text_or(header_token(req), subprotocol_token(req));
-}
-
 /* A failure to note it, as on a full disk, must not keep the token from reading. */
 static void note_use(struct request *req, const json_t *found)
 {
@@ -84,7 +79,7 @@ bool auth_check(struct request *req)
     if (req->route && req->route->is_public)
         return true;
 
-    const char *token = auth_token(req);
+    const char *token = text_or(header_token(req), subprotocol_token(req));
     if (token && secret_equal(token, setting_token())) {
         req->caller = (struct caller){.name = ACTOR_OPERATOR, .role = ROLE_ADMIN};
         return true;

@@ -4,9 +4,6 @@
 
 #include "fcgi/request.h"
 
-/* The token that the request offers, or NULL. */
-const char *auth_token(const struct request *req);
-
 /* Sets req->caller. True for a public route. A request that fits no route needs a token too. */
 MUST_USE bool auth_check(struct request *req);
 
