@@ -25,6 +25,7 @@ from . import (
     rest,
     scaling,
     search,
+    sizing,
     turns,
 )
 from .figure import Figure
@@ -36,6 +37,7 @@ BENCHMARKS = {
     "delay": delay,
     "idle": idle,
     "crowd": crowd,
+    "sizing": sizing,
     "fan-out": fan_out,
     "plans": plans,
     "scaling": scaling,

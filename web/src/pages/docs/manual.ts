@@ -26,7 +26,7 @@ export interface Hit {
 }
 
 /** Where a newcomer starts. The others follow by name. */
-const FIRST = ["dashboard", "cli", "local-models", "agents", "oversight"];
+const FIRST = ["getting-started", "dashboard", "cli", "local-models", "orchestration", "agents"];
 const MOST_HITS = 40;
 
 /** As GitHub names a heading's anchor, so that the same links work in both places. */
