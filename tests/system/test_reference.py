@@ -92,6 +92,18 @@ def test_settings(product):
     assert set(re.findall(r"\bTADPOLE_[A-Z_]+[A-Z]\b", MANUAL)) - settings == NOT_SETTINGS
 
 
+def test_events_and_the_kinds_of_record():
+    folders = ("handlers", "keeper", "sql")
+    source = "".join(path.read_text() for one in folders for path in (ROOT / one).rglob("*.c"))
+    types = {name for cell, _ in table("events.md", "`type`") for name in quoted(cell)}
+    families = "|".join(name.split(":")[0] for name in types)
+    kinds = {name for cell, *_ in table("events.md", "`kind`") for name in quoted(cell)}
+    records = re.findall(r'X\(RECORD_\w+, "(\w+)"', (ROOT / "lib/records.h").read_text())
+
+    assert set(re.findall(rf'"((?:{families}):[a-z_]+)"', source)) - types == set()
+    assert kinds == {*records, "delta", "mission"}
+
+
 def test_links_lead_somewhere():
     broken = []
     for page, text in PAGES.items():
