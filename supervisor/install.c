@@ -1,30 +1,19 @@
 #include "supervisor/install.h"
 
 #include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/own_folder.h"
 #include "lib/text.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define PACKAGE_PROGRAMS "/usr/bin"
 #define PACKAGE_SETTINGS "/etc/tadpole/tadpole.env"
 #define REINSTALL "Run \"make\", or \"make install\", again."
-
-static char *own_folder(struct error *err)
-{
-    char path[PATH_MAX];
-    ssize_t len = readlink("/proc/self/exe", path, sizeof path);
-
-    if (len > 0)
-        return dirname(text_copy(path, (size_t)len));
-    fail_errno(err, "Mount /proc, which tells this program where it is installed");
-    return NULL;
-}
 
 char *install_shared(const char *name, struct error *err)
 {

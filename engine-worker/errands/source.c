@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "engine-worker/errands/errand.h"
+#include "engine-worker/errands/question.h"
 #include "engine-worker/ingest/document.h"
 #include "engine-worker/ingest/folder.h"
 #include "lib/clock.h"
@@ -27,10 +27,8 @@ struct syncing {
     struct timer *hung; /* runs during those two */
     struct document_job *job;
 
-    int64_t asked; /* the number of the last question */
-    char *question;
-    answered_fn *on_answer; /* NULL once it has come */
-    struct timer *silence;
+    struct question question;
+    answered_fn *on_answer;
 
     char *after; /* the last entry so far, while there are more */
     size_t listed;
@@ -62,38 +60,24 @@ static void on_hung(void *context)
                                DISK_PATIENCE_MINS));
 }
 
-static void send_question(void *context)
-{
-    struct syncing *sync = context;
-
-    timer_after(sync->silence, 2 * heartbeat_ms());
-    errand_step(sync->errand, sync->asked, json_read(sync->question));
-}
-
 static void ask(struct errand *errand, const json_t *question, answered_fn *on_answer)
 {
     struct syncing *sync = errand->state;
 
-    free(sync->question);
-    sync->question = xstrdup(json_text(question));
     sync->on_answer = on_answer;
-    sync->asked++;
-    send_question(sync);
+    question_ask(&sync->question, errand, question, 2 * heartbeat_ms());
 }
 
 static void on_answer(struct errand *errand, const json_t *answer)
 {
     struct syncing *sync = errand->state;
-    answered_fn *then = sync->on_answer;
 
-    if (!then || json_int(answer, "step") != sync->asked)
+    if (!question_is_answered(&sync->question, answer))
         return;
-    sync->on_answer = NULL;
-    timer_cancel(sync->silence);
     if (json_str(answer, "error"))
         give_up(errand, json_str(answer, "error"));
     else
-        then(errand, answer);
+        sync->on_answer(errand, answer);
 }
 
 static answered_fn on_next;
@@ -264,7 +248,6 @@ static void begin(struct errand *errand)
     struct syncing *sync = errand->state;
 
     sync->errand = errand;
-    sync->silence = timer_new(send_question, sync);
     sync->hung = timer_new(on_hung, sync);
     LL_PREPEND(syncings, sync);
     list_more(errand, NULL);
@@ -277,10 +260,9 @@ static void release(struct errand *errand)
     LL_DELETE(syncings, sync);
     aside_cancel(sync->listing);
     document_cancel(sync->job);
-    timer_free(sync->silence);
+    question_withdraw(&sync->question);
     timer_free(sync->hung);
     arena_free(&sync->file_memory);
-    free(sync->question);
     free(sync->after);
 }
 

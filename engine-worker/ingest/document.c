@@ -1,8 +1,6 @@
 #include "engine-worker/ingest/document.h"
 
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,6 +8,7 @@
 #include "engine-worker/sandbox/child.h"
 #include "lib/clock.h"
 #include "lib/lines.h"
+#include "lib/own_folder.h"
 #include "lib/text.h"
 
 #define USUAL_MS (10 * MINUTE)
@@ -148,10 +147,8 @@ static void on_end(void *context, const struct child_end *end)
 
 const char *document_reader(struct error *err)
 {
-    char own[PATH_MAX];
-    ssize_t len = readlink("/proc/self/exe", own, sizeof own);
-    const char *path =
-        len > 0 ? strf("%s/tadpole-reader", dirname(text_copy(own, (size_t)len))) : NULL;
+    const char *folder = own_folder(err);
+    const char *path = folder ? strf("%s/tadpole-reader", folder) : NULL;
 
     if (path && access(path, X_OK) == 0)
         return path;

@@ -4,8 +4,6 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -19,6 +17,7 @@
 
 #include "engine-worker/sandbox/output.h"
 #include "lib/loop.h"
+#include "lib/own_folder.h"
 #include "lib/text.h"
 
 #define MOST_WAITING_INPUT (16 * MIB)
@@ -187,17 +186,13 @@ static bool open_channels(const char *plan, int *ours, int *theirs)
 }
 
 /* In a session of its own, so that it outlives a killed worker long enough to clear up. */
-static bool spawn_warden(const int *theirs, pid_t *pid)
+static bool spawn_warden(const char *folder, const int *theirs, pid_t *pid)
 {
-    char self[PATH_MAX] = "";
+    char *argv[] = {strf("%s/" WARDEN_PROGRAM, folder), NULL};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t all;
     sigset_t none;
-
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
-        return false;
-    char *argv[] = {strf("%s/" WARDEN_PROGRAM, dirname(self)), NULL};
 
     bool failed = posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes);
     for (int i = 0; i < CHANNELS; i++)
@@ -259,11 +254,16 @@ static struct child *adopt(const struct child_plan *plan, pid_t warden, int pidf
 struct child *child_start(const struct child_plan *plan, struct error *err)
 {
     SCOPE;
+    const char *folder = own_folder(err);
+    if (!folder)
+        return NULL;
+
     int ours[CHANNELS] = {-1, -1, -1, -1, -1};
     int theirs[CHANNELS] = {-1, -1, -1, -1, -1};
     pid_t warden = 0;
     int pidfd = open_channels(plan_text(plan), ours, theirs) &&
-                        use_input_file(plan->input_file, theirs) && spawn_warden(theirs, &warden)
+                        use_input_file(plan->input_file, theirs) &&
+                        spawn_warden(folder, theirs, &warden)
                     ? (int)syscall(SYS_pidfd_open, warden, 0)
                     : -1;
 

@@ -12,7 +12,7 @@
 #define PATIENCE_MS MINUTE
 
 struct speaking {
-    struct asking asking;
+    struct question question;
     struct piper *piper;
     struct buf audio;
     int64_t index;
@@ -26,8 +26,8 @@ static void on_said(void *context, json_t *result)
     if (json_get(result, "error"))
         errand_end(errand, result);
     else
-        asking_start(&speaking->asking, errand,
-                     json_merge(result, OBJECT(KV("index", speaking->index))));
+        question_ask(&speaking->question, errand,
+                     json_merge(result, OBJECT(KV("index", speaking->index))), VOICE_AGAIN_MS);
 }
 
 static bool on_data(void *context, const char *bytes, size_t len)
@@ -95,7 +95,7 @@ static void answer(struct errand *errand, const json_t *message)
     struct speaking *speaking = errand->state;
     const char *text = json_str(message, "text");
 
-    if (!asking_is_answered(&speaking->asking, message))
+    if (!question_is_answered(&speaking->question, message))
         return;
     speaking->index = json_int(message, "index");
     if (!text) {
@@ -114,14 +114,14 @@ static void begin(struct errand *errand)
     struct speaking *speaking = errand->state;
 
     speaking->audio = BUF(MOST_SENTENCE_AUDIO);
-    asking_start(&speaking->asking, errand, json_object());
+    question_ask(&speaking->question, errand, json_object(), VOICE_AGAIN_MS);
 }
 
 static void release(struct errand *errand)
 {
     struct speaking *speaking = errand->state;
 
-    asking_free(&speaking->asking);
+    question_withdraw(&speaking->question);
     piper_release(speaking->piper);
     buf_free(&speaking->audio);
 }

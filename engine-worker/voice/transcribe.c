@@ -20,7 +20,7 @@
 #define SURELY_SILENT 0.8
 
 struct hearing {
-    struct asking asking;
+    struct question question;
     struct buf recording;
     struct child *child;
     int64_t parts;
@@ -176,7 +176,8 @@ static void fetch(struct errand *errand)
     struct hearing *hearing = errand->state;
 
     if (hearing->parts < json_int(errand->input, "parts"))
-        asking_start(&hearing->asking, errand, OBJECT(KV("part", hearing->parts)));
+        question_ask(&hearing->question, errand, OBJECT(KV("part", hearing->parts)),
+                     VOICE_AGAIN_MS);
     else
         listen_to(errand);
 }
@@ -186,7 +187,7 @@ static void answer(struct errand *errand, const json_t *message)
     struct hearing *hearing = errand->state;
     size_t len = 0;
 
-    if (!asking_is_answered(&hearing->asking, message))
+    if (!question_is_answered(&hearing->question, message))
         return;
 
     const char *bytes = bundle_decode(json_str(message, "data"), &len);
@@ -211,7 +212,7 @@ static void release(struct errand *errand)
 {
     struct hearing *hearing = errand->state;
 
-    asking_free(&hearing->asking);
+    question_withdraw(&hearing->question);
     child_free(hearing->child);
     buf_free(&hearing->recording);
 }

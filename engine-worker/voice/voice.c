@@ -4,48 +4,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "engine-worker/errands/trouble.h"
 #include "lib/fields.h"
 #include "lib/file.h"
-#include "lib/loop.h"
+#include "lib/own_folder.h"
 #include "lib/text.h"
 
-#define ASK_AGAIN_MS (2 * SECOND)
 #define MOST_SCRIPT_BYTES (64 * KIB)
-
-static void ask(void *context)
-{
-    const struct asking *asking = context;
-
-    errand_step(asking->errand, asking->step, json_read(asking->question));
-}
-
-void asking_start(struct asking *asking, struct errand *errand, const json_t *question)
-{
-    asking_free(asking);
-    *asking = (struct asking){errand, timer_new(ask, asking), xstrdup(json_text(question)),
-                              asking->step + 1};
-    timer_every(asking->again, ASK_AGAIN_MS);
-    errand_step(errand, asking->step, question);
-}
-
-bool asking_is_answered(struct asking *asking, const json_t *message)
-{
-    if (!asking->question || json_int(message, "step") != asking->step)
-        return false;
-    asking_free(asking);
-    return true;
-}
-
-void asking_free(struct asking *asking)
-{
-    if (asking->again)
-        timer_free(asking->again);
-    free(asking->question);
-    *asking = (struct asking){.step = asking->step};
-}
 
 const char *voice_folder(void)
 {
@@ -56,15 +22,12 @@ const char *voice_folder(void)
 
 static const char *shipped(const char *script, struct error *err)
 {
-    char self[PATH_MAX] = "";
+    char *folder = own_folder(err);
 
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
-        fail_errno(err, "Cannot find where the worker is installed");
+    if (!folder)
         return NULL;
-    }
-    return file_read_text(
-        strf("%s/share/tadpole/" ENGINES_FOLDER "/%s", dirname(dirname(self)), script),
-        MOST_SCRIPT_BYTES, err);
+    return file_read_text(strf("%s/share/tadpole/" ENGINES_FOLDER "/%s", dirname(folder), script),
+                          MOST_SCRIPT_BYTES, err);
 }
 
 struct child *voice_script_start(const char *script, struct child_plan plan, json_t **failure)

@@ -2,25 +2,14 @@
 #ifndef TP_VOICE_H
 #define TP_VOICE_H
 
-#include "engine-worker/errands/errand.h"
+#include "engine-worker/errands/question.h"
 #include "engine-worker/sandbox/child.h"
 #include "lib/speech.h"
 
 extern const struct errand_kind transcribe_errand, speak_errand;
 
-/* A question to the keeper that is repeated until it is answered. All zeroes is none. */
-struct asking {
-    struct errand *errand;
-    struct timer *again;
-    char *question;
-    int64_t step;
-};
-
-void asking_start(struct asking *asking, struct errand *errand, const json_t *question);
-
-/* Whether a message is the awaited answer. If so, nothing is awaited any more. */
-bool asking_is_answered(struct asking *asking, const json_t *message);
-void asking_free(struct asking *asking);
+/* How soon a question to the keeper is repeated. */
+#define VOICE_AGAIN_MS (2 * SECOND)
 
 /* Completes a plan to run one of the shipped engines/ scripts in the sandbox, with no network, and
  * starts it. The plan's argv is the script's arguments. On failure: NULL, and *failure is set. */
