@@ -36,10 +36,3 @@ const char *sealed_blank(const char *text, const char *value)
         memset(at, '*', len);
     return copy;
 }
-
-const char *sealed_hide(const char *text, const json_t *secrets)
-{
-    EACH (sealed, secrets ? json_values((json_t *)secrets) : NULL)
-        text = sealed_blank(text, secret_open(json_string_value(sealed)));
-    return text;
-}

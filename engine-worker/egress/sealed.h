@@ -8,9 +8,6 @@
 /* Text with each ${NAME} that `secrets` has replaced by its value. On failure: NULL. */
 const char *sealed_fill(const char *text, const json_t *secrets, struct error *err);
 
-/* Text from outside, with those values blanked out. */
-const char *sealed_hide(const char *text, const json_t *secrets);
-
 /* Shorter secrets are not blanked out: they would be found in ordinary words. */
 #define SHORTEST_SECRET 6
 

@@ -24,7 +24,7 @@ answer_fn answer_graph, answer_search, answer_blast;
 /* An answer, with the map's totals, as an agent is told it. */
 const char *answer_text(const char *ask, const json_t *answer);
 
-/* {id, name, kind, path, line, end_line, language, dependents} */
+/* {id, name, kind, path, line, end_line, language, used_by} */
 json_t *symbol_view(const struct symbol *symbol);
 const char *symbol_id(const struct symbol *symbol);
 

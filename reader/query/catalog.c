@@ -91,6 +91,19 @@ static const char *plain_path(const char *path)
     return text_copy(path, strlen(path) - text_ends(path, "/"));
 }
 
+/* The files' names in SQL, for an error. */
+static const char *catalog_names(const struct catalog *catalog)
+{
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < catalog->count && json_array_size(names) < MOST_NAMED; i++)
+        if (catalog_covers(catalog, &catalog->files[i]))
+            PUSH(names, sql_name(catalog->files[i].name));
+    if (json_array_size(names) == 0)
+        return "The workspace has no such files.";
+    return strf("Leave out sql to list the tables: %s.", text_clip(json_join(names, ", "), 300));
+}
+
 bool catalog_open(struct catalog *catalog, const char *only, struct error *err)
 {
     FTS *walk = fts_open((char *[]){".", NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name);
@@ -119,18 +132,6 @@ bool catalog_covers(const struct catalog *catalog, const struct table_file *file
     if (text_is(file->path, only) || text_is(file->name, only))
         return true;
     return !file->on_request && (!only || text_starts(file->path, strf("%s/", only)));
-}
-
-const char *catalog_names(const struct catalog *catalog)
-{
-    json_t *names = json_array();
-
-    for (size_t i = 0; i < catalog->count && json_array_size(names) < MOST_NAMED; i++)
-        if (catalog_covers(catalog, &catalog->files[i]))
-            PUSH(names, sql_name(catalog->files[i].name));
-    if (json_array_size(names) == 0)
-        return "The workspace has no such files.";
-    return strf("Leave out sql to list the tables: %s.", text_clip(json_join(names, ", "), 300));
 }
 
 /* By what it holds, since exports often have the wrong extension. */

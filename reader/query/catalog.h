@@ -44,7 +44,4 @@ struct table *catalog_table(const struct catalog *catalog, const struct table_fi
  * the caller named. On failure: NULL, with ERR_NOT_FOUND if there is none. */
 struct table *catalog_find(struct catalog *catalog, const char *name, struct error *err);
 
-/* The files' names in SQL, for an error. */
-const char *catalog_names(const struct catalog *catalog);
-
 #endif
