@@ -32,12 +32,22 @@
 #define LEAST_MIB 16
 #define AMPLE_MIB 1024
 
+/* An embedder is no model for an agent. An Ollama that does not say what one can do is believed. */
 static bool ollama_has_model(void)
 {
     const struct client ollama = {.url = services_ollama_url(), .timeout_ms = DOCTOR_PATIENCE_MS};
     struct error ignored;
+    const json_t *listed = json_get(client_get(&ollama, "/api/tags", &ignored), "models");
 
-    return json_array_size(json_get(client_get(&ollama, "/api/tags", &ignored), "models")) > 0;
+    EACH (model, listed) {
+        const json_t *question = OBJECT(KV("model", json_get(model, "name")));
+        const json_t *able =
+            json_get(client_post(&ollama, "/api/show", question, NULL, &ignored), "capabilities");
+
+        if (!able || json_holds(able, "completion"))
+            return true;
+    }
+    return false;
 }
 
 /* Where a model would come from, or NULL. Moves into the data folder, if there is one. */

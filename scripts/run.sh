@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Start the engine from this checkout, first offering to set up a local model if it has none.
+# Start the engine from this checkout, first setting up a local model if one is asked for, or
+# offering to if it has none.
 #
 # Usage: run.sh [the flags of "tadpole up"]
 set -euo pipefail
@@ -7,11 +8,13 @@ set -euo pipefail
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 tadpole=$root/build/bin/tadpole
 
+is_model_asked_for() { [[ ${LOCAL_MODEL:-} == 1 || -n ${LOCAL_MODEL_NAME:-}${LOCAL_MODEL_REPO:-} ]]; }
+
 # Nothing here is a reason to stop: without a model the engine starts degraded, and it explains a
 # bad flag or setting itself.
 offer_model() {
     local data ollama
-    "$tadpole" doctor --model "$@" >/dev/null 2>&1 && return
+    if ! is_model_asked_for && "$tadpole" doctor --model "$@" >/dev/null 2>&1; then return; fi
     data=$("$tadpole" doctor --data-dir "$@" 2>/dev/null) || return 0
     ollama=$("$tadpole" doctor --ollama-url "$@") # OLLAMA_HOST may be in .env
 
