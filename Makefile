@@ -44,7 +44,7 @@ TIDY = $(HUGE_PAGES) nice -n 19 clang-tidy
 TIDY_STATES = 225000
 
 .PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos clean
-.PHONY: verify
+.PHONY: verify runnable
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
@@ -54,15 +54,17 @@ all: $(PROGRAMS) $(addprefix $(BUILD)/share/tadpole/,$(SHARED)) $(WEB) ## Build 
 help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile $(wildcard tests/fuzz/fuzz.mk) | expand -t 12
 
-run: ## Install what is missing, build, and start the engine
-	@scripts/dependencies.sh run
-	@$(MAKE) -s -j$(JOBS) all
+run: runnable ## Install what is missing, build, and start the engine
 	@exec scripts/run.sh $(ARGS)
 
-demo: ## Run the showcase mission on the sample documents
-	@scripts/dependencies.sh run
-	@$(MAKE) -s -j$(JOBS) all
+demo: runnable ## Run the showcase mission on the sample documents
 	@exec scripts/demo.sh
+
+# The build itself prints nothing, and would look like a hang.
+runnable:
+	@scripts/dependencies.sh run
+	@$(MAKE) -sq $(PROGRAMS) || echo "Building Tadpole OS. The first time, this takes a few minutes." >&2
+	@$(MAKE) -s -j$(JOBS) all
 
 MANUAL = man/man1/tadpole.1
 BASH_COMPLETION = bash-completion/completions/tadpole

@@ -1,0 +1,61 @@
+"""What a newcomer meets: when "make run" sets up a model, and the pages that guide them."""
+
+import shutil
+
+import pytest
+
+from tests.harness import BIN, ROOT
+
+SET_UP = "The model is set up"
+
+
+@pytest.fixture
+def offers(new_engine, tmp_path):
+    """Whether run.sh, under these settings, calls on local-model.sh, which here only says so."""
+    scripts = tmp_path / "checkout/scripts"
+    scripts.mkdir(parents=True)
+    shutil.copy(ROOT / "scripts/run.sh", scripts)
+    (scripts.parent / "build").symlink_to(BIN.parent)
+    (scripts / "local-model.sh").write_text(f"#!/bin/sh\necho {SET_UP}\n")
+    (scripts / "local-model.sh").chmod(0o755)
+
+    def run(settings):
+        done = new_engine(settings).run("bash", "-c", f"source {scripts}/run.sh; offer_model")
+        assert done.returncode == 0, done.stderr
+        return SET_UP in done.stdout
+
+    return run
+
+
+def test_an_embedder_does_not_pass_for_a_model(offers, provider):
+    provider.models = {"nomic-embed-text": ["embedding"]}
+    assert offers({"OLLAMA_HOST": provider.url})
+
+    provider.models["small"] = ["completion"]
+    assert not offers({"OLLAMA_HOST": provider.url})
+
+
+@pytest.mark.parametrize(
+    "wish", [{"LOCAL_MODEL": "1"}, {"LOCAL_MODEL_NAME": "qwen3:8b"}, {"LOCAL_MODEL_REPO": "a/b"}]
+)
+def test_a_model_that_is_asked_for_is_set_up_though_there_is_another(offers, provider, wish):
+    assert offers({"OLLAMA_HOST": provider.url} | wish)
+
+
+def test_a_build_is_announced_only_if_there_is_one(new_engine, tmp_path):
+    """On the real Makefile, with a file that stands for the programs."""
+    script = tmp_path / "scripts/dependencies.sh"
+    script.parent.mkdir()
+    script.write_text("#!/bin/sh\n")
+    script.chmod(0o755)
+    rules = (ROOT / "Makefile").read_text() + "program:\n\ttouch $@\n"
+    (tmp_path / "Makefile").write_text(rules)
+    command = ["make", "-C", tmp_path, "runnable", "PROGRAMS=program", "SHARED=", "WEB="]
+    command += [f"BUILD={tmp_path}"]
+    (tmp_path / "share/tadpole").mkdir(parents=True)
+    engine = new_engine()
+
+    first, second = engine.run(*command), engine.run(*command)
+
+    assert (first.returncode, second.returncode) == (0, 0), first.stderr
+    assert "Building" in first.stderr and "Building" not in second.stderr
