@@ -12,6 +12,7 @@
 #include "sql/store/accounts.h"
 #include "sql/store/audit_check.h"
 #include "sql/store/clusters.h"
+#include "sql/store/rates.h"
 
 #define QUOTAS_PATH SECURITY_PATH "/quotas"
 #define CLUSTER_QUOTAS_PATH SECURITY_PATH "/missions"
@@ -129,12 +130,14 @@ static bool set_for_either(struct request *req)
 
 static bool health(struct request *req)
 {
+    const json_t *throttled = rates_throttled_agents(req->db);
     json_t *agents = json_array();
 
     EACH (agent, agents_list(req->db, 0, agents_count(req->db))) {
-        json_t *shown = OBJECT(
-            KV("agent_id", json_get(agent, "id")), KV("is_healthy", agent_is_healthy(agent)),
-            KV("is_throttled", json_false()), KV("is_bankrupt", json_bool(agent, "bankrupt")));
+        json_t *shown =
+            OBJECT(KV("agent_id", json_get(agent, "id")), KV("is_healthy", agent_is_healthy(agent)),
+                   KV("is_throttled", json_holds(throttled, json_str(agent, "id"))),
+                   KV("is_bankrupt", json_bool(agent, "bankrupt")));
         PUSH(agents, members_copy(shown, agent,
                                   NAMES("name", "status", "failure_count", "last_failure_at")));
     }
@@ -194,7 +197,7 @@ static const struct field agent_health_fields[] = {
     {"failure_count", FIELD_INT},
     {"last_failure_at", FIELD_LINE, .nullable = true},
     {"is_healthy", FIELD_BOOL},
-    {"is_throttled", FIELD_BOOL, "False: this version throttles no agent."},
+    {"is_throttled", FIELD_BOOL, "Whether a model call of its waits under a rate limit."},
     {"is_bankrupt", FIELD_BOOL},
     {NULL},
 };

@@ -243,6 +243,11 @@ void rates_wake(struct db *db)
             continue;
 }
 
+json_t *rates_throttled_agents(struct db *db)
+{
+    return db_column(db, "SELECT DISTINCT payer_id FROM rate_queue CROSS JOIN live USING (run)");
+}
+
 void rates_reconsider(struct db *db)
 {
     EACH (run, db_column(db, "SELECT run FROM rate_queue ORDER BY id"))

@@ -53,6 +53,9 @@ void rates_count(struct db *db, const char *gate, int64_t tokens, int64_t arrive
  * its calls can choose another model. */
 void rates_wake(struct db *db);
 
+/* The ids of the agents that pay for a call which stands in line. */
+json_t *rates_throttled_agents(struct db *db);
+
 /* After a change of limits: has every call in line ask again. Each keeps its place. */
 void rates_reconsider(struct db *db);
 

@@ -47,12 +47,18 @@ def test_three_workers_never_pass_30_requests_in_any_minute(start_engine, provid
     )
 
 
+def throttled(engine):
+    agents = engine.get("/v1/oversight/security/health")["agents"]
+    return [agent["agent_id"] for agent in agents if agent["is_throttled"]]
+
+
 def test_calls_wait_in_order_and_say_why(start_engine, provider):
     engine = start_engine(TADPOLE_WORKERS=2).add_model("scripted", concurrency=1)
     gate = Gate()
     provider.script = say("Done.").after(gate)
     missions = [engine.send(AGENT, "Task 0.")]
     gate.wait_for(1)
+    assert throttled(engine) == []
     with engine.watch() as watcher:
         for number in range(1, 6):
             missions.append(engine.send(AGENT, f"Task {number}."))
@@ -65,6 +71,7 @@ def test_calls_wait_in_order_and_say_why(start_engine, provider):
 
     assert run["waiting_why"] == "scripted at scripted is limited to 1 call at a time"
     assert (status["status"], len(provider.requests)) == ("active", 1)
+    assert throttled(engine) == [AGENT]
     engine.post(f"/v1/missions/{missions.pop(2)}/cancel")
     engine.post(f"/v1/missions/{missions.pop(0)}/cancel")
     engine.restart()
