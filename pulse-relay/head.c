@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/fields.h"
+#include "lib/problem.h"
 #include "lib/text.h"
 
 #define MOST_TOPICS 16
@@ -130,16 +131,30 @@ static char *slug_of(const char *title)
     return slug;
 }
 
+/* Two statuses are the relay's alone, and take the error_code of the nearest kind. */
+static json_t *problem_of(enum http_status status, const char *detail)
+{
+    const char *title = http_status_str(status);
+    struct error err;
+
+    fail(&err,
+         status == HTTP_STATUS_UPGRADE_REQUIRED                  ? ERR_BAD_REQUEST
+         : status == HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE ? ERR_TOO_LARGE
+                                                                 : problem_kind(status),
+         "%s", detail);
+    return json_merge(problem_details(&err, NULL),
+                      OBJECT(KV("type", strf("https://tadpole.os/errors/%s", slug_of(title))),
+                             KV("title", title), KV("status", (int)status)));
+}
+
 void head_refuse(struct wire *wire, enum http_status status, const char *headers,
                  const char *detail)
 {
     const char *title = http_status_str(status);
-    const char *type = strf("https://tadpole.os/errors/%s", slug_of(title));
-    const char *body = json_text(OBJECT(KV("type", type), KV("title", title),
-                                        KV("status", (int)status), KV("detail", detail)));
+    const char *body = json_text(problem_of(status, detail));
 
     wire_puts(wire, strf("HTTP/1.1 %d %s\r\n"
-                         "Content-Type: application/problem+json\r\n"
+                         "Content-Type: " PROBLEM_MEDIA_TYPE "\r\n"
                          "Content-Length: %zu\r\n"
                          "Connection: close\r\n"
                          "%s\r\n%s",

@@ -185,6 +185,17 @@ def test_every_kind_of_reply_has_the_security_headers(shared):
         assert reply.headers["referrer-policy"] == "no-referrer"
 
 
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(426, {"Sec-WebSocket-Version": "8"}), (400, {"Sec-WebSocket-Key": "short"})],
+)
+def test_the_relays_refusals_have_a_code_like_any_other(shared, status, headers):
+    problem = ask(shared, "GET", SOCKET, {**UPGRADE, **headers}).json()
+
+    assert (problem["status"], problem["error_code"]) == (status, "BAD-REQUEST")
+    assert "WebSocket" in problem["detail"] and problem["severity"] == "ERROR"
+
+
 SETTINGS = {"ALLOWED_ORIGINS": "https://desk.example"}
 
 
