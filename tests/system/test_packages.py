@@ -21,6 +21,16 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
+def test_the_api_may_open_gpus_and_no_other_device():
+    units = ROOT / "deploy/systemd"
+    paths = [units / "tadpole-fcgi.service", *(units / "tadpole-.service.d").iterdir()]
+    text = "".join(path.read_text() for path in paths)
+
+    assert unit_values(text, "PrivateDevices") == []
+    assert unit_values(text, "DevicePolicy") == ["closed"]
+    assert unit_values(text, "DeviceAllow") == ["char-nvidia* rw"]
+
+
 @needs("dpkg-shlibdeps")
 def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
     checkout, root = tmp_path / "checkout", tmp_path / "root"
