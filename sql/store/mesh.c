@@ -30,7 +30,8 @@ bool mesh_port_is_open(void)
 {
     const char *bound = setting_text(SET_BIND_ADDRESS);
 
-    return !setting_is_set(SET_TLS_CERT) && !text_starts(bound, "127.") && !text_is(bound, "::1");
+    return !setting_is_set(SET_TLS_CERT) && !text_starts(bound, "127.") && !text_is(bound, "::1") &&
+           !text_is(bound, "localhost");
 }
 
 json_t *mesh_get(struct db *db)

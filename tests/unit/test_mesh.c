@@ -2,6 +2,7 @@
 
 #include "engine-worker/errands/browsed.h"
 #include "lib/secret.h"
+#include "sql/store/mesh.h"
 #include "tests/unit/unit.h"
 
 #define ID "0123456789abcdef0123456789abcdef"
@@ -101,6 +102,17 @@ static void ignores_what_is_no_usable_node(UNUSED void **state)
         assert_int_equal(json_array_size(browsed_nodes(lines[i])), 0);
 }
 
+static void a_loopback_port_is_open_to_no_other_node(UNUSED void **state)
+{
+    static const char *const bound[] = {"0.0.0.0", "127.0.0.2", "::1", "localhost"};
+
+    for (size_t i = 0; i < COUNT(bound); i++) {
+        assert_int_equal(setenv("BIND_ADDRESS", bound[i], 1), 0);
+        assert_int_equal(mesh_port_is_open(), i == 0);
+    }
+    assert_int_equal(unsetenv("BIND_ADDRESS"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +122,7 @@ int main(void)
         TEST(reads_addresses_as_people_write_them),
         TEST(reads_what_avahi_found),
         TEST(ignores_what_is_no_usable_node),
+        TEST(a_loopback_port_is_open_to_no_other_node),
     };
 
     return cmocka_run_group_tests_name("mesh", tests, NULL, NULL);
