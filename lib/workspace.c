@@ -204,6 +204,16 @@ static bool displace(struct draft *draft, struct error *err)
     return ok;
 }
 
+/* So that a script can still be run once it has been edited. Not every volume has modes. */
+static void keep_mode(const struct draft *draft)
+{
+    struct stat status;
+
+    if (fstatat(draft->dir, draft->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISREG(status.st_mode))
+        (void)fchmod(draft->fd, (status.st_mode & 0777) | 0600);
+}
+
 bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
 {
     const char *name = NULL;
@@ -218,6 +228,7 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
     int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
     if (dir < 0 || !draft_open(draft, dir, name, 0644, err))
         return false;
+    keep_mode(draft);
     draft->place = displace;
     draft->context = OBJECT(KV("cluster", cluster), KV("path", clean));
     return true;

@@ -91,6 +91,17 @@ static void writes_reads_and_deletes(UNUSED void **state)
     assert_fails(workspace_delete(CLUSTER, "a/b/née.md", &err), ERR_NOT_FOUND);
 }
 
+static void a_script_that_is_replaced_can_still_be_run(UNUSED void **state)
+{
+    struct stat status;
+
+    assert_true(put("build.sh", BYTES("one")));
+    assert_int_equal(chmod(ROOT "build.sh", 04750), 0);
+    assert_true(put("build.sh", BYTES("two")));
+    assert_int_equal(stat(ROOT "build.sh", &status), 0);
+    assert_int_equal(status.st_mode & 07777, 0750);
+}
+
 static void says_what_is_wrong_with_a_path(UNUSED void **state)
 {
     assert_true(put("a/image", BYTES("\x89PNG\0\0\0\r")));
@@ -199,11 +210,17 @@ static void listings_are_sorted_and_bounded(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_FOLDER(writes_reads_and_deletes),        IN_FOLDER(says_what_is_wrong_with_a_path),
-        IN_FOLDER(paths_cannot_lead_out),           IN_FOLDER(linked_folders_cannot_lead_out),
-        IN_FOLDER(a_folder_path_makes_no_file),     IN_FOLDER(writing_to_a_link_replaces_the_link),
-        IN_FOLDER(links_that_stay_inside_work),     IN_FOLDER(a_named_pipe_does_not_block),
-        IN_FOLDER(a_file_is_replaced_all_at_once),  IN_FOLDER(a_discarded_draft_leaves_nothing),
+        IN_FOLDER(writes_reads_and_deletes),
+        IN_FOLDER(a_script_that_is_replaced_can_still_be_run),
+        IN_FOLDER(says_what_is_wrong_with_a_path),
+        IN_FOLDER(paths_cannot_lead_out),
+        IN_FOLDER(linked_folders_cannot_lead_out),
+        IN_FOLDER(a_folder_path_makes_no_file),
+        IN_FOLDER(writing_to_a_link_replaces_the_link),
+        IN_FOLDER(links_that_stay_inside_work),
+        IN_FOLDER(a_named_pipe_does_not_block),
+        IN_FOLDER(a_file_is_replaced_all_at_once),
+        IN_FOLDER(a_discarded_draft_leaves_nothing),
         IN_FOLDER(listings_are_sorted_and_bounded),
     };
 
