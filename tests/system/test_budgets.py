@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 
 import pytest
@@ -221,6 +222,10 @@ def test_a_new_period_starts_from_zero(engine, provider, period):
     quota = quota_of(engine, "3")
     assert quota["used_usd"] == again and quota["last_reset_at"] < due <= quota["next_reset_at"]
     assert micros(engine.get("/v1/agents/3")["costUsd"]) == micros(spent) + micros(again)
+
+    provider.script = lambda request: say(request.system)
+    figures = engine.complete("1", "what is the current budget status?")["result"]
+    assert float(re.search(r"\(id 3\), \w+: spent \$(\S+) of \$0.02 ", figures)[1]) == again
 
 
 def test_an_unpriced_cloud_model_is_refused_only_under_a_dollar_cap(new_engine, provider):
