@@ -9,13 +9,16 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from tests.harness import call, say, steps, team
+from tests.harness import PATIENCE, call, say, steps, team
 
 LEAD, HELPER = "2", "3"
 
 
 def query(engine, sql, *values):
-    with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as db, db:
+    with (
+        contextlib.closing(sqlite3.connect(engine.data / "tadpole.db", timeout=PATIENCE)) as db,
+        db,
+    ):
         return db.execute(sql, values).fetchall()
 
 
@@ -126,7 +129,9 @@ class Errands:
             self.engine,
             "SELECT task, agent_id, row_number() OVER (PARTITION BY run ORDER BY seq) - 1, at"
             " FROM journal JOIN runs ON runs.id = run"
-            " WHERE json_extract(record, '$.kind') = 'model_reply'",
+            " WHERE agent_id IN (?, ?) AND json_extract(record, '$.kind') = 'model_reply'",
+            LEAD,
+            HELPER,
         )
         return [
             (task, agent_id, turn)

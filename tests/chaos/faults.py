@@ -48,8 +48,12 @@ class Faults:
                 self._thaw(name)
             time.sleep(0.01)
 
+    @property
+    def is_freezing(self):
+        return bool(self._thaw_at)
+
     def see_out(self):
-        while self._thaw_at:
+        while self.is_freezing:
             self.pause(0.05)
 
     def kill(self, name):
