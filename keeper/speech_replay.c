@@ -30,6 +30,12 @@ static const json_t *sentences_in(const json_t *errand)
     return json_get(json_get(errand, "input"), "sentences");
 }
 
+/* An erasure leaves one empty sentence, which a listener may be past already. */
+static bool is_erased(const json_t *errand)
+{
+    return !json_get(json_array_get(sentences_in(errand), 0), "key");
+}
+
 static json_t *dropped(void)
 {
     return errand_failure(FAULT_GONE, "Its audio is no longer kept. Ask for it again.");
@@ -91,7 +97,7 @@ static void replay_frames(struct db *db, const json_t *errand, struct replay_pag
         return;
 
     const json_t *failure = json_get(outcome, "error") ? outcome : dropped();
-    if (sentence)
+    if (sentence || is_erased(errand))
         add_event(errand, "speech:error",
                   OBJECT(KV("error_code", json_get(failure, "code")),
                          KV("detail", json_get(failure, "error"))),

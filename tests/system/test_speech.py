@@ -426,6 +426,19 @@ def test_erasing_a_mission_leaves_no_speech_and_backups_no_engine(local, cloud, 
         assert not [name for name in backup.getnames() if "engines" in name]
 
 
+def test_a_speech_that_an_erasure_cuts_short_does_not_pass_for_whole(shared, cloud, payers):
+    mission = shared.complete("2")["id"]
+    cloud.gate, cloud.gate_after = Gate(), 1
+    asked = {"text": " ".join(THREE), "engine": "openai", "to": "socket", **payers}
+
+    with listening(shared, shared.post(SPEAK, asked)["socket"]) as speech:
+        speech.until(lambda heard: heard.audio == [audio_of(THREE[0])])
+        shared.request("DELETE", f"/v1/missions/{mission}")
+        end = speech.until().end
+
+    assert (end["type"], end.get("error_code")) == ("speech:error", "CANCELLED")
+
+
 def test_the_installer_names_what_is_wrong(local):
     for words, said in [
         (["chess"], 'no engine "chess"'),
