@@ -14,6 +14,7 @@
 #include "fcgi/reply.h"
 #include "fcgi/router.h"
 #include "fcgi/stores.h"
+#include "handlers/agent_file.h"
 #include "handlers/templates/change.h"
 #include "lib/layout.h"
 #include "lib/log.h"
@@ -109,6 +110,7 @@ static int start(struct thread *threads)
     const json_t *strays = stray_copies();
     struct db *db = stores_borrow();
     change_recover(db);
+    agent_file_load(db, &threads->bus);
     stores_give_back(db);
 
     int listener = server_listen(LAYOUT_FCGI_SOCKET, true);

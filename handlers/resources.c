@@ -48,6 +48,7 @@ const struct resource resources[] = {
     {"Schedules", job_hook_routes},
     {"Batches", batch_routes},
     {"Lessons", lesson_routes},
+    {"Memory", directive_routes},
     {"Clusters", cluster_routes},
     {"Templates", catalogue_routes},
     {"Templates", template_routes},

@@ -18,7 +18,7 @@ extern const struct route note_routes[], memory_routes[];
 
 extern const struct route job_routes[], job_hook_routes[];
 
-extern const struct route lesson_routes[];
+extern const struct route directive_routes[], lesson_routes[];
 
 extern const struct route live_voice_routes[], speech_routes[], speak_routes[], transcribe_routes[];
 

@@ -24,7 +24,8 @@
      .nullable = keeps_null},                                                                      \
     {"max_turns", FIELD_INT, "The most replies in one run.", .min = 1, .max = 100000,              \
      .nullable = keeps_null},                                                                      \
-    {"reasoning_depth", FIELD_INT, .nullable = keeps_null},                                        \
+    {"reasoning_depth", FIELD_INT, "For a model that reasons: 1 is low, 2 medium, 3 high.",        \
+     .nullable = keeps_null},                                                                      \
     {"act_threshold", FIELD_NUMBER, .nullable = keeps_null},                                       \
     {"external_id", FIELD_LINE, .nullable = keeps_null}
 /* clang-format on */

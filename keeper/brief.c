@@ -2,6 +2,7 @@
 
 #include "keeper/figures.h"
 #include "lib/clock.h"
+#include "lib/directive.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/log.h"
@@ -23,9 +24,6 @@
 #include "sql/store/plans.h"
 #include "sql/store/scratch.h"
 #include "sql/store/toolbox.h"
-
-#define MOST_DIRECTIVE_FILE MIB
-#define MOST_DIRECTIVE_TEXT (64 * KIB)
 
 static const char *whole_directive(const char *path)
 {

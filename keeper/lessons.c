@@ -4,6 +4,8 @@
 
 #include "keeper/events.h"
 #include "lib/clock.h"
+#include "lib/directive.h"
+#include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/text.h"
 #include "sql/store/debriefs.h"
@@ -37,7 +39,7 @@ void lessons_step(struct keeper *keeper)
     synced = false;
     advanced = agenda.has_due;
     if (agenda.has_due || (agenda.has_unfiled && !failing) || clock_steady() >= next_look) {
-        const char *stamp = lesson_file_stamp();
+        const char *stamp = directive_stamp(LAYOUT_MEMORY);
 
         next_look = clock_steady() + LOOK_EVERY_MS;
         if (agenda.has_unfiled || !text_is(stamp, synced_stamp))

@@ -1,16 +1,8 @@
 #include "sql/store/lesson_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "lib/buf.h"
+#include "lib/directive.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/lesson_lines.h"
@@ -19,88 +11,9 @@
 #include "sql/store/lessons.h"
 #include "sql/store/meta.h"
 
-#define MOST_FILE_BYTES MIB
-#define BOM "\xEF\xBB\xBF"
-
 #define FOR_MERGING                                                                                \
     "SELECT id, text, filed, status = 'active' AS \"active:bool\","                                \
     " status = 'reverted' AS \"reverted:bool\" FROM lessons"
-
-/* The file as it was read, and how it had been saved. */
-struct saved {
-    const char *text, *stamp;
-    bool crlf, bom;
-};
-
-const char *lesson_file_stamp(void)
-{
-    struct stat about;
-
-    if (stat(LAYOUT_MEMORY, &about) != 0)
-        return "";
-    return strf("%ju %jd %jd.%ld", (uintmax_t)about.st_ino, (intmax_t)about.st_size,
-                (intmax_t)about.st_ctim.tv_sec, about.st_ctim.tv_nsec);
-}
-
-/* UTF-16 and Windows-1252 are written back as UTF-8 with a mark, by which editors know it. */
-static bool read_saved(struct saved *saved, struct error *err)
-{
-    *saved = (struct saved){"", lesson_file_stamp()};
-
-    size_t len = 0;
-    int fd = open(LAYOUT_MEMORY, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ENOENT || fail_errno(err, "Cannot open " LAYOUT_MEMORY);
-
-    const char *bytes = file_read_fd(fd, LAYOUT_MEMORY, MOST_FILE_BYTES, &len, err);
-    (void)close(fd);
-    if (!bytes)
-        return false;
-    saved->text = text_decode(bytes, len);
-    saved->crlf = memchr(bytes, '\r', len);
-    saved->bom = text_starts(bytes, BOM) || text_valid_prefix(bytes, len) < len;
-    return saved->text || fail(err, ERR_INVALID, LAYOUT_MEMORY " is not a text file.");
-}
-
-static bool place_if_unchanged(struct draft *draft, struct error *err)
-{
-    return text_is(lesson_file_stamp(), draft->context)
-               ? draft_rename(draft, err)
-               : fail(err, ERR_CONFLICT, LAYOUT_MEMORY " is being edited.");
-}
-
-/* It follows a symbolic link, and keeps the file's permissions. */
-static bool write_saved(const struct saved *saved, const char *text, struct error *err)
-{
-    struct buf out = BUF(MOST_FILE_BYTES);
-    struct stat about = {.st_mode = 0600};
-    struct draft draft;
-    char real[PATH_MAX];
-    const char *path = realpath(LAYOUT_MEMORY, real) ? real : LAYOUT_MEMORY;
-
-    buf_puts(&out, saved->bom ? BOM : "");
-    for (const char *at = text; *at; at++)
-        buf_add(&out, *at == '\n' && saved->crlf ? "\r\n" : at, *at == '\n' && saved->crlf ? 2 : 1);
-
-    bool full = out.full;
-    const char *bytes = buf_finish(&out);
-    if (full)
-        return fail(err, ERR_TOO_LARGE, LAYOUT_MEMORY " would pass 1 MiB. Shorten it.");
-    if (stat(path, &about) == 0 && !(about.st_mode & S_IWUSR))
-        return fail(err, ERR_FORBIDDEN, LAYOUT_MEMORY " is read-only.");
-    if (!file_make_dirs(LAYOUT_DIRECTIVES, err))
-        return false;
-
-    int dir = open(dirname(strf("%s", path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (dir < 0)
-        return fail_errno(err, "Cannot write " LAYOUT_MEMORY);
-    if (!draft_open(&draft, dir, basename(strf("%s", path)), 0600, err))
-        return false;
-    (void)fchmod(draft.fd, about.st_mode & 0777);
-    draft.place = place_if_unchanged;
-    draft.context = saved->stamp;
-    return draft_finish(&draft, bytes, strlen(bytes), err);
-}
 
 static void follow_edit(struct db *db, const json_t *lesson)
 {
@@ -117,9 +30,9 @@ static void follow_edit(struct db *db, const json_t *lesson)
 
 static bool bring_into_step(struct db *db, struct error *err)
 {
-    struct saved saved;
+    struct directive saved;
 
-    if (!read_saved(&saved, err))
+    if (!directive_read(&saved, LAYOUT_MEMORY, err))
         return false;
 
     json_t *lessons = db_rows(db,
@@ -132,7 +45,7 @@ static bool bring_into_step(struct db *db, struct error *err)
                               lesson_lines_ids(saved.text));
     const char *text = lesson_lines_merge(saved.text, lessons);
     bool same = text_is(text, saved.text) || text_is(text, strf("%s\n", saved.text));
-    if (!same && !write_saved(&saved, text, err))
+    if (!same && !directive_write(&saved, text, err))
         return false;
 
     EACH (lesson, lessons)
@@ -157,7 +70,7 @@ bool lesson_file_sync(struct db *db, struct error *err)
 json_t *lesson_file_own_lines(struct db *db)
 {
     struct error ignored;
-    const char *text = text_or(file_read_text(LAYOUT_MEMORY, MOST_FILE_BYTES, &ignored), "");
+    const char *text = text_or(file_read_text(LAYOUT_MEMORY, MOST_DIRECTIVE_FILE, &ignored), "");
 
     return lesson_lines_others(
         text, db_column(db, "SELECT id FROM lessons WHERE id IN (SELECT value FROM json_each(?))",

@@ -13,9 +13,6 @@
 
 #define META_LESSON_FILE_ERROR "lesson_file_error"
 
-/* Changes whenever the file does. In scope. */
-const char *lesson_file_stamp(void);
-
 /* Takes a person's edits into the store, and writes the file if it lacks anything. Only the keeper
  * calls it, before its transaction changes any lesson. On failure: false, and nothing changes but
  * the file_error that unfiled lessons show. */

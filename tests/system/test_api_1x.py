@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.harness import ROOT, call, calls, say, steps, team
+from tests.harness import ROOT, call, calls, say, steps, team, wait_until
 from tests.harness.people import with_token
 
 ROUTES = {
@@ -107,6 +107,119 @@ def test_replies_keep_their_keys(shared):
             found = first(found[member])
         missing[place] = set(keys.split()) - set(found)
     assert not {place: keys for place, keys in missing.items() if keys}
+
+
+JOB = """id agent_id name prompt cron_expr workflow_id budget_usd max_failures metadata enabled
+    last_run_at next_run_at consecutive_failures created_at"""
+BENCH = "id name category test_id mean_ms p95_ms p99_ms target_value status metadata created_at"
+SETTINGS_1X = """auto_approve_safe_skills privacy_mode max_agents max_clusters max_swarm_depth
+    max_task_length default_budget_usd"""
+
+
+def test_changes_are_answered_with_their_status_and_keys(shared):
+    faults = []
+
+    def check(route, body=None, keys="", status=200, says=None, **options):
+        """`says` is what the reply's own "status" must be."""
+        method, path = route.split()
+        reply = shared.http.request(method, f"/v1/{path}", json=body, **options)
+        found = reply.json() if reply.content else {}
+        missing = set(keys.split()) - set(found)
+        if reply.status_code != status or missing or says not in (None, found.get("status")):
+            faults.append((route, reply.status_code, missing, reply.text[:300]))
+        return found
+
+    def ok(route, body=None, keys=""):
+        return check(route, body, keys, says="ok")
+
+    agent = {"id": "old", "name": "Old", "role": "A", "department": "B", "description": "C"}
+    agent |= {"status": "idle", "skills": ["delete_file", "synthesize_micro_script"]}
+    made = check("POST agents", agent, "agent_id _links", 201, "ok")
+    assert {"self", "tasks", "collection"} <= made["_links"].keys()
+    ok("PUT agents/old", {"themeColor": "teal"})
+    ok("POST agents/old/pause")
+    check("POST agents/old/tasks", {"message": "Go."}, status=400)
+    ok("POST agents/old/resume")
+    ok("POST agents/old/reset", keys="message")
+    ok("POST agents/old/mission", {"goal": "Any."})
+    note = check("POST agents/old/memories", {"text": "A note."}, "id", says="success")
+    check(f"DELETE agents/old/memories/{note['id']}", says="success")
+
+    proposed = call("synthesize_micro_script", skill_name="new", description="A.", code="print(1)")
+    shared.provider.script = steps(proposed, call("delete_file", filename="a.txt"))
+    check("POST agents/old/tasks", {"message": "Go."}, "agent_id", 202, "accepted")
+    [asked] = wait_until(lambda: shared.get_all("/v1/oversight/pending"), "a question")
+    assert {"id", "mission_id", "tool_call", "skill_proposal", "created_at"} <= asked.keys()
+    inside = "id mission_id agent_id skill params department description timestamp"
+    assert set(inside.split()) <= asked["tool_call"].keys()
+    ok(f"POST oversight/{asked['id']}/decide", {"decision": "whatever"}, "decision")
+    check(f"POST oversight/{asked['id']}/decide", {"decision": "approved"}, status=404)
+    keys = "id mission_id agent_id type name description payload created_at status"
+    proposal = first(shared.get("/v1/skills/proposals"))
+    assert set(keys.split()) <= proposal.keys()
+    ok(f"POST skills/proposals/{proposal['id']}/resolve", {"decision": "rejected"}, "decision")
+
+    ok("PUT oversight/settings", {"auto_approve_safe_skills": True}, SETTINGS_1X)
+    ok("PUT oversight/security/quotas/old", {"budget_usd": 2, "reset_period": "daily"})
+    ok("PUT oversight/security/missions/cl-chain-a/quota", {"budget_usd": 2})
+    check("GET oversight/security/missions/quotas", keys="quotas")
+    ok("PUT oversight/security/policies", {"tool_name": "list_files", "mode": "allow"})
+    check("POST skills/mcp-tools/list_files/execute", {}, "output", says="success")
+    check("POST skills/mcp-tools/delete_file/execute", {"filename": "a"}, status=403)
+
+    shared.provider.script = say("Hello.")
+    provider = {"id": "old", "name": "Old", "protocol": "openai", "api_key": "sk-old"}
+    provider["base_url"] = shared.provider.address()
+    model = {"id": "aged", "name": "aged", "provider_id": "old"}
+    check("PUT infra/providers/old", provider, "id", says="updated")
+    check("PUT infra/models/aged", model, "id", says="updated")
+    check("PUT infra/models/aged", model | {"provider_id": "nobody"}, status=400)
+    check("POST infra/providers/old/test", provider, "message", says="success")
+    check("POST infra/providers/old/sync", {}, "message added discovered", says="success")
+    check("DELETE infra/models/aged", keys="id", says="deleted")
+    check("DELETE infra/providers/old", keys="id", says="deleted")
+    check("POST infra/model-store/pull", {"node_id": "nobody", "tag": "a"}, status=404)
+    check("POST infra/nodes/discover", keys="discovered", says="success")
+
+    script = {"name": "old", "description": "A.", "execution_command": "true", "schema": {}}
+    hook = {"name": "old", "description": "A.", "hook_type": "post-tool", "content": "true"}
+    for kind, body in (
+        ("scripts", script),
+        ("workflows", {"name": "old", "content": "## Count"}),
+        ("hooks", hook | {"active": False}),
+    ):
+        check(f"PUT skills/{kind}/old", body, says="saved")
+        check(f"DELETE skills/{kind}/old", says="deleted")
+    read = check("POST skills/import", keys="type data preview", files={"file": ("a.md", "## A")})
+    check("POST skills/register", read | {"category": "user"}, "name", says="registered")
+
+    job = {"agent_id": "old", "name": "Old", "prompt": "Go.", "cron_expr": "0 0 0 1 1 * 2099"}
+    check("POST continuity/jobs", job | {"agent_id": "nobody"}, status=404)
+    check("POST continuity/jobs", job | {"cron_expr": "soon"}, status=400)
+    path = "continuity/jobs/" + check("POST continuity/jobs", job, JOB, 201)["id"]
+    check(f"PUT {path}", {"name": "Older"}, JOB)
+    check(f"POST {path}/disable", keys=JOB)
+    check(f"POST {path}/enable", keys=JOB)
+    check(f"GET {path}/runs", keys="runs count")
+    check(f"DELETE {path}", status=204)
+    keys = "id name description enabled created_at updated_at"
+    path = "continuity/workflows"
+    path += "/" + check(f"POST {path}", {"name": "Old"}, keys, 201)["id"]
+    step = {"agent_id": "old", "name": "One", "prompt_template": "Go.", "step_order": 1}
+    check(f"POST {path}/steps", step, f"{' '.join(step)} id workflow_id config", 201)
+    check(f"DELETE {path}", status=204)
+
+    result = check("POST benchmarks/run/BM-DB-01", keys=BENCH)
+    check("POST benchmarks/run/BM-XX-01", status=400)
+    check("POST benchmarks", result | {"id": "old", "test_id": "MINE"}, status=201)
+    role = {"id": "old", "name": "Old", "department": "B", "description": "C", "skills": "[]"}
+    check("POST governance/blueprints", role)
+    keys = "id name department description skills workflows mcpTools requiresOversight modelId"
+    assert {*keys.split(), "createdAt"} <= first(shared.get("/v1/governance/blueprints")).keys()
+    check("DELETE governance/blueprints/old", status=204)
+    check("POST engine/speak", {"text": "Hello."}, "message", says="browser_fallback")
+    ok("POST engine/kill", keys="halted_agents cleared_oversight")
+    assert faults == []
 
 
 def test_the_manual_is_served_and_nothing_beside_it(shared):

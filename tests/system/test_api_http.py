@@ -226,6 +226,7 @@ def test_replies_fit_their_schemas(shared):
     shared.post("/v1/tokens", {"name": "sample", "role": "viewer"})
     ids["mcp-servers"] = "sample"
     ids["nodes"] = "local"
+    ids["directives"] = "IDENTITY.md"
     shared.post("/v1/mcp-servers", {"sample": {"command": "a", "args": ["b"], "disabled": True}})
 
     for (method, path), operation in operations(shared).items():

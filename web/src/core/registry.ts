@@ -16,6 +16,7 @@ export interface Provider {
   has_api_key: boolean;
   has_custom_headers: boolean;
   concurrency: number | null;
+  audio_model: string | null;
 }
 
 export interface Prices {
@@ -28,6 +29,7 @@ export interface Prices {
 export interface Capabilities {
   supports_tools?: boolean | null;
   supports_vision?: boolean | null;
+  supports_reasoning?: boolean | null;
   context_window?: number | null;
   max_output_tokens?: number | null;
 }

@@ -19,9 +19,16 @@ export interface Slot extends Rates {
   temperature?: number | null;
   max_tokens?: number | null;
   max_turns?: number | null;
+  reasoning_depth?: number | null;
   modality?: string | null;
   workflows?: string[] | null;
   has_api_key?: boolean;
+}
+
+export interface Directive {
+  name: string;
+  text: string;
+  revision: string;
 }
 
 export type Period = "never" | "daily" | "monthly";
@@ -44,6 +51,7 @@ export interface Agent {
   mcpTools: string[];
   workflows: string[];
   requiresOversight: boolean;
+  themeColor: string | null;
   voiceEngine: string | null;
   voiceId: string | null;
   budgetUsd: number | null;

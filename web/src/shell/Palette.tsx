@@ -8,7 +8,7 @@ import { may, type Need } from "../core/rights";
 import { signOut } from "../core/session";
 import { theme } from "../core/settings";
 import { go, href } from "../core/tabs";
-import { standingOf, type Mission, type Page } from "../core/types";
+import { standingOf, type Directive, type Mission, type Page } from "../core/types";
 import { Dialog } from "../ui/Dialog";
 import { askToKill } from "../ui/kill";
 import { Empty } from "../ui/parts";
@@ -28,6 +28,8 @@ function onShortcut(event: KeyboardEvent) {
 
 interface Entry extends Choice {
   needs?: Need;
+  /** More text to find it by. */
+  holds?: string;
   act: () => unknown;
 }
 
@@ -86,14 +88,43 @@ function entries(): Entry[] {
   ];
 }
 
+/** What agents are told to follow: the two files in every prompt, and the workflows. */
+async function directives(): Promise<Entry[]> {
+  type Skills = { capabilities: { name: string; type: string; description: string }[] };
+  const [files, { capabilities }] = await Promise.all([
+    may("viewer everywhere") ? api.get<Directive[]>("/directives") : [],
+    api.get<Skills>("/skills"),
+  ]);
+  return [
+    ...files.map(({ name, text }): Entry => ({
+      label: name,
+      about: "Directive",
+      icon: "memory",
+      holds: text,
+      act: link(href("memory", "directives")),
+    })),
+    ...capabilities
+      .filter(({ type }) => type === "workflow")
+      .map(({ name, description }): Entry => ({
+        label: name,
+        about: "Directive · Workflow",
+        icon: "book",
+        holds: description,
+        act: link(href("skills", "workflows", name)),
+      })),
+  ];
+}
+
 /** Every word typed must be there. Those whose label starts with the text come first. */
 function matching(all: Entry[], text: string): Entry[] {
   const wanted = text.toLowerCase().trim();
   const leads = (entry: Entry) => Number(entry.label.toLowerCase().startsWith(wanted));
   return all
     .filter(({ needs }) => may(needs))
-    .filter(({ label, about }) =>
-      wanted.split(/\s+/).every((word) => `${label} ${about}`.toLowerCase().includes(word)),
+    .filter(({ label, about, holds = "" }) =>
+      wanted
+        .split(/\s+/)
+        .every((word) => `${label} ${about} ${holds}`.toLowerCase().includes(word)),
     )
     .sort((a, b) => leads(b) - leads(a));
 }
@@ -109,8 +140,9 @@ function Search() {
         : (await api.get<Page<Mission>>(`/missions${query({ q, per_page: 4 })}`)).data,
     [q],
   );
+  const written = useResource(directives).data.value ?? [];
   const found = [
-    ...matching(entries(), q),
+    ...matching([...entries(), ...written], q),
     ...(missions.data.value ?? []).map((mission): Entry => ({
       label: mission.name ?? mission.message,
       about: `Mission · ${words(standingOf(mission))}`,
@@ -137,8 +169,8 @@ function Search() {
   return (
     <>
       <input
-        aria-label="Search pages, agents, clusters and missions"
-        placeholder="Search pages, agents, clusters and missions"
+        aria-label="Search pages, agents, clusters, directives and missions"
+        placeholder="Search pages, agents, clusters, directives and missions"
         role="combobox"
         aria-expanded={found.length > 0}
         aria-controls="palette"

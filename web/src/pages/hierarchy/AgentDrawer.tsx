@@ -4,7 +4,7 @@ import { href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { confirm, Dialog } from "../../ui/Dialog";
-import { Form, type Values } from "../../ui/Form";
+import { Field, Form, type Values } from "../../ui/Form";
 import { lazy } from "../../ui/lazy";
 import { Notice, StatusLight } from "../../ui/parts";
 import { AgentMemory } from "../memory/AgentMemory";
@@ -48,6 +48,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
       role: values.text("role"),
       department: values.text("department"),
       description: values.text("description"),
+      theme_color: values.text("theme_color") || (agent.themeColor && ""),
       reports_to: values.text("reports_to") || null,
       active_slot: values.number("active_slot"),
       ...slotFields(values, agent),
@@ -132,6 +133,12 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
           <fieldset>
             <legend>Identity</legend>
             <IdentityFields agents={agents} agent={agent} />
+            <Field
+              name="theme_color"
+              label="Colour of its card"
+              value={agent.themeColor}
+              placeholder="Such as teal or #10b981"
+            />
           </fieldset>
           <SlotFields agent={agent} />
           <SkillFields agent={agent} />

@@ -6,6 +6,7 @@ import { stored } from "../../core/stored";
 import type { Agent } from "../../core/types";
 import { Icon } from "../../ui/Icon";
 import { Empty } from "../../ui/parts";
+import { tint } from "../../ui/tint";
 import { toastError } from "../../ui/toast";
 import { move } from "./actions";
 import { AgentCard } from "./AgentCard";
@@ -59,6 +60,7 @@ function Branch({ member, columns, ...shared }: Shared & { member: Member; colum
       <article
         class="org-card"
         aria-label={agent.name}
+        style={tint(agent)}
         draggable={may("admin")}
         onDragStart={(event) => {
           event.dataTransfer?.setData("application/x-tadpole-agent", agent.id);

@@ -76,8 +76,14 @@ function OneSlot({ field, slot, registry }: Props) {
         />
         <Field {...at("max_turns")} label="Replies in a run" type="number" placeholder="Default" />
       </div>
-      <div class="grid org-pair">
+      <div class="grid org-trio">
         <Field {...at("modality")} label="Modality" options={modalities} />
+        <Field
+          {...at("reasoning_depth")}
+          label="Reasoning depth"
+          type="number"
+          placeholder="1 to 3"
+        />
         <Field {...at("base_url")} label="Own address" placeholder="The provider's" />
       </div>
       <KeyField

@@ -23,6 +23,7 @@ function slotFrom(values: Values, field: string, stored: Slot | null | undefined
     temperature: number("temperature"),
     max_tokens: number("max_tokens"),
     max_turns: number("max_turns"),
+    reasoning_depth: number("reasoning_depth"),
     modality: text("modality"),
     ...ratesFrom(values, `${field}/`),
     api_key: keyFrom(values, `${field}/api_key`),

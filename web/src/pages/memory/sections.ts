@@ -2,6 +2,7 @@
 import type { ComponentType } from "preact";
 import type { Need } from "../../core/rights";
 import type { PageProps } from "../../shell/pages";
+import { Directives } from "./Directives";
 import { Lessons } from "./Lessons";
 import { EmbedderSection } from "./Embedder";
 import { AllNotes } from "./Notes";
@@ -22,5 +23,6 @@ export const SECTIONS: [Section, ...Section[]] = [
   { name: "notes", title: "Notes", View: AllNotes },
   { name: "sources", title: "Sources", View: AllSources },
   { name: "lessons", title: "Lessons", View: Lessons },
+  { name: "directives", title: "Directives", View: Directives, needs: "viewer everywhere" },
   { name: "embedder", title: "Embedder", View: EmbedderSection, needs: "viewer everywhere" },
 ];

@@ -1,7 +1,6 @@
 /** #/nodes lists the nodes, ?notes what they share, ?this its own switches; #/nodes/ID is one. */
 import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
-import { plural } from "../../core/format";
 import { href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
@@ -10,7 +9,7 @@ import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Notice, PageHead, Sections } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { Knowledge } from "./Knowledge";
-import { NODES, useMesh, useNodes, type MeshNode } from "./mesh";
+import { discover, NODES, useMesh, useNodes, type MeshNode } from "./mesh";
 import { NodePage } from "./Node";
 import { NodeList } from "./NodeList";
 import "./nodes.css";
@@ -37,14 +36,6 @@ function ByAddress({ onClose }: { onClose: () => void }) {
       </Form>
     </Dialog>
   );
-}
-
-async function discover() {
-  const { discovered, warnings } = await api.post<{ discovered: string[]; warnings?: string[] }>(
-    `${NODES}/discover`,
-  );
-  if (warnings?.length) toast(warnings.join(" "), "warn");
-  else toast(`Found ${plural(discovered.length, "node")}.`);
 }
 
 function Overview({ place }: PageProps) {

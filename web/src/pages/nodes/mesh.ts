@@ -1,7 +1,9 @@
 /** The mesh, as the API shows it. */
 import { api, path } from "../../core/api";
 import { CHANGED } from "../../core/engine";
+import { plural } from "../../core/format";
 import { useResource } from "../../core/resource";
+import { toast } from "../../ui/toast";
 import type { Pull } from "../store/store";
 
 export const NODES = "/infra/nodes";
@@ -80,6 +82,14 @@ export const useNodes = () =>
     [],
     NEWS,
   );
+
+export async function discover(): Promise<void> {
+  const { discovered, warnings } = await api.post<{ discovered: string[]; warnings?: string[] }>(
+    `${NODES}/discover`,
+  );
+  if (warnings?.length) toast(warnings.join(" "), "warn");
+  else toast(`Found ${plural(discovered.length, "node")}.`);
+}
 
 export const allows = ({ report }: MeshNode, what: string): boolean =>
   report?.allows?.includes(what) ?? false;

@@ -4,6 +4,7 @@ import { href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Empty, Meter, StatusLight } from "../../ui/parts";
+import { tint } from "../../ui/tint";
 
 const FIRST_SHOWN = 8;
 
@@ -23,7 +24,7 @@ function AgentCard({ agent }: { agent: Agent }) {
   const task = currentTask ?? (isAtWork(agent) ? "At work" : "No task");
 
   return (
-    <article class="card ops-agent" aria-label={name}>
+    <article class="card ops-agent" aria-label={name} style={tint(agent)}>
       <div class="ops-between">
         <h3 class="clip" title={name}>
           {name}

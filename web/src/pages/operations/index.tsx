@@ -14,6 +14,7 @@ import { Activity } from "./Activity";
 import { AgentCards } from "./AgentCards";
 import { FirstRun } from "./first-run/FirstRun";
 import { guide, remember } from "./first-run/guide";
+import { Infra } from "./Infra";
 import "./operations.css";
 
 const MOST_NAMED = 3;
@@ -128,6 +129,7 @@ export default function Operations({ place }: PageProps) {
           )}
         </Await>
       </Card>
+      {may("viewer everywhere") && <Infra />}
     </>
   );
 }

@@ -27,6 +27,12 @@ const visionChoices = Object.entries({
   false: "No: leave images out",
 });
 
+const reasoningChoices = Object.entries({
+  "": "If its modality is Reasoning",
+  true: "Send a slot's reasoning depth",
+  false: "No: never send it",
+});
+
 const modalities = Object.entries({
   llm: "Text",
   vision: "Vision",
@@ -97,6 +103,7 @@ export function ModelDialog({ registry, model, onDone }: Props) {
         ...said,
         supports_tools: answer("capabilities/supports_tools"),
         supports_vision: answer("capabilities/supports_vision"),
+        supports_reasoning: answer("capabilities/supports_reasoning"),
         context_window: values.number("capabilities/context_window"),
         max_output_tokens: values.number("capabilities/max_output_tokens"),
       },
@@ -195,6 +202,12 @@ export function ModelDialog({ registry, model, onDone }: Props) {
           {size("context_window", "Context, in tokens")}
           {size("max_output_tokens", "Longest reply, in tokens")}
           <Field name="modality" label="Modality" value={model?.modality} options={modalities} />
+          <Field
+            name="capabilities/supports_reasoning"
+            label="Thinking"
+            value={String(said.supports_reasoning ?? "")}
+            options={reasoningChoices}
+          />
         </div>
         <RateFields rates={model} />
         <Trace of={trace} />

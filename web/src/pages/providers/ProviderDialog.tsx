@@ -83,6 +83,7 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
       base_url: values.text("base_url") || null,
       locality: values.text("locality") || null,
       concurrency: values.number("concurrency"),
+      audio_model: values.text("audio_model") || null,
       api_key: keyFrom(values, "api_key"),
       custom_headers: values.checked("remove_headers") ? {} : null,
     };
@@ -185,6 +186,13 @@ export function ProviderDialog({ registry, provider, onDone }: Props) {
             label="Icon"
             value={provider?.icon}
             placeholder="An emoji, if you like"
+          />
+          <Field
+            name="audio_model"
+            label="Transcription model"
+            value={provider?.audio_model}
+            placeholder="Its usual one"
+            hint="Used when speech is transcribed at this provider."
           />
         </div>
         <Field

@@ -3,7 +3,8 @@ import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
 import { agentName, agents } from "../../core/engine";
 import { plural } from "../../core/format";
-import { href } from "../../core/tabs";
+import { go, href } from "../../core/tabs";
+import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { Await, Card, Empty } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
@@ -156,11 +157,22 @@ export function SkillList() {
   );
 }
 
-export function WorkflowList() {
+/** #/skills/workflows/NAME opens that one. */
+export function WorkflowList({ place }: PageProps) {
   const open = useSignal<Capability | "new" | null>(null);
+  const all = useCapabilities();
+  const named = all.data.value?.capabilities.find(
+    ({ type, name }) => type === "workflow" && name === place.parts[1],
+  );
+  const shown = open.value ?? named;
+
+  function close() {
+    open.value = null;
+    if (named) go(href("skills", "workflows"), { replace: true });
+  }
 
   return (
-    <Await from={useCapabilities()}>
+    <Await from={all}>
       {({ capabilities, warnings }) => (
         <>
           <Warnings of={warnings.filter((warning) => warning.includes("workflows/"))} />
@@ -185,11 +197,8 @@ export function WorkflowList() {
               columns={[NAME, ABOUT, HOLDERS, actions((one) => (open.value = one))]}
             />
           </Card>
-          {open.value && (
-            <WorkflowEditor
-              stored={open.value === "new" ? undefined : open.value.metadata}
-              onClose={() => (open.value = null)}
-            />
+          {shown && (
+            <WorkflowEditor stored={shown === "new" ? undefined : shown.metadata} onClose={close} />
           )}
         </>
       )}
