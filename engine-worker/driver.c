@@ -22,6 +22,9 @@
 /* A reply may hold any number of calls, and each hook is a process. */
 #define MOST_CALLS_IN_HOOKS 8
 
+/* A turn's results may together be more than a message holds, so an append stops past this. */
+#define APPEND_BYTES (8 * MIB)
+
 struct fact {
     char *record; /* JSON */
     struct fact *prev, *next;
@@ -72,16 +75,23 @@ static void note_fact(struct job *job, const json_t *record)
     DL_APPEND(job->unsent, fact);
 }
 
+static void forget_first_fact(struct job *job)
+{
+    struct fact *fact = job->unsent;
+
+    DL_DELETE(job->unsent, fact);
+    free(fact->record);
+    free(fact);
+}
+
+/* Those that are left belong to calls that still count as running, so the run stays busy. */
 static json_t *take_unsent(struct job *job)
 {
     json_t *records = json_array();
 
-    while (job->unsent) {
-        struct fact *fact = job->unsent;
-        job->unsent = fact->next;
-        PUSH(records, json_read(fact->record));
-        free(fact->record);
-        free(fact);
+    for (size_t bytes = 0; job->unsent && bytes < APPEND_BYTES; forget_first_fact(job)) {
+        bytes += strlen(job->unsent->record);
+        PUSH(records, json_read(job->unsent->record));
     }
     return records;
 }
@@ -94,7 +104,8 @@ static void drop(struct job *job)
         model_call_cancel(job->model_call);
     pool_disown(job);
     acts_disown(job);
-    (void)take_unsent(job);
+    while (job->unsent)
+        forget_first_fact(job);
     run_state_free(&job->state);
     free(job->route);
     buf_free(&job->request);
@@ -424,7 +435,9 @@ void jobs_resend(void)
     int64_t patience = heartbeat_ms() / 2;
 
     for (struct job *job = jobs; job; job = job->hh.next) {
-        if (is_asking(job) && now - job->sent_at >= patience)
+        /* A large one takes the keeper longer, and every copy would add to that. */
+        if (is_asking(job) &&
+            now - job->sent_at >= patience * (int64_t)(1 + job->request.len / MIB))
             send_again(job);
     }
 }

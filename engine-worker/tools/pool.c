@@ -8,6 +8,7 @@
 #include <utlist.h>
 
 #include "engine-worker/tools/cache.h"
+#include "lib/clock.h"
 #include "lib/loop.h"
 #include "lib/records.h"
 #include "lib/workspace.h"
@@ -18,6 +19,9 @@
 /* Most actions take less time than waking a thread does. So one thread works through all that are
  * waiting and reports once, and others are woken only if there are still some after this long. */
 #define PATIENCE_MS 2
+
+/* Large results are slow to take in, and the loop has heartbeats to send. */
+#define HAND_BACK_MS 20
 
 struct task {
     void *owner; /* NULL once disowned */
@@ -159,11 +163,17 @@ static json_t *record_of(const struct task *task)
 
 static void hand_back(void)
 {
+    int64_t until = clock_steady() + HAND_BACK_MS;
+
     for (struct task *task; (task = take(&pool.done));) {
         SCOPE;
         if (task->owner)
             pool.on_done(task->owner, task->call, task->result ? record_of(task) : NULL);
         task_free(task);
+        if (clock_steady() > until) {
+            (void)eventfd_write(pool.wake_fd, 1); /* the rest wait for its next round */
+            return;
+        }
     }
 }
 
