@@ -233,6 +233,22 @@ static void warn_of_skills(struct request *req)
                          text_clip(json_string_value(skill), 200));
 }
 
+/* Only the agent's own lists grant tools, so that one look at it shows all that it can do. */
+static void warn_of_slot_tools(struct request *req, const json_t *config)
+{
+    json_t *lacked = json_array();
+
+    for (const char *const *list = NAMES("skills", "mcp_tools"); *list; list++)
+        EACH (slot, json_get(config, "slots"))
+            EACH (tool, json_get(slot, *list))
+                if (!json_holds(json_get(config, *list), json_string_value(tool)) &&
+                    !json_holds(lacked, json_string_value(tool)))
+                    PUSH(lacked, tool);
+    if (json_array_size(lacked) > 0)
+        request_warn(req, "A slot's tools grant nothing. Add these to the agent's own: %s",
+                     text_clip(json_join(lacked, ", "), 200));
+}
+
 static void warn_of_connectors(struct request *req, const json_t *before, const json_t *config)
 {
     const json_t *connectors = connectors_of(config);
@@ -311,6 +327,7 @@ bool agent_edit(struct request *req, json_t *agent)
     set_slots(req, agent, config);
     set_notes(req, agent, config);
     warn_of_skills(req);
+    warn_of_slot_tools(req, config);
     warn_of_connectors(req, json_get(agent, "config"), config);
     if (strlen(json_text(config)) > MOST_CONFIG_BYTES)
         return fail(&req->err, ERR_TOO_LARGE,

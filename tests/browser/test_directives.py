@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import wait_until
+from tests.harness import Gate, call, say, steps, wait_until
 from tests.harness.mesh import switch_on
 
 from .helpers import check_accessibility, press, screenshot
@@ -53,7 +53,7 @@ def test_a_directive_is_found_edited_and_not_saved_over_a_newer_one(open_page, s
 
 
 @pytest.mark.extended
-def test_colour_reasoning_depth_audio_model_and_nodes(open_page, shared, start_engine):
+def test_colour_reasoning_depth_audio_model_nodes_and_burn(open_page, shared, start_engine):
     page = open_page(shared, "/#/hierarchy/3")
     page.get_by_label("Colour of its card").fill("#10b981")
     page.get_by_label("Reasoning depth").first.fill("2")
@@ -62,8 +62,9 @@ def test_colour_reasoning_depth_audio_model_and_nodes(open_page, shared, start_e
     wait_until(lambda: shared.get("/v1/agents/3")["modelConfig"]["reasoning_depth"] == 2, "a save")
     expect(page.locator(".org-card", has_text="Elon")).to_have_css("box-shadow", re.compile("185"))
 
+    expect(page.get_by_role("dialog")).to_be_hidden()
     page.goto("/#/providers")
-    page.get_by_role("button", name="Edit Scripted", exact=True).click()
+    page.get_by_role("link", name="Edit Scripted", exact=True).click()
     page.get_by_label("Transcription model").fill("whisper-tiny")
     press(page, "Save provider")
     expect(page.get_by_text("Saved Scripted.")).to_be_visible()
@@ -79,3 +80,13 @@ def test_colour_reasoning_depth_audio_model_and_nodes(open_page, shared, start_e
     page.get_by_role("link", name="Finance").scroll_into_view_if_needed()
     check_accessibility(page)
     screenshot(page, "operations-infra")
+
+    gate = Gate()
+    shared.provider.script = steps(call("list_files"), say("Done.").after(gate))
+    page.goto("/#/engine")
+    expect(page.get_by_role("main")).to_contain_text("0 of 50")
+    shared.send("3")
+    gate.wait_for(1)
+    expect(page.get_by_role("main")).to_contain_text(re.compile(r"Swarm density\s*2%"))
+    expect(page.get_by_role("main")).to_contain_text(re.compile(r"Tokens a minute\s*[1-9]"))
+    screenshot(page, "engine-burn")

@@ -328,3 +328,7 @@ def test_an_agent_moves_over_as_1x_shows_it(shared):
     stored = shared.get("/v1/agents/7")
     assert (stored["budgetUsd"], stored["planningSlot"]["temperature"]) == (2, 0.1)
     shared.complete("7")
+
+    listed = {"modelConfig": slot | {"skills": ["read_file", "write_file"]}}
+    (warning,) = shared.put("/v1/agents/7", listed)["warnings"]
+    assert warning.endswith("the agent's own: write_file")

@@ -8,7 +8,7 @@ from tests.harness import call, calls, say, steps, team, wait_until
 
 SKILLS = [
     *("script_builder", "complete_mission", "read_codebase_file"),
-    *("read_file", "write_file", "delete_file", "spawn_subagent"),
+    *("read_file", "write_file", "delete_file", "spawn_subagent", "code_execute"),
 ]
 
 
@@ -72,7 +72,7 @@ def test_only_those_who_list_them_are_offered_them(office):
     assert not (office.workspace() / "no.txt").exists()
 
 
-def test_each_step_passes_the_gate_in_order_and_outlives_its_worker(office):
+def test_each_step_passes_the_gate_in_order(office):
     folder = office.workspace()
     parts = (write("a.txt"), call("delete_file", filename="a.txt"), write("b.txt", "Later."))
     office.provider.script = steps(
@@ -82,7 +82,6 @@ def test_each_step_passes_the_gate_in_order_and_outlives_its_worker(office):
     question(office)
     assert (folder / "a.txt").exists() and not (folder / "b.txt").exists()
 
-    office.kill("worker-1")
     assert decide(office)["params"] == {"filename": "a.txt"}
     office.wait(mission_id, ["completed"])
 
@@ -95,6 +94,24 @@ def test_each_step_passes_the_gate_in_order_and_outlives_its_worker(office):
     assert started(office, mission_id)[-3:] == ["delete_file", "write_file", "read_file"]
     receipt = json.dumps(office.get(f"/v1/missions/{mission_id}/receipt"))
     assert all(name in receipt for name in ("a.txt", "b.txt", "beside.txt"))
+
+
+def test_a_script_carries_on_from_the_step_at_which_its_worker_died(office):
+    folder = office.workspace()
+    slow = call("code_execute", language="shell", code="[ -e began ] || { touch began; sleep 60; }")
+    office.provider.script = steps(script(write("one.txt"), slow, write("three.txt")))
+    mission_id = office.send("clerk")
+    decide(office)
+    wait_until((folder / "began").exists, "the second step")
+    (folder / "one.txt").write_text("Edited since.")
+
+    office.kill("worker-1")
+
+    assert question(office)["type"] == "unknown_outcome" and not (folder / "three.txt").exists()
+    decide(office, "retry")
+    assert "Step 3, write_file:\nWrote" in office.wait(mission_id, ["completed"])["result"]
+    assert (folder / "one.txt").read_text() == "Edited since."
+    assert len(office.provider.requests) == 2
 
 
 @pytest.mark.parametrize(

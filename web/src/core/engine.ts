@@ -38,7 +38,7 @@ effect(() => {
   return () => stops.forEach((stop) => stop());
 });
 
-type Heartbeat = Record<"uptime" | "cpu" | "memory" | "maxMemory" | "latency", number>;
+type Heartbeat = Record<"uptime" | "cpu" | "memory" | "maxMemory" | "latency" | "tpm", number>;
 
 /** The latest engine:health event. */
 export const heartbeat = signal<Heartbeat | null>(null);

@@ -5,6 +5,7 @@ import { useResource } from "./resource";
 interface Rules {
   auto_approve_safe_skills: boolean;
   privacy_mode: boolean;
+  max_agents: number;
 }
 
 const ROUTE = "/oversight/settings";

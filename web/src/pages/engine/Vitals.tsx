@@ -1,7 +1,8 @@
 /** The engine's health and its queue. */
-import { health, heartbeat } from "../../core/engine";
-import { count, duration } from "../../core/format";
+import { agents, health, heartbeat } from "../../core/engine";
+import { count, duration, money } from "../../core/format";
 import { link } from "../../core/live";
+import { useRules } from "../../core/rules";
 import { Await, Stat } from "../../ui/parts";
 import type { Props } from "./Workers";
 
@@ -11,6 +12,11 @@ export function Vitals({ workers }: Props) {
   const online = link.value === "online";
   const staffing = online ? workers.data.value : undefined;
   const machine = online ? heartbeat.value : null;
+  const [rules] = useRules();
+  const room = rules.data.value?.max_agents;
+  const runs =
+    staffing && staffing.live_runs.running + staffing.live_runs.waiting + staffing.live_runs.queued;
+  const spent = agents.data.value?.reduce((sum, agent) => sum + agent.costUsd, 0);
 
   return (
     <Await from={health}>
@@ -38,6 +44,16 @@ export function Vitals({ workers }: Props) {
             label="Running"
             value={staffing ? count(staffing.live_runs.running) : UNKNOWN}
             note={staffing && `${count(staffing.live_runs.waiting)} more waiting`}
+          />
+          <Stat
+            label="Swarm density"
+            value={room && runs !== undefined ? `${Math.round((100 * runs) / room)}%` : UNKNOWN}
+            note={room && runs !== undefined ? `${count(runs)} of ${count(room)}` : undefined}
+          />
+          <Stat
+            label="Tokens a minute"
+            value={machine ? count(machine.tpm) : UNKNOWN}
+            note={spent === undefined ? undefined : `${money(spent)} spent in all`}
           />
           <Stat
             label="Last commit"
