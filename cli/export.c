@@ -11,7 +11,7 @@
 
 #include "cli/client.h"
 #include "cli/term.h"
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -23,7 +23,7 @@ static bool write_one(const char *folder, const json_t *file, struct error *err)
     const char *inside = workspace_clean_path(text_or(json_str(file, "path"), ""), err);
     const char *packed = json_str(file, "base64");
     size_t len = strlen(text_or(json_str(file, "text"), ""));
-    const char *bytes = packed ? bundle_decode(packed, &len) : json_str(file, "text");
+    const char *bytes = packed ? base64_decode(packed, &len) : json_str(file, "text");
     struct draft draft;
 
     if (!inside)

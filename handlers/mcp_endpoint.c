@@ -3,7 +3,6 @@
  * It keeps no session, and answers every request with plain JSON. In the legacy era a client begins
  * with `initialize`. In the current one each request names its version, in _meta and in a header.
  * The tools are in mcp_offer.c. */
-#include <sodium.h>
 #include <string.h>
 
 #include "fcgi/cors.h"
@@ -11,6 +10,7 @@
 #include "fcgi/router.h"
 #include "handlers/mcp_offer.h"
 #include "handlers/resources.h"
+#include "lib/encoding.h"
 #include "lib/text.h"
 
 #define META "io.modelcontextprotocol/"
@@ -181,12 +181,9 @@ static const struct method {
 static bool header_says(const struct call *call, const char *header, const char *value)
 {
     const char *given = request_header(call->req, header);
-    size_t size = sodium_base64_encoded_len(strlen(value), sodium_base64_VARIANT_ORIGINAL);
 
     return text_is(given, value) ||
-           text_is(given, strf("=?base64?%s?=",
-                               sodium_bin2base64(scope_alloc(size), size, (const uint8_t *)value,
-                                                 strlen(value), sodium_base64_VARIANT_ORIGINAL)));
+           text_is(given, strf("=?base64?%s?=", base64_encode(value, strlen(value))));
 }
 
 static json_t *reject_version(const struct call *call, const char *version)

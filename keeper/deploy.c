@@ -12,11 +12,6 @@ static json_t *prepare(UNUSED struct db *db, UNUSED json_t *errand)
     return OBJECT(KV("host", "DEPLOY_SCRIPT"));
 }
 
-static json_t *settle(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
-}
-
 static void ended(struct db *db, const json_t *errand, const json_t *outcome)
 {
     const json_t *input = json_get(errand_get(db, json_str(errand, "id")), "input");
@@ -39,6 +34,5 @@ const struct errand_rules deploy_rules = {
     .goes_out = true,
     .outlives_client = true,
     .prepare = prepare,
-    .settle = settle,
     .ended = ended,
 };

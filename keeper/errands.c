@@ -105,7 +105,8 @@ static void take_outcome(struct keeper *keeper, json_t *errand, json_t *outcome)
     if (errand_failed_with(outcome, FAULT_PRIVACY))
         audit(keeper->db, AUDIT_BLOCKED, errand, rules->prepare(keeper->db, errand));
     if (!json_get(outcome, "error")) {
-        finish(keeper, errand, rules->settle(keeper->db, errand, outcome));
+        finish(keeper, errand,
+               rules->settle ? rules->settle(keeper->db, errand, outcome) : outcome);
     } else if (json_get(outcome, "retry_ms") && json_int(errand, "tries") < rules->most_tries) {
         errand_requeue(keeper->db, id, json_int(outcome, "retry_ms"));
         stop(keeper, json_str(errand, "worker"), id, json_int(errand, "fence"));
@@ -202,15 +203,6 @@ static void grant(struct keeper *keeper, const char *id)
                      KV("input", json_get(errand, "input")), KV("route", route)));
 }
 
-static int64_t count_running(struct db *db, const char *kind)
-{
-    int64_t count = 0;
-
-    EACH (errand, errands_unfinished(db))
-        count += is_running(errand) && text_is(json_str(errand, "kind"), kind);
-    return count;
-}
-
 /* Why an errand must be given up, or NULL. A restarted keeper has yet to hear from its workers. */
 static const char *reason_to_give_up(struct keeper *keeper, const json_t *errand)
 {
@@ -256,7 +248,8 @@ void errands_step(struct keeper *keeper)
         if (reason)
             finish(keeper, errand, errand_failure(FAULT_UNAVAILABLE, reason));
         else if (!is_running(errand) && json_int(errand, "due_at") <= clock_now() &&
-                 count_running(keeper->db, rules->kind) < rules->most_at_once && least_busy(keeper))
+                 errands_count_running(keeper->db, rules->kind) < rules->most_at_once &&
+                 least_busy(keeper))
             grant(keeper, json_str(errand, "id"));
     }
     if (delivering)

@@ -42,7 +42,8 @@ struct errand_rules {
     /* Or returns the answer to a worker's question, which may come twice. Optional. */
     json_t *(*answer)(struct db *db, const json_t *errand, const json_t *question);
 
-    /* Acts on a worker's success. Returns the outcome to store, which may be a failure. */
+    /* Acts on a worker's success. Returns the outcome to store, which may be a failure.
+     * Without it, the worker's is stored. */
     json_t *(*settle)(struct db *db, const json_t *errand, json_t *outcome);
 
     /* Learns how it ended, unless it was cancelled. The row may be the brief one. Optional. */

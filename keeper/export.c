@@ -59,14 +59,6 @@ static void move_to(struct db *db, int64_t entry)
     meta_set_text(db, META_SPANS_AFTER, strf("%" PRId64, entry));
 }
 
-static bool is_under_way(struct db *db)
-{
-    EACH (errand, errands_unfinished(db))
-        if (text_is(json_str(errand, "kind"), ERRAND_EXPORT))
-            return true;
-    return false;
-}
-
 /* In the turn that journals them, so that switching privacy mode off releases none. */
 static void withhold(struct db *db, int64_t last)
 {
@@ -97,7 +89,7 @@ void export_step(struct db *db)
         return;
     }
     withholding = false;
-    if (clock_steady() < not_before || is_under_way(db))
+    if (clock_steady() < not_before || errands_count_unfinished(db, ERRAND_EXPORT) > 0)
         return;
     not_before = last - after > most ? 0 : clock_steady() + GATHER_MS;
     if (!errand_add(db, ERRAND_EXPORT,

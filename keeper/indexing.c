@@ -62,14 +62,6 @@ static bool send(struct db *db, const json_t *passages, struct error *err)
                       NULL, err);
 }
 
-static bool is_under_way(struct db *db)
-{
-    EACH (errand, errands_unfinished(db))
-        if (text_is(json_str(errand, "kind"), ERRAND_EMBED))
-            return true;
-    return false;
-}
-
 /* Small enough that several fit a limit on tokens. */
 static size_t batch_bytes(const json_t *route)
 {
@@ -124,7 +116,8 @@ void indexing_step(struct db *db, const json_t *pulse)
     indexing.looked_at = clock_steady();
 
     const json_t *embedder = embedder_get(db);
-    if (json_int(embedder, "retry_at") <= clock_now() && !is_under_way(db))
+    if (json_int(embedder, "retry_at") <= clock_now() &&
+        errands_count_unfinished(db, ERRAND_EMBED) == 0)
         embedder_note_held_back(db, send_next(db, embedder));
 }
 

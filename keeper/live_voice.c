@@ -89,11 +89,6 @@ static json_t *answer(struct db *db, const json_t *errand, const json_t *questio
                   KV("failure", verdict == HOLD_REFUSED ? refusal(&err) : NULL));
 }
 
-static json_t *settle(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
-}
-
 static void ended(struct db *db, const json_t *errand, const json_t *outcome)
 {
     live_session_close(db, json_str(errand, "id"), json_get(outcome, "used"));
@@ -124,7 +119,6 @@ const struct errand_rules live_rules = {
     .outlives_client = true,
     .prepare = prepare,
     .answer = answer,
-    .settle = settle,
     .ended = ended,
     .replay = replay,
 };

@@ -8,11 +8,6 @@ static json_t *prepare(UNUSED struct db *db, UNUSED json_t *errand)
     return OBJECT(KV("local", json_true()));
 }
 
-static json_t *settle(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
-}
-
 const struct errand_rules map_rules = {
     .kind = ERRAND_MAP,
     .purpose = "mapping code",
@@ -22,5 +17,4 @@ const struct errand_rules map_rules = {
     .keep_ms = MINUTE,
     .stays_in = true,
     .prepare = prepare,
-    .settle = settle,
 };

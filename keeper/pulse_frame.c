@@ -8,6 +8,7 @@
 
 #include "keeper/workers.h"
 #include "lib/clock.h"
+#include "lib/order.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/leases.h"
@@ -94,18 +95,11 @@ static void add_edge(struct items *edges, const char *source, const char *target
     edges->count++;
 }
 
-static int by_id(const void *id, const void *run)
-{
-    int64_t a = *(const int64_t *)id;
-    int64_t b = ((const struct swarm_run *)run)->id;
-
-    return (a > b) - (a < b);
-}
-
 static const struct swarm_run *find_run(const struct swarm *swarm, int64_t id)
 {
-    return swarm->runs ? bsearch(&id, swarm->runs, swarm->run_count, sizeof *swarm->runs, by_id)
-                       : NULL;
+    return swarm->runs
+               ? bsearch(&id, swarm->runs, swarm->run_count, sizeof *swarm->runs, order_int64)
+               : NULL;
 }
 
 /* By each run's place: 0 while its worker's heartbeats are on time, rising to 90 as its lease runs

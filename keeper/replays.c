@@ -34,7 +34,7 @@ static const struct source *source_of(const char *topic)
     return NULL;
 }
 
-void replay_respond(struct replay_page *page, const char *status, const char *media_type,
+static void respond(struct replay_page *page, const char *status, const char *media_type,
                     const json_t *body)
 {
     const char *text = json_text(body);
@@ -50,7 +50,7 @@ void replay_respond(struct replay_page *page, const char *status, const char *me
 
 void replay_json(struct replay_page *page, const json_t *body)
 {
-    replay_respond(page, "200 OK", "application/json", body);
+    respond(page, "200 OK", "application/json", body);
 }
 
 void replay_resume(struct replay_page *page, const char *id)
@@ -68,14 +68,13 @@ void replay_resume(struct replay_page *page, const char *id)
 void replay_error(struct replay_page *page, enum error_kind kind, const char *media_type,
                   const json_t *body)
 {
-    replay_respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
+    respond(page, strf("%d %s", error_status(kind), problem_title(kind)), media_type, body);
 }
 
 void replay_details(struct replay_page *page, const json_t *problem)
 {
-    replay_respond(page,
-                   strf("%d %s", (int)json_int(problem, "status"), json_str(problem, "title")),
-                   PROBLEM_MEDIA_TYPE, problem);
+    respond(page, strf("%d %s", (int)json_int(problem, "status"), json_str(problem, "title")),
+            PROBLEM_MEDIA_TYPE, problem);
 }
 
 void replay_problem(struct replay_page *page, const struct error *err)

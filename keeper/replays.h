@@ -28,8 +28,6 @@ typedef void replay_fn(struct db *db, const char *name, struct replay_page *page
 typedef void deserted_fn(struct db *db, const char *name);
 
 /* These make the page a whole response, and the last. */
-void replay_respond(struct replay_page *page, const char *status, const char *media_type,
-                    const json_t *body);
 void replay_json(struct replay_page *page, const json_t *body);
 void replay_problem(struct replay_page *page, const struct error *err);
 void replay_details(struct replay_page *page, const json_t *problem);

@@ -23,11 +23,6 @@ static json_t *answer(struct db *db, const json_t *errand, const json_t *questio
                                json_int(json_get(errand, "input"), "retry") != 0, question);
 }
 
-static json_t *settle(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
-}
-
 static void ended(struct db *db, const json_t *errand, const json_t *outcome)
 {
     source_end_sync(db, json_str(errand, "id"), json_str(outcome, "error"));
@@ -45,6 +40,5 @@ const struct errand_rules source_rules = {
     .stays_in = true,
     .prepare = prepare,
     .answer = answer,
-    .settle = settle,
     .ended = ended,
 };

@@ -8,6 +8,7 @@
 
 #include "keeper/events.h"
 #include "lib/clock.h"
+#include "lib/order.h"
 #include "lib/records.h"
 #include "lib/text.h"
 #include "sql/store/runs.h"
@@ -172,18 +173,12 @@ void spans_forget(void)
     }
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 json_t *spans_tool_latency(void)
 {
     size_t count = latency_count < SAMPLES ? latency_count : SAMPLES;
     int64_t *sorted = memcpy(scope_alloc(sizeof latencies), latencies, sizeof latencies);
 
-    qsort(sorted, count, sizeof *sorted, by_size);
+    qsort(sorted, count, sizeof *sorted, order_int64);
     return OBJECT(KV("tool_latency_p50", sorted[count * 50 / 100]),
                   KV("tool_latency_p95", sorted[count * 95 / 100]),
                   KV("tool_latency_p99", sorted[count * 99 / 100]),

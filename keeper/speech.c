@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/text.h"
 #include "lib/topics.h"
 #include "sql/store/recordings.h"
@@ -156,7 +156,7 @@ static json_t *take_sentence(struct db *db, const json_t *errand, const json_t *
     if (held && json_integer_value(held) > index)
         return order(errand, json_integer_value(held));
 
-    const char *audio = bundle_decode(json_str(question, "audio"), &len);
+    const char *audio = base64_decode(json_str(question, "audio"), &len);
     if (audio && len && sentence_at(errand, index))
         speech_cache_put(db, json_str(sentence_at(errand, index), "key"),
                          json_int(question, "rate"), audio, len, SPEECH_CACHE_BYTES);
@@ -174,11 +174,6 @@ static void tell_listeners(struct keeper *keeper, const json_t *errand, int64_t 
                       step == 1 ? FRAME_FOLLOW : FRAME_STORED, topic, strlen(topic));
     else
         replays_notify(keeper, topic);
-}
-
-static json_t *settle_speech(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
 }
 
 const struct errand_rules transcribe_rules = {
@@ -205,7 +200,6 @@ const struct errand_rules speak_rules = {
     .prepare = prepare_speech,
     .step = tell_listeners,
     .answer = take_sentence,
-    .settle = settle_speech,
     .ended = ended,
     .replay_stored = speech_replay,
 };

@@ -6,7 +6,7 @@
 
 #include "keeper/speech.h"
 #include "lib/audio.h"
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/speech.h"
 #include "lib/text.h"
 #include "sql/store/speech_cache.h"
@@ -65,7 +65,7 @@ static void add_audio(struct db *db, const json_t *entry, const void *lead, size
     char *bytes = memcpy(scope_alloc(lead_len + len + 1), lead, lead_len);
 
     if (len && speech_cache_read(db, entry, offset_at(page), bytes + lead_len, len))
-        page->data = bundle_encode(bytes, lead_len + len);
+        page->data = base64_encode(bytes, lead_len + len);
     page->after =
         left > PAGE_BYTES ? page->after + PAGE_BYTES : (index_at(page) + 1) << OFFSET_BITS;
     page->more = true;

@@ -27,11 +27,6 @@ static json_t *prepare(UNUSED struct db *db, json_t *errand)
                                    : OBJECT(KV("base_url", url), KV("local", is_surely_local(url)));
 }
 
-static json_t *settle(UNUSED struct db *db, UNUSED const json_t *errand, json_t *outcome)
-{
-    return outcome;
-}
-
 const struct errand_rules git_rules = {
     .kind = ERRAND_GIT,
     .purpose = "fetching templates",
@@ -41,5 +36,4 @@ const struct errand_rules git_rules = {
     .keep_ms = MINUTE,
     .resumes = true,
     .prepare = prepare,
-    .settle = settle,
 };

@@ -3,20 +3,20 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/json_bounds.h"
+#include "lib/order.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 
-#define BASE64 sodium_base64_VARIANT_ORIGINAL
 #define MOST_ENTRIES ((size_t)4 * MOST_BUNDLE_FILES) /* folders count too */
 #define AS_FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
@@ -67,24 +67,6 @@ static bool check_path(const char *path, struct error *err)
            fail(err, ERR_INVALID, "\"%s\" cannot be the path of a template's file.", shown(path));
 }
 
-const char *bundle_encode(const char *bytes, size_t len)
-{
-    size_t room = sodium_base64_encoded_len(len, BASE64);
-
-    return sodium_bin2base64(scope_alloc_raw(room), room, (const unsigned char *)bytes, len,
-                             BASE64);
-}
-
-char *bundle_decode(const char *encoded, size_t *len)
-{
-    size_t room = encoded ? strlen(encoded) : 0;
-    unsigned char *bytes = scope_alloc(room + 1);
-
-    return encoded && sodium_base642bin(bytes, room, encoded, room, NULL, len, NULL, BASE64) == 0
-               ? (char *)bytes
-               : NULL;
-}
-
 bool bundle_add(struct bundle *bundle, const char *path, const char *bytes, size_t len,
                 struct error *err)
 {
@@ -93,7 +75,7 @@ bool bundle_add(struct bundle *bundle, const char *path, const char *bytes, size
     bundle->bytes += len;
     if (bundle->bytes > MOST_BUNDLE_BYTES || json_object_size(bundle->files) >= MOST_BUNDLE_FILES)
         return bundle_refuse_size(err);
-    PUT(bundle->files, path, bundle_encode(bytes, len));
+    PUT(bundle->files, path, base64_encode(bytes, len));
     return true;
 }
 
@@ -200,25 +182,15 @@ json_t *bundle_of_folder(const char *root, const char *folder, struct error *err
     return ok ? walk.bundle.files : NULL;
 }
 
-static int by_name(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 json_t *bundle_paths(const json_t *files)
 {
-    const char **names = scope_alloc((json_object_size(files) + 1) * sizeof *names);
     json_t *paths = json_array();
-    size_t count = 0;
     const char *path;
     json_t *value;
 
     json_object_foreach ((json_t *)files, path, value)
-        names[count++] = path;
-    qsort(names, count, sizeof *names, by_name);
-    for (size_t i = 0; i < count; i++)
-        PUSH(paths, names[i]);
-    return paths;
+        PUSH(paths, path);
+    return order_texts(paths);
 }
 
 const char *bundle_digest(const json_t *files)
@@ -238,7 +210,7 @@ const char *bundle_digest(const json_t *files)
 const char *bundle_text(const json_t *files, const char *path, struct error *err)
 {
     size_t len = 0;
-    const char *bytes = bundle_decode(json_str(files, path), &len);
+    const char *bytes = base64_decode(json_str(files, path), &len);
     const char *text = bytes ? text_decode(bytes, len) : NULL;
 
     if (!text)

@@ -38,11 +38,6 @@ bool bundle_refuse_missing(const char *folder, struct error *err);
  * below `root` is followed. It blocks on the disk. On failure: NULL. */
 json_t *bundle_of_folder(const char *root, const char *folder, struct error *err);
 
-const char *bundle_encode(const char *bytes, size_t len);
-
-/* Followed by a NUL. NULL for NULL, or what is not base64. */
-char *bundle_decode(const char *encoded, size_t *len);
-
 /* The paths, sorted. */
 json_t *bundle_paths(const json_t *files);
 

@@ -13,9 +13,8 @@
 #define MOST_NAMES 8
 #define MOST_DEPTH 16
 #define MOST_UNCLOSED 2000
-#define LEAST_WORDS                                                                                \
-    4 /* of a quote whose source is only words, lest it be a term with its gloss                   \
-       */
+/* Of a quote whose source is only words, lest it be a term with its gloss. */
+#define LEAST_WORDS 4
 #define DASHES CHOICES("—", "–", "--", "- ")
 
 static const char reporting[] =

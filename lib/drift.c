@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/money.h"
+#include "lib/order.h"
 #include "lib/text.h"
 
 /* In percentage points of the missions. */
@@ -21,13 +22,6 @@ struct split {
     int64_t earlier;                                                 /* how many are in `before` */
 };
 
-static int ascending(const void *one, const void *other)
-{
-    int64_t a = *(const int64_t *)one, b = *(const int64_t *)other;
-
-    return (a > b) - (a < b);
-}
-
 /* A member's values; or, given a tool, 1 for each mission that used it. */
 static struct split split_of(const json_t *missions, const char *member, const char *tool)
 {
@@ -40,8 +34,8 @@ static struct split split_of(const json_t *missions, const char *member, const c
         *(i < DRIFT_RECENT ? &split.recent[i] : &split.before[i - DRIFT_RECENT]) =
             tool ? json_holds(value, tool) : json_integer_value(value);
     }
-    qsort(split.recent, DRIFT_RECENT, sizeof(int64_t), ascending);
-    qsort(split.before, (size_t)split.earlier, sizeof(int64_t), ascending);
+    qsort(split.recent, DRIFT_RECENT, sizeof(int64_t), order_int64);
+    qsort(split.before, (size_t)split.earlier, sizeof(int64_t), order_int64);
     return split;
 }
 

@@ -1,8 +1,9 @@
 #include "lib/embeddings.h"
 
-#include <sodium.h>
 #include <string.h>
 
+#include "lib/encoding.h"
+#include "lib/text.h"
 #include "lib/vectors.h"
 
 const char *embedding_pack(const json_t *numbers)
@@ -22,18 +23,14 @@ const char *embedding_pack(const json_t *numbers)
     if (!vector_normalise(vector, dimensions))
         return NULL;
 
-    size_t room = sodium_base64_encoded_len(bytes, sodium_base64_VARIANT_ORIGINAL);
-    return sodium_bin2base64(scope_alloc_raw(room), room, (const unsigned char *)vector, bytes,
-                             sodium_base64_VARIANT_ORIGINAL);
+    return base64_encode(vector, bytes);
 }
 
 const float *embedding_unpack(const char *packed, size_t *dimensions)
 {
-    size_t len = packed ? strlen(packed) : 0;
-    void *vector = scope_alloc_raw(len + 1);
-    bool read = len > 0 && sodium_base642bin(vector, len, packed, len, NULL, &len, NULL,
-                                             sodium_base64_VARIANT_ORIGINAL) == 0;
+    size_t len = 0;
+    const float *vector = base64_decode(text_or(packed, NULL), &len);
 
-    *dimensions = read ? len / sizeof(float) : 0;
-    return read ? vector : NULL;
+    *dimensions = vector ? len / sizeof(float) : 0;
+    return vector;
 }

@@ -8,6 +8,7 @@
 
 #include "lib/evidence.h"
 #include "lib/handled.h"
+#include "lib/order.h"
 #include "lib/records.h"
 #include "lib/secret.h"
 #include "lib/sha.h"
@@ -31,24 +32,9 @@ struct reading {
 typedef bool line_fn(struct reading *reading, const json_t *line, const json_t *leaf,
                      struct error *err);
 
-static int by_run(const void *id, const void *tally)
-{
-    int64_t one = *(const int64_t *)id, other = ((const struct tally *)tally)->run;
-
-    return (one > other) - (one < other);
-}
-
-static int by_number(const void *left, const void *right)
-{
-    int64_t one = ((const struct known_leaf *)left)->number;
-    int64_t other = ((const struct known_leaf *)right)->number;
-
-    return (one > other) - (one < other);
-}
-
 static struct tally *tally_of(const struct reading *reading, int64_t run)
 {
-    return bsearch(&run, reading->runs, reading->run_count, sizeof *reading->runs, by_run);
+    return bsearch(&run, reading->runs, reading->run_count, sizeof *reading->runs, order_int64);
 }
 
 static const char *part(const json_t *leaf, size_t index)
@@ -235,7 +221,7 @@ static bool check_deliverables(const struct reading *reading, struct error *err)
 
 static bool sort_leaves(struct evidence *pack, struct error *err)
 {
-    qsort(pack->leaves, pack->leaf_count, sizeof *pack->leaves, by_number);
+    qsort(pack->leaves, pack->leaf_count, sizeof *pack->leaves, order_int64);
     for (size_t i = 1; i < pack->leaf_count; i++)
         if (pack->leaves[i].number == pack->leaves[i - 1].number)
             return fail(err, ERR_INVALID, "Entry %" PRId64 " is there twice.",

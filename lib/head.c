@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
+#include "lib/encoding.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
@@ -67,12 +68,10 @@ json_t *head_sign(const char *private_key, const struct frontier *frontier)
 bool head_is_signed_by(const json_t *head, const char *public_key)
 {
     unsigned char signature[crypto_sign_BYTES];
-    const char *hex = text_or(json_str(head, "signature"), "");
     const char *text = statement(head);
     struct hash key = hash_read(public_key);
 
-    return strlen(hex) == sizeof signature * 2 &&
-           sodium_hex2bin(signature, sizeof signature, hex, strlen(hex), NULL, NULL, NULL) == 0 &&
+    return hex_decode(json_str(head, "signature"), signature, sizeof signature) &&
            crypto_sign_verify_detached(signature, (const unsigned char *)text, strlen(text),
                                        key.bytes) == 0;
 }

@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "lib/encoding.h"
 #include "lib/text.h"
 
 #define SHORTEST_IMAGE 16
@@ -35,10 +36,7 @@ json_t *image_from_bytes(const char *bytes, size_t len, struct error *err)
              len, MOST_IMAGE_BYTES);
         return NULL;
     }
-    size_t room = sodium_base64_encoded_len(len, sodium_base64_VARIANT_ORIGINAL);
-    char *data = sodium_bin2base64(scope_alloc(room), room, (const unsigned char *)bytes, len,
-                                   sodium_base64_VARIANT_ORIGINAL);
-    return OBJECT(KV("media_type", type), KV("data", data));
+    return OBJECT(KV("media_type", type), KV("data", base64_encode(bytes, len)));
 }
 
 json_t *image_from_base64(const char *text, struct error *err)

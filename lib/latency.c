@@ -3,13 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int by_size(const void *a, const void *b)
-{
-    int64_t left = *(const int64_t *)a;
-    int64_t right = *(const int64_t *)b;
-
-    return (left > right) - (left < right);
-}
+#include "lib/order.h"
 
 static json_t *percentile(const int64_t *sorted, size_t count, size_t percent)
 {
@@ -28,7 +22,7 @@ json_t *latency_summary(const json_t *micros)
         sorted[i] = json_integer_value(json_array_get(micros, i));
         sum += (double)sorted[i];
     }
-    qsort(sorted, count, sizeof *sorted, by_size);
+    qsort(sorted, count, sizeof *sorted, order_int64);
     return OBJECT(KV("samples", (int64_t)count),
                   KV("mean_ms", count ? json_real(round(sum / (double)count) / 1000) : NULL),
                   KV("p50_ms", percentile(sorted, count, 50)),

@@ -1,13 +1,11 @@
 #include "lib/merkle.h"
 
-#include <sodium.h>
 #include <string.h>
 
 #include "lib/arena.h"
+#include "lib/encoding.h"
 #include "lib/sha.h"
 #include "lib/text.h"
-
-#define HEX_SIZE (sizeof(struct hash) * 2 + 1)
 
 /* The first byte keeps a leaf from ever passing for a node. */
 static struct hash tagged(unsigned char tag, const void *bytes, size_t len)
@@ -39,10 +37,7 @@ struct hash hash_read(const char *text)
 {
     struct hash hash;
 
-    if (text && strlen(text) == HEX_SIZE - 1 &&
-        sodium_hex2bin(hash.bytes, sizeof hash.bytes, text, HEX_SIZE - 1, NULL, NULL, NULL) == 0)
-        return hash;
-    return (struct hash){0};
+    return hex_decode(text, hash.bytes, sizeof hash.bytes) ? hash : (struct hash){0};
 }
 
 bool hash_is(struct hash hash, const char *text)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/address.h"
+#include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -25,12 +26,7 @@ static bool is_hex(const char *text, size_t digits)
 
 static bool from_hex(const char *hex, unsigned char *out, size_t len)
 {
-    return is_hex(hex, 2 * len) && sodium_hex2bin(out, len, hex, 2 * len, NULL, NULL, NULL) == 0;
-}
-
-static char *to_hex(const unsigned char *bytes, size_t len)
-{
-    return sodium_bin2hex(scope_alloc(2 * len + 1), 2 * len + 1, bytes, len);
+    return is_hex(hex, 2 * len) && hex_decode(hex, out, len);
 }
 
 static char *to_base64(const unsigned char *bytes, size_t len)
@@ -57,7 +53,7 @@ const struct mesh_self *mesh_self_from(const char *seed)
     if (!from_hex(seed, bytes, sizeof bytes) ||
         crypto_sign_seed_keypair(key, self->secret, bytes) != 0)
         return NULL;
-    self->key = to_hex(key, sizeof key);
+    self->key = hex_encode(key, sizeof key);
     self->id = mesh_id_of(self->key);
     return self;
 }
@@ -179,7 +175,7 @@ const char *mesh_sign_note(const struct mesh_self *self, const json_t *note)
 
     (void)crypto_sign_detached(signature, NULL, (const unsigned char *)text, strlen(text),
                                self->secret);
-    return to_hex(signature, sizeof signature);
+    return hex_encode(signature, sizeof signature);
 }
 
 bool mesh_note_is_genuine(const json_t *note)
@@ -228,7 +224,7 @@ json_t *mesh_code_read(const char *code)
     if (!bytes || len != CODE_BYTES)
         return NULL;
 
-    const char *hex = to_hex(bytes, len);
+    const char *hex = hex_encode(bytes, len);
     const char *key = text_copy(hex, KEY_DIGITS);
     return text_is(mesh_code_write(key, hex + KEY_DIGITS), bare)
                ? OBJECT(KV("key", key), KV("secret", hex + KEY_DIGITS))

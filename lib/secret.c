@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/arena.h"
+#include "lib/encoding.h"
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/sha.h"
@@ -22,17 +23,6 @@ __attribute__((constructor)) static void start_sodium(void)
 {
     if (sodium_init() < 0)
         fatal("libsodium cannot start");
-}
-
-static char *to_hex(const unsigned char *bytes, size_t len)
-{
-    return sodium_bin2hex(scope_alloc(len * 2 + 1), len * 2 + 1, bytes, len);
-}
-
-static bool from_hex(const char *hex, unsigned char *out, size_t len)
-{
-    return hex && strlen(hex) == len * 2 &&
-           sodium_hex2bin(out, len, hex, len * 2, NULL, NULL, NULL) == 0;
 }
 
 /* Every request makes three ids, which would be as many system calls. Nothing forks without exec,
@@ -60,7 +50,7 @@ char *secret_random_hex(size_t bytes)
     unsigned char *random = scope_alloc(bytes);
 
     draw(random, bytes);
-    return to_hex(random, bytes);
+    return hex_encode(random, bytes);
 }
 
 char *secret_uuid(void)
@@ -118,7 +108,7 @@ char *secret_load_seed(const char *path, bool create, struct error *err)
         return NULL;
 
     const char *hex = file_read_text(path, KIB, err);
-    if (hex && from_hex(text_trim(hex), seed, sizeof seed))
+    if (hex && hex_decode(text_trim(hex), seed, sizeof seed))
         return text_trim(hex);
     if (hex)
         fail(err, ERR_INVALID,
@@ -130,11 +120,11 @@ char *secret_load_key(bool create, struct error *err)
 {
     unsigned char seed[crypto_box_SEEDBYTES];
 
-    if (!from_hex(secret_load_seed(LAYOUT_ENGINE_KEY, create, err), seed, sizeof seed))
+    if (!hex_decode(secret_load_seed(LAYOUT_ENGINE_KEY, create, err), seed, sizeof seed))
         return NULL;
     if (crypto_box_seed_keypair(public_half, secret_half, seed) != 0)
         fatal("cannot derive the engine's key");
-    return to_hex(public_half, sizeof public_half);
+    return hex_encode(public_half, sizeof public_half);
 }
 
 char *secret_seal(const char *public_key, const char *plain)
@@ -143,10 +133,10 @@ char *secret_seal(const char *public_key, const char *plain)
     size_t len = strlen(plain);
     unsigned char *sealed = scope_alloc(len + crypto_box_SEALBYTES);
 
-    if (!from_hex(public_key, key, sizeof key) ||
+    if (!hex_decode(public_key, key, sizeof key) ||
         crypto_box_seal(sealed, (const unsigned char *)plain, len, key) != 0)
         return NULL;
-    return to_hex(sealed, len + crypto_box_SEALBYTES);
+    return hex_encode(sealed, len + crypto_box_SEALBYTES);
 }
 
 static char *unseal(const char *sealed)
@@ -155,7 +145,7 @@ static char *unseal(const char *sealed)
     unsigned char *box = scope_alloc(len);
     unsigned char *plain = scope_alloc(len + 1);
 
-    if (!from_hex(sealed, box, len) ||
+    if (!hex_decode(sealed, box, len) ||
         crypto_box_seal_open(plain, box, len, public_half, secret_half) != 0)
         return NULL;
     return (char *)plain;

@@ -4,14 +4,8 @@
 #include <string.h>
 
 #include "lib/fields.h"
+#include "lib/prose.h"
 #include "lib/text.h"
-
-static size_t starting(const char *text, const char *const *marks)
-{
-    while (*marks && !text_starts(text, *marks))
-        marks++;
-    return *marks ? strlen(*marks) : 0;
-}
 
 /* Headings, quotations and bullets. A minus that touches its number is no bullet. */
 static const char *after_opening_marks(const char *line)
@@ -65,7 +59,8 @@ static bool is_shortened(const char *text, size_t stop)
         start--;
     return (start == 0 && stop > 0 && strspn(text, "0123456789") == stop) ||
            (stop - start == 1 && isalpha((unsigned char)text[start])) ||
-           starting(text + start, CHOICES("Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "St.", "vs.")) ||
+           prose_starts(text + start,
+                        CHOICES("Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "St.", "vs.")) ||
            (text_starts(text + start, "No. ") && isdigit((unsigned char)text[stop + 2]));
 }
 
@@ -78,7 +73,7 @@ static size_t sentence_length(const char *text)
         if (!text[at])
             return at;
 
-        size_t wide = starting(text + at, CHOICES("。", "！", "？", "।"));
+        size_t wide = prose_starts(text + at, CHOICES("。", "！", "？", "।"));
         size_t end = at + (wide ? wide : 1 + strspn(text + at + 1, "\"')"));
         bool stops = strchr(".!?", text[at]) && text[end] == ' ' &&
                      !islower((unsigned char)text[end + 1]) &&

@@ -3,20 +3,13 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "lib/encoding.h"
 #include "lib/text.h"
 
 #define PREFIX "whsec_"
 #define LEAST_KEY_BYTES 24
 #define MOST_KEY_BYTES 64
 #define VARIANT sodium_base64_VARIANT_ORIGINAL
-
-static char *encoded(const char *prefix, const unsigned char bytes[crypto_auth_hmacsha256_BYTES])
-{
-    char text[2 * crypto_auth_hmacsha256_BYTES];
-
-    return strf("%s%s", prefix,
-                sodium_bin2base64(text, sizeof text, bytes, crypto_auth_hmacsha256_BYTES, VARIANT));
-}
 
 /* The key's length, or 0. */
 static size_t decode(const char *secret, unsigned char key[MOST_KEY_BYTES])
@@ -36,7 +29,7 @@ char *signature_new_secret(void)
     unsigned char key[crypto_auth_hmacsha256_BYTES];
 
     randombytes_buf(key, sizeof key);
-    return encoded(PREFIX, key);
+    return strf(PREFIX "%s", base64_encode(key, sizeof key));
 }
 
 bool signature_secret_is_valid(const char *secret)
@@ -58,5 +51,5 @@ char *signature_of(const char *secret, const char *id, const char *timestamp, co
         crypto_auth_hmacsha256_update(&state, (const unsigned char *)content, strlen(content)) ||
         crypto_auth_hmacsha256_final(&state, mac))
         return NULL;
-    return encoded("v1,", mac);
+    return strf("v1,%s", base64_encode(mac, sizeof mac));
 }

@@ -158,13 +158,20 @@ static bool put_header(struct tarball *ball, const struct member *member, char t
     return true;
 }
 
+/* The member must have room. */
+static bool add_to_member(struct tarball *ball, const void *bytes, size_t len, struct error *err)
+{
+    ball->left -= (int64_t)len;
+    return put(ball, bytes, len, err);
+}
+
 static bool put_if_long(struct tarball *ball, const struct member *member, char type,
                         const char *text, struct error *err)
 {
     size_t len = strlen(text) + 1;
 
     return len <= TAR_MOST_NAME || (put_header(ball, member, type, (int64_t)len, err) &&
-                                    tarball_write(ball, text, len, err));
+                                    add_to_member(ball, text, len, err));
 }
 
 bool tarball_add(struct tarball *ball, const struct member *member, struct error *err)
@@ -175,19 +182,13 @@ bool tarball_add(struct tarball *ball, const struct member *member, struct error
                       member->type == MEMBER_FILE ? member->size : 0, err);
 }
 
-bool tarball_write(struct tarball *ball, const void *bytes, size_t len, struct error *err)
-{
-    ball->left -= (int64_t)len;
-    return put(ball, bytes, len, err);
-}
-
 bool tarball_add_text(struct tarball *ball, const char *path, const char *text, struct error *err)
 {
     struct member member = {MEMBER_FILE, .mode = 0600, .seconds = clock_now() / SECOND,
                             .size = (int64_t)strlen(text)};
 
     (void)snprintf(member.path, sizeof member.path, "%s", path);
-    return tarball_add(ball, &member, err) && tarball_write(ball, text, strlen(text), err);
+    return tarball_add(ball, &member, err) && add_to_member(ball, text, strlen(text), err);
 }
 
 bool tarball_copy_from(struct tarball *ball, int fd, bool *whole, struct error *err)
@@ -199,7 +200,7 @@ bool tarball_copy_from(struct tarball *ball, int fd, bool *whole, struct error *
             return fail_errno(err, "Cannot read a file for %s", ball->name);
         if (got == 0)
             break;
-        if (!tarball_write(ball, ball->chunk, (size_t)got, err))
+        if (!add_to_member(ball, ball->chunk, (size_t)got, err))
             return false;
         at += got;
     }

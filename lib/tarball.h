@@ -35,9 +35,6 @@ void tarball_close(struct tarball *ball);
 /* Starts a member. Whatever the one before still lacks of its size is filled with zeroes. */
 MUST_USE bool tarball_add(struct tarball *ball, const struct member *member, struct error *err);
 
-/* Adds to the member, which must have room. */
-MUST_USE bool tarball_write(struct tarball *ball, const void *bytes, size_t len, struct error *err);
-
 MUST_USE bool tarball_add_text(struct tarball *ball, const char *path, const char *text,
                                struct error *err);
 

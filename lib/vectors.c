@@ -9,6 +9,7 @@
 #endif
 
 #include "lib/arena.h"
+#include "lib/order.h"
 
 /* Each row is padded with zeroes to a whole number of these. */
 #define LANE 32
@@ -31,12 +32,6 @@ struct vectors {
 };
 
 static bool avoiding_avx2;
-
-int compare_ids(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
 
 float vector_dot(const float *a, const float *b, size_t dimensions)
 {
@@ -151,7 +146,7 @@ void vectors_keep(struct vectors *set, const int64_t *ids, size_t count)
     size_t kept = 0;
 
     for (size_t i = 0; i < set->count; i++) {
-        if (!bsearch(&set->labels[i].id, ids, count, sizeof *ids, compare_ids))
+        if (!bsearch(&set->labels[i].id, ids, count, sizeof *ids, order_int64))
             continue;
         set->labels[kept] = set->labels[i];
         memmove(set->codes + kept++ * set->width, set->codes + i * set->width, set->width);
@@ -187,7 +182,7 @@ size_t vectors_scan(const struct vectors *set, const float *query, const int64_t
         const struct label *label = &set->labels[i];
 
         if (i == 0 || label->group != label[-1].group)
-            wanted = bsearch(&label->group, groups, group_count, sizeof *groups, compare_ids);
+            wanted = bsearch(&label->group, groups, group_count, sizeof *groups, order_int64);
         if (!wanted)
             continue;
 

@@ -39,7 +39,4 @@ void vectors_keep(struct vectors *set, const int64_t *ids, size_t count);
 size_t vectors_scan(const struct vectors *set, const float *query, const int64_t *groups,
                     size_t group_count, struct neighbour *nearest, size_t most);
 
-/* For qsort and bsearch, over int64_t. */
-int compare_ids(const void *a, const void *b);
-
 #endif

@@ -12,6 +12,7 @@
 #include "lib/clock.h"
 #include "lib/fields.h"
 #include "lib/layout.h"
+#include "lib/order.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 
@@ -193,25 +194,6 @@ void versions_prune(const char *cluster, const char *path)
             (void)unlink(strf("%s/%s", folder, json_string_value(name)));
 }
 
-static int newest_first(const void *one, const void *other)
-{
-    return strcmp(*(const char *const *)other, *(const char *const *)one);
-}
-
-static json_t *sorted(const json_t *ids)
-{
-    size_t count = json_array_size(ids);
-    const char **texts = scope_alloc((count + 1) * sizeof *texts);
-    json_t *ordered = json_array();
-
-    EACH (id, ids)
-        texts[id_index] = json_string_value(id);
-    qsort(texts, count, sizeof *texts, newest_first);
-    for (size_t i = 0; i < count; i++)
-        PUSH(ordered, texts[i]);
-    return ordered;
-}
-
 static void add_ids(json_t *ids, const char *cluster, const char *hash)
 {
     EACH (name, names_in(folder_of(cluster, hash), is_time))
@@ -235,7 +217,7 @@ json_t *versions_list(const char *cluster, const char *path, size_t most, bool *
             break;
         add_ids(ids, cluster, json_string_value(hash));
     }
-    return sorted(ids);
+    return json_reversed(order_texts(ids));
 }
 
 static int refuse_id(const char *id, struct error *err)

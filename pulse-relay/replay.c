@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/secret.h"
 #include "lib/text.h"
 #include "pulse-relay/audience.h"
@@ -62,7 +62,7 @@ static void take_page(struct replay *replay, const json_t *page)
 {
     const json_t *frames = json_get(page, "frames");
     size_t len = 0;
-    const char *data = bundle_decode(json_str(page, "data"), &len);
+    const char *data = base64_decode(json_str(page, "data"), &len);
 
     replay->asked = false;
     replay->behind = replay->behind || json_bool(page, "more");

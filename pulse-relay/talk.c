@@ -1,8 +1,8 @@
 #include "pulse-relay/talk.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 
+#include "lib/encoding.h"
 #include "lib/text.h"
 
 #define BYTES_A_SECOND ((int64_t)(128 * KIB))
@@ -39,14 +39,6 @@ static void tell(const struct talk *talk, const char *member, const json_t *valu
                  OBJECT(KV("type", "said"), KV("topic", talk->topic), KV(member, value)));
 }
 
-static json_t *in_base64(const char *bytes, size_t len)
-{
-    size_t size = sodium_base64_encoded_len(len, sodium_base64_VARIANT_ORIGINAL);
-
-    return JSON(sodium_bin2base64(scope_alloc_raw(size), size, (const unsigned char *)bytes, len,
-                                  sodium_base64_VARIANT_ORIGINAL));
-}
-
 bool talk_pass(struct talk *talk, bool binary, const char *bytes, size_t len)
 {
     int64_t now = clock_steady();
@@ -58,7 +50,7 @@ bool talk_pass(struct talk *talk, bool binary, const char *bytes, size_t len)
         return false;
     if (len > 0)
         tell(talk, binary ? "data" : "text",
-             binary ? in_base64(bytes, len) : json_from_bytes(bytes, len));
+             binary ? JSON(base64_encode(bytes, len)) : json_from_bytes(bytes, len));
     return true;
 }
 

@@ -1,11 +1,11 @@
 #include "pulse-relay/websocket.h"
 
 #include <event2/buffer.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wslay/wslay.h>
 
+#include "lib/encoding.h"
 #include "lib/sha.h"
 #include "lib/text.h"
 #include "pulse-relay/deflate.h"
@@ -53,8 +53,7 @@ static char *proof_of(const char *key)
     unsigned char digest[SHA1_BYTES];
 
     sha1(digest, salted, strlen(salted));
-    return sodium_bin2base64(scope_alloc(2 * sizeof digest), 2 * sizeof digest, digest,
-                             sizeof digest, sodium_base64_VARIANT_ORIGINAL);
+    return base64_encode(digest, sizeof digest);
 }
 
 static ssize_t take_input(wslay_event_context_ptr framing, uint8_t *out, size_t most,

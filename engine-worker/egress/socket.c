@@ -9,6 +9,7 @@
 #include "engine-worker/egress/line.h"
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/encoding.h"
 #include "lib/loop.h"
 #include "lib/sha.h"
 #include "lib/text.h"
@@ -269,13 +270,6 @@ static void on_ready(UNUSED evutil_socket_t fd, short what, void *context)
         flush(socket);
 }
 
-static char *in_base64(const unsigned char *bytes, size_t len)
-{
-    size_t size = sodium_base64_encoded_len(len, sodium_base64_VARIANT_ORIGINAL);
-
-    return sodium_bin2base64(scope_alloc(size), size, bytes, len, sodium_base64_VARIANT_ORIGINAL);
-}
-
 static void write_request(struct egress_socket *socket, const char *url)
 {
     const char *host = url + strcspn(url, "/") + strlen("//");
@@ -285,10 +279,10 @@ static void write_request(struct egress_socket *socket, const char *url)
 
     randombytes_buf(nonce, sizeof nonce);
 
-    const char *key = in_base64(nonce, sizeof nonce);
+    const char *key = base64_encode(nonce, sizeof nonce);
     const char *salted = strf("%s" HANDSHAKE_GUID, key);
     sha1(digest, salted, strlen(salted));
-    socket->proof = xstrdup(in_base64(digest, sizeof digest));
+    socket->proof = xstrdup(base64_encode(digest, sizeof digest));
     buf_printf(&socket->request,
                "GET %s HTTP/1.1\r\nHost: %.*s\r\nUser-Agent: tadpole-os/" TADPOLE_VERSION "\r\n"
                "Upgrade: websocket\r\nConnection: Upgrade\r\n"

@@ -6,6 +6,7 @@
 
 #include "engine-worker/live/gemini_live.h"
 #include "engine-worker/live/session.h"
+#include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/text.h"
 #include "lib/untrusted.h"
@@ -58,9 +59,7 @@ static void take_audio(struct session *session, const char *base64)
         return;
     }
 
-    size_t size = sodium_base64_encoded_len(len - 1, sodium_base64_VARIANT_ORIGINAL);
-    const char *samples = sodium_bin2base64(scope_alloc_raw(size), size, frame + 1, len - 1,
-                                            sodium_base64_VARIANT_ORIGINAL);
+    const char *samples = base64_encode(frame + 1, len - 1);
     session_send(session, gemini_live_audio(samples), (int64_t)len - 1, false);
 }
 

@@ -2,7 +2,6 @@
  *
  * Messages arrive inside libcurl's callbacks, where no request may start or stop. So both wait for
  * the channel's timer. */
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -13,6 +12,7 @@
 #include "engine-worker/mcp/transport.h"
 #include "engine-worker/worker.h"
 #include "lib/clock.h"
+#include "lib/encoding.h"
 #include "lib/lines.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
@@ -199,15 +199,11 @@ static struct exchange *queue(struct session *session, const char *protocol, jso
 static const char *as_header(const char *text)
 {
     size_t len = strlen(text);
-    size_t room = sodium_base64_ENCODED_LEN(len, sodium_base64_VARIANT_ORIGINAL);
     bool plain = len > 0 && *text != ' ' && text[len - 1] != ' ' && !text_starts(text, "=?base64?");
 
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
         plain = plain && *at >= ' ' && *at <= '~';
-    return plain ? text
-                 : strf("=?base64?%s?=",
-                        sodium_bin2base64(scope_alloc(room), room, (const unsigned char *)text, len,
-                                          sodium_base64_VARIANT_ORIGINAL));
+    return plain ? text : strf("=?base64?%s?=", base64_encode(text, len));
 }
 
 static void add_routing(json_t *headers, const struct mcp_message *message)

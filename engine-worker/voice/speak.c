@@ -5,7 +5,7 @@
 #include "engine-worker/voice/piper.h"
 #include "engine-worker/voice/voice.h"
 #include "lib/buf.h"
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/text.h"
 
 #define OPENAI_RATE 24000
@@ -59,7 +59,7 @@ static void on_done(void *context, const struct egress_outcome *outcome)
     else
         on_said(errand,
                 OBJECT(KV("rate", OPENAI_RATE),
-                       KV("audio", bundle_encode(buf_text(audio),
+                       KV("audio", base64_encode(buf_text(audio),
                                                  audio->len - (is_pcm ? audio->len % 2 : 0)))));
     buf_free(audio);
 }

@@ -9,7 +9,7 @@
 #include "engine-worker/providers/protocol.h"
 #include "engine-worker/voice/voice.h"
 #include "lib/buf.h"
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -190,7 +190,7 @@ static void answer(struct errand *errand, const json_t *message)
     if (!question_is_answered(&hearing->question, message))
         return;
 
-    const char *bytes = bundle_decode(json_str(message, "data"), &len);
+    const char *bytes = base64_decode(json_str(message, "data"), &len);
     if (!bytes) {
         end_unbilled(errand, errand_failure(FAULT_GONE, "The recording is no longer kept."));
         return;

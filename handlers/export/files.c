@@ -9,6 +9,7 @@
 #include "handlers/export/scrub.h"
 #include "lib/bundle.h"
 #include "lib/clock.h"
+#include "lib/encoding.h"
 #include "lib/tar.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -33,7 +34,7 @@ static void add(struct exporting *out, const char *path, const char *bytes, size
     if (text_valid_prefix(bytes, len) == len)
         PUT(file, "text", json_from_bytes(bytes, len));
     else
-        PUT(file, "base64", bundle_encode(bytes, len));
+        PUT(file, "base64", base64_encode(bytes, len));
     PUT(out->files, path, file);
     out->bytes += len;
 }
@@ -135,7 +136,7 @@ static bool write_member(struct draft *archive, const char *path, const json_t *
     static const char zeroes[TAR_BLOCK];
     size_t len = (size_t)json_int(file, "size");
     const char *packed = json_str(file, "base64");
-    const char *bytes = packed ? bundle_decode(packed, &len) : json_str(file, "text");
+    const char *bytes = packed ? base64_decode(packed, &len) : json_str(file, "text");
     const char *cut = strchr(path, '/');
 
     /* A header holds a path as two parts. */

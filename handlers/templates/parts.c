@@ -5,7 +5,7 @@
 
 #include "handlers/mcp_config.h"
 #include "handlers/templates/read.h"
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -66,7 +66,7 @@ static const char *sample_mark(UNUSED struct db *db, const char *cluster, const 
         return NULL;
 
     const char *bytes = workspace_read(cluster, id, &len, &err);
-    return bytes                       ? part_mark_of(JSON(bundle_encode(bytes, len)))
+    return bytes                       ? part_mark_of(JSON(base64_encode(bytes, len)))
            : err.kind == ERR_NOT_FOUND ? NULL
                                        : FOREIGN;
 }
@@ -76,7 +76,7 @@ static bool put_sample(UNUSED struct db *db, const char *cluster, const char *id
 {
     struct draft draft;
     size_t len = 0;
-    const char *bytes = bundle_decode(json_string_value(content), &len);
+    const char *bytes = base64_decode(json_string_value(content), &len);
 
     if (!content)
         return workspace_delete(cluster, id, err);

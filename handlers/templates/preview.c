@@ -6,6 +6,7 @@
 #include "handlers/templates/plan.h"
 #include "handlers/templates/read.h"
 #include "lib/bundle.h"
+#include "lib/encoding.h"
 #include "lib/money.h"
 #include "lib/procedure.h"
 #include "lib/text.h"
@@ -126,7 +127,7 @@ static void show_documents(struct planning *planning, json_t *preview)
     json_object_foreach (json_get(planning->template, "samples"), name, content) {
         size_t len = 0;
 
-        (void)bundle_decode(json_string_value(content), &len);
+        (void)base64_decode(json_string_value(content), &len);
         PUSH(json_get(preview, "samples"), OBJECT(KV("path", name), KV("size", len)));
     }
 }

@@ -17,8 +17,7 @@ const char *errand_add(struct db *db, const char *kind, const json_t *input, con
 {
     const char *id = secret_uuid();
 
-    if (db_int(db, "SELECT count(*) FROM errands WHERE ended_at IS NULL AND kind = ?", kind) >=
-        MOST_UNFINISHED) {
+    if (errands_count_unfinished(db, kind) >= MOST_UNFINISHED) {
         fail(err, ERR_RATE_LIMIT, "%d requests like this are unfinished. Wait for one to end.",
              MOST_UNFINISHED);
         return NULL;
@@ -51,6 +50,16 @@ json_t *errands_of_kind(struct db *db, const char *kind)
 json_t *errands_unfinished(struct db *db)
 {
     return db_rows(db, BRIEF " FROM errands WHERE ended_at IS NULL ORDER BY rowid");
+}
+
+int64_t errands_count_unfinished(struct db *db, const char *kind)
+{
+    return db_int(db, "SELECT count(*) FROM errands WHERE ended_at IS NULL AND kind = ?", kind);
+}
+
+int64_t errands_count_running(struct db *db, const char *kind)
+{
+    return db_int(db, "SELECT count(*) FROM errands WHERE" RUNNING " AND kind = ?", kind);
 }
 
 json_t *errands_of_worker(struct db *db, const char *worker)

@@ -26,6 +26,10 @@ json_t *errands_of_kind(struct db *db, const char *kind);
 /* Oldest first, without the members that are JSON. */
 json_t *errands_unfinished(struct db *db);
 
+/* How many of a kind there are. */
+int64_t errands_count_unfinished(struct db *db, const char *kind);
+int64_t errands_count_running(struct db *db, const char *kind);
+
 /* Those that run on a worker: [{id, fence}]. And the ids of all such workers. */
 json_t *errands_of_worker(struct db *db, const char *worker);
 json_t *errands_workers(struct db *db);

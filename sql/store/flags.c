@@ -13,6 +13,7 @@
 #include "sql/store/expectations.h"
 #include "sql/store/receipts.h"
 #include "sql/store/saved_files.h"
+#include "sql/store/trials.h"
 
 #define MOST_EARLIER_MISSIONS 20
 #define MOST_FLAGGED_FILES 200
@@ -104,12 +105,13 @@ static void read_result(struct scrutiny *scrutiny, int64_t id)
     struct arena passing = {0};
 
     scope_enter(&passing);
-    const json_t *run = db_row(
-        scrutiny->db,
-        "SELECT r.id AS run_id, r.agent_id, agent_name, parent, result,"
-        " (SELECT id FROM journal WHERE run = r.id ORDER BY seq DESC) AS entry FROM runs r"
-        " JOIN missions ON number = mission WHERE r.id = ? AND options ->> 'tried_tool' IS NULL",
-        id);
+    const json_t *run =
+        db_row(scrutiny->db,
+               "SELECT r.id AS run_id, r.agent_id, agent_name, parent, result,"
+               " (SELECT id FROM journal WHERE run = r.id ORDER BY seq DESC) AS entry FROM runs r"
+               " JOIN missions ON number = mission WHERE r.id = ? AND options ->> '" TRIAL_OPTION
+               "' IS NULL",
+               id);
     const char *result = json_str(run, "result");
     const json_t *claims = result ? claims_of_saving(result) : NULL;
     const json_t *citations = result ? citations_in(result) : NULL;

@@ -1,6 +1,6 @@
 #include "sql/store/recordings.h"
 
-#include "lib/bundle.h"
+#include "lib/encoding.h"
 
 #define PART_BYTES ((size_t)512 * KIB)
 
@@ -22,7 +22,7 @@ static void encode(void *context, struct db_cells *row)
     char *bytes = scope_alloc(len);
 
     if (db_cell_bytes(row, 1, bytes, len))
-        *(const char **)context = bundle_encode(bytes, len);
+        *(const char **)context = base64_encode(bytes, len);
 }
 
 const char *recording_part(struct db *db, const char *errand, int64_t part)

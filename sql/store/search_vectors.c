@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/order.h"
 #include "lib/vectors.h"
 
 #define LOADED_AT_ONCE 5000
@@ -83,7 +84,7 @@ static void drop_deleted(struct vector_search *search)
 
     /* Ordering by id would read the vectors themselves, where an index is enough. */
     (void)db_each(search->db, list_id, &list, "SELECT id FROM vectors ORDER BY passage");
-    qsort(list.ids, list.count, sizeof *list.ids, compare_ids);
+    qsort(list.ids, list.count, sizeof *list.ids, order_int64);
     if (db_is_sound(search->db))
         vectors_keep(search->set, list.ids, list.count);
 }

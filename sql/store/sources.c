@@ -203,8 +203,7 @@ static void start_sync(struct db *db, const json_t *source)
 {
     struct error err;
 
-    if (db_int(db, "SELECT count(*) FROM errands WHERE ended_at IS NULL AND kind = ?",
-               ERRAND_SOURCE) < MOST_AT_ONCE)
+    if (errands_count_unfinished(db, ERRAND_SOURCE) < MOST_AT_ONCE)
         db_exec(db, "UPDATE sources SET errand = ?, checked_at = ?, retry = 0 WHERE number = ?",
                 errand_add(db, ERRAND_SOURCE, source, NULL, &err), clock_now(),
                 json_int(source, "number"));
