@@ -1,10 +1,11 @@
 """What a newcomer meets: when "make run" sets up a model, and the pages that guide them."""
 
+import re
 import shutil
 
 import pytest
 
-from tests.harness import BIN, ROOT
+from tests.harness import BIN, ROOT, call, steps
 
 SET_UP = "The model is set up"
 
@@ -59,3 +60,24 @@ def test_a_build_is_announced_only_if_there_is_one(new_engine, tmp_path):
 
     assert (first.returncode, second.returncode) == (0, 0), first.stderr
     assert "Building" in first.stderr and "Building" not in second.stderr
+
+
+def test_the_first_mission_of_getting_started(shared):
+    guide = (ROOT / "docs/getting-started.md").read_text()
+    (block,) = [one for one in re.findall(r"```sh\n(.*?)```", guide, re.S) if "send" in one]
+    shared.provider.script = steps(call("write_file", filename="welcome.md", content="Hello!"))
+
+    done = shared.run("sh", "-ec", block.replace("$PWD/build/bin", str(shared.programs)))
+
+    assert done.returncode == 0 and done.stdout.endswith("Hello!"), done.stderr
+
+
+def test_troubleshooting_quotes_the_products_own_words():
+    folders = ["cli", "engine-worker", "fcgi", "handlers", "keeper", "lib", "sql", "supervisor"]
+    patterns = [*(f"{folder}/**/*.c" for folder in folders), "scripts/*.sh", "web/src/**/*.ts*"]
+    source = "".join(path.read_text() for one in patterns for path in ROOT.glob(one))
+    joined = re.sub(r'"\s+"', "", source)
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    quotes = re.findall(r'"([^"]+)"', page)
+
+    assert quotes and [quote for quote in quotes if quote not in joined] == []
