@@ -26,7 +26,8 @@
  *                             summary, approval?, standing?, post_hooks?, children?, by_mail?}, and
  *                             sent with its `warrant`
  *   tool_result       fact    {call, name, text, failed, refused?, cached?, image?, untrusted?,
- *                             host?}; or mail, with a person's answer or the `hits` of a search.
+ *                             host?, redirects?}; or mail, with a person's answer or the `hits` of
+ *                             a search.
  *                             What it handled is in files? (see handled.h), files_unknown? if there
  *                             may be more, exit_status? of code, and fetched? {url, sha256, bytes}
  *   hook_start        keeper  {call, name, stage, arguments_hash}, in place of a tool_start

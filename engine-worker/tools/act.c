@@ -100,6 +100,8 @@ static void report(struct act *act, const json_t *more)
     struct order order = act->order;
     json_t *outcome = json_merge(json_read(act->outcome), more);
 
+    if (json_array_size(act->redirects) > 0)
+        PUT(outcome, "redirects", json_deep_copy(act->redirects));
     stop(act);
     order.on_done(order.owner, order.call, outcome);
 }

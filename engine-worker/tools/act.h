@@ -43,7 +43,8 @@ void acts_note_privacy(const json_t *extent);
 struct act {
     struct arena arena; /* holds the order and the state; enter it to keep more */
     struct order order;
-    void *state; /* the performer's own, zeroed */
+    void *state;       /* the performer's own, zeroed */
+    json_t *redirects; /* the hosts that it was sent on to, reported however it ends; or NULL */
 
     /* For act.c alone. */
     const struct performer *performer;

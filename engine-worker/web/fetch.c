@@ -62,6 +62,8 @@ static void refuse(struct act *act, const char *why)
 
     if (json_bool(act->order.warrant, "private"))
         PUT(more, "host", address_host(fetch->url));
+    if (fetch->redirects > 0) /* the last one was not followed after all */
+        (void)json_array_remove(act->redirects, (size_t)fetch->redirects - 1);
     give_up(act, why, more);
 }
 
@@ -165,7 +167,11 @@ static void follow(struct act *act, const char *location)
         give_up(act, strf("It redirects more than %d times.", MOST_REDIRECTS), NULL);
     } else if (!address_host(url) || strlen(url) > MOST_URL_BYTES) {
         give_up(act, "It redirects to something other than a plain http or https address.", NULL);
-    } else {
+    } else if (!act->outcome) { /* or privacy mode came on, and its report is on the way */
+        scope_enter(&act->arena);
+        act->redirects = act->redirects ? act->redirects : json_array();
+        PUSH(act->redirects, address_host(url));
+        scope_leave(&act->arena);
         fetch->redirects++;
         request(act, url);
     }
@@ -213,8 +219,6 @@ static void request(struct act *act, const char *url)
     bool private = json_bool(act->order.warrant, "private");
     struct error err = {0};
 
-    if (act->outcome) /* privacy mode came on, and its report is on the way */
-        return;
     fetch->url = arena_strdup(&act->arena, url);
 
     /* Even looking a name up would tell it to whoever serves that name. */

@@ -166,6 +166,18 @@ void audit_change(struct db *db, const char *subject, const json_t *content)
     audit_add(db, AUDIT_CHANGE, audit_actor(db), subject, without_secrets(content));
 }
 
+/* The first host was entered at the call's start. Only its result can tell of the rest. */
+static void add_redirects(struct db *db, const struct journal_row *row, const char *actor,
+                          const json_t *result)
+{
+    EACH (host, json_get(result, "redirects"))
+        audit_add(db, AUDIT_EGRESS, actor, json_string_value(host),
+                  OBJECT(KV("purpose", json_get(result, "name")),
+                         KV("mission_id",
+                            db_text(db, "SELECT id FROM missions WHERE number = ?", row->mission)),
+                         KV("run_id", row->run)));
+}
+
 void audit_record(struct db *db, const struct journal_row *row, const char *actor,
                   const json_t *record)
 {
@@ -180,6 +192,8 @@ void audit_record(struct db *db, const struct journal_row *row, const char *acto
         add(db, class, actor, subject, row->id, content);
         return;
     }
+    if (kind == RECORD_TOOL_RESULT)
+        add_redirects(db, row, actor, record);
     if ((kind == RECORD_TOOL_START || kind == RECORD_TOOL_RESULT) && !json_get(record, "host")) {
         class = AUDIT_TOOL;
         subject = json_str(record, "name");

@@ -188,6 +188,19 @@ def test_addresses_are_checked_at_each_connection(web):
     assert web.barred.connections == 0, "not even as a proxy"
 
 
+def test_each_redirect_that_is_followed_is_in_the_egress_log(web):
+    def logged(url):
+        web.fetch(url)
+        entries = web.engine.get_all("/v1/oversight/security/egress")
+        ours = [entry for entry in entries if entry["mission_id"] == web.mission]
+        assert {entry["kind"] for entry in ours} == {"egress"}
+        return sorted(entry["subject"] for entry in ours if "fetch_url" in str(entry))
+
+    back = web.other.redirect("/back", web.site.url + "/missing")
+    assert logged(web.site.redirect("/away", back)) == ["127.0.0.1", "127.0.0.1", "127.0.0.2"]
+    assert logged(web.other.redirect("/inward", web.barred.url)) == ["127.0.0.2"]
+
+
 def test_wikipedia_is_searched_by_default(web):
     def search(*page, **options):
         return web.search("/w/api.php", *page, **options)
