@@ -38,13 +38,11 @@ LATEST = """latest() {
 """  # noqa: E501
 NOT_RUN = {
     "deployment": "they need systemd or Docker; test_installed.py comes nearest",
-    "getting-started": "it builds the engine",
     "kits": "tests/system/test_kits.py runs the first, and the second needs a real model",
     "local-models": "they download a model",
     "releasing": "they run the whole suite",
     "scaling": "they need another host; tests/harness/guests.py runs the tunnel",
     "test-missions": "tests/system/test_guide.py runs them",
-    "troubleshooting": "its examples need a fault",
 }
 PAGES = {}
 
@@ -168,6 +166,16 @@ def page_expectations(reader):
 def page_gateway(reader):
     reader.model(say("Buy flour."))
     assert reader.run(f"{sys.executable} - <<'END'\n{reader.take()}END") == "Buy flour.\n"
+
+
+@page
+def page_getting_started(reader):
+    reader.skip("make run", "builds the engine")
+    reader.save(".env.example", (ROOT / ".env.example").read_text())
+    reader.paste()
+    reader.engine.restart()
+    reader.model(write("welcome.md", "Welcome aboard."), say("Done."))
+    assert reader.paste().endswith("Welcome aboard.")
 
 
 @page
