@@ -4,7 +4,7 @@ from tests.harness import Engine, Provider, call, calls, say, steps
 from tests.harness.engine import RELEASE_BIN
 
 PHOTO = b"\x89PNG\r\n\x1a\n" + bytes(3_700_000)
-NAMES = [f"photo-{number}.png" for number in range(16)]
+NAMES = [f"photo-{number}.png" for number in range(32)]
 
 
 def test_a_turn_that_reads_many_photos_ends(tmp_path):
@@ -18,7 +18,7 @@ def test_a_turn_that_reads_many_photos_ends(tmp_path):
         reads = (call("read_file", filename=name) for name in NAMES)
         provider.script = steps(calls(*reads), say("Seen."))
 
-        engine.wait(engine.send("viewer", "Look at them."), ["completed"], patience=120)
+        engine.wait(engine.send("viewer", "Look at them."), ["completed"], patience=300)
 
         results = provider.requests[-1].results
         assert [result.split()[0] for result in results] == NAMES
