@@ -112,7 +112,10 @@ static json_t *responses_of(const struct route *route)
         PUT(responses, "4XX",
             OBJECT(KV("description", "A refusal, or a JSON-RPC error."), KV("content", either)));
     }
-    PUT(responses, "default", reference_to(route->speaks_openai ? "OpenAIError" : "Problem"));
+    PUT(responses, "default",
+        reference_to(route->speaks_openai                 ? "OpenAIError"
+                     : text_is(route->name, "relay_pull") ? "ProblemOrOllamaError"
+                                                          : "Problem"));
     return responses;
 }
 
@@ -149,6 +152,11 @@ static void add_route(json_t *paths, const struct resource *resource, const stru
     PUT(json_get(paths, path), method, operation(resource, route));
 }
 
+static const struct field ollama_error_fields[] = {
+    {"error", FIELD_TEXT, .required = true},
+    {NULL},
+};
+
 static json_t *components(void)
 {
     const json_t *bearer = OBJECT(KV("type", "http"), KV("scheme", "bearer"));
@@ -158,9 +166,14 @@ static json_t *components(void)
     const json_t *openai_error =
         OBJECT(KV("description", "A refusal, or a mission that ended without an answer."),
                KV("content", content("application/json", fields_schema(openai_error_fields))));
+    const json_t *ollama_error = OBJECT(
+        KV("description", "A refusal, or in Ollama's shape, a failure of work that began."),
+        KV("content", json_merge(content("application/json", fields_schema(ollama_error_fields)),
+                                 json_get(problem, "content"))));
 
     return OBJECT(KV("securitySchemes", OBJECT(KV("token", bearer))),
-                  KV("responses", OBJECT(KV("Problem", problem), KV("OpenAIError", openai_error))));
+                  KV("responses", OBJECT(KV("Problem", problem), KV("OpenAIError", openai_error),
+                                         KV("ProblemOrOllamaError", ollama_error))));
 }
 
 static bool get(struct request *req)

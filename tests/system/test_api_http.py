@@ -71,11 +71,25 @@ def test_a_problem_has_the_keys_of_1x(shared):
     }
 
 
-def test_a_wrong_method_is_told_the_right_ones(shared):
-    reply = shared.http.patch("/v1/agents/1")
+@pytest.mark.parametrize("method", ["PATCH", "TRACE"])
+@pytest.mark.parametrize(
+    ("path", "allowed"), [("/v1/agents/1", "GET HEAD PUT DELETE"), ("/index.html", "GET HEAD")]
+)
+def test_a_wrong_method_is_told_the_right_ones(shared, method, path, allowed):
+    reply = shared.http.request(method, path, json={})
 
-    assert reply.status_code == 405
-    assert set(reply.headers["allow"].split(", ")) == {"GET", "HEAD", "PUT", "DELETE"}
+    assert reply.status_code == reply.json()["status"] == 405
+    assert set(reply.headers["allow"].split(", ")) == set(allowed.split())
+
+
+def test_a_pull_that_fails_does_so_in_the_documented_shape(shared):
+    reply = shared.http.post("/v1/api/pull", json={"model": "none", "stream": False})
+    document = shared.get("/v1/openapi.json")
+    named = document["paths"]["/v1/api/pull"]["post"]["responses"]["default"]["$ref"]
+    shapes = document["components"]["responses"][named.rpartition("/")[2]]["content"]
+
+    assert reply.is_error and reply.headers["content-type"] == "application/json"
+    assert list(reply.json()) == shapes["application/json"]["schema"]["required"]
 
 
 def test_head_is_get_without_the_body(shared):
