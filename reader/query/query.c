@@ -4,6 +4,7 @@
 
 #include "lib/clock.h"
 #include "lib/text.h"
+#include "reader/query/rewrite.h"
 
 static enum way way_of(const char *given, const char *first)
 {
@@ -24,8 +25,9 @@ const char *read_query(const struct document *document, struct error *err)
     if (!request || !catalog_open(&catalog, json_str(request, "filename"), err))
         return NULL;
 
-    const char *answer = text_blank(sql) ? tables_describe(&catalog, start + most_ms / 4)
-                                         : tables_select(&catalog, sql, start + most_ms, err);
+    const char *answer = text_blank(sql)
+                             ? tables_describe(&catalog, start + most_ms / 4)
+                             : tables_select(&catalog, rewrite_spacing(sql), start + most_ms, err);
     const char *files = catalog_files_read();
     return answer && json_bool(request, "name_files") ? strf("%s\n%s", files, answer) : answer;
 }

@@ -64,6 +64,35 @@ static const char *token_end(const char *at)
     return at + (*at != '\0');
 }
 
+static size_t odd_space_at(const char *at)
+{
+    /* No-break, narrow no-break, ideographic, zero-width, and a byte order mark. */
+    static const char *const spaces[] = {"\u00A0", "\u202F", "\u3000", "\u200B", "\uFEFF"};
+
+    for (size_t i = 0; i < COUNT(spaces); i++)
+        if (text_starts(at, spaces[i]))
+            return strlen(spaces[i]);
+    return 0;
+}
+
+const char *rewrite_spacing(const char *sql)
+{
+    char *plain = strf("%s", sql);
+
+    for (char *at = plain; *at;) {
+        size_t space = odd_space_at(at);
+
+        memset(at, ' ', space);
+        if (*at == '\r')
+            *at = '\n';
+        at += text_starts(at, "--")   ? strcspn(at, "\r\n")
+              : text_starts(at, "/*") ? (size_t)(past(at + 2, "*/") - at)
+              : strchr("'\"`[", *at)  ? (size_t)(token_end(at) - at)
+                                      : 1;
+    }
+    return plain;
+}
+
 /* Returns the token, and moves to the next. */
 static const char *take(struct scanner *in)
 {

@@ -55,6 +55,14 @@ def folder(tmp_path):
     return Folder(tmp_path)
 
 
+@pytest.mark.parametrize(("space", "end"), [("\xa0", "\r\n"), ("\u202f", "\n"), (" ", "\r")])
+def test_a_statement_reads_the_same_however_it_was_pasted(folder, space, end):
+    lines = ["SELECT account, '\0' FROM ledger -- it's not all", "WHERE amount > 2000"]
+    sql = "\ufeff" + end.join(lines).replace(" ", space).replace("\0", "a\xa0b")
+
+    assert folder.put(LEDGER).rows(sql) == ["Rent,a\xa0b"]
+
+
 SAVED = {
     "utf-16": LEDGER.replace(",", "\t").encode("utf-16"),
     "bom": LEDGER.replace("\n", "\r\n").encode("utf-8-sig"),
