@@ -161,7 +161,7 @@ static bool perform(struct call *call, struct error *err)
 static json_t *finish(struct call *call, struct error *err)
 {
     bool answered = perform(call, err);
-    json_t *reply = answered ? json_read(buf_text(&call->reply)) : NULL;
+    json_t *reply = answered ? json_read_own(buf_text(&call->reply)) : NULL;
 
     if (answered && !reply)
         fail(err, ERR_INTERNAL, "%s did not answer in JSON. Is it Tadpole OS?", call->client->url);

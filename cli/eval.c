@@ -54,7 +54,7 @@ static bool look_again(const struct args *args, const struct client *client, cha
                        bool *ended, struct error *err)
 {
     SCOPE;
-    const json_t *earlier = json_read(*text);
+    const json_t *earlier = json_read_own(*text);
     const char *path = strf("/v1/evals/%s", show_member(earlier, "id"));
     const json_t *report = follow_was_interrupted()
                                ? client_post(client, strf("%s/cancel", path), NULL, NULL, err)
@@ -86,7 +86,7 @@ static json_t *await(const struct args *args, const struct client *client, const
                  clock_steady() - heard_at > PATIENCE_MS)
             break;
     }
-    json_t *report = ended ? json_read(text) : NULL;
+    json_t *report = ended ? json_read_own(text) : NULL;
     free(text);
     return report;
 }

@@ -64,7 +64,7 @@ static void on_event(void *context, const char *bytes, UNUSED size_t len)
 {
     struct follower *follower = context;
     SCOPE;
-    json_t *event = json_read(bytes);
+    json_t *event = json_read_own(bytes);
 
     if (json_get(event, "id"))
         (void)snprintf(follower->last_id, sizeof follower->last_id, "%s", show_member(event, "id"));
@@ -135,7 +135,7 @@ json_t *follow_mission(const struct client *client, const char *id, bool quiet, 
         following = resume(&follower, err);
     progress_close(&follower.progress);
 
-    json_t *mission = json_read(follower.ended);
+    json_t *mission = json_read_own(follower.ended);
     free(follower.ended);
     if (!mission)
         fail(err, err->kind, "%s The mission may carry on: see \"tadpole missions %s\".",

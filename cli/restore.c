@@ -45,7 +45,7 @@ static bool read_manifest(struct restore *restore, struct error *err)
     const char *text = read && text_is(first.path, BACKUP_MANIFEST)
                            ? tarball_read_text(restore->ball, 64 * KIB, err)
                            : NULL;
-    const json_t *manifest = restore->manifest = json_read(text_or(text, ""));
+    const json_t *manifest = restore->manifest = json_read_own(text_or(text, ""));
     if (json_int(manifest, "format") < 1)
         return fail(err, ERR_INVALID,
                     "%s is not a file that \"tadpole backup\" made, or its start is damaged.",

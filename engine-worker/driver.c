@@ -91,7 +91,7 @@ static json_t *take_unsent(struct job *job)
 
     for (size_t bytes = 0; job->unsent && bytes < APPEND_BYTES; forget_first_fact(job)) {
         bytes += strlen(job->unsent->record);
-        PUSH(records, json_read(job->unsent->record));
+        PUSH(records, json_read_own(job->unsent->record));
     }
     return records;
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "fcgi/page.h"
-#include "lib/json_bounds.h"
 #include "lib/text.h"
 
 #define MOST_JSON_BYTES (2 * MIB)
@@ -83,7 +82,7 @@ bool input_json(struct request *req)
     char *bytes = scope_alloc(length);
     if (!request_read_all(req, bytes))
         return false;
-    req->body = json_parse_bounded(bytes, length, &req->err);
+    req->body = json_parse_shallow(bytes, length, &req->err);
     return req->body != NULL;
 }
 

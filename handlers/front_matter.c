@@ -7,6 +7,7 @@
 #include "lib/text.h"
 
 #define MOST_DEPTH 24
+#define MOST_VALUES 10000
 
 static const char *next_line(const char *line)
 {
@@ -63,6 +64,7 @@ struct reader {
     const char *text;
     size_t first_line;
     struct error *err;
+    int values;
 };
 
 static json_t *refuse(struct reader *reader, yaml_mark_t mark, const char *why)
@@ -161,6 +163,9 @@ static json_t *read_value(struct reader *reader, int depth)
     if (depth > MOST_DEPTH)
         return refuse(reader, reader->event.start_mark,
                       strf("it is nested too deeply: the limit is %d levels.", MOST_DEPTH));
+    if (++reader->values > MOST_VALUES)
+        return refuse(reader, reader->event.start_mark,
+                      strf("it has more than %d values.", MOST_VALUES));
     switch (reader->event.type) {
     case YAML_SCALAR_EVENT:
         return scalar(&reader->event, depth > 1);

@@ -18,7 +18,7 @@
 #define TIMESTAMP "X-Tadpole-Timestamp"
 #define SIGNATURE "X-Tadpole-Signature"
 #define WINDOW_SECS 300
-#define MOST_PAYLOAD_BYTES (32 * KIB)
+#define MOST_PAYLOAD_BYTES (256 * KIB)
 
 /* HMAC-SHA256 of a text and then some bytes, as hex. */
 static const char *mac(const char *key, const char *text, const char *bytes, size_t len)
@@ -96,7 +96,8 @@ static bool call_hook(struct request *req)
     size_t len = (size_t)request_length(req);
 
     if (len > MOST_PAYLOAD_BYTES)
-        return fail(&req->err, ERR_TOO_LARGE, "The body is larger than the limit of 32 KiB.");
+        return fail(&req->err, ERR_TOO_LARGE, "The body is larger than the limit of %zu KiB.",
+                    MOST_PAYLOAD_BYTES / KIB);
 
     char *bytes = scope_alloc(len + 1);
     if (!request_read_all(req, bytes))

@@ -6,7 +6,6 @@
 #include "handlers/slug.h"
 #include "lib/address.h"
 #include "lib/fields.h"
-#include "lib/json_bounds.h"
 #include "lib/placeholder.h"
 #include "lib/text.h"
 #include "sql/store/mcp_servers.h"
@@ -63,7 +62,7 @@ static json_t *parse(const char *bytes, size_t len, struct error *err)
         text = strf("{%s\n}", text);
     blank_extras(text);
 
-    json_t *value = json_parse_bounded(text, strlen(text), err);
+    json_t *value = json_parse_shallow(text, strlen(text), err);
     char *quote = value ? NULL : strstr(err->detail, " near '");
     if (quote) /* it could be of a secret */
         memcpy(quote, ".", sizeof ".");

@@ -147,7 +147,7 @@ static json_t *perform(const struct request *req, const struct route *tool, cons
     json_t *result = OBJECT(KV("content", content), KV("isError", json_boolean(!ok)));
     PUSH(content, OBJECT(KV("type", "text"), KV("text", ok ? inner.reply.text : inner.err.detail)));
     if (ok)
-        PUT(result, "structuredContent", json_read(inner.reply.text));
+        PUT(result, "structuredContent", json_read_own(inner.reply.text));
     return result;
 }
 

@@ -132,8 +132,8 @@ static json_t *take_inputs(struct request *req, const json_t *draft)
                                                json_int(draft, "at"), json_get(draft, "written")},
                       &req->err);
     size_t count = json_array_size(json_get(inputs, "files"));
-    int64_t mib = json_int(inputs, "bytes") / (int64_t)MIB;
-    if (count > MOST_INPUT_FILES || mib >= MOST_INPUT_MIB) {
+    int64_t mib = (json_int(inputs, "bytes") + (int64_t)MIB - 1) / (int64_t)MIB;
+    if (count > MOST_INPUT_FILES || mib > MOST_INPUT_MIB) {
         fail(&req->err, ERR_TOO_LARGE,
              "A case's inputs may be %d files and %d MiB, and these are %zu files and %" PRId64
              " MiB. Name those that it needs, in \"files\".",

@@ -11,7 +11,6 @@
 #include "lib/encoding.h"
 #include "lib/fields.h"
 #include "lib/file.h"
-#include "lib/json_bounds.h"
 #include "lib/order.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -221,7 +220,7 @@ const char *bundle_text(const json_t *files, const char *path, struct error *err
 json_t *bundle_json(const json_t *files, const char *path, struct error *err)
 {
     const char *text = bundle_text(files, path, err);
-    json_t *value = text ? json_parse_bounded(text, strlen(text), err) : NULL;
+    json_t *value = text ? json_parse_shallow(text, strlen(text), err) : NULL;
 
     if (text && !value)
         fail(err, ERR_INVALID, "%s: %s", shown(path), strf("%s", err->detail));

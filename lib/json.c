@@ -4,19 +4,36 @@
 
 #include "lib/buf.h"
 #include "lib/clock.h"
+#include "lib/json_bounds.h"
 #include "lib/json_fast.h"
 #include "lib/text.h"
 
-json_t *json_parse(const char *bytes, size_t len, struct error *err)
-{
-    json_error_t problem;
+#define MOST_JSON_DEPTH 64
 
-    if (len >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0) {
-        bytes += 3;
-        len -= 3;
-    }
-    json_t *value = json_fast_read(bytes, len);
-    if (value || (value = json_loadb(bytes, len, JSON_DECODE_ANY, &problem)))
+/* An attempt that fails keeps its memory until the scope ends, so more values get only one. */
+#define FEW_VALUES 30000
+
+static json_t *load(const char *bytes, size_t len, bool few_values, json_error_t *problem)
+{
+    json_t *value = few_values ? json_fast_read(bytes, len) : NULL;
+
+    return value ? value : json_loadb(bytes, len, JSON_DECODE_ANY, problem);
+}
+
+/* A short text cannot pass a bound, so it is not counted. */
+static bool count(struct json_tally *tally, const char *bytes, size_t len, struct error *err)
+{
+    return len <= MOST_JSON_CONTAINERS || json_tally_add(tally, bytes, len, err);
+}
+
+static json_t *parse(const char *bytes, size_t len, const struct json_tally *tally,
+                     struct error *err)
+{
+    size_t mark = len >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    json_error_t problem;
+    json_t *value = load(bytes + mark, len - mark, tally->values <= FEW_VALUES, &problem);
+
+    if (value)
         return value;
 
     enum json_error_code code = json_error_code(&problem);
@@ -28,11 +45,32 @@ json_t *json_parse(const char *bytes, size_t len, struct error *err)
     return NULL;
 }
 
+json_t *json_parse(const char *bytes, size_t len, struct error *err)
+{
+    struct json_tally tally = {0};
+
+    return count(&tally, bytes, len, err) ? parse(bytes, len, &tally, err) : NULL;
+}
+
+json_t *json_parse_shallow(const char *bytes, size_t len, struct error *err)
+{
+    struct json_tally tally = {0};
+    bool fits = json_tally_add(&tally, bytes, len, err);
+
+    if (tally.deepest > MOST_JSON_DEPTH)
+        fits = fail(err, ERR_BAD_REQUEST, "The JSON is nested more than %d levels deep.",
+                    MOST_JSON_DEPTH);
+    return fits ? parse(bytes, len, &tally, err) : NULL;
+}
+
 json_t *json_read(const char *text)
 {
-    json_t *value = text ? json_fast_read(text, strlen(text)) : NULL;
+    return json_read_own(text);
+}
 
-    return value || !text ? value : json_loads(text, JSON_DECODE_ANY, NULL);
+json_t *json_read_own(const char *text)
+{
+    return text ? load(text, strlen(text), true, NULL) : NULL;
 }
 
 char *json_text(const json_t *value)

@@ -11,11 +11,19 @@
 #include "lib/arena.h"
 #include "lib/error.h"
 
-/* On failure: NULL, and err says what is wrong and where. */
+/* On failure: NULL, and err says what is wrong and where. Its kind is ERR_TOO_LARGE if the text has
+ * more values than json_bounds.h allows. */
 json_t *json_parse(const char *bytes, size_t len, struct error *err);
 
-/* For JSON of our own making, or where the reason does not matter. NULL if it does not parse. */
+/* For text from a person or a client. Also refuses nesting too deep for SQLite to query once a part
+ * of it is stored. */
+json_t *json_parse_shallow(const char *bytes, size_t len, struct error *err);
+
+/* As json_parse, where the reason does not matter. */
 json_t *json_read(const char *text);
+
+/* With no bounds, so only for what the engine wrote itself and must get back whole. */
+json_t *json_read_own(const char *text);
 
 /* Compact and indented text, in scope. */
 char *json_text(const json_t *value);

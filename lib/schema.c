@@ -49,36 +49,6 @@ static bool has_any_type(const json_t *value, const json_t *types)
     return json_array_size(types) == 0 && has_type(value, json_string_value(types));
 }
 
-/* A copy in which 1.0 is 1. */
-static json_t *evened(const json_t *value)
-{
-    json_t *copy = json_is_array(value)    ? json_array()
-                   : json_is_object(value) ? json_object()
-                                           : (json_t *)value;
-    const char *name;
-    json_t *member;
-
-    if (json_is_real(value) && has_type(value, "integer") && fabs(json_real_value(value)) < 0x1p63)
-        return json_integer((json_int_t)json_real_value(value));
-    EACH (item, value)
-        PUSH(copy, evened(item));
-    json_object_foreach ((json_t *)value, name, member)
-        PUT(copy, name, evened(member));
-    return copy;
-}
-
-const char *schema_key(const json_t *value)
-{
-    return must(json_dumps(evened(value), JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS));
-}
-
-bool schema_same(const json_t *value, const json_t *other)
-{
-    SCOPE;
-
-    return json_equal(evened(value), evened(other));
-}
-
 static bool is_among(const json_t *value, const json_t *choices)
 {
     EACH (choice, choices)

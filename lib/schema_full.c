@@ -88,16 +88,6 @@ static void check_scalar(struct walk *walk, const json_t *schema, const json_t *
         schema_fault(walk, spot, strf("must have the format %s.", format));
 }
 
-static bool has_repeats(const json_t *items)
-{
-    SCOPE;
-    json_t *seen = json_object();
-
-    EACH (item, items)
-        PUT(seen, schema_key(item), json_true());
-    return json_object_size(seen) < json_array_size(items);
-}
-
 static void check_items(struct walk *walk, const json_t *schema, const json_t *value,
                         const struct spot *spot)
 {
@@ -105,7 +95,7 @@ static void check_items(struct walk *walk, const json_t *schema, const json_t *v
     const json_t *least = json_get(schema, "minContains"), *most = json_get(schema, "maxContains");
     double found = 0;
 
-    if (json_bool(schema, "uniqueItems") && has_repeats(value))
+    if (json_bool(schema, "uniqueItems") && schema_has_repeats(value))
         schema_fault(walk, spot, "must not hold an item twice.");
     if (!wanted)
         return;
@@ -154,6 +144,8 @@ static void check_members(struct walk *walk, const json_t *schema, const json_t 
     json_object_foreach ((json_t *)value, name, member) {
         const struct spot own = {spot, name};
 
+        if (walk->count >= walk->most)
+            return;
         if (json_get(schema, "patternProperties"))
             check_patterned(walk, schema, member, &own);
         if (names && !name_fits(walk, names, name))

@@ -32,10 +32,9 @@ walk_fn schema_walk_extra;
 /* `words` follow the name of the spot. */
 void schema_fault(struct walk *walk, const struct spot *spot, const char *words);
 
+/* In both, 1.0 is the same as 1. Neither copies a value. */
 bool schema_same(const json_t *value, const json_t *other);
-
-/* Text that two values share only if they are the same; in scope. */
-const char *schema_key(const json_t *value);
+bool schema_has_repeats(const json_t *items);
 
 /* What a "$ref" points at in its own schema, or NULL. */
 const json_t *schema_resolve(const json_t *root, const char *ref);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lib/json_bounds.h"
 #include "lib/pattern.h"
 #include "lib/schema.h"
 #include "lib/text.h"
@@ -41,8 +42,12 @@ static const char *evenly_spaced(const char *text)
 static const char *schema_fault_of(const json_t *schema, const char *answer)
 {
     json_error_t problem;
-    const json_t *value = json_loads(answer, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
+    struct error err;
 
+    if (!json_tally_add(&(struct json_tally){0}, answer, strlen(answer), &err))
+        return strf("The answer is too large to check. %s", err.detail);
+
+    const json_t *value = json_loads(answer, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &problem);
     if (!value)
         return strf("The answer must be JSON and nothing else. At line %d, column %d: %s.",
                     problem.line, problem.column, problem.text);

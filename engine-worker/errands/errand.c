@@ -32,7 +32,7 @@ static void report(void *context)
     errand->reported_at = clock_steady();
     worker_send(OBJECT(KV("type", "errand_report"), KV("errand", errand->id),
                        KV("fence", errand->fence), KV("progress", json_read(errand->progress)),
-                       KV("outcome", json_read(errand->outcome))));
+                       KV("outcome", json_read_own(errand->outcome))));
 }
 
 void errand_progress(struct errand *errand, const json_t *progress)

@@ -8,6 +8,7 @@
 #include "engine-worker/mcp/hidden.h"
 #include "engine-worker/mcp/link.h"
 #include "lib/errands.h"
+#include "lib/json_bounds.h"
 #include "lib/text.h"
 
 #define MOST_PAGES 100
@@ -18,6 +19,7 @@ struct pages {
     struct mcp_request *request;
     json_t *tools;
     size_t count, bytes;
+    struct json_tally tally;
 };
 
 static void ask(struct errand *errand, const char *cursor);
@@ -55,7 +57,17 @@ static void on_page(void *context, const struct mcp_answer *answer)
                                                  : text_or(answer->failure, answer->refusal)));
         return;
     }
-    pages->bytes += strlen(json_text(listed));
+
+    const char *text = json_text(listed);
+    struct error err;
+
+    if (!json_tally_add(&pages->tally, text, strlen(text), &err)) {
+        errand_end(errand,
+                   errand_failure(FAULT_PROTOCOL,
+                                  strf("The MCP server's list is too large. %s", err.detail)));
+        return;
+    }
+    pages->bytes += strlen(text);
     scope_enter(&errand->arena);
     EACH (tool, listed)
         PUSH(pages->tools, json_deep_copy(tool));

@@ -16,6 +16,10 @@ struct question {
 void question_ask(struct question *question, struct errand *errand, const json_t *asked,
                   int64_t again_ms);
 
+/* The same, but it is first asked when it would be repeated. */
+void question_ask_later(struct question *question, struct errand *errand, const json_t *asked,
+                        int64_t again_ms);
+
 /* Whether a message is the awaited answer. If so, nothing is awaited any more. */
 bool question_is_answered(struct question *question, const json_t *message);
 void question_withdraw(struct question *question);

@@ -35,11 +35,12 @@ static void on_output(void *context, const char *bytes, size_t len)
 static json_t *answer_of(const struct buf *output, const struct child_end *end, struct error *err)
 {
     json_t *answer = output->full ? NULL : json_parse(buf_text(output), output->len, err);
+    bool too_large = output->full || (!answer && err->kind == ERR_TOO_LARGE);
     int64_t kind = json_int(answer, "kind");
 
     if (end->never_ran)
         fail(err, ERR_UNAVAILABLE, "Code is mapped only in the sandbox. %s", end->stopped);
-    else if (end->stopped || output->full)
+    else if (end->stopped || too_large)
         fail(err, ERR_TOO_LARGE, "The map is too large. %s Leave some code out with a .gitignore.",
              text_or(end->stopped, "Ask for less of it."));
     else if (end->status || !json_is_object(answer))

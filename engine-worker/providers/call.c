@@ -95,7 +95,7 @@ static void on_looked_up(void *context, const struct egress_outcome *outcome)
             &call->reading,
             "privacy mode blocked the call, since Ollama runs this model in its cloud", true);
     else
-        failed = send_chat(call, route, json_read(call->body));
+        failed = send_chat(call, route, json_read_own(call->body));
     if (failed) {
         call->listener.on_record(call->listener.context, failed);
         release(call);

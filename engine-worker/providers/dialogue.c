@@ -199,7 +199,7 @@ const char *dialogue_image_url(const struct image *image)
 json_t *dialogue_parts(const struct ask_turn *turn, const char *wire, json_t *text,
                        const json_t *calls)
 {
-    const json_t *kept = json_get(json_read(turn->raw), wire);
+    const json_t *kept = json_get(json_read_own(turn->raw), wire);
     json_t *parts = json_array();
     size_t placed = 0;
 

@@ -10,6 +10,9 @@
 
 #define ESCAPE_BYTES ((size_t)6)
 
+/* A longer text is mended first, since a failed attempt keeps its memory until the scope ends. */
+#define SHORT_BYTES (64 * KIB)
+
 /* The code unit of a \uXXXX escape, or -1. */
 static long unit_at(const char *at)
 {
@@ -49,12 +52,8 @@ static size_t mend_number(struct buf *out, const char *at)
     return len;
 }
 
-json_t *loose_read(const char *text)
+static const char *mended(const char *text)
 {
-    json_t *value = json_read(text);
-    if (value || !text)
-        return value;
-
     struct buf out = BUF(2 * strlen(text) + 1);
     bool in_string = false;
 
@@ -68,5 +67,23 @@ json_t *loose_read(const char *text)
             buf_add(&out, at++, 1);
         }
     }
-    return json_read(buf_finish(&out));
+    return buf_finish(&out);
+}
+
+json_t *loose_parse(const char *text, struct error *err)
+{
+    size_t len = strlen(text);
+    json_t *value = len <= SHORT_BYTES ? json_parse(text, len, err) : NULL;
+
+    if (value)
+        return value;
+    text = mended(text);
+    return json_parse(text, strlen(text), err);
+}
+
+json_t *loose_read(const char *text)
+{
+    struct error ignored;
+
+    return text ? loose_parse(text, &ignored) : NULL;
 }

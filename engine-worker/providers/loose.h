@@ -8,4 +8,7 @@
  * becomes a string of its digits. */
 json_t *loose_read(const char *text);
 
+/* The same, but as json_parse. */
+json_t *loose_parse(const char *text, struct error *err);
+
 #endif

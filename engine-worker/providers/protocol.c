@@ -97,9 +97,12 @@ void protocol_decode(const struct protocol *protocol, struct reply *reply, const
         return;
     }
     const char *text = text_repair(bytes, len);
-    const json_t *piece = loose_read(text);
+    struct error err;
+    const json_t *piece = loose_parse(text, &err);
 
-    if (json_is_object(piece))
+    if (!piece && err.kind == ERR_TOO_LARGE)
+        reply_fail(reply, strf("its reply is too large. %s", err.detail));
+    else if (json_is_object(piece))
         decode_piece(protocol, reply, event, piece);
     else if (json_is_array(piece))
         EACH (item, piece)

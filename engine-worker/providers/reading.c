@@ -143,7 +143,8 @@ static bool interpret(const struct reading *reading, json_t *record)
     bool may_hold_calls = reading->prose.has_tools && !has_calls(record) &&
                           !json_bool(record, "cut_off") &&
                           text_is(json_str(record, "text"), text) && strpbrk(text, "{<");
-    const json_t *tools = may_hold_calls || has_calls(record) ? json_read(reading->tools) : NULL;
+    const json_t *tools =
+        may_hold_calls || has_calls(record) ? json_read_own(reading->tools) : NULL;
 
     if (may_hold_calls && !written_recover(record, tools, reading->results))
         return false;
@@ -172,6 +173,7 @@ static json_t *streamed_record(struct reading *reading, const struct egress_outc
 
     if (!outcome->failure)
         lines_finish(&reading->lines);
+    reply_weigh(&reading->reply);
 
     json_t *record = reply_record(reply, reading->protocol->wire);
     json_t *usage = reply_usage(reply, reading->input_bound, reading->max_output);

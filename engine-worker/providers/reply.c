@@ -4,6 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "lib/json_bounds.h"
 #include "lib/records.h"
 #include "lib/secret.h"
 #include "lib/text.h"
@@ -237,15 +238,33 @@ static json_t *parts_of(const struct reply *reply)
     return parts;
 }
 
+void reply_weigh(struct reply *reply)
+{
+    const struct reply_call *call;
+    const struct reply_part *part;
+    struct json_tally tally = {0};
+    struct error err;
+    bool fits = true;
+
+    DL_FOREACH (reply->calls, call)
+        fits = fits && json_tally_add(&tally, call->arguments.data, call->arguments.len, &err) &&
+               json_tally_add(&tally, call->extra.data, call->extra.len, &err);
+    DL_FOREACH (reply->parts, part)
+        fits = fits && json_tally_add(&tally, part->head.data, part->head.len, &err);
+    if (!fits)
+        reply_fail(reply, strf("its calls are too large. %s", err.detail));
+}
+
 json_t *reply_record(const struct reply *reply, const char *wire)
 {
-    json_t *record =
-        record_new(RECORD_MODEL_REPLY, OBJECT(KV("text", text_trim(buf_text(&reply->text))),
-                                              KV("calls", calls_of(reply))));
+    bool failed = reply->failure.len > 0;
+    json_t *record = record_new(RECORD_MODEL_REPLY,
+                                OBJECT(KV("text", text_trim(buf_text(&reply->text))),
+                                       KV("calls", failed ? json_array() : calls_of(reply))));
 
     if (reply->reasoning.len > 0)
         PUT(record, "reasoning", reply->reasoning.data);
-    if (reply->is_signed && reply->calls)
+    if (reply->is_signed && reply->calls && !failed)
         PUT(record, "raw", OBJECT(KV(wire, parts_of(reply))));
     if (reply->stop == STOP_OUTPUT_LIMIT || reply->stop == STOP_WINDOW_FULL)
         PUT(record, "cut_off", json_true());

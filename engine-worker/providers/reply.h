@@ -87,7 +87,11 @@ void reply_abandon(struct reply *reply, const json_t *error);
 /* The usage as reported; else the most that it can have been, marked as estimated. */
 json_t *reply_usage(const struct reply *reply, int64_t input_bound, int64_t max_output);
 
-/* The model_reply record, without usage. Every call in it has an id of its own. */
+/* Fails a whole reply whose calls together hold more than json_bounds.h allows. */
+void reply_weigh(struct reply *reply);
+
+/* The model_reply record, without usage. Each call has an id of its own. A failed reply has none.
+ */
 json_t *reply_record(const struct reply *reply, const char *wire);
 
 /* An id that every provider accepts, in scope. */

@@ -4,6 +4,7 @@
 
 #include "engine-worker/providers/dialogue.h"
 #include "engine-worker/providers/reply.h"
+#include "lib/json_bounds.h"
 #include "lib/text.h"
 
 #define SPACE " \t\r\n"
@@ -21,6 +22,7 @@ struct parser {
     json_t *calls;
     bool tagged;
     bool disowned; /* it is well formed, but is not a call that this model may be making */
+    struct json_tally tally;
 };
 
 static bool take(struct parser *parser, const char *mark)
@@ -44,10 +46,20 @@ static char *take_until(struct parser *parser, const char *mark)
     return text_copy(start, (size_t)(end - start));
 }
 
+/* All that one answer has parsed is held at once. */
+static bool has_room_for(struct parser *parser, const char *json)
+{
+    struct error ignored;
+
+    return json_tally_add(&parser->tally, json, strlen(json), &ignored);
+}
+
 static json_t *take_json(struct parser *parser)
 {
     json_error_t progress;
-    json_t *value = json_loads(parser->at, JSON_DISABLE_EOF_CHECK, &progress);
+    json_t *value = has_room_for(parser, parser->at)
+                        ? json_loads(parser->at, JSON_DISABLE_EOF_CHECK, &progress)
+                        : NULL;
 
     if (value)
         parser->at += progress.position;
@@ -95,11 +107,11 @@ static void add_json(struct parser *parser, const json_t *value)
 }
 
 /* Every value is written as text, on lines of its own. The schema says which are not strings. */
-static json_t *parameter_value(char *text, const json_t *schema)
+static json_t *parameter_value(struct parser *parser, char *text, const json_t *schema)
 {
     size_t len = strlen(text);
     bool is_text = !schema || text_is(json_str(schema, "type"), "string");
-    json_t *value = is_text ? NULL : json_read(text);
+    json_t *value = is_text || !has_room_for(parser, text) ? NULL : json_read(text);
 
     if (len > 0 && text[len - 1] == '\n')
         text[len - 1] = '\0';
@@ -120,7 +132,7 @@ static bool take_function(struct parser *parser)
         char *value = key ? take_until(parser, "</parameter>") : NULL;
         if (!value)
             return false;
-        PUT(arguments, key, parameter_value(value, json_get(schemas, key)));
+        PUT(arguments, key, parameter_value(parser, value, json_get(schemas, key)));
     }
     if (!name || !arguments || !take(parser, "</function>"))
         return false;

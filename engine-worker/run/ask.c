@@ -73,7 +73,7 @@ static json_t *shown_history(const struct run_state *state)
 {
     json_t *shown = json_array();
 
-    EACH (exchange, state->exchanges ? json_read(state->history) : NULL)
+    EACH (exchange, state->exchanges ? json_read_own(state->history) : NULL)
         if ((int64_t)exchange_index >= state->history_dropped)
             PUSH(shown, exchange);
     return shown;

@@ -5,19 +5,28 @@
 
 #include "engine-worker/run/sequence.h"
 #include "lib/expect.h"
+#include "lib/json_bounds.h"
 #include "lib/text.h"
 
 #define HAND_BACK "Your work was checked, and is not done yet."
 #define UNSAID "Your answer lacks something that it should say. Check your facts."
 #define MOST_REASON_BYTES 1500
 
+static bool is_json(const char *text)
+{
+    SCOPE;
+    struct error ignored;
+
+    return json_tally_add(&(struct json_tally){0}, text, strlen(text), &ignored) &&
+           json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+}
+
 /* Prose that may be the result is not cut down to its code block, unless that is the JSON. */
 static const char *json_part(const json_t *expect, const char *text)
 {
     const char *part = expect_json_in(text);
-    const json_t *value = json_loads(part, JSON_REJECT_DUPLICATES, NULL);
 
-    return value || !json_bool(expect, "lenient") ? part : text;
+    return !json_bool(expect, "lenient") || is_json(part) ? part : text;
 }
 
 const char *checking_answer(const struct run_state *state)

@@ -98,7 +98,7 @@ static void stop(struct act *act)
 static void report(struct act *act, const json_t *more)
 {
     struct order order = act->order;
-    json_t *outcome = json_merge(json_read(act->outcome), more);
+    json_t *outcome = json_merge(json_read_own(act->outcome), more);
 
     if (json_array_size(act->redirects) > 0)
         PUT(outcome, "redirects", json_deep_copy(act->redirects));
@@ -125,7 +125,7 @@ static void wind_up(struct act *act)
     }
     act->performer->release(act);
     act->stage = ACT_RELEASED;
-    act->survey = aside_start(survey_after, json_read(act->before), on_compared, act, &ignored);
+    act->survey = aside_start(survey_after, json_read_own(act->before), on_compared, act, &ignored);
     if (!act->survey)
         report(act, OBJECT(KV("files_unknown", json_true())));
 }

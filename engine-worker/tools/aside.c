@@ -30,7 +30,7 @@ static void *run(void *context)
     struct aside *aside = context;
     SCOPE;
 
-    aside->result = xstrdup(json_text(aside->work(json_read(aside->input), &aside->stopped)));
+    aside->result = xstrdup(json_text(aside->work(json_read_own(aside->input), &aside->stopped)));
     if (eventfd_write(aside->wake_fd, 1) != 0)
         fatal("cannot wake the loop");
     return NULL;
@@ -55,7 +55,7 @@ static void on_woken(UNUSED evutil_socket_t fd, UNUSED short what, void *context
 
     (void)pthread_join(aside->thread, NULL);
     if (!aside->stopped)
-        aside->on_done(aside->context, json_read(aside->result));
+        aside->on_done(aside->context, json_read_own(aside->result));
     release(aside);
 }
 

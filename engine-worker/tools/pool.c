@@ -85,7 +85,7 @@ static void perform(struct task *task)
     struct error err = {0};
     SCOPE;
     struct output output =
-        cache_perform(task->tool, task->cluster, json_read(task->arguments), &err);
+        cache_perform(task->tool, task->cluster, json_read_own(task->arguments), &err);
 
     task->failed = !output.text;
     task->cached = output.cached;

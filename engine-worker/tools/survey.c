@@ -47,7 +47,7 @@ json_t *survey_after(const json_t *input, const atomic_bool *stopped)
     bool more = false, fresh = false;
     json_t *after = workspace_stamps(cluster, MOST_SURVEYED, &more, &fresh);
     const json_t *changed =
-        changes(json_read(json_str(input, "stamps")), !json_bool(input, "more"), after, !more);
+        changes(json_read_own(json_str(input, "stamps")), !json_bool(input, "more"), after, !more);
     json_t *files = json_array();
     json_t *found = OBJECT(KV("files", files));
     size_t hashed = 0;

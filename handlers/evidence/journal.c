@@ -131,7 +131,7 @@ static bool add_record(struct pass *pass, json_t *row, struct arena *page, struc
                     json_int(row, "seq"), json_int(row, "run"));
 
     scope_enter(page);
-    const json_t *record = json_read(json_str(row, "record"));
+    const json_t *record = json_read_own(json_str(row, "record"));
     scope_leave(page);
 
     const char *why = why_withhold(pass, row, record);

@@ -99,7 +99,7 @@ static json_t *perform(const struct request *req, const char *key, const json_t 
     inner.body = fields_check(inner.route->body, arguments ? arguments : json_object(),
                               FIELDS_IGNORE_UNKNOWN, &inner.err);
     if (inner.body && router_perform(&inner))
-        return OBJECT(KV("reply", json_read(inner.reply.text)));
+        return OBJECT(KV("reply", json_read_own(inner.reply.text)));
     return OBJECT(KV("status", error_status(inner.err.kind)), KV("error", inner.err.detail));
 }
 

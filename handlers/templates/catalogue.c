@@ -112,7 +112,7 @@ static void add_size(json_t *sizes, json_t *size)
 
 static bool show(struct request *req)
 {
-    const json_t *registry = json_read(meta_text(req->db, META_TEMPLATE_REGISTRY));
+    const json_t *registry = json_read_own(meta_text(req->db, META_TEMPLATE_REGISTRY));
     const json_t *installed = templates_list(req->db);
     json_t *entries = starter_kits(req), *industries = json_object(), *sizes = json_array();
 

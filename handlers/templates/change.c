@@ -89,7 +89,7 @@ static bool settle(struct db *db, struct error *err)
 {
     if (access(NOTE, F_OK) == 0) {
         const char *text = file_read_text(NOTE, MOST_NOTE_BYTES, err);
-        const json_t *note = json_read(text);
+        const json_t *note = json_read_own(text);
         bool committed = text_is(meta_text(db, META_TEMPLATE_CHANGE), json_str(note, "id"));
 
         if (!text || !db_check(db, err) || !(committed ? go_on : go_back)(db, note, err))
@@ -142,7 +142,7 @@ void change_recover(struct db *db)
         return;
 
     const char *cluster =
-        json_str(json_read(file_read_text(NOTE, MOST_NOTE_BYTES, &err)), "cluster");
+        json_str(json_read_own(file_read_text(NOTE, MOST_NOTE_BYTES, &err)), "cluster");
     if (cluster)
         (void)nftw(strf(LAYOUT_WORKSPACES "/%s", cluster), remove_if_stale, OPEN_FOLDERS, FTW_PHYS);
     remove_drafts(LAYOUT_INSTALLING);

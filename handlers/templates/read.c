@@ -133,6 +133,19 @@ static bool take_workflow(struct template_reading *reading, const char *path)
     return true;
 }
 
+json_t *template_json(struct template_reading *reading, const char *path)
+{
+    struct error *err = &reading->req->err;
+    const char *text = bundle_text(reading->files, path, err);
+
+    if (text && json_tally_add(&reading->tally, text, strlen(text), err))
+        return bundle_json(reading->files, path, err);
+    if (text)
+        fail(err, ERR_INVALID, "%s is too large, with the template's other JSON files. %s",
+             text_clip(path, 200), strf("%s", err->detail));
+    return NULL;
+}
+
 static bool read_workflows(struct template_reading *reading, const json_t *listed)
 {
     EACH (given, listed) {
@@ -166,7 +179,7 @@ static void add_note(json_t *notes, const json_t *about, const char *text, const
 
 static bool read_note_list(struct template_reading *reading, const char *path, json_t *notes)
 {
-    const json_t *list = bundle_json(reading->files, path, &reading->req->err);
+    const json_t *list = template_json(reading, path);
 
     if (!list)
         return false;
@@ -181,17 +194,33 @@ static bool read_note_list(struct template_reading *reading, const char *path, j
     return true;
 }
 
+/* Only what add_note reads, or NULL. The rest is let go, since a template may have many notes. */
+static json_t *titles_in(const struct front_matter *matter)
+{
+    struct arena scratch = {0};
+    struct error ignored;
+
+    scope_enter(&scratch);
+    const json_t *all = front_matter_parse(matter, &ignored);
+    scope_leave(&scratch);
+
+    json_t *titles =
+        all ? OBJECT(KV("title", json_str(all, "title")), KV("topic", json_str(all, "topic")))
+            : NULL;
+    arena_free(&scratch);
+    return titles;
+}
+
 /* Front matter that cannot be read stays in the note, so that nothing is lost. */
 static bool read_note_file(struct template_reading *reading, const char *path, json_t *notes)
 {
     const char *text = bundle_text(reading->files, path, &reading->req->err);
-    struct error ignored;
 
     if (!text)
         return false;
 
     struct front_matter matter = front_matter_find(text);
-    const json_t *about = matter.yaml && matter.body ? front_matter_parse(&matter, &ignored) : NULL;
+    const json_t *about = matter.yaml && matter.body ? titles_in(&matter) : NULL;
     add_note(notes, about, about ? matter.body : text, template_workflow_name(path));
     return true;
 }

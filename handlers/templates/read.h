@@ -11,13 +11,18 @@
 #define TP_TEMPLATES_READ_H
 
 #include "fcgi/request.h"
+#include "lib/json_bounds.h"
 
 struct template_reading {
     struct request *req; /* gets the warnings, and the error */
     const json_t *files, *swarm;
     json_t *template;
-    const json_t *before; /* for an upgrade, the last `made` (see plan.h) */
+    const json_t *before;    /* for an upgrade, the last `made` (see plan.h) */
+    struct json_tally tally; /* of its JSON files, which are all held at once */
 };
+
+/* One of its JSON files. On failure: NULL. */
+json_t *template_json(struct template_reading *reading, const char *path);
 
 /* `path` names it if nothing else does. On failure: NULL, and req->err names the file at fault. */
 json_t *template_read(struct request *req, const json_t *files, const char *path,

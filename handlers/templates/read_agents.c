@@ -106,7 +106,7 @@ static json_t *read_agent(struct template_reading *reading, const json_t *seat, 
 {
     struct request *req = reading->req;
     const char *path = json_str(seat, "path");
-    json_t *given = bundle_json(reading->files, path, &req->err);
+    json_t *given = template_json(reading, path);
 
     if (!given)
         return NULL;

@@ -49,7 +49,7 @@ static bool read_servers(struct template_reading *reading)
         return path != NULL;
     }
 
-    const json_t *file = bundle_json(reading->files, path, &req->err);
+    const json_t *file = template_json(reading, path);
     const json_t *servers = json_get(file, "mcpServers");
     if (!file)
         return false;
@@ -91,7 +91,7 @@ static bool take_script(struct template_reading *reading, const char *path, cons
 
     const json_t *given = language ? OBJECT(KV("description", summary_of(text, name)),
                                             KV("code", text), KV("language", language))
-                                   : bundle_json(reading->files, path, &req->err);
+                                   : template_json(reading, path);
     if (!given)
         return false;
 

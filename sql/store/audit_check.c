@@ -57,7 +57,7 @@ static json_t *content_json(const json_t *row)
 {
     const char *content = text_or(json_str(row, "content"), "");
 
-    return json_read(json_int(row, "journal") ? strchr(content, '\n') : content);
+    return json_read_own(json_int(row, "journal") ? strchr(content, '\n') : content);
 }
 
 /* Whether the ledger still says what a decision's entry does. */

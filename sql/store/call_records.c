@@ -15,7 +15,7 @@ json_t *call_arguments(struct db *db, int64_t run, int64_t seq, int64_t call)
                 "  OR record GLOB '{\"kind\":\"started\"*') ORDER BY seq DESC LIMIT 1",
                 run, seq, call);
 
-    return text ? json_read(text) : NULL;
+    return text ? json_read_own(text) : NULL;
 }
 
 const json_t *call_files(struct db *db, int64_t run, int64_t seq, const json_t *result)

@@ -65,7 +65,7 @@ static void erase_working_notes(struct db *db, int64_t mission)
                         mission, tools[TOOL_UPDATE_WORKING_MEMORY].name)) {
         const json_t *given = json_get(call, "arguments");
         const json_t *arguments =
-            json_is_string(given) ? json_read(json_string_value(given)) : given;
+            json_is_string(given) ? json_read_own(json_string_value(given)) : given;
         const json_t *notes = json_get(arguments, "memory");
 
         if (notes)

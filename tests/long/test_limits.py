@@ -1,84 +1,26 @@
-"""Up to and past the limits of docs/limits.md, with the figures read from that page.
+"""Up to and past the limits on requests, on what an engine keeps, and on documents."""
 
-The release build runs here, since AddressSanitizer cannot live under a cap on memory. A handler
-that passes its cap dies, which fails the test. Quickness is held to CPU time, not to the clock.
-"""
-
-import contextlib
 import io
-import os
 import re
-import resource
 import subprocess
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from tests.harness import Engine, Provider, limits
+from tests.harness import Provider, limits
 from tests.harness.documents import docx, paragraph, pdf
 from tests.harness.engine import RELEASE_BIN
 from tests.harness.workbooks import workbook
 
-KIB, MIB = 1 << 10, 1 << 20
-HEADROOM = 128 * MIB
-MOST_CPU_SECS = 1
+from .capping import KIB, MIB, accepted, capped_engine, most, quickly, refused, send, x
+
 MOST_READER_CPU_SECS = 20
-FIGURES = limits.documented()
-JSON = {"Content-Type": "application/json"}
-
-
-def most(constant):
-    return FIGURES[tuple(constant.split())]
 
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("capped")
-    one_heap = {"MALLOC_ARENA_MAX": 1}  # the cap would count what each thread's heap has given back
-    with Provider() as provider, Engine(folder, one_heap, programs=RELEASE_BIN) as engine:
-        pid = engine.start().connect(provider).pids()["fcgi"]
-        in_use = re.search(r"VmData:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-        cap = int(in_use[1]) * KIB + HEADROOM
-        resource.prlimit(pid, resource.RLIMIT_DATA, (cap, cap))
+    with Provider() as provider, capped_engine(tmp_path_factory.mktemp("e"), provider) as engine:
         yield engine
-        assert engine.pids()["fcgi"] == pid
-
-
-@contextlib.contextmanager
-def quickly(engine):
-    stat = Path(f"/proc/{engine.pids()['fcgi']}/stat")
-
-    def used():
-        ticks = stat.read_text().rpartition(") ")[2].split()[11:13]
-        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
-
-    before = used()
-    yield
-    assert used() - before < MOST_CPU_SECS
-
-
-def send(engine, request, body=None, **options):
-    method, path = request.split()
-    if isinstance(body, str):
-        options |= {"content": body, "headers": JSON}
-    elif body is not None:
-        options["json"] = body
-    return engine.http.request(method, f"/v1{path}", **options)
-
-
-def accepted(engine, *request, **options):
-    reply = send(engine, *request, **options)
-    assert reply.is_success, reply.text
-
-
-def refused(engine, status, figure, *request, **options):
-    """Its reason must give the figure, in some unit."""
-    with quickly(engine):
-        reply = send(engine, *request, **options)
-    assert reply.status_code == status, reply.text[:500]
-    forms = [figure, f"{figure / KIB:g} KiB", f"{figure / MIB:g} MiB"]
-    assert re.search(rf"\b({'|'.join(map(str, forms))})\b", reply.json()["detail"]), reply.text
 
 
 AGENT = "PUT /agents/3"
@@ -87,10 +29,6 @@ JOB = {"agent_id": "3", "name": "Job", "prompt": "Go.", "cron_expr": "0 0 1 1 *"
 ROLE = {"id": "role", "name": "Role", "department": "Tests", "description": "A role."}
 SCRIPT = {"name": "script", "description": "A script.", "code": "print(1)"}
 PROVIDER = {"name": "Mine", "protocol": "openai"}  # never called
-
-
-def x(count):
-    return "x" * count
 
 
 def steps(count):
@@ -108,16 +46,16 @@ def padded(size):
 
 # The constant, the status past it, the request, and its body at a given size.
 EXACT = [
-    ("lib/json_bounds.c MOST_JSON_VALUES", 413, AGENT, lambda n: {"unknown": [0] * n}),
+    ("lib/json_bounds.h MOST_JSON_VALUES", 413, AGENT, lambda n: {"unknown": [0] * n}),
     ("fcgi/input.c MOST_JSON_BYTES", 413, AGENT, padded),
     (
-        "lib/json_bounds.c MOST_JSON_CONTAINERS",
+        "lib/json_bounds.h MOST_JSON_CONTAINERS",
         413,
         AGENT,
         lambda n: {"unknown": [{}] * (n - 2), "voice_id": '"[{\\'},
     ),
     (
-        "lib/json_bounds.c MOST_JSON_DEPTH",
+        "lib/json.c MOST_JSON_DEPTH",
         400,
         AGENT,
         lambda n: '{"unknown": ' + "[" * (n - 1) + "]" * (n - 1) + "}",
@@ -301,8 +239,8 @@ def test_a_full_body_of_the_smallest_values_that_is_then_broken(capped, request_
 
 
 def test_the_costliest_body_that_is_parsed(capped):
-    objects = most("lib/json_bounds.c MOST_JSON_CONTAINERS") - 1
-    strings = most("lib/json_bounds.c MOST_JSON_VALUES") - objects - 1
+    objects = most("lib/json_bounds.h MOST_JSON_CONTAINERS") - 1
+    strings = most("lib/json_bounds.h MOST_JSON_VALUES") - objects - 1
 
     with quickly(capped):
         reply = send(capped, "POST /auth/login", "[" + "{}," * objects + '"",' * strings)
@@ -332,6 +270,13 @@ def test_an_imported_file_may_have_all_of_its_size(capped):
 def test_front_matter_that_is_deep(capped):
     skill = "---\nname: s\ndescription: d\na: " + "[" * 900_000 + "\n---\nBody"
     limit = most("handlers/front_matter.c MOST_DEPTH")
+
+    refused(capped, 400, limit, "POST /skills/import", files={"file": ("SKILL.md", skill)})
+
+
+def test_front_matter_of_the_smallest_values(capped):
+    skill = "---\nname: s\ndescription: d\na: [" + "{}," * 340_000 + "]\n---\nBody"
+    limit = most("handlers/front_matter.c MOST_VALUES")
 
     refused(capped, 400, limit, "POST /skills/import", files={"file": ("SKILL.md", skill)})
 

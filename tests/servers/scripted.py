@@ -40,6 +40,9 @@ def call(number, name, arguments):
         sys.stdout.buffer.write(start + b"caf\xe9 \\u0000" + b"x" * 2_000_000 + b'"}]}}\r\n')
         sys.stdout.flush()
         return
+    if name == "whoami" and "objects" in arguments:
+        send(id=number, result={"content": [], "_meta": [{}] * arguments["objects"]})
+        return
     if name == "whoami":
         text = " ".join([life, *(os.environ.get(one, "-") for one in ("TOKEN", "OWN", "MODE"))])
     elif name == "pester":

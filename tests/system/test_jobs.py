@@ -325,7 +325,7 @@ def test_a_signed_webhook_fires_once(office):
 
     wrong = [{"secret": old["secret"]}, {"at": now - 400}, {"at": now + 400}, {"signed": "Other"}]
     assert [send("Order 7", **fault) for fault in wrong] == [401] * 4
-    assert send("x" * 40_000) == 413
+    assert send("x" * 300_000) == 413
     assert [send("Order 7"), send("Order 7")] == [202, 409]
     (only,) = settled(office, job)
     assert (only["trigger"], only["status"]) == ("webhook", "completed")
