@@ -1,7 +1,7 @@
 """Runs Schemathesis on the OpenAPI document, against a sanitized engine: `make fuzz-api`.
 
-Made-up requests hold made-up addresses, paths and commands. So the engine has no worker while it
-takes them, and it all runs where there is only loopback and nothing else can be written.
+Made-up requests hold made-up addresses, paths and commands. So it all runs where there is only
+loopback and nothing else can be written, and each address is replaced with a scripted server's.
 """
 
 import argparse
@@ -12,8 +12,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.harness import ROOT, Engine, Provider
+from tests.harness import ROOT, Engine, templates
 
+from .outside import HOOK_PATH, Outside
 from .samples import make_samples
 
 INSIDE = "TADPOLE_FUZZ_CONFINED"
@@ -23,7 +24,7 @@ LEFT_OUT = ".* /v1/engine/(ws|live-voice|shutdown)$"
 # These would take the samples away from the other requests, or lock them out.
 LAST = "DELETE |.* /v1/(engine/kill|vault/(password|lock|reset))$"
 CHECKS = [
-    "no_fault",
+    "not_a_server_error",
     "status_code_conformance",
     "content_type_conformance",
     "response_headers_conformance",
@@ -33,15 +34,31 @@ CHECKS = [
 
 
 def confine() -> None:
-    """Starts this program again. The empty /run and /tmp hide the machine's sockets."""
-    walls = "--ro-bind / / --dev /dev --proc /proc --tmpfs /run --tmpfs /tmp"
-    walls += " --unshare-net --unshare-pid --unshare-ipc --die-with-parent"
+    """Starts this program again. The empty /run and /tmp hide the machine's sockets.
+
+    The engine's sandbox cannot start under the partly covered /proc that bubblewrap makes.
+    """
+    processes = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    processes += ["--map-current-user"] if os.geteuid() else []
+    walls = "--ro-bind / / --dev /dev --bind /proc /proc --tmpfs /run --tmpfs /tmp"
+    walls += " --unshare-net --unshare-ipc --die-with-parent"
     again = [sys.executable, "-m", __package__, *sys.argv[1:]]
     command = ["bwrap", *walls.split(), "--ro-bind", ROOT, ROOT, "--setenv", INSIDE, "1", *again]
-    os.execvp("bwrap", command)
+    os.execvp("unshare", processes + command)
 
 
-def schemathesis(engine: Engine, ids: dict[str, str], *flags: str) -> bool:
+def addresses_of(outside: Outside) -> dict[str, dict[str, str]]:
+    team = templates.write(f"{SCRATCH}/template", templates.team())
+    templates.write(team, {"registry.json": {"templates": []}})
+    hook = outside.url + HOOK_PATH
+    fields = {"base_url": outside.address(), "repository_url": templates.commit(team)}
+    return {
+        "fields": fields | {"url": hook, "target": hook, "address": outside.url},
+        "protocols": {name: outside.address(name) for name in ("ollama", "gemini")},
+    }
+
+
+def schemathesis(engine: Engine, known: dict[str, str], *flags: str) -> bool:
     command = [ROOT / "build/schemathesis/bin/python", "-m", "schemathesis.cli", "--no-color"]
     command += ["--config-file", Path(__file__).with_name("schemathesis.toml")]
     command += ["run", f"{engine.url}/v1/openapi.json", "--checks", ",".join(CHECKS)]
@@ -49,7 +66,7 @@ def schemathesis(engine: Engine, ids: dict[str, str], *flags: str) -> bool:
     command += ["--request-timeout", "20", "--suppress-health-check", "all", "--warnings", "off"]
     command += ["--generation-database", "none", "--no-shrink", "--continue-on-failure", *flags]
     hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("hooks.py"))}
-    env = {**engine.env, **hooks, "SAMPLE_IDS": json.dumps(ids)}
+    env = {**engine.env, **hooks, **known}
     return subprocess.run(command, cwd=engine.folder, env=env).returncode == 0
 
 
@@ -63,13 +80,16 @@ def main() -> int:
 
     flags = ["--max-examples", options.examples, "--phases", "coverage,fuzzing", *more_flags]
     wanted = f"^(?!{LEFT_OUT})(?=.*(?:{options.only}))"
-    with Provider() as provider, Engine(f"{SCRATCH}/engine") as engine:
-        ids = make_samples(engine.start().connect(provider))
-        engine.restart(TADPOLE_WORKERS=0)
+    with Outside() as outside, Engine(f"{SCRATCH}/engine") as engine:
+        addresses = addresses_of(outside)
+        engine.env |= {"OLLAMA_HOST": outside.url, "HF_ENDPOINT": outside.url}
+        engine.env["TADPOLE_TEMPLATE_REGISTRY"] = addresses["fields"]["repository_url"]
+        ids = make_samples(engine.start().connect(outside))
+        known = {"SAMPLE_IDS": json.dumps(ids), "SAMPLE_ADDRESSES": json.dumps(addresses)}
         paths = engine.get("/v1/openapi.json")["paths"]
         names = [f"{method.upper()} {path}" for path in paths for method in paths[path]]
         passed = [
-            schemathesis(engine, ids, *flags, "--include-name-regex", wanted + which)
+            schemathesis(engine, known, *flags, "--include-name-regex", wanted + which)
             for which in (f"(?!{LAST})", f"(?={LAST})")
             if any(re.match(wanted + which, name) for name in names)
         ]
