@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Passing this many rows costs about as much as one search. */
+#define NEAR_ACCOUNTS 16
+
 #define BATTERY "iif(cap > 0, max(0, 100 * (cap - spent) / cap), 100) AS battery"
 #define NODE(r) "iif(" r ".ephemeral, " r ".agent_id || '#' || " r ".id, " r ".agent_id)"
 
@@ -67,7 +70,7 @@ static void read_run(void *context, struct db_cells *row)
     run->payer_id = xstrdup(db_cell_text(row, 2));
     run->ephemeral = db_cell_int(row, 3);
     run->mission_id = run->parent ? NULL : xstrdup(db_cell_text(row, 4));
-    run->account = db_cell_int(row, 5);
+    run->account = run->parent ? 0 : db_cell_int(row, 5);
     run->battery = 100;
 }
 
@@ -109,7 +112,7 @@ static void refresh_runs(struct db *db, struct swarm *swarm)
         free_run(merge.known);
     free(before);
 
-    for (struct swarm_run *run = swarm->runs; run < swarm->runs + swarm->run_count; run++) {
+    for (struct swarm_run *run = swarm->runs; run < swarm->runs + swarm->run_count; run++)
         if (!run->node)
             (void)db_each(
                 db, read_run, run,
@@ -118,9 +121,44 @@ static void refresh_runs(struct db *db, struct swarm *swarm)
                          " (SELECT id FROM accounts WHERE id = m.account AND cap > 0)"
                          " FROM runs r JOIN missions m ON number = mission WHERE r.id = ?",
                 run->id);
-        if (run->mission_id && run->account)
-            run->battery =
-                db_int(db, "SELECT " BATTERY " FROM accounts WHERE id = ?", run->account);
+}
+
+/* Runs side by side, whose accounts rise in small steps, or are 0. */
+struct stretch {
+    struct swarm_run *at, *end;
+};
+
+static void read_battery(void *context, struct db_cells *row)
+{
+    struct stretch *left = context;
+    int64_t account = db_cell_int(row, 0);
+
+    for (; left->at < left->end && left->at->account <= account; left->at++)
+        if (left->at->account == account)
+            left->at->battery = db_cell_int(row, 1);
+}
+
+/* Missions that began at about one time have accounts near each other, and one walk through those
+ * is far quicker than a search for each. */
+static void refresh_batteries(struct db *db, struct swarm *swarm)
+{
+    struct swarm_run *const end = swarm->runs + swarm->run_count;
+
+    for (struct swarm_run *next = swarm->runs; next < end;) {
+        struct swarm_run *first = next++;
+        int64_t last = first->account;
+
+        if (!last)
+            continue;
+        for (; next < end &&
+               (!next->account || (next->account > last && next->account <= last + NEAR_ACCOUNTS));
+             next++)
+            last = max64(last, next->account);
+
+        struct stretch stretch = {first, next};
+        (void)db_each(db, read_battery, &stretch,
+                      "SELECT id, " BATTERY " FROM accounts WHERE id BETWEEN ? AND ? AND cap > 0",
+                      first->account, last);
     }
 }
 
@@ -133,6 +171,7 @@ void swarm_refresh(struct db *db, struct swarm *swarm)
                   "SELECT a.id, suspended, failure_count > 0, " BATTERY
                   " FROM agents a JOIN accounts ON accounts.id = account" SHOWN_AGENTS);
     refresh_runs(db, swarm);
+    refresh_batteries(db, swarm);
     if (!db_is_sound(db))
         swarm_free(swarm);
 }

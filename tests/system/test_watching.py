@@ -146,6 +146,28 @@ def test_the_pulse_follows_the_swarm(shared):
         assert 0 <= node["battery"] <= 100 and 10 <= node["signal"] <= 100
 
 
+def test_each_mission_has_its_own_battery(shared):
+    gate = Gate()
+    shared.provider.script = steps(call("list_files"), say("Nothing there.").after(gate))
+    budgets = {}
+    for number, budget in enumerate((0.05, None, 0.1, 0.02)):
+        # Each cluster takes an account, so that the missions' lie both near and far apart.
+        for filler in range(20 if number == 3 else 0):
+            shared.post("/v1/clusters", {"id": f"filler-{filler}", "name": "Filler"})
+        budgets[shared.send("3", **({"budget_usd": budget} if budget else {}))] = budget
+    gate.wait_for(len(budgets))
+
+    with shared.watch() as watcher:
+        shown = {node["id"]: node["battery"] for node in watcher.wait_for_pulse()["nodes"]}
+    spent = {mission_id: shared.mission(mission_id)["cost_usd"] for mission_id in budgets}
+    gate.open()
+
+    for mission_id, budget in budgets.items():
+        cap, used = round((budget or 0) * 10**6), round(spent[mission_id] * 10**6)
+        assert used > 0 and shown[mission_id] == (100 * (cap - used) // cap if cap else 100)
+        shared.wait(mission_id)
+
+
 def test_a_finished_missions_events_are_its_journal(shared):
     shared.provider.script = delegation(say("Nothing there."))
     mission_id = shared.complete("2")["id"]
