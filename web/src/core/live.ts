@@ -14,7 +14,19 @@ export const signedIn = computed(
 
 const frame = signal<ArrayBuffer | null>(null);
 
-/** The latest pulse. It is decoded only if something reads it. */
+/** A pulse begins with its tag and its time. */
+const PULSE_HEAD_BYTES = 21;
+
+/** Most pulses repeat the last, and reading a large one takes a good part of a frame. */
+function isNews(next: ArrayBuffer): boolean {
+  const last = frame.peek();
+  if (last?.byteLength !== next.byteLength) return true;
+  const [before, now] = [new Uint8Array(last), new Uint8Array(next)];
+  for (let at = PULSE_HEAD_BYTES; at < now.length; at++) if (before[at] !== now[at]) return true;
+  return false;
+}
+
+/** The latest pulse that told anything new. It is decoded only if something reads it. */
 export const pulse = computed(
   () => frame.value && (decode(new Uint8Array(frame.value, 1)) as Pulse),
 );
@@ -60,7 +72,7 @@ port.onmessage = ({ data }: MessageEvent<FromHub>) => {
   if ("events" in data) {
     batch(() => data.events.forEach(emit));
   } else if ("pulse" in data) {
-    frame.value = data.pulse;
+    if (isNews(data.pulse)) frame.value = data.pulse;
   } else {
     link.value = data.state;
     if (data.state === "online") emit({ type: RESYNC });

@@ -70,6 +70,23 @@ class Grid {
   }
 }
 
+/** Measuring text is the dear part of choosing. A width holds until another font has loaded. */
+let wordings = new WeakMap<Node, { name: string; text: string; width: number }>();
+document.fonts.addEventListener("loadingdone", () => (wordings = new WeakMap()));
+
+function wordingOf(node: Node, pen: CanvasRenderingContext2D): Pick<Label, "text" | "width"> {
+  const { name } = node;
+  const known = wordings.get(node);
+  if (known?.name === name) return known;
+
+  const letters = [...name];
+  const text =
+    letters.length > MOST_CHARACTERS ? `${letters.slice(0, MOST_CHARACTERS - 1).join("")}…` : name;
+  const wording = { name, text, width: pen.measureText(text).width + 6 };
+  wordings.set(node, wording);
+  return wording;
+}
+
 export function chooseLabels(
   nodes: Node[],
   camera: Camera,
@@ -83,12 +100,7 @@ export function chooseLabels(
     group.forEach((node) => grid.takeNode(node));
     for (const node of group) {
       if (labels.length >= most) return;
-      const letters = [...node.name];
-      const text =
-        letters.length > MOST_CHARACTERS
-          ? `${letters.slice(0, MOST_CHARACTERS - 1).join("")}…`
-          : node.name;
-      const width = pen.measureText(text).width + 6;
+      const { text, width } = wordingOf(node, pen);
       const left = camera.screenX(node.x) - width / 2;
       const raised = (node.kind === "mission" ? [true, false] : [false, true]).find((raised) =>
         grid.claim(left, labelTop({ node, raised }, camera), width),

@@ -153,6 +153,7 @@ const followers = signal(0);
 effect(() => {
   if (followers.value === 0) return;
   const [beat, roster] = [pulse.value, agents.data.value];
+  void missionNames.data.value; // a name may come after the pulse that first showed its mission
   if (beat && (roster || agents.error.value))
     untracked(() => absorb(beat, new Map(roster?.map((agent) => [agent.id, agent]))));
 });

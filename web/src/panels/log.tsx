@@ -12,6 +12,9 @@ const MARKS = /(?<=^|\s)#{1,6} |\*\*/g;
 const FLOOD = 8;
 const TAIL = 50;
 
+/** A lull shorter than this does not end a flood: laying out every line takes several frames. */
+const LULL_MS = 2000;
+
 const Line = ({ line }: { line: LogLine }) =>
   useMemo(
     () => (
@@ -34,11 +37,14 @@ export default function Log() {
   const box = useRef<HTMLDivElement>(null);
   const following = useSignal(true);
   const newest = useRef<LogLine>();
+  const floodedAt = useRef(-Infinity);
   const all = logLines.value;
   const flooded = useMemo(() => {
     const before = newest.current;
     newest.current = all.at(-1);
-    return !!before && !all.slice(-FLOOD).some(({ id }) => id === before.id);
+    if (before && !all.slice(-FLOOD).some(({ id }) => id === before.id))
+      floodedAt.current = performance.now();
+    return performance.now() - floodedAt.current < LULL_MS;
   }, [all]);
   const lines = flooded && following.value ? all.slice(-TAIL) : all;
 
