@@ -71,6 +71,7 @@ struct route {
     bool speaks_openai;  /* its errors have OpenAI's shape */
     bool no_transaction; /* it may wait on the disk, so it holds no lock and only reads the store */
     bool get_writes;     /* a GET that needs the write transaction, to queue an errand */
+    bool shares_commit;  /* it is quick, and changes nothing but the store; see sharing.h */
     bool only_reads;     /* a POST that changes nothing, so no change is announced */
     bool body_optional;  /* no body at all counts as {} */
     bool audits_itself; /* else the router adds an audit entry with the body, if the route writes */

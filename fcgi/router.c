@@ -7,6 +7,7 @@
 #include "fcgi/input.h"
 #include "fcgi/match.h"
 #include "fcgi/reply.h"
+#include "fcgi/sharing.h"
 #include "fcgi/throttle.h"
 #include "fcgi/vault.h"
 #include "lib/messages.h"
@@ -53,21 +54,31 @@ void router_audit(struct request *req, const json_t *content)
     audit_change(req->db, strf("%s %s", req->method, req->path), content);
 }
 
-/* What must be stored together with a change belongs between the handler and the commit. */
+/* What must be stored together with a change belongs here, after the handler. */
+static bool handle(struct request *req, void *announcement)
+{
+    const struct route *route = req->route;
+
+    req->reply.status = route_status(route);
+    *(const json_t **)announcement = announcement_for(req);
+    bool ok = access_check_subject(req) && (writes(route) ? vault_guard(req) : route->handle(req));
+    if (ok && writes(route) && !route->audits_itself)
+        router_audit(req, req->body);
+    return ok;
+}
+
 static bool transact(struct request *req, const json_t **announcement)
 {
     const struct route *route = req->route;
 
+    if (route->shares_commit)
+        return sharing_transact(req, handle, announcement);
     if (writes(route))
         db_begin(req->db);
     else if (!route->no_transaction)
         db_begin_read(req->db);
 
-    req->reply.status = route_status(route);
-    *announcement = announcement_for(req);
-    bool ok = access_check_subject(req) && (writes(route) ? vault_guard(req) : route->handle(req));
-    if (ok && writes(route) && !route->audits_itself)
-        router_audit(req, req->body);
+    bool ok = handle(req, announcement);
     if (ok && writes(route))
         return db_commit(req->db, &req->err);
 

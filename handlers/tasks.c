@@ -411,7 +411,8 @@ static bool create(struct request *req)
 
 const struct route task_routes[] = {
     {"POST", AGENTS_PATH "/{id}/tasks", "create_task", "Give an agent a task: start a mission.",
-     .role = ROLE_OPERATOR, .about = ABOUT_SOME, .audits_itself = true, .headers = task_headers,
-     .body = task_fields, .status = HTTP_ACCEPTED, .reply = accepted_fields, .handle = create},
+     .role = ROLE_OPERATOR, .about = ABOUT_SOME, .audits_itself = true, .shares_commit = true,
+     .headers = task_headers, .body = task_fields, .status = HTTP_ACCEPTED,
+     .reply = accepted_fields, .handle = create},
     {NULL},
 };

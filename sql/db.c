@@ -43,7 +43,7 @@ struct db {
     struct acting acting;
     int64_t data_version;
     int write_lock;
-    bool locked, failed, worker_alert;
+    bool locked, in_part, failed, worker_alert;
     struct error error;
 };
 
@@ -242,6 +242,30 @@ bool db_commit(struct db *db, struct error *err)
     db_exec(db, "COMMIT");
     db_rollback(db);
     return db_check(db, err);
+}
+
+void db_begin_part(struct db *db)
+{
+    db_exec(db, "SAVEPOINT part");
+    db->in_part = !db->failed;
+}
+
+bool db_end_part(struct db *db, bool keep, struct error *err)
+{
+    bool sound = !db->failed;
+
+    if (!sound)
+        *err = db->error;
+    /* After some errors, such as a full disk, SQLite rolls everything back by itself. */
+    if (db->in_part && !sqlite3_get_autocommit(db->sqlite))
+        db->failed = false;
+    db->in_part = false;
+    if (!keep || !sound) {
+        db_exec(db, "ROLLBACK TO part");
+        memo_forget(db->memo);
+    }
+    db_exec(db, "RELEASE part");
+    return sound;
 }
 
 void db_alert_workers(struct db *db)

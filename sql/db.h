@@ -29,6 +29,12 @@ MUST_USE bool db_commit(struct db *db, struct error *err);
 /* Rolls back any open transaction. An error still sticks. */
 void db_rollback(struct db *db);
 
+/* A part of a write transaction, which can fail alone. Ending one keeps its writes if `keep`, and
+ * else undoes them. If a statement in it failed, they are undone, err is set and the result is
+ * false. The error is then cleared, unless it has cost the whole transaction. */
+void db_begin_part(struct db *db);
+MUST_USE bool db_end_part(struct db *db, bool keep, struct error *err);
+
 /* Whether no error is waiting to be reported, so that an empty result really is empty. */
 bool db_is_sound(const struct db *db);
 

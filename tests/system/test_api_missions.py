@@ -95,6 +95,23 @@ def test_one_idempotency_key_makes_one_mission(shared):
     shared.wait(mission)
 
 
+def test_tasks_that_come_at_once_are_kept_or_refused_each_alone(shared):
+    agent = shared.create_agent("crowded")
+
+    def post(number):
+        fields = {"images": [{"data": "none"}]} if number % 3 == 0 else {}
+        return post_task(shared, agent, name=f"Task {number}", **fields)
+
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(post, range(18)))
+
+    assert [reply.is_client_error for reply in replies] == [n % 3 == 0 for n in range(18)]
+    for number, reply in enumerate(replies):
+        if number % 3:
+            assert shared.wait(reply.json()["mission_id"])["name"] == f"Task {number}"
+    assert shared.get("/v1/missions", agent_id=agent)["total"] == 12
+
+
 def test_lists_are_newest_first_and_keep_their_filters(shared):
     agent = shared.create_agent("listed")
     older, newer = (shared.complete(agent)["id"] for _ in range(2))
