@@ -172,6 +172,7 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
                 handle(keeper, kind, json_array_get(messages, i));
 
     const json_t *expired = due ? start_what_is_due(keeper) : NULL;
+    int64_t next_due = due ? leases_next_due(keeper->db) : 0;
     bool committed = db_commit(keeper->db, &err);
     if (!committed)
         complain(&err);
@@ -181,6 +182,8 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
         event_expired(keeper, NULL, id);
     if (db_take_worker_alert(keeper->db) && committed)
         workers_poll(keeper);
+    if (next_due && committed)
+        timer_after(due_turn, max64(next_due - clock_now(), 1));
     if (due) {
         jobs_follow_up(keeper, committed);
         lessons_follow_up(keeper, committed);
@@ -204,7 +207,7 @@ static void take_turn(void *context)
     for (size_t i = 0; !committed && i < count; i++)
         (void)transact(keeper, inbox, i, i + 1, false);
     if (!committed && count > 0)
-        committed = transact(keeper, inbox, 0, 0, true);
+        (void)transact(keeper, inbox, 0, 0, true);
     bus_flush(keeper->bus);
     keeper->turn_ms = clock_steady() - began;
     counters_note_turn(keeper->turn_ms);
@@ -221,9 +224,6 @@ static void take_turn(void *context)
     lookups_launch(keeper);
 
     struct error err;
-    int64_t due = committed ? leases_next_due(keeper->db) : 0;
-    if (due)
-        timer_after(due_turn, max64(due - clock_now(), 1));
     if (!db_check(keeper->db, &err))
         complain(&err);
 }

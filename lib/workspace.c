@@ -72,11 +72,11 @@ static int open_root(const char *cluster, struct error *err)
         refuse_escape(cluster, err);
         return -1;
     }
-    int root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (root < 0 && errno == ENOENT) {
         if (!file_make_dirs(path, err))
             return -1;
-        root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     }
     if (root < 0)
         fail_errno(err, "Cannot open the workspace of %s", cluster);

@@ -13,6 +13,7 @@ struct memo {
         *values;  /* NULL once forgotten; callers may still hold some, so the arena stays a while */
     size_t count; /* of those in the arena */
     struct log_ends ends;
+    struct seen_outside outside;
 };
 
 bool memo_depends_on(const char *table)
@@ -45,6 +46,7 @@ void memo_open(struct memo *memo)
         memo->count = 0;
     }
     memo->is_open = true;
+    memo->outside = (struct seen_outside){0};
 }
 
 void memo_close(struct memo *memo)
@@ -100,4 +102,11 @@ struct log_ends *memo_ends(struct memo *memo)
     if (!memo->is_open)
         forget_ends(memo);
     return &memo->ends;
+}
+
+struct seen_outside *memo_outside(struct memo *memo)
+{
+    if (!memo->is_open)
+        memo->outside = (struct seen_outside){0};
+    return &memo->outside;
 }

@@ -24,12 +24,22 @@ const json_t *memo_query(struct db *db, const char *sql);
 /* Where the two logs end, kept up by journal.c and audit.c as they add to them. */
 struct log_ends {
     int64_t run, journal_length; /* of the run last looked at; 0 for none */
+    char tail[4 * KIB];          /* the texts of its last records, each ended by a NUL */
+    int64_t tail_from;           /* the position of the first of those */
+    size_t tail_bytes;
     bool audit_known;
     struct frontier audit;
     uint64_t peaks_known; /* a bit for each height */
 };
 
 struct log_ends *memo_ends(struct memo *memo);
+
+/* What has been found outside the store since this transaction began. */
+struct seen_outside {
+    bool no_pre_hook_files, no_post_hook_files;
+};
+
+struct seen_outside *memo_outside(struct memo *memo);
 
 /* The rest is for db.c. */
 struct memo *memo_new(void);

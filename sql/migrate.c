@@ -36,6 +36,7 @@
     X(029_erasures) \
     X(030_live_sessions) \
     X(031_speech) \
+    X(032_cheap_checks) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -142,16 +142,24 @@ static json_t *with_files(json_t *hooks, const char *stage)
     return hooks;
 }
 
+/* Every call that a transaction decides was asked for before it began, so one look at an empty
+ * folder serves them all. */
 json_t *hooks_active(struct db *db, const char *stage)
 {
+    struct seen_outside *seen = memo_outside(db_memo(db));
+    bool *no_files =
+        text_is(stage, HOOK_PRE) ? &seen->no_pre_hook_files : &seen->no_post_hook_files;
     bool any = json_integer_value(memo_query(db, "SELECT count(*) FROM hooks WHERE active")) > 0;
+    json_t *hooks = any ? db_rows(db,
+                                  "SELECT name, content FROM hooks WHERE active AND"
+                                  " hook_type = ? ORDER BY name",
+                                  stage)
+                        : json_array();
+    size_t saved = json_array_size(hooks);
 
-    return with_files(any ? db_rows(db,
-                                    "SELECT name, content FROM hooks WHERE active AND"
-                                    " hook_type = ? ORDER BY name",
-                                    stage)
-                          : json_array(),
-                      stage);
+    if (!*no_files)
+        *no_files = json_array_size(with_files(hooks, stage)) == saved;
+    return hooks;
 }
 
 #define IS(kind) " record LIKE '{\"kind\":\"" kind "%' "

@@ -1,5 +1,7 @@
 #include "sql/store/journal.h"
 
+#include <string.h>
+
 #include "lib/clock.h"
 #include "lib/records.h"
 #include "lib/secret.h"
@@ -19,6 +21,26 @@
     "  json_set(record, '$.step_label', step_label), record) AS \"record:json\""
 #define ENTRY_TABLES " FROM journal j JOIN runs r ON r.id = j.run"
 
+static void empty_tail(struct log_ends *ends)
+{
+    ends->tail_from = ends->journal_length;
+    ends->tail_bytes = 0;
+}
+
+/* What was just written is usually asked for next, as the answer to a worker. */
+static void note_appended(struct log_ends *ends, const char *text)
+{
+    size_t size = strlen(text) + 1;
+
+    ends->journal_length++;
+    if (size <= sizeof ends->tail - ends->tail_bytes) {
+        memcpy(ends->tail + ends->tail_bytes, text, size);
+        ends->tail_bytes += size;
+    } else {
+        empty_tail(ends);
+    }
+}
+
 void journal_append(struct db *db, const struct run *run, const json_t *record)
 {
     struct journal_row row = {.mission = run->mission,
@@ -34,7 +56,7 @@ void journal_append(struct db *db, const struct run *run, const json_t *record)
     row.id =
         db_insert(db, "INSERT INTO journal (mission, run, seq, at, record) VALUES (?, ?, ?, ?, ?)",
                   row.mission, row.run, row.seq, row.at, row.text);
-    memo_ends(db_memo(db))->journal_length++;
+    note_appended(memo_ends(db_memo(db)), row.text);
     audit_record(db, &row, run->agent_id, record);
 }
 
@@ -45,12 +67,30 @@ int64_t journal_length(struct db *db, int64_t run)
     if (ends->run != run || !run) {
         ends->journal_length = db_int(db, "SELECT max(seq) + 1 FROM journal WHERE run = ?", run);
         ends->run = run;
+        empty_tail(ends);
     }
     return ends->journal_length;
 }
 
+static json_t *read_tail(const struct log_ends *ends, int64_t from)
+{
+    json_t *records = json_array();
+    const char *text = ends->tail;
+
+    for (int64_t seq = ends->tail_from; seq < ends->journal_length; seq++) {
+        if (seq >= from)
+            PUSH(records, json_read(text));
+        text += strlen(text) + 1;
+    }
+    return records;
+}
+
 json_t *journal_page(struct db *db, int64_t run, int64_t from)
 {
+    const struct log_ends *ends = memo_ends(db_memo(db));
+
+    if (run && ends->run == run && from >= ends->tail_from)
+        return read_tail(ends, from);
     return db_column_page(
         db, PAGE_BYTES,
         "SELECT record AS \"record:json\" FROM journal WHERE run = ? AND seq >= ? ORDER BY seq",
