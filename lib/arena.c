@@ -1,6 +1,7 @@
 #include "lib/arena.h"
 
 #include <jansson.h>
+#include <pthread.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,25 @@ static _Thread_local size_t freed;
 
 /* Scopes open and close all the time, so each thread keeps the last block of each usual size. */
 static _Thread_local struct arena_block *spare[SIZES];
+
+/* A thread that has kept any gives this key a value, so that its end frees them. */
+static pthread_key_t thread_end;
+static _Thread_local bool has_kept;
+
+static void free_spares(UNUSED void *value)
+{
+    for (size_t i = 0; i < SIZES; i++) {
+        free(spare[i]);
+        spare[i] = NULL;
+    }
+    has_kept = false;
+}
+
+static bool may_keep(void)
+{
+    has_kept = has_kept || pthread_setspecific(thread_end, spare) == 0;
+    return has_kept;
+}
 
 static struct arena_block **spare_of_size(size_t size)
 {
@@ -85,7 +105,7 @@ void arena_free(struct arena *arena)
         struct arena_block **kept = spare_of_size(block->size);
 
         arena->blocks = block->next;
-        if (kept && !*kept) {
+        if (kept && !*kept && may_keep()) {
             *kept = block;
         } else {
             freed += block->size;
@@ -137,7 +157,9 @@ static void scope_keeps(UNUSED void *memory)
 {
 }
 
-__attribute__((constructor)) static void put_json_in_scopes(void)
+__attribute__((constructor)) static void set_up(void)
 {
+    if (pthread_key_create(&thread_end, free_spares) != 0)
+        fatal("cannot make a key for threads");
     json_set_alloc_funcs(scope_alloc_raw, scope_keeps);
 }
