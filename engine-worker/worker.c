@@ -1,6 +1,5 @@
 #include "engine-worker/worker.h"
 
-#include <stdatomic.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@
 #include "lib/text.h"
 #include "lib/topics.h"
 
+#define ASK_AGAIN_US 100000
 #define BEATS_A_LEASE 6
 #define UNANSWERED_MS (10 * SECOND)
 
@@ -40,6 +40,14 @@ static struct {
 bool worker_may_act(void)
 {
     return clock_steady() < self.may_act_until && !guest_lost_folder();
+}
+
+/* The loop stops the work of a lost lease before it lets the rest go on: hence the order. */
+bool worker_wait_to_act(const atomic_bool *stopped)
+{
+    while (!worker_may_act() && !*stopped)
+        (void)usleep(ASK_AGAIN_US);
+    return !*stopped;
 }
 
 bool worker_is_draining(void)

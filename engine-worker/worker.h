@@ -6,6 +6,8 @@
 #ifndef TP_WORKER_H
 #define TP_WORKER_H
 
+#include <stdatomic.h>
+
 #include "lib/bus.h"
 
 /* predecessor, the id of a worker known to be dead, may be NULL. Keeps all three pointers. */
@@ -20,6 +22,9 @@ void worker_drain(void);
 
 /* Safe from any thread. */
 bool worker_may_act(void);
+
+/* Blocks until it may act, so not for the loop. False if the work was stopped meanwhile. */
+bool worker_wait_to_act(const atomic_bool *stopped);
 
 /* For the driver. */
 bool worker_is_draining(void);

@@ -21,6 +21,7 @@
 #define MOST_HINT_BYTES (64 * KIB)
 #define MOST_STREAMED_BYTES (256 * MIB)
 #define CONNECT_TIMEOUT_MS 15000L
+#define ASK_AGAIN_MS 100
 #define HEADER_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 struct egress {
@@ -29,11 +30,12 @@ struct egress {
     struct curl_slist *secrets;
     char *body;
     struct timer *silence;
+    struct timer *pause; /* once may_send has said no */
     int64_t silence_ms, began, first_byte;
     struct buf kept, hints;
     size_t streamed;
     const char *stopped_because;
-    bool private, routed, head_told;
+    bool private, routed, head_told, held_back;
     bool guarded, guard_passed;
     char *allowed;
     const char *blocked_kind;
@@ -58,6 +60,8 @@ void egress_cancel(struct egress *egress)
     curl_slist_free_all(egress->headers);
     curl_slist_free_all(egress->secrets);
     timer_free(egress->silence);
+    if (egress->pause)
+        timer_free(egress->pause);
     buf_free(&egress->kept);
     buf_free(&egress->hints);
     free(egress->body);
@@ -133,12 +137,36 @@ static void finish(struct egress *egress, const char *failure)
     egress_cancel(egress);
 }
 
+static void on_pause_over(void *context)
+{
+    struct egress *egress = context;
+
+    egress->held_back = !egress->may_send();
+    if (egress->held_back)
+        timer_after(egress->pause, ASK_AGAIN_MS);
+    else if (!multi_add(egress->transfer))
+        finish(egress, "libcurl refused the request");
+}
+
+/* libcurl cannot wait just before sending, so the transfer is ended there and begun again. */
+static void hold_back(struct egress *egress)
+{
+    multi_remove(egress->transfer);
+    if (!egress->pause)
+        egress->pause = timer_new(on_pause_over, egress);
+    timer_after(egress->pause, ASK_AGAIN_MS);
+}
+
 static void on_finished(CURL *transfer, CURLcode result)
 {
     struct egress *egress = NULL;
 
     if (curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &egress) != CURLE_OK)
         fatal("a transfer has no owner");
+    if (egress->held_back) {
+        hold_back(egress);
+        return;
+    }
     if (result == CURLE_OK && egress->on_connected) {
         timer_cancel(egress->silence);
         egress->on_connected(egress->context);
@@ -154,7 +182,10 @@ static void on_silence(void *context)
 {
     struct egress *egress = context;
 
-    finish(egress, strf("it was silent for %" PRId64 " seconds", egress->silence_ms / SECOND));
+    finish(egress,
+           egress->held_back
+               ? "it was not sent, since the worker had lost touch with the keeper"
+               : strf("it was silent for %" PRId64 " seconds", egress->silence_ms / SECOND));
 }
 
 void egress_extend(struct egress *egress, int64_t ms)
@@ -348,10 +379,8 @@ static int before_sending(void *context, char *peer, UNUSED char *own, UNUSED in
 
     if (egress->private && !may_reach_peer(egress, peer))
         return CURL_PREREQFUNC_ABORT;
-    if (!egress->may_send || egress->may_send())
-        return CURL_PREREQFUNC_OK;
-    egress->stopped_because = "it was not sent, since the worker had lost touch with the keeper";
-    return CURL_PREREQFUNC_ABORT;
+    egress->held_back = egress->may_send && !egress->may_send();
+    return egress->held_back ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 /* Both the address and the path may end in a query. */

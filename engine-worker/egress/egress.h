@@ -37,7 +37,8 @@ struct egress_request {
     void (*on_done)(void *context, const struct egress_outcome *outcome);
     void *context;
 
-    /* Asked once connected, which may be much later. No fails the request unsent. May be NULL. */
+    /* Asked once connected, which may be much later. While it says no, the request waits
+     * unsent, within its `silence_ms`. May be NULL. */
     bool (*may_send)(void);
 
     /* In place of a route and a path. ${NAME} in the URL and the headers is filled from `secrets`

@@ -26,7 +26,7 @@ static size_t on_read(char *into, size_t size, size_t count, void *context)
     size_t left = session->len - session->sent;
     size_t len = left < size * count ? left : size * count;
 
-    if (*session->request->stopped || !session->request->may_send())
+    if (!session->request->may_send(session->request->stopped))
         return CURL_READFUNC_ABORT;
     memcpy(into, session->request->text + session->sent, len);
     session->sent += len;

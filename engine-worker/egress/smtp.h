@@ -20,7 +20,9 @@ struct smtp_request {
     const json_t *to;
     const char *text; /* from mail_compose */
     const atomic_bool *stopped;
-    bool (*may_send)(void); /* asked before each piece of the text is sent */
+
+    /* Asked before each piece of the text is sent. It may wait. */
+    bool (*may_send)(const atomic_bool *stopped);
 };
 
 struct smtp_outcome {

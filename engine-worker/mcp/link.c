@@ -21,6 +21,7 @@
 #define LEAST_START_MS (30 * SECOND)
 #define DISCOVERY_MS (3 * SECOND)
 #define CHANGES_SETTLE_MS 200
+#define ASK_AGAIN_MS 100
 #define MOST_ERROR_BYTES 2000
 #define MOST_LAST_WORDS 1500
 
@@ -385,8 +386,7 @@ static void send_request(struct mcp_request *request)
     const json_t *question = json_read(request->question);
 
     if (!worker_may_act()) {
-        answer(request,
-               (struct mcp_answer){.failure = "The worker had lost touch with the keeper."});
+        timer_after(link->step, ASK_AGAIN_MS);
         return;
     }
     request->id = ++link->last_id;

@@ -64,7 +64,7 @@ static json_t *send_mail(const json_t *input, const atomic_bool *stopped)
 
     struct smtp_outcome outcome = smtp_send(&(struct smtp_request){
         json_str(way, "server"), json_str(way, "user"), json_str(input, "password"),
-        json_bool(way, "local"), mail.from, mail.to, text, stopped, worker_may_act});
+        json_bool(way, "local"), mail.from, mail.to, text, stopped, worker_wait_to_act});
     if (outcome.failure)
         return OBJECT(KV("error", outcome.failure), KV("passing", outcome.passing),
                       KV("blocked", json_boolean(outcome.blocked && json_bool(way, "private"))));

@@ -153,13 +153,28 @@ static bool take_turn(int fd, const char *path, const atomic_bool *stopped, stru
     return true;
 }
 
+/* The note as it is, locked, at a moment when the worker may act. It waits for that without the
+ * lock, which other workers may need. */
+static const char *read_in_turn(int fd, const char *path, const atomic_bool *stopped, size_t *len,
+                                struct error *err)
+{
+    do {
+        const char *old = take_turn(fd, path, stopped, err)
+                              ? file_read_fd(fd, path, MOST_NOTE_BYTES, len, err)
+                              : NULL;
+
+        if (!old || worker_may_act())
+            return old;
+    } while (flock(fd, LOCK_UN) == 0 && lseek(fd, 0, SEEK_SET) == 0 && worker_wait_to_act(stopped));
+    fail(err, ERR_UNAVAILABLE, "\"%s\" was left as it is. Try again.", path);
+    return NULL;
+}
+
 /* Sets *len to the note's length before. A write that fails is taken back. */
 static bool append(int fd, const char *path, const json_t *input, const atomic_bool *stopped,
                    size_t *len, struct error *err)
 {
-    const char *old = take_turn(fd, path, stopped, err)
-                          ? file_read_fd(fd, path, MOST_NOTE_BYTES, len, err)
-                          : NULL;
+    const char *old = read_in_turn(fd, path, stopped, len, err);
 
     if (!old)
         return false;
