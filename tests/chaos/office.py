@@ -16,7 +16,7 @@ from tests.harness import Engine, GaveUp, Provider
 from .chore import NAME
 from .errand import audit_verdict, holds_left, query
 from .faults import LEASE_SECS, WORKERS
-from .user import Unanswered, patient, until
+from .user import Unanswered, closing, patient, until
 
 SETTINGS = {
     "TADPOLE_WORKERS": len(WORKERS),
@@ -78,7 +78,6 @@ class Office(contextlib.ExitStack):
         self.folder, self.programs = Path(folder), programs
         self.chores = {chore.kind: chore for chore in (kind(self) for kind in kinds)}
         self.temporary = self.folder / "tmp"
-        self.closing = threading.Event()
         self._dice = random.Random(seed)
         self._numbers = itertools.count()
         self._lock = threading.Lock()
@@ -94,6 +93,7 @@ class Office(contextlib.ExitStack):
         return self
 
     def _open(self):
+        closing.clear()
         self.temporary.mkdir(parents=True)
         self.provider = self.enter_context(Provider())
         self.provider.requests = deque(maxlen=0)
@@ -108,14 +108,14 @@ class Office(contextlib.ExitStack):
         for chore in self.chores.values():
             chore.set_up()
         self._pool = self.enter_context(ThreadPoolExecutor(2 * MOST_AT_ONCE))
-        self.callback(self.closing.set)
+        self.callback(closing.set)
         self.keep(self._answer_questions, 0.1)
 
     def keep(self, doing, secs_apart):
         """Calls doing() again and again on a thread of its own, until the office closes."""
 
         def loop():
-            while not self.closing.wait(secs_apart):
+            while not closing.wait(secs_apart):
                 with self._blaming(doing.__name__.strip("_").replace("_", " "), "a turn"):
                     doing()
 
@@ -145,7 +145,6 @@ class Office(contextlib.ExitStack):
         }
         for chore in self.chores.values():
             damage |= chore.review()
-        self.closing.set()
         damage |= {f"broken promises: {kind}": cases for kind, cases in self._damage.items()}
         kinds = dict(
             query(
@@ -175,7 +174,7 @@ class Office(contextlib.ExitStack):
         try:
             yield
         except Exception:
-            if not self.closing.is_set():
+            if not closing.is_set():
                 case = f"{name}\n{traceback.format_exc(limit=-4)}"
                 print(f"Broken: {case}", flush=True)
                 with self._lock:

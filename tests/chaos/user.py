@@ -1,6 +1,7 @@
 """A client that outlasts outages, as a careful person or script would."""
 
 import copy
+import threading
 import time
 
 import httpx
@@ -10,6 +11,9 @@ from tests.harness import GaveUp
 # Seconds. Whatever takes longer, faults and all, is stuck.
 PATIENCE = 240
 STRAGGLER_SECS = 1
+
+# Once set, every wait gives up, so that a run can be interrupted.
+closing = threading.Event()
 
 
 class Unanswered(Exception):
@@ -21,9 +25,8 @@ def until(condition, what):
     began = time.monotonic()
     while not (value := condition()):
         waited = time.monotonic() - began
-        if waited > PATIENCE:
+        if waited > PATIENCE or closing.wait(min(0.05 + waited / 3, 1)):
             raise GaveUp(f"Gave up waiting for {what}")
-        time.sleep(min(0.05 + waited / 3, 1))
     return value
 
 

@@ -12,7 +12,7 @@ from tests.harness import call, say, steps
 from tests.harness.streams import server_events
 
 from ..chore import Chore
-from ..user import PATIENCE, insist, until
+from ..user import PATIENCE, closing, insist, until
 
 QUIET_SECS = 10
 
@@ -117,7 +117,7 @@ class Socket(Chore):
     def watch_all_day(self):
         with outages(), socket_to(self.user, "/v1/engine/ws", "tadpole-pulse-v1") as socket:
             self.note("times that the standing socket was opened")
-            while not self.office.closing.is_set():
+            while not closing.is_set():
                 socket.recv(PATIENCE)
 
     def hears(self, name, key):
