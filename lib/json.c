@@ -65,7 +65,13 @@ json_t *json_parse_shallow(const char *bytes, size_t len, struct error *err)
 
 json_t *json_read(const char *text)
 {
-    return json_read_own(text);
+    size_t len = text ? strlen(text) : 0;
+    struct json_tally tally = {0};
+    struct error ignored;
+
+    return text && count(&tally, text, len, &ignored)
+               ? load(text, len, tally.values <= FEW_VALUES, NULL)
+               : NULL;
 }
 
 json_t *json_read_own(const char *text)

@@ -374,7 +374,7 @@ static json_t *read_column(sqlite3_stmt *row, int column, enum form form, size_t
     const char *text = must((void *)sqlite3_column_text(row, column));
     size_t len = (size_t)sqlite3_column_bytes(row, column);
     *bytes += len;
-    return form ? json_read(text) : json_from_bytes(text, len);
+    return form ? json_read_own(text) : json_from_bytes(text, len);
 }
 
 static json_t *read_row(const struct statement *row, bool bare, size_t *bytes)

@@ -83,7 +83,7 @@ void memo_put(struct memo *memo, const char *key, const json_t *value)
     scope_enter(&memo->arena);
     if (!memo->values)
         memo->values = json_object();
-    PUT(memo->values, key, json_read(json_text(value)));
+    PUT(memo->values, key, json_read_own(json_text(value)));
     memo->count++;
     scope_leave(&memo->arena);
 }

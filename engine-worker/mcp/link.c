@@ -13,6 +13,7 @@
 #include "engine-worker/providers/loose.h"
 #include "engine-worker/worker.h"
 #include "lib/clock.h"
+#include "lib/json_bounds.h"
 #include "lib/loop.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -290,8 +291,12 @@ void link_receive(void *link, const char *bytes, size_t len)
 {
     SCOPE;
     const char *text = text_repair(bytes, len);
-    const json_t *message = loose_read(text + (text_starts(text, "\xEF\xBB\xBF") ? 3 : 0));
+    struct error err;
+    const json_t *message = loose_parse(text, &err);
 
+    if (!message && err.kind == ERR_TOO_LARGE)
+        link_broken(link, strf("sent a message of more than %d values, or %d objects and arrays",
+                               MOST_JSON_VALUES, MOST_JSON_CONTAINERS));
     EACH (batched, message)
         take(link, batched);
     take(link, message);
@@ -383,7 +388,7 @@ static void on_hung(void *context)
 static void send_request(struct mcp_request *request)
 {
     struct link *link = request->link;
-    const json_t *question = json_read(request->question);
+    const json_t *question = json_read_own(request->question);
 
     if (!worker_may_act()) {
         timer_after(link->step, ASK_AGAIN_MS);
@@ -475,7 +480,7 @@ static struct link *link_to(const json_t *server)
 static void attach(struct mcp_request *request, const json_t *server)
 {
     struct link *link = link_to(server);
-    const char *cluster = json_str(json_read(request->question), "cluster");
+    const char *cluster = json_str(json_read_own(request->question), "cluster");
 
     request->link = link;
     DL_APPEND(link->requests, request);

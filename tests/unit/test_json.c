@@ -1,5 +1,7 @@
 #include "lib/json.h"
 
+#include "lib/buf.h"
+#include "lib/json_bounds.h"
 #include "tests/unit/unit.h"
 
 static void parses_past_a_byte_order_mark(UNUSED void **state)
@@ -24,6 +26,45 @@ static void says_where_and_why_parsing_failed(UNUSED void **state)
     assert_null(json_parse(BYTES(""), &err));
     assert_null(json_read("{} x"));
     assert_null(json_read(NULL));
+}
+
+static const char *array_of(const char *item, int count)
+{
+    struct buf text = BUF(4 * MIB);
+
+    for (int i = 0; i < count; i++) {
+        buf_puts(&text, i ? "," : "[");
+        buf_puts(&text, item);
+    }
+    buf_puts(&text, "]");
+    return buf_finish(&text);
+}
+
+static void only_our_own_text_may_hold_any_number_of_values(UNUSED void **state)
+{
+    const char *values = array_of("null", MOST_JSON_VALUES + 1);
+    const char *containers = array_of("[]", MOST_JSON_CONTAINERS);
+    struct error err;
+
+    assert_int_equal(json_array_size(json_read(array_of("null", MOST_JSON_VALUES))),
+                     MOST_JSON_VALUES);
+    assert_null(json_read(values));
+    assert_null(json_parse(containers, strlen(containers), &err));
+    assert_int_equal(err.kind, ERR_TOO_LARGE);
+    assert_int_equal(json_array_size(json_read_own(values)), MOST_JSON_VALUES + 1);
+    assert_non_null(json_read(strf("\"\\\"%s\"", containers)));
+}
+
+static void a_tally_adds_the_first_value_of_each_text(UNUSED void **state)
+{
+    struct json_tally tally = {0};
+    struct error err;
+
+    assert_true(json_tally_add(&tally, BYTES("[[1],\"],\"] [1,2,3]"), &err));
+    assert_true(json_tally_add(&tally, BYTES("{}"), &err));
+    assert_int_equal(tally.values, 3);
+    assert_int_equal(tally.containers, 3);
+    assert_int_equal(tally.deepest, 2);
 }
 
 static void readers_accept_anything(UNUSED void **state)
@@ -97,10 +138,16 @@ static void each_honours_break_and_continue(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(parses_past_a_byte_order_mark),    TEST(says_where_and_why_parsing_failed),
-        TEST(readers_accept_anything),          TEST(builders_choose_by_type),
-        TEST(builders_repair_what_is_not_text), TEST(writes_text),
-        TEST(searches_joins_and_merges),        TEST(each_honours_break_and_continue),
+        TEST(parses_past_a_byte_order_mark),
+        TEST(says_where_and_why_parsing_failed),
+        TEST(readers_accept_anything),
+        TEST(builders_choose_by_type),
+        TEST(builders_repair_what_is_not_text),
+        TEST(writes_text),
+        TEST(searches_joins_and_merges),
+        TEST(each_honours_break_and_continue),
+        TEST(only_our_own_text_may_hold_any_number_of_values),
+        TEST(a_tally_adds_the_first_value_of_each_text),
     };
 
     return cmocka_run_group_tests_name("json", tests, NULL, NULL);
