@@ -32,8 +32,9 @@ struct errand_rules {
     bool outlives_client; /* it goes on if the client that waits hangs up */
     bool resumes;         /* once it succeeds, the request that waits goes back to its handler */
 
-    /* Returns the route, and may add to the row's input for the worker. Or returns a failure. A
-     * route may say `stays_in` too, and name a `host` for the log if it has no address. */
+    /* Returns the route, and may add to the row's input for the worker. Or returns a failure, or
+     * NULL to be asked again in a later turn. A route may say `stays_in` too, and name a `host` for
+     * the log if it has no address. */
     json_t *(*prepare)(struct db *db, json_t *errand);
 
     /* Takes a numbered step for the worker, and sees that it gets an "errand_answer". Optional. */

@@ -3,11 +3,13 @@
 #include "keeper/errands.h"
 #include "lib/errands.h"
 #include "lib/persona.h"
+#include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/store/agents.h"
 #include "sql/store/live_sessions.h"
 #include "sql/store/privacy.h"
 #include "sql/store/providers.h"
+#include "sql/store/rates.h"
 #include "sql/store/routes.h"
 
 /* No session can begin on less than this. */
@@ -15,7 +17,10 @@ static const struct live_tokens least = {LIVE_MOST_OUTPUT, 2 * LIVE_MOST_OUTPUT}
 
 static json_t *refusal(const struct error *err)
 {
-    return errand_failure(err->kind == ERR_BUDGET ? FAULT_BUDGET : FAULT_INVALID, err->detail);
+    return errand_failure(err->kind == ERR_BUDGET       ? FAULT_BUDGET
+                          : err->kind == ERR_RATE_LIMIT ? FAULT_QUOTA
+                                                        : FAULT_INVALID,
+                          err->detail);
 }
 
 static json_t *why_not(const json_t *agent, const char *id)
@@ -65,9 +70,17 @@ static json_t *prepare(struct db *db, json_t *errand)
     json_t *failure = why_not(agent, json_str(input, "agent_id"));
     if (failure)
         return failure;
-    live_session_open(db, id, json_str(agent, "id"), cluster_id, json_get(route, "price"));
+
+    const json_t *gate = rates_model_gate(json_get(route, "gates"));
+    if (!live_session_admit(db, gate, least, &err))
+        return refusal(&err);
+    live_session_open(db, id, json_str(agent, "id"), cluster_id, json_get(route, "price"), gate);
     if (live_session_hold(db, id, least, &err) == HOLD_REFUSED)
         return refusal(&err);
+
+    /* Its request is yet to be sent, and a worker may be as late as its lease allows. */
+    if (gate)
+        rates_count(db, json_str(gate, "name"), 1, 0, clock_now() + lease_ms());
     PUT(input, "persona", persona_of(agent));
     return route;
 }
@@ -78,7 +91,7 @@ static json_t *answer(struct db *db, const json_t *errand, const json_t *questio
     const char *agent_id = json_str(json_get(errand, "input"), "agent_id");
     const json_t *usage = live_session_charge(db, id, live_tokens_of(json_get(question, "used")));
     const json_t *failure = why_not(agent_get(db, agent_id), agent_id);
-    struct error err;
+    struct error err = {0};
 
     if (failure)
         return OBJECT(KV("failure", failure));
@@ -86,6 +99,7 @@ static json_t *answer(struct db *db, const json_t *errand, const json_t *questio
     enum hold_verdict verdict =
         live_session_hold(db, id, live_tokens_of(json_get(question, "wanted")), &err);
     return OBJECT(KV("usage", usage), KV("granted", json_boolean(verdict == HOLD_GRANTED)),
+                  KV("rate_limited", json_boolean(err.kind == ERR_RATE_LIMIT)),
                   KV("failure", verdict == HOLD_REFUSED ? refusal(&err) : NULL));
 }
 

@@ -31,8 +31,16 @@ static void hold(struct db *db, const json_t *errand, const json_t *route, int64
 {
     if (!json_get(route, "provider"))
         return;
-    speech_hold(db, errand, piece, speech_cost(route, units));
+    speech_hold(db, errand, route, piece, units);
     may_have_holds = true;
+}
+
+/* Why so many units cannot be sent even after a wait, or NULL. */
+static json_t *refusal(struct db *db, const json_t *input, const json_t *route, int64_t units)
+{
+    json_t *failure = speech_unaffordable(db, input, route, units);
+
+    return failure || units == 0 ? failure : speech_spent_for_today(db, route);
 }
 
 /* Whether the errand is about to be leased. One that has been is asked about only for the audit
@@ -63,10 +71,11 @@ static json_t *prepare_hearing(struct db *db, json_t *errand)
     if (!is_starting(db, errand, route))
         return route;
 
-    json_t *failure = speech_unaffordable(db, input, route, seconds);
-    if (!failure)
-        hold(db, errand, route, 0, seconds);
-    return failure ? failure : route;
+    json_t *failure = refusal(db, input, route, seconds);
+    if (failure || speech_must_wait(db, route))
+        return failure;
+    hold(db, errand, route, 0, seconds);
+    return route;
 }
 
 static json_t *give_part(struct db *db, const json_t *errand, const json_t *question)
@@ -106,7 +115,7 @@ static json_t *prepare_speech(struct db *db, json_t *errand)
         return route;
 
     int64_t owed = speech_characters_owed(db, input);
-    json_t *failure = speech_unaffordable(db, input, route, owed);
+    json_t *failure = refusal(db, input, route, owed);
     if (owed == 0)
         PUT(route, "stays_in", json_true());
     return failure ? failure : route;
@@ -122,7 +131,7 @@ static json_t *order(const json_t *errand, int64_t index)
     return OBJECT(KV("index", index), KV("text", json_get(sentence_at(errand, index), "text")));
 }
 
-/* Privacy and the budgets are asked afresh for each sentence. */
+/* Privacy, the budgets and the rate limits are asked afresh for each sentence. */
 static json_t *next_order(struct db *db, const json_t *errand, int64_t index)
 {
     const json_t *input = json_get(errand, "input");
@@ -139,9 +148,11 @@ static json_t *next_order(struct db *db, const json_t *errand, int64_t index)
         : is_forbidden(route)
             ? speech_obstacle(db, speech_engine_in(speaking_engines, json_str(input, "engine")),
                               json_str(input, "cluster_id"))
-            : speech_unaffordable(db, input, route, characters);
+            : refusal(db, input, route, characters);
     if (failure)
         return OBJECT(KV("failure", failure));
+    if (speech_must_wait(db, route))
+        return OBJECT(KV("wait", json_true()), KV("index", index - 1));
     hold(db, errand, route, index, characters);
     return order(errand, index);
 }
@@ -149,7 +160,7 @@ static json_t *next_order(struct db *db, const json_t *errand, int64_t index)
 static json_t *take_sentence(struct db *db, const json_t *errand, const json_t *question)
 {
     const json_t *held = speech_held_piece(db, json_str(errand, "id"));
-    int64_t index = json_get(question, "audio") ? json_int(question, "index") : -1;
+    int64_t index = json_get(question, "index") ? json_int(question, "index") : -1;
     size_t len = 0;
 
     /* The answer to this question was lost. */

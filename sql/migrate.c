@@ -37,6 +37,7 @@
     X(030_live_sessions) \
     X(031_speech) \
     X(032_cheap_checks) \
+    X(033_voice_rates) \
     /* A new one goes above this line. */
 /* clang-format on */
 

@@ -21,6 +21,7 @@
 #define MOST_QUEUED_BYTES MIB
 
 #define CROWDED "Other calls hold the rest of the budget. Try again when they have ended."
+#define RATE_LIMITED "The model's tokens for this minute are used up. Start again in a minute."
 
 struct unsent {
     char *text;
@@ -118,7 +119,8 @@ void session_send(struct session *session, const json_t *message, int64_t weight
     if (session->queued_bytes <= MOST_QUEUED_BYTES)
         pump(session);
     else if (session->crowded)
-        session_end(session, errand_failure(FAULT_BUDGET, CROWDED));
+        session_end(session, session->rate_limited ? errand_failure(FAULT_QUOTA, RATE_LIMITED)
+                                                   : errand_failure(FAULT_BUDGET, CROWDED));
     else
         session_end(session, errand_failure(FAULT_UNAVAILABLE,
                                             "The engine fell too far behind the speaker. Start "
@@ -275,6 +277,7 @@ static void take_answer(struct errand *errand, const json_t *answer)
         return;
     }
     session->crowded = !json_bool(answer, "granted");
+    session->rate_limited = json_bool(answer, "rate_limited");
     if (session->crowded)
         return;
     session->asking = false;

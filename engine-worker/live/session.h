@@ -47,6 +47,7 @@ struct session {
     int64_t step;              /* of the last question to the keeper */
     struct live_tokens wanted; /* in it */
     bool asking, crowded;      /* it is not yet granted; for want of what others hold */
+    bool rate_limited;         /* or for want of room in the minute */
     bool set_up, greeted;
     int64_t began_at, connected_at;
     int resumes; /* since the last turn */

@@ -98,7 +98,10 @@ static void answer(struct errand *errand, const json_t *message)
     if (!question_is_answered(&speaking->question, message))
         return;
     speaking->index = json_int(message, "index");
-    if (!text) {
+    if (json_bool(message, "wait")) {
+        question_ask_later(&speaking->question, errand, OBJECT(KV("index", speaking->index)),
+                           VOICE_AGAIN_MS);
+    } else if (!text) {
         piper_release(speaking->piper);
         speaking->piper = NULL;
         errand_end(errand, json_merge(json_object(), json_get(message, "failure")));

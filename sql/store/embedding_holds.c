@@ -123,7 +123,7 @@ void embedding_settle(struct db *db, const char *errand, const json_t *tokens)
         json_int(hold, "run_account"), json_int(hold, "amount"), json_int(hold, "tokens"), cost,
         used, json_get(hold, "accounts"));
     if (json_get(hold, "gate"))
-        rates_count(db, json_str(hold, "gate"), used, clock_now());
+        rates_count(db, json_str(hold, "gate"), 1, used, clock_now());
     activity_note(db, (struct activity){.cost = cost, .tokens = used});
 }
 

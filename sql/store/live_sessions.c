@@ -7,6 +7,7 @@
 #include "sql/store/audit.h"
 #include "sql/store/errands.h"
 #include "sql/store/privacy.h"
+#include "sql/store/rates.h"
 
 #define ITS_ACCOUNTS " WHERE id IN (SELECT value ->> 'id' FROM json_each(?))"
 
@@ -19,11 +20,12 @@ struct session {
 
 static bool load(struct db *db, const char *id, struct session *session)
 {
-    const json_t *row = db_row(db,
-                               "SELECT agent_id, cluster_id, accounts AS \"accounts:json\","
-                               " price AS \"price:json\", input, output, cost, held_input,"
-                               " held_output FROM live_sessions WHERE errand = ?",
-                               id);
+    const json_t *row =
+        db_row(db,
+               "SELECT agent_id, cluster_id, accounts AS \"accounts:json\","
+               " price AS \"price:json\", input, output, cost, held_input,"
+               " held_output, gate AS \"gate:json\" FROM live_sessions WHERE errand = ?",
+               id);
 
     *session = (struct session){id,
                                 row,
@@ -58,8 +60,39 @@ static void set_hold(struct db *db, const struct session *session, struct live_t
             held.input, held.output, session->id);
 }
 
+/* What the gate's other sessions hold. */
+static json_t *others_at(struct db *db, const json_t *gate, const char *id)
+{
+    return db_row(db,
+                  "SELECT count(*) AS requests, sum(held_input + held_output) AS tokens"
+                  " FROM live_sessions WHERE gate ->> 'name' = ? AND errand <> ?",
+                  json_str(gate, "name"), id);
+}
+
+static bool rate_reached(const char *why, struct error *err)
+{
+    return fail(err, ERR_RATE_LIMIT, "A rate limit is reached: %s.", why);
+}
+
+bool live_session_admit(struct db *db, const json_t *gate, struct live_tokens least,
+                        struct error *err)
+{
+    if (!gate)
+        return true;
+
+    /* The open sessions' requests are counted already, so they weigh only on the concurrency. */
+    const json_t *others = others_at(db, gate, "");
+    const json_t *at_once = OBJECT(KV("label", json_get(gate, "label")),
+                                   KV("concurrency", json_get(gate, "concurrency")));
+    const char *why = rates_window_is_full(
+        db, gate, OBJECT(KV("tokens", json_get(others, "tokens"))), sum(least));
+
+    why = why ? why : rates_gate_is_full(db, at_once, others, 0);
+    return !why || rate_reached(why, err);
+}
+
 void live_session_open(struct db *db, const char *id, const char *agent_id, const char *cluster_id,
-                       const json_t *price)
+                       const json_t *price, const json_t *gate)
 {
     const json_t *accounts =
         db_rows(db,
@@ -68,9 +101,9 @@ void live_session_open(struct db *db, const char *id, const char *agent_id, cons
                 agent_id, cluster_id);
 
     db_exec(db,
-            "INSERT INTO live_sessions (errand, agent_id, cluster_id, accounts, price)"
-            " VALUES (?, ?, ?, ?, ?)",
-            id, agent_id, cluster_id, accounts, price);
+            "INSERT INTO live_sessions (errand, agent_id, cluster_id, accounts, price, gate)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            id, agent_id, cluster_id, accounts, price, gate);
 }
 
 json_t *live_session_charge(struct db *db, const char *id, struct live_tokens used)
@@ -99,6 +132,9 @@ json_t *live_session_charge(struct db *db, const char *id, struct live_tokens us
             "UPDATE live_sessions SET input = input + ?, output = output + ?, cost = cost + ?"
             " WHERE errand = ?",
             fresh.input, fresh.output, cost, id);
+    if (json_get(session.row, "gate"))
+        rates_count(db, json_str(json_get(session.row, "gate"), "name"), 0, sum(fresh),
+                    clock_now());
     activity_note(db, (struct activity){.cost = cost, .tokens = sum(fresh)});
     return progress;
 }
@@ -136,10 +172,30 @@ static enum hold_verdict judge(struct db *db, const struct session *session, con
     return HOLD_REFUSED;
 }
 
+/* Somebody is waiting to talk, so a session that has yet to begin is told why it cannot. */
+static enum hold_verdict judge_rate(struct db *db, const struct session *session, int64_t tokens,
+                                    struct error *err)
+{
+    const json_t *all = json_get(session->row, "gate");
+
+    if (!all)
+        return HOLD_GRANTED;
+
+    const json_t *gate =
+        json_merge(json_merge(json_object(), all), OBJECT(KV("rpm", 0), KV("rpd", 0)));
+    const char *spent = rates_day_is_full(db, gate, tokens);
+    const char *why =
+        spent ? spent : rates_window_is_full(db, gate, others_at(db, gate, session->id), tokens);
+
+    if (!why)
+        return HOLD_GRANTED;
+    (void)rate_reached(why, err);
+    return spent || sum(session->used) == 0 ? HOLD_REFUSED : HOLD_WAITS;
+}
+
 enum hold_verdict live_session_hold(struct db *db, const char *id, struct live_tokens wanted,
                                     struct error *err)
 {
-    enum hold_verdict verdict = HOLD_GRANTED;
     struct session session;
 
     if (!load(db, id, &session)) {
@@ -148,6 +204,10 @@ enum hold_verdict live_session_hold(struct db *db, const char *id, struct live_t
     }
 
     struct live_tokens hold = beyond(wanted, session.used);
+    enum hold_verdict verdict = judge_rate(db, &session, sum(hold), err);
+
+    if (verdict == HOLD_REFUSED)
+        return verdict;
     EACH (payer, json_get(session.row, "accounts")) {
         enum hold_verdict here = judge(db, &session, payer, hold, err);
 

@@ -10,16 +10,21 @@
 #include "lib/live.h"
 #include "sql/store/budgets.h"
 
-/* `price` is NULL if unknown. Nothing is held yet. */
+/* Whether the model's `gate` (see rates.h), which may be NULL, has room for one more session. */
+MUST_USE bool live_session_admit(struct db *db, const json_t *gate, struct live_tokens least,
+                                 struct error *err);
+
+/* `price` is NULL if unknown. Its tokens will count at `gate`. Nothing is held yet. */
 void live_session_open(struct db *db, const char *id, const char *agent_id, const char *cluster_id,
-                       const json_t *price);
+                       const json_t *price, const json_t *gate);
 
 /* Charges what is new in `used`, out of the hold. Returns the progress; NULL if it is not open. */
 json_t *live_session_charge(struct db *db, const char *id, struct live_tokens used);
 
 /* Holds what is not yet charged of `wanted`, in place of the last hold. HOLD_WAITS if only other
- * calls' holds are in the way. When refused, err says which cap and by how much (ERR_BUDGET), or
- * that a dollar cap meets an unknown price (ERR_INVALID). Unless granted, the last hold stands. */
+ * calls' holds, or this minute's tokens, are in the way. When refused, err says which cap and by
+ * how much (ERR_BUDGET), which rate limit (ERR_RATE_LIMIT), or that a dollar cap meets an unknown
+ * price (ERR_INVALID). Unless granted, the last hold stands. */
 MUST_USE enum hold_verdict live_session_hold(struct db *db, const char *id,
                                              struct live_tokens wanted, struct error *err);
 

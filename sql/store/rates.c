@@ -1,6 +1,7 @@
 #include "sql/store/rates.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "lib/clock.h"
 #include "lib/text.h"
@@ -45,6 +46,13 @@ json_t *rates_gates(const char *provider, const char *model, const json_t *model
     if (provider_concurrency > 0)
         add_gate(gates, OBJECT(KV("concurrency", provider_concurrency)), provider, provider);
     return gates;
+}
+
+const json_t *rates_model_gate(const json_t *gates)
+{
+    const json_t *first = json_array_get(gates, 0);
+
+    return first && strchr(json_str(first, "name"), '\n') ? first : NULL;
 }
 
 int64_t rates_largest_call(const json_t *gates)
@@ -99,17 +107,29 @@ const char *rates_window_is_full(struct db *db, const json_t *gate, const json_t
     return why;
 }
 
-static const char *gate_is_full(struct db *db, const json_t *gate, int64_t tokens)
+const char *rates_day_is_full(struct db *db, const json_t *gate, int64_t tokens)
 {
-    const json_t *taken = db_row(
-        db, "SELECT count(*) AS requests, sum(tokens) AS tokens FROM rate_taken WHERE gate = ?",
-        json_str(gate, "name"));
+    return window_is_full(db, gate, &windows[0], NULL, tokens);
+}
+
+const char *rates_gate_is_full(struct db *db, const json_t *gate, const json_t *taken,
+                               int64_t tokens)
+{
     const char *why = rates_window_is_full(db, gate, taken, tokens);
 
     if (!why && json_get(gate, "concurrency") &&
         json_int(taken, "requests") >= json_int(gate, "concurrency"))
         why = limited(gate, "concurrency", "call", "at a time");
     return why;
+}
+
+static const char *gate_is_full(struct db *db, const json_t *gate, int64_t tokens)
+{
+    const json_t *taken = db_row(
+        db, "SELECT count(*) AS requests, sum(tokens) AS tokens FROM rate_taken WHERE gate = ?",
+        json_str(gate, "name"));
+
+    return rates_gate_is_full(db, gate, taken, tokens);
 }
 
 /* Others' requests in flight are as good as counted. Their tokens are not, being worst cases. */
@@ -178,16 +198,17 @@ const char *rates_take(struct db *db, int64_t run, const json_t *gates, int64_t 
     return obstacle.why;
 }
 
-void rates_count(struct db *db, const char *gate, int64_t tokens, int64_t arrived_by)
+void rates_count(struct db *db, const char *gate, int64_t requests, int64_t tokens,
+                 int64_t arrived_by)
 {
     for (const struct window *window = windows; window < windows + COUNT(windows); window++) {
         db_exec(db, "DELETE FROM rate_used WHERE gate = ? AND span = ? AND ends_at <= ?", gate,
                 window->span, clock_now());
         db_exec(db,
-                "INSERT INTO rate_used VALUES (?1, ?2, ?3, 1, ?4) ON CONFLICT"
-                " DO UPDATE SET requests = requests + 1, tokens = tokens + ?4",
+                "INSERT INTO rate_used VALUES (?1, ?2, ?3, ?5, ?4) ON CONFLICT"
+                " DO UPDATE SET requests = requests + ?5, tokens = tokens + ?4",
                 gate, window->span, (arrived_by / window->step + 1) * window->step + window->span,
-                tokens);
+                tokens, requests);
     }
 }
 
@@ -196,7 +217,7 @@ void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by
     json_t *taken = db_rows(db, "SELECT gate, tokens FROM rate_taken WHERE run = ?", run);
 
     EACH (row, taken)
-        rates_count(db, json_str(row, "gate"), tokens < 0 ? json_int(row, "tokens") : tokens,
+        rates_count(db, json_str(row, "gate"), 1, tokens < 0 ? json_int(row, "tokens") : tokens,
                     arrived_by);
     if (json_array_size(taken) > 0)
         db_exec(db, "DELETE FROM rate_taken WHERE run = ?", run);

@@ -26,6 +26,9 @@ json_t *rates_in(const json_t *given);
 json_t *rates_gates(const char *provider, const char *model, const json_t *model_limits,
                     const json_t *slot_limits, int64_t provider_concurrency);
 
+/* The model's own among the gates of a route with no slot, or NULL. */
+const json_t *rates_model_gate(const json_t *gates);
+
 /* The most tokens that one call could ever be allowed; 0 for any number. */
 int64_t rates_largest_call(const json_t *gates);
 
@@ -46,8 +49,16 @@ void rates_settle(struct db *db, int64_t run, int64_t tokens, int64_t arrived_by
 const char *rates_window_is_full(struct db *db, const json_t *gate, const json_t *taken,
                                  int64_t tokens);
 
-/* Counts one such call that has ended. */
-void rates_count(struct db *db, const char *gate, int64_t tokens, int64_t arrived_by);
+/* The same, with the gate's concurrency too. */
+const char *rates_gate_is_full(struct db *db, const json_t *gate, const json_t *taken,
+                               int64_t tokens);
+
+/* Why the day has no room for it even if nothing else is in flight, or NULL. */
+const char *rates_day_is_full(struct db *db, const json_t *gate, int64_t tokens);
+
+/* Counts what such calls have used. */
+void rates_count(struct db *db, const char *gate, int64_t requests, int64_t tokens,
+                 int64_t arrived_by);
 
 /* Wakes, in order, the calls that now fit. A line whose day has run out is woken too, once, so that
  * its calls can choose another model. */

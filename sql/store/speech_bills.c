@@ -1,10 +1,12 @@
 #include "sql/store/speech_bills.h"
 
+#include "lib/clock.h"
 #include "lib/text.h"
 #include "sql/store/activity.h"
 #include "sql/store/errands.h"
 #include "sql/store/privacy.h"
 #include "sql/store/providers.h"
+#include "sql/store/rates.h"
 #include "sql/store/routes.h"
 #include "sql/store/speech_cache.h"
 
@@ -114,8 +116,33 @@ json_t *speech_unaffordable(struct db *db, const json_t *input, const json_t *ro
     return NULL;
 }
 
-void speech_hold(struct db *db, const json_t *errand, int64_t piece, micro_usd amount)
+static const json_t *gate_of(const json_t *route)
 {
+    return rates_model_gate(json_get(route, "gates"));
+}
+
+json_t *speech_spent_for_today(struct db *db, const json_t *route)
+{
+    const char *why = rates_day_is_full(db, gate_of(route), 0);
+
+    return why ? errand_failure(FAULT_QUOTA, strf("A rate limit is reached: %s.", why)) : NULL;
+}
+
+bool speech_must_wait(struct db *db, const json_t *route)
+{
+    const json_t *gate = gate_of(route);
+
+    return gate && rates_gate_is_full(
+                       db, gate,
+                       db_row(db, "SELECT count(*) AS requests FROM speech_holds WHERE gate = ?",
+                              json_str(gate, "name")),
+                       0);
+}
+
+void speech_hold(struct db *db, const json_t *errand, const json_t *route, int64_t piece,
+                 int64_t units)
+{
+    micro_usd amount = speech_cost(route, units);
     const json_t *input = json_get(errand, "input");
     json_t *accounts = json_array();
 
@@ -124,8 +151,9 @@ void speech_hold(struct db *db, const json_t *errand, int64_t piece, micro_usd a
         db_exec(db, "UPDATE accounts SET held = held + ? WHERE id = ?", amount,
                 json_int(payer, "id"));
     }
-    db_exec(db, "INSERT INTO speech_holds VALUES (?, ?, ?, ?, ?)", json_str(errand, "id"), accounts,
-            amount, piece, json_str(input, "cluster_id"));
+    db_exec(db, "INSERT INTO speech_holds VALUES (?, ?, ?, ?, ?, ?)", json_str(errand, "id"),
+            accounts, amount, piece, json_str(input, "cluster_id"),
+            json_str(gate_of(route), "name"));
 }
 
 json_t *speech_held_piece(struct db *db, const char *errand)
@@ -136,7 +164,7 @@ json_t *speech_held_piece(struct db *db, const char *errand)
 micro_usd speech_settle(struct db *db, const char *errand, micro_usd cost)
 {
     const json_t *hold = db_row(
-        db, "SELECT accounts AS \"accounts:json\", amount FROM speech_holds WHERE errand = ?",
+        db, "SELECT accounts AS \"accounts:json\", amount, gate FROM speech_holds WHERE errand = ?",
         errand);
     if (!hold)
         return 0;
@@ -148,6 +176,8 @@ micro_usd speech_settle(struct db *db, const char *errand, micro_usd cost)
             "UPDATE accounts SET held = held - ?1, spent = spent + ?2, cost = cost + ?2"
             " WHERE id IN (SELECT value FROM json_each(?3))",
             json_int(hold, "amount"), cost, json_get(hold, "accounts"));
+    if (json_get(hold, "gate"))
+        rates_count(db, json_str(hold, "gate"), 1, 0, clock_now());
     activity_note(db, (struct activity){.cost = cost});
     return cost;
 }

@@ -2,7 +2,8 @@
  *
  * As in budgets.h, money is held before a request is sent. The errand's agent and cluster pay. A
  * price is the `input` of the model's, for a million seconds heard or characters spoken. A speech
- * never queues for money, and counts no tokens. */
+ * never queues for money, and counts no tokens. Each hold is one request under its model's rate
+ * limits. */
 #ifndef TP_SPEECH_BILLS_H
 #define TP_SPEECH_BILLS_H
 
@@ -28,8 +29,15 @@ micro_usd speech_cost(const json_t *route, int64_t units);
 /* The failure if so many units would pass a cap, or meet one with no known price; or NULL. */
 json_t *speech_unaffordable(struct db *db, const json_t *input, const json_t *route, int64_t units);
 
+/* The failure if the model's requests for the day are used up; or NULL. */
+json_t *speech_spent_for_today(struct db *db, const json_t *route);
+
+/* Whether the model's limits leave no room for a request now. */
+bool speech_must_wait(struct db *db, const json_t *route);
+
 /* Sets money aside for one piece of an errand's work. The errand must have no hold. */
-void speech_hold(struct db *db, const json_t *errand, int64_t piece, micro_usd amount);
+void speech_hold(struct db *db, const json_t *errand, const json_t *route, int64_t piece,
+                 int64_t units);
 
 /* The piece that an errand holds money for, or NULL. */
 json_t *speech_held_piece(struct db *db, const char *errand);

@@ -210,6 +210,47 @@ def test_the_budget_ends_a_talk_before_it_is_passed(shared, gemini, agent):
     shared.complete(agent, budget_usd=0.01)  # nothing is left held
 
 
+def limited(engine, agent, **limits):
+    engine.add_model(f"live-{agent}", provider_id="google", **limits)
+    return {"agent_id": agent, "model": f"live-{agent}"}
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [("rpm", "2 requests a minute"), ("rpd", "2 requests a day"), ("concurrency", "2 calls at a")],
+)
+def test_a_talk_is_a_request_under_its_models_limits(shared, gemini, agent, limit, words):
+    wanted = limited(shared, agent, **{limit: 2})
+
+    with session(shared, gemini, **wanted), session(shared, gemini, **wanted):
+        ended = ending(shared, **wanted)
+
+    assert ended["error_code"] == "PROVIDER-QUOTA" and words in ended["error"]
+    assert gemini.lines.empty()
+
+
+def test_a_days_tokens_end_a_talk_before_they_are_passed(shared, gemini, agent):
+    with session(shared, gemini, **limited(shared, agent, tpd=20_000)) as (client, line):
+        line.speak(b"..")
+        line.complete(4000, 2000)
+        ended = client.wait_for("ended")
+
+    assert ended["error_code"] == "PROVIDER-QUOTA" and "20000 tokens a day" in ended["error"]
+    assert (ended["input_tokens"], ended["output_tokens"]) == (4000, 2000)
+
+
+def test_a_minutes_tokens_hold_back_what_is_said(shared, gemini, agent):
+    wanted = limited(shared, agent, tpm=20_000)
+
+    with session(shared, gemini, **wanted) as (client, line):
+        line.speak(b"..")
+        line.complete(10_000, 2000)
+        wait_until(lambda: spent(shared, agent), "the turn's charge")
+        client.socket.send(b"\1" + NOISE[:3200])
+        assert "20000 tokens a minute" in ending(shared, **wanted)["error"]
+        assert not line.audio and not line.closed.is_set()
+
+
 def test_a_second_talk_waits_for_the_first_ones_hold(shared, gemini, agent):
     shared.put(f"/v1/agents/{agent}", {"budget_tokens": 16_000})
 

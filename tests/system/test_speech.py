@@ -286,6 +286,53 @@ def test_budgets_bind(shared, cloud, payers):
     assert spent(shared, payers) == 3 * USD_A_SECOND
 
 
+def limited(engine, **limits):
+    """A new model of OpenAI's, so nothing is counted yet."""
+    name = f"whisper-{next(numbers)}"
+    engine.add_model(name, provider_id="openai", **limits)
+    return {"engine": "openai", "model": name}
+
+
+def test_a_days_requests_bind(shared, cloud, payers):
+    wanted = limited(shared, rpd=1) | payers
+    assert transcribe(shared, wav(1), **wanted).is_success
+    reply = transcribe(shared, wav(1), **wanted)
+    assert refusal(reply) == (429, "PROVIDER-QUOTA") and "1 request a day" in reply.text
+
+    _, speech = speak(shared, " ".join(THREE), **limited(shared, rpd=2), **payers)
+    assert "2 requests a day" in json.dumps(speech.end)
+    assert (len(cloud.heard), len(cloud.spoken)) == (1, 2)
+
+
+def test_a_sentence_waits_for_room_in_the_minute(shared, cloud, payers):
+    wanted = limited(shared, rpm=1) | payers
+    reply = shared.post(SPEAK, {"text": " ".join(THREE), "to": "socket", **wanted})
+
+    with listening(shared, reply["socket"]) as speech:
+        speech.until(lambda speech: speech.sentences)
+        assert transcribe(shared, wav(1), engine="groq").is_success  # the keeper has moved on
+        assert len(cloud.spoken) == 1
+        shared.add_model(wanted["model"], provider_id="openai", rpm=3)
+        speech.until()
+
+    assert [asked["input"] for asked in cloud.spoken] == THREE
+    assert speech.audio == [audio_of(text) for text in THREE]
+
+
+def test_a_recording_waits_for_its_turn(shared, cloud):
+    wanted, cloud.gate = limited(shared, concurrency=1), Gate()
+
+    with ThreadPoolExecutor() as pool:
+        replies = [pool.submit(transcribe, shared, wav(1), **wanted) for _ in range(2)]
+        cloud.gate.wait_for(1)
+        other = pool.submit(transcribe, shared, wav(1), engine="groq")
+        cloud.gate.wait_for(2)  # which is as many as the engine hears at once
+        assert [form["model"].decode() for form in cloud.heard].count(wanted["model"]) == 1
+        cloud.gate.open()
+
+    assert all(reply.result().is_success for reply in [*replies, other])
+
+
 def forged_m4a():
     """Its header gives a tenth of its length."""
     whole = bytearray((RECORDINGS / "22050.m4a").read_bytes())
