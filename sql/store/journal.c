@@ -79,7 +79,7 @@ static json_t *read_tail(const struct log_ends *ends, int64_t from)
 
     for (int64_t seq = ends->tail_from; seq < ends->journal_length; seq++) {
         if (seq >= from)
-            PUSH(records, json_read(text));
+            PUSH(records, json_read_own(text));
         text += strlen(text) + 1;
     }
     return records;
