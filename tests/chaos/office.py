@@ -27,7 +27,7 @@ SETTINGS = {
     "DEFAULT_MODEL": "scripted",
 }
 MOST_MODEL_SECS = 0.2
-MOST_AT_ONCE = 48
+MOST_AT_ONCE = 64
 
 # Rows that stand for work under way. An idle engine has none.
 UNDER_WAY = (

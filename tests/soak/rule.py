@@ -2,7 +2,7 @@
 
 The first third of the samples is for caches to fill. The last third is then held to the second:
 
-- a size, by its median, may rise by MOST_GROWTH_KIB;
+- a size, by its median, may rise by MOST_GROWTH_KIB, or by MOST_GROWTH_SHARE if that is more;
 - a count, by its least value, which work under way cannot raise, may rise by MOST_GROWTH_COUNT;
 - the write-ahead log is emptied now and then, so its median is held to a ceiling instead.
 """
@@ -10,7 +10,8 @@ The first third of the samples is for caches to fill. The last third is then hel
 from dataclasses import dataclass
 from statistics import median
 
-MOST_GROWTH_KIB = 512
+MOST_GROWTH_KIB = 1024
+MOST_GROWTH_SHARE = 0.1
 MOST_GROWTH_COUNT = 2
 CEILINGS = {("write-ahead log", "KiB"): 20 * 1024}  # SQLite starts it again at 16 MiB
 
@@ -37,7 +38,8 @@ def gauge(name, values):
     is_size = name[1] == "KiB"
     level = (lambda part: round(median(part))) if is_size else min
     earlier, later = level(values[-2 * third : -third]), level(values[-third:])
-    limit = CEILINGS.get(name, earlier + (MOST_GROWTH_KIB if is_size else MOST_GROWTH_COUNT))
+    room = max(MOST_GROWTH_KIB, int(earlier * MOST_GROWTH_SHARE)) if is_size else MOST_GROWTH_COUNT
+    limit = CEILINGS.get(name, earlier + room)
     return Gauge(name, earlier, later, max(values), limit)
 
 

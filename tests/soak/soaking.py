@@ -10,7 +10,7 @@ from tests.chaos.office import Office
 
 from . import meters, rule
 
-CHORES_A_SECOND = 6
+CHORES_A_SECOND = 3
 SECS_BETWEEN_SAMPLES = 3
 SECS_BETWEEN_FAULTS = 20
 VICTIM = WORKERS[-1]

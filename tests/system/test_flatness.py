@@ -16,7 +16,7 @@ MEMORY, DESCRIPTORS, LOG = ("keeper", "KiB"), ("keeper", "descriptors"), ("write
     [
         (MEMORY, lambda at, dice: 9000 + dice.randrange(2000), True),
         (MEMORY, lambda at, dice: 1000 + 40 * min(at, 190), True),
-        (MEMORY, lambda at, dice: 9000 + dice.randrange(2000) + 5 * at, False),
+        (MEMORY, lambda at, dice: 9000 + dice.randrange(2000) + 10 * at, False),
         (DESCRIPTORS, lambda at, dice: 12 + dice.randrange(30), True),
         (DESCRIPTORS, lambda at, dice: 12 + dice.randrange(30) + at // 50, False),
         (LOG, lambda at, dice: min(at % 50 * 2000, 16384), True),

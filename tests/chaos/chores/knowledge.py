@@ -67,7 +67,7 @@ class Source(Searching):
         (folder / "c.docx").write_bytes(docx(paragraph(f"C {name}")))
         added = insist(
             lambda: user.post("/v1/sources", wanted),
-            lambda: one(user.get("/v1/sources")["sources"], uri=wanted["uri"]),
+            lambda: one(user.get("/v1/sources"), uri=wanted["uri"]),
         )
         source = f"/v1/sources/{added['id']}"
         self.synced(source)

@@ -13,7 +13,7 @@ from ..witness import Witness
 
 
 class Delegation(Chore):
-    """Nobody waits for these, so they pile up in an outage. All are judged at the end."""
+    """Its side effects are counted at the end, so that even a late repeat shows."""
 
     def set_up(self):
         script = self.office.provider.script
@@ -32,6 +32,7 @@ class Delegation(Chore):
 
     def do(self, name):
         self.accepted[name] = self.send(self.errands.prepare(name))
+        self.ended(self.accepted[name])
 
     def review(self):
         rows = query(

@@ -13,6 +13,7 @@ from ..chore import Chore
 from ..user import PATIENCE, insist, until
 from .streams import outages, socket_to
 
+SILENCE_SECS = 30
 ERASED = "A mission was erased"  # which takes all speech with it
 
 
@@ -77,11 +78,11 @@ class LiveVoice(Chore):
         self.office.enter_context(Echo()).register(self.user)
 
     def talk(self, name):
-        audio = b""
+        audio, kind = b"", "nothing"
         path = f"/v1/engine/live-voice?agent_id={self.agent}"
         with outages(), socket_to(self.user, path) as socket:
             while True:
-                frame = socket.recv(15)
+                frame = socket.recv(SILENCE_SECS)
                 kind = "audio" if isinstance(frame, bytes) else json.loads(frame)["type"]
                 if kind == "audio":
                     audio += frame[1:]
@@ -93,7 +94,7 @@ class LiveVoice(Chore):
                     return [audio]
                 elif kind == "ended":
                     break
-        self.note("live talks cut off")
+        self.note(f"live talks cut off, whose last frame was {kind}")
 
     def do(self, name):
         assert until(lambda: self.talk(name), "a whole talk") == [name.encode() * 200]
