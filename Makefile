@@ -43,7 +43,7 @@ TIDY = $(HUGE_PAGES) nice -n 19 clang-tidy
 # The states that the analyser may explore in each function. This is its own default.
 TIDY_STATES = 225000
 
-.PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos clean
+.PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos soak clean
 .PHONY: verify runnable
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
@@ -163,8 +163,11 @@ bench: ## Measure speed (option: ONLY, the names of some benchmarks)
 		$(call for_benches,recall search search-million stalls,build/retrieval/ready)
 	$(VENV)/bin/python -m tests.bench $(ONLY)
 
-chaos: all $(VENV)/ready ## Run missions under random crashes (options: SEED, MISSIONS)
+chaos: all $(VENV)/ready ## Use every feature under random crashes (options: SEED, MISSIONS)
 	$(VENV)/bin/python -m tests.chaos $(SEED:%=--seed %) $(MISSIONS:%=--missions %)
+
+soak: all $(VENV)/ready ## Check that nothing grows under steady mixed work (options: MINUTES, SEED)
+	$(VENV)/bin/python -m tests.soak $(SEED:%=--seed %) $(MINUTES:%=--minutes %)
 
 verify: ## Run every check before a release, with a line for each (option: CHECKS)
 	@scripts/verify.sh $(CHECKS)
