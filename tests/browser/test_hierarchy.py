@@ -92,8 +92,11 @@ def test_configuring_keeps_what_the_form_does_not_show(open_page, shared):
 
     expect(second.get_by_label("Temperature")).to_be_focused()
     expect(drawer.get_by_role("alert")).to_have_text("Temperature must be a number from 0 to 2.")
-    page.keyboard.press("Escape")
-    press(dialog(page, "Discard the changes?"), "Go back")
+    question = dialog(page, "Discard the changes?")
+    for is_asked in (True, False, True):  # a browser lets a page refuse only the first Escape
+        page.keyboard.press("Escape")
+        expect(question).to_be_visible(visible=is_asked)
+    press(question, "Go back")
     second.get_by_label("Temperature").fill("0.3")
     press(drawer, "Save agent")
 

@@ -1,11 +1,13 @@
 """The Operations page with its first-run guide, the Engine page, and the swarm graph."""
 
+import contextlib
 import re
+import sqlite3
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.harness import Gate, Provider, call, say, steps, team, wait_until
+from tests.harness import PATIENCE, Gate, Provider, call, say, steps, team, wait_until
 
 from .helpers import HOSTILE, HOSTILE_MARKDOWN, check_accessibility, press, show_as
 from .sample import GOAL, showcase
@@ -171,6 +173,20 @@ def test_operations_shows_figures_agents_and_approvals(sample, sample_page):
     show_as(page, 390, "light")
     wait_until(lambda: recruits.locator("canvas").bounding_box()["width"] < 390, "a narrow chart")
     check_accessibility(page)
+
+
+@pytest.mark.extended
+def test_a_budget_that_resets_is_set_against_this_periods_spending(page, engine):
+    engine.create_agent("thrifty", budget_usd=1, cost_usd=5, reset_period="daily")
+    with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db", PATIENCE)) as db, db:
+        db.execute("UPDATE accounts SET spent = 250000 WHERE next_reset_at")
+    engine.put("/v1/agents/thrifty", {"provider": "nowhere"})  # so that its card is not folded away
+    page.goto("/")
+
+    card = page.get_by_role("article", name="thrifty")
+    expect(card).to_contain_text("$0.25 of $1.00 today")
+    expect(card.get_by_role("meter")).to_have_attribute("aria-valuenow", "25")
+    assert engine.get("/v1/agents/thrifty")["costUsd"] == 5
 
 
 def test_the_swarm_is_drawn_listed_and_stopped(sample, sample_page):

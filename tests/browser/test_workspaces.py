@@ -37,6 +37,9 @@ def test_each_kind_of_file_is_shown_safely(sample, sample_page):
         "pixel.gif": PIXEL,
         "hostile.md": f"# Title\n\n{HOSTILE_MARKDOWN}".encode(),
         "sheet.csv": b'name;note\r\nAda;"a; ""b"""\r\n',
+        "hinted.csv": b"sep=;\r\na,b,c;sum\r\nBo;1,5\r\n",
+        "quoted.csv": b'"name, first, last";sum\nCy;2\n',
+        "bars.csv": b"name|sum\nDi|3\n",
     }
     folder.mkdir()
     for name, data in ({name: data for name, (data, _) in texts.items()} | others).items():
@@ -49,6 +52,13 @@ def test_each_kind_of_file_is_shown_safely(sample, sample_page):
 
     page.goto(f"{TOP}/kinds/pixel.gif")
     expect(page.get_by_role("img", name="pixel.gif")).to_have_js_property("naturalWidth", 1)
+    for name, cells in {
+        "hinted": ["Bo", "1,5"],
+        "quoted": ["Cy", "2"],
+        "bars": ["Di", "3"],
+    }.items():
+        page.goto(f"{TOP}/kinds/{name}.csv")
+        expect(page.get_by_role("cell")).to_have_text(cells)
     page.goto(f"{TOP}/kinds/sheet.csv")
     expect(page.get_by_role("cell")).to_have_text(["Ada", 'a; "b"'])
     check_accessibility(page)

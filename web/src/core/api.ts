@@ -22,6 +22,12 @@ export const asApiError = (error: unknown): ApiError =>
     ? error
     : new ApiError(error instanceof Error ? error.message : String(error));
 
+/** For a catch: what is not there becomes null. */
+export function unlessMissing(error: unknown): null {
+  if (asApiError(error).status !== 404) throw error;
+  return null;
+}
+
 /** The token that the engine has refused, so that nothing goes on trying it. */
 export const refusedToken = signal<string | null>(null);
 

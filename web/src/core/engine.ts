@@ -55,6 +55,11 @@ effect(() => {
   if (defaultModel.value && agents.data.peek()) agents.invalidate();
 });
 
+/** By all the agents, ever. */
+export const totalSpent = computed(() =>
+  agents.data.value?.reduce((sum, agent) => sum + agent.costUsd, 0),
+);
+
 export const agentName = (id: string): string =>
   agents.data.value?.find((agent) => agent.id === id)?.name ?? id;
 
@@ -67,6 +72,10 @@ export interface Task {
   cluster_id?: string;
   department?: string;
   budget_usd?: number | null;
+  budget_tokens?: number;
+  budget_secs?: number;
+  safe_mode?: boolean;
+  expect?: object;
   /** The mission whose conversation this one carries on. */
   follows?: string;
   slot?: number;
@@ -77,8 +86,10 @@ export interface Task {
   context_files?: string[];
 }
 
+export type Started = Outcome & { mission_id: string };
+
 export const startMission = (agentId: string, task: Task) =>
-  api.post<Outcome & { mission_id: string }>(path`/agents/${agentId}/tasks`, task);
+  api.post<Started>(path`/agents/${agentId}/tasks`, task);
 
 export const setPaused = (agentId: string, paused: boolean) =>
   api.post(path`/agents/${agentId}/${paused ? "pause" : "resume"}`);

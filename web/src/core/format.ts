@@ -48,6 +48,13 @@ export const clock = (time: string | number): string => new Date(time).toTimeStr
 export const words = (name: string): string =>
   name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** At most this many characters, of which none is cut in half. */
+export function shortened(text: string, most: number): string {
+  const letters = [...text];
+
+  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+}
+
 /** How often a budget starts again, as [value, label]. */
 export const PERIODS = [
   ["never", "Never"],

@@ -4,9 +4,10 @@ import { plural, words } from "../core/format";
 import { link } from "../core/live";
 import { Button } from "../ui/Button";
 import { Empty, Loading } from "../ui/parts";
-import { attachGestures, ZOOM_STEP } from "./gestures";
+import { attachGestures } from "./gestures";
 import "./graph.css";
 import { stateOf, type Kind, type Node } from "./nodes";
+import { ZOOM_STEP } from "./steering";
 import { swarm } from "./swarm";
 import { GraphView } from "./view";
 

@@ -1,13 +1,9 @@
 /** Pointer, wheel and keys on a graph: pan, zoom, drag, hover and click. */
 import { toastError } from "../ui/toast";
 import { openNode, type Node } from "./nodes";
+import { SLOP, steerByKey, zoomOf } from "./steering";
 import { stir } from "./swarm";
 import type { GraphView } from "./view";
-
-/** A press that moves less than this many pixels is a click. */
-const SLOP = 4;
-const KEY_STEP = 40;
-export const ZOOM_STEP = 1.4;
 
 type Point = { x: number; y: number };
 
@@ -69,29 +65,11 @@ function attachPointers(view: GraphView): void {
 }
 
 export function attachGestures(view: GraphView): void {
-  const keys: Record<string, () => void> = {
-    ArrowLeft: () => view.pan(KEY_STEP, 0),
-    ArrowRight: () => view.pan(-KEY_STEP, 0),
-    ArrowUp: () => view.pan(0, KEY_STEP),
-    ArrowDown: () => view.pan(0, -KEY_STEP),
-    "+": () => view.zoom(ZOOM_STEP),
-    "=": () => view.zoom(ZOOM_STEP),
-    "-": () => view.zoom(1 / ZOOM_STEP),
-    "0": () => view.fit(),
-  };
-
   attachPointers(view);
-  view.canvas.onkeydown = (event) => {
-    const act = keys[event.key];
-    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    act();
-  };
+  view.canvas.onkeydown = (event) => steerByKey(event, view);
   view.canvas.onwheel = (event) => {
-    // A pinch on a touchpad comes as small steps with Ctrl. Some mice count lines, not pixels.
-    const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
     event.preventDefault();
     view.pointed.value = undefined;
-    view.zoom(Math.exp(-Math.max(-200, Math.min(pixels, 200)) / 500), event.offsetX, event.offsetY);
+    view.zoom(zoomOf(event), event.offsetX, event.offsetY);
   };
 }

@@ -1,8 +1,8 @@
-import { signal, useSignal } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { agents, health, pending } from "../core/engine";
+import { health, heartbeat, pending, totalSpent } from "../core/engine";
 import { count, money, plural } from "../core/format";
-import { link, listen } from "../core/live";
+import { link } from "../core/live";
 import { closeTab, detach, href, place, placeOf, tabs } from "../core/tabs";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
@@ -12,9 +12,6 @@ import { paletteOpen } from "./Palette";
 import { menuOpen } from "./Sidebar";
 
 const ROTATE_MS = 5000;
-
-const tokensAMinute = signal(0);
-listen(["engine:health"], (event) => (tokensAMinute.value = Number(event.tpm)));
 
 export function LinkBadge() {
   const reason = link.value === "online" ? health.data.value?.degraded_reason : null;
@@ -52,11 +49,10 @@ function Figures() {
   }, []);
   if (!now || link.value !== "online") return null;
 
-  const spent = agents.data.value?.reduce((sum, agent) => sum + agent.costUsd, 0) ?? 0;
   const figures = [
     `${plural(now.active_agents, "agent")} at work`,
-    `${count(tokensAMinute.value)} tokens a minute`,
-    `${money(spent)} spent in all`,
+    `${count(heartbeat.value?.tpm ?? 0)} tokens a minute`,
+    `${money(totalSpent.value ?? 0)} spent in all`,
     `${plural(now.queue_depth, "run")} queued`,
   ];
   return (

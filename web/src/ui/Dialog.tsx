@@ -28,11 +28,22 @@ export function Dialog({ title, kind = "box", onClose, children }: Props) {
     return () => element.close();
   }, [shown]);
 
+  // Left to the browser, a second Escape closes the dialog whatever `onClose` decides.
+  function onKeyDown(event: KeyboardEvent) {
+    const { key, target, isComposing, defaultPrevented } = event;
+    const clearsSearch =
+      target instanceof HTMLInputElement && target.type === "search" && target.value;
+    if (key !== "Escape" || isComposing || defaultPrevented || clearsSearch) return;
+    event.preventDefault();
+    onClose();
+  }
+
   return (
     <dialog
       ref={dialog}
       class={`dialog ${kind}`}
       aria-labelledby={id}
+      onKeyDown={onKeyDown}
       onCancel={(event) => {
         if (event.target !== dialog.current) return;
         event.preventDefault();
@@ -58,14 +69,23 @@ interface Question {
 
 const asking = signal<(Question & { answer: (yes: boolean) => void }) | null>(null);
 
-/** Asks before something that cannot be undone. */
+/** Asks before something that cannot be undone. An earlier question that is still open gets a no. */
 export const confirm = (question: Question) =>
   new Promise<boolean>((resolve) => {
     const answer = (yes: boolean) => {
       asking.value = null;
       resolve(yes);
     };
+    asking.value?.answer(false);
     asking.value = { ...question, answer };
+  });
+
+/** Asks before a form's edits are dropped. */
+export const mayDiscard = () =>
+  confirm({
+    title: "Discard the changes?",
+    text: "What you changed here has not been saved.",
+    action: "Discard",
   });
 
 export function Confirmation() {

@@ -19,8 +19,8 @@ interface Props<T> {
   empty: ComponentChildren;
 }
 
-const classOf = <T,>({ kind = "", minor }: Column<T> | { kind?: string; minor?: boolean }) =>
-  `${kind && `is-${kind}`} ${minor ? "is-minor" : ""}`;
+const classOf = <T,>({ kind, minor }: Column<T>) =>
+  `${kind ? `is-${kind}` : ""} ${minor ? "is-minor" : ""}`;
 
 export function Table<T>({ label, columns, rows, keyOf, empty }: Props<T>) {
   if (rows.length === 0) return <>{empty}</>;

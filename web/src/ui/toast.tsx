@@ -19,10 +19,13 @@ export function toast(text: string, tone: Toast["tone"] = "good"): void {
 
 export const toastError = (error: unknown): void => toast(asApiError(error).message, "bad");
 
+export const toastWarnings = (outcome?: Outcome): void =>
+  outcome?.warnings?.forEach((warning) => toast(warning, "warn"));
+
 /** Says that a change went through, with whatever the engine warned of. */
 export function toastOutcome(text: string, outcome?: Outcome): void {
   toast(text);
-  outcome?.warnings?.forEach((warning) => toast(warning, "warn"));
+  toastWarnings(outcome);
 }
 
 export function Toasts() {

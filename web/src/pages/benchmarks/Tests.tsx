@@ -1,8 +1,9 @@
 import { useSignal } from "@preact/signals";
-import { useContext, useEffect } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { api, path } from "../../core/api";
 import { CHANGED } from "../../core/engine";
-import { Shown, useResource, type Resource } from "../../core/resource";
+import { usePolling } from "../../core/polling";
+import { useResource, type Resource } from "../../core/resource";
 import { Button } from "../../ui/Button";
 import { Await, Card, Stat, Time } from "../../ui/parts";
 import { toast } from "../../ui/toast";
@@ -56,17 +57,10 @@ export function Tests({ results, onResult }: Props) {
   const tests = useResource(() => api.get<Test[]>("/benchmarks/tests"), [], { on: [CHANGED] });
   const mine = useSignal<string | null>(null);
   const running = mine.value ?? tests.data.value?.find((test) => test.done !== null)?.test_id;
-  const polling = useContext(Shown) && running;
 
   // No event tells of progress, or of the end of a run that was started elsewhere.
-  useEffect(() => {
-    if (!polling) return;
-    const timer = setInterval(() => document.hidden || tests.invalidate(), POLL_MS);
-    return () => {
-      clearInterval(timer);
-      results.invalidate();
-    };
-  }, [polling]);
+  usePolling(tests, running, POLL_MS);
+  useEffect(() => (running ? results.invalidate : undefined), [running]);
 
   async function run({ test_id, name }: Test) {
     mine.value = test_id;

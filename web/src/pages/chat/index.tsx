@@ -1,5 +1,4 @@
 /** #/chat/AGENT carries on the agent's latest conversation; ?conversation=ID another, ?new a new one. */
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { api, query } from "../../core/api";
 import { agents, setPaused } from "../../core/engine";
 import { useResource } from "../../core/resource";
@@ -7,45 +6,11 @@ import { go, href } from "../../core/tabs";
 import type { Agent, Mission, Page } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
+import { Following } from "../../ui/Following";
 import { Await, Empty, Notice, PageHead, StatusLight } from "../../ui/parts";
 import { Composer } from "../missions/Composer";
 import { Conversation, useConversation } from "../missions/Conversation";
 import "./chat.css";
-
-/** It keeps to the newest words, unless the reader has scrolled up. */
-function Messages({ missions }: { missions: Mission[] }) {
-  const box = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
-  const lastTop = useRef(0);
-
-  useLayoutEffect(() => {
-    const element = box.current!;
-    const sizes = new ResizeObserver(
-      () => following.current && element.scrollTo(0, element.scrollHeight),
-    );
-    following.current = true;
-    sizes.observe(element);
-    sizes.observe(element.firstElementChild!);
-    return () => sizes.disconnect();
-  }, [missions.length]);
-
-  return (
-    <div
-      class="fill chat-messages"
-      ref={box}
-      role="region"
-      aria-label="Messages"
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        if (scrollHeight - scrollTop - clientHeight < 40) following.current = true;
-        else if (scrollTop < lastTop.current) following.current = false;
-        lastTop.current = scrollTop;
-      }}
-    >
-      <Conversation missions={missions} />
-    </div>
-  );
-}
 
 function Thread({ agent, conversationId }: { agent: Agent; conversationId: string | null }) {
   const conversation = useConversation(conversationId);
@@ -60,7 +25,9 @@ function Thread({ agent, conversationId }: { agent: Agent; conversationId: strin
       {(missions) => (
         <>
           {missions.length > 0 ? (
-            <Messages missions={missions} />
+            <Following class="fill chat-messages" label="Messages" restart={missions.length}>
+              <Conversation missions={missions} />
+            </Following>
           ) : (
             <Empty icon="chat" title={`Start a conversation with ${agent.name}`}>
               Each message is a mission, and the agent is given what was said before.

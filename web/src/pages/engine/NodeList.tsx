@@ -3,10 +3,12 @@ import { useSignal } from "@preact/signals";
 import { useContext, useEffect } from "preact/hooks";
 import { words } from "../../core/format";
 import { link } from "../../core/live";
+import { paged } from "../../core/paging";
 import { Shown } from "../../core/resource";
 import { Absence, census, NodeState } from "../../graph/Graph";
 import { addressOf, openNode, stateOf, type Node } from "../../graph/nodes";
 import { followSwarm, swarm } from "../../graph/swarm";
+import { Finder } from "../../ui/Finder";
 import { Empty, Pager } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { toastError } from "../../ui/toast";
@@ -49,37 +51,22 @@ export function NodeList() {
   const found = swarm.value.nodes.filter((node) =>
     `${node.name} ${node.kind} ${stateOf(node).word}`.toLowerCase().includes(text),
   );
-  const total_pages = Math.ceil(found.length / PER_PAGE);
-  const page = Math.max(1, Math.min(chosenPage.value, total_pages));
-  const data = found.slice((page - 1) * PER_PAGE, page * PER_PAGE);
+  const page = paged(found, chosenPage.value, PER_PAGE);
 
   return (
     <>
       <div class="row engine-filter">
-        <input
-          class="input"
-          type="search"
-          aria-label="Filter by name, kind or status"
-          placeholder="Filter by name, kind or status"
-          value={wanted.value}
-          onInput={(event) => {
-            wanted.value = event.currentTarget.value;
-            chosenPage.value = 1;
-          }}
-        />
+        <Finder label="Filter by name, kind or status" text={wanted} page={chosenPage} />
         <small class="muted">{census()}</small>
       </div>
       <Table
         label="Swarm"
         columns={columns}
-        rows={data}
+        rows={page.data}
         keyOf={({ id }) => id}
         empty={<Empty icon="search" title="Nothing matches" />}
       />
-      <Pager
-        of={{ data, page, total_pages, per_page: PER_PAGE, total: found.length }}
-        onPage={(to) => (chosenPage.value = to)}
-      />
+      <Pager of={page} onPage={(to) => (chosenPage.value = to)} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 /** The engine's health and its queue. */
-import { agents, health, heartbeat } from "../../core/engine";
+import { health, heartbeat, totalSpent } from "../../core/engine";
 import { count, duration, money } from "../../core/format";
 import { link } from "../../core/live";
 import { useRules } from "../../core/rules";
@@ -16,7 +16,7 @@ export function Vitals({ workers }: Props) {
   const room = rules.data.value?.max_agents;
   const runs =
     staffing && staffing.live_runs.running + staffing.live_runs.waiting + staffing.live_runs.queued;
-  const spent = agents.data.value?.reduce((sum, agent) => sum + agent.costUsd, 0);
+  const spent = totalSpent.value;
 
   return (
     <Await from={health}>

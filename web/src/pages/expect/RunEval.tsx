@@ -7,7 +7,7 @@ import { go } from "../../core/tabs";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
-import { toast } from "../../ui/toast";
+import { toastWarnings } from "../../ui/toast";
 import { ApprovedTools } from "../schedules/ApprovedTools";
 import { addressOf, suitePath, type Report, type Suite } from "./evals";
 
@@ -35,7 +35,7 @@ export function RunEval({ suite, onClose }: { suite: Suite; onClose: () => void 
       budget_usd: values.number("budget_usd"),
       standing_approvals: values.list("standing_approvals"),
     });
-    report.warnings?.forEach((warning) => toast(warning, "warn"));
+    toastWarnings(report);
     onClose();
     go(addressOf(suite.id, report.id));
   }

@@ -1,12 +1,13 @@
 import { money, plural } from "../../core/format";
 import { may } from "../../core/rights";
 import { firstSlot, slotModel, slotName, workingSlots } from "../../core/slots";
+import { periodWords } from "../../core/spending";
 import { go, href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
 import { Badge, Meter, StatusLight } from "../../ui/parts";
 import { activate, togglePause } from "./actions";
-import { periodWords, troublesOf } from "./standing";
+import { troublesOf } from "./standing";
 
 interface Props {
   agent: Agent;

@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import { href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
-import { confirm, Dialog } from "../../ui/Dialog";
+import { Dialog, mayDiscard } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { lazy } from "../../ui/lazy";
 import { Notice, StatusLight } from "../../ui/parts";
@@ -29,12 +29,6 @@ interface Props {
 }
 
 const TABS = ["Settings", "Memory", "Voice", "Versions"] as const;
-
-const DISCARD = {
-  title: "Discard the changes?",
-  text: "What you changed here has not been saved.",
-  action: "Discard",
-};
 
 export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
   const edited = useRef(false);
@@ -65,7 +59,7 @@ export function AgentDrawer({ agent, agents, spent, onClose }: Props) {
   }
 
   async function close() {
-    if (!edited.current || (await confirm(DISCARD))) onClose();
+    if (!edited.current || (await mayDiscard())) onClose();
   }
 
   return (

@@ -4,10 +4,12 @@ import { useSignal } from "@preact/signals";
 import { agents, health } from "../../core/engine";
 import { plural } from "../../core/format";
 import { may } from "../../core/rights";
+import { useSpending } from "../../core/spending";
 import { go, href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
+import { Finder } from "../../ui/Finder";
 import { Await, Empty, Notice, PageHead, Sections } from "../../ui/parts";
 import { UnlockPrompt } from "../../ui/Unlock";
 import { AgentDrawer } from "./AgentDrawer";
@@ -15,7 +17,6 @@ import { Chart } from "./Chart";
 import "./hierarchy.css";
 import { NewAgent } from "./NewAgent";
 import { Roles } from "./Roles";
-import { useSpending } from "./standing";
 import { Zap } from "./Zap";
 
 const CHART = href("hierarchy");
@@ -49,14 +50,7 @@ function Team({ place, all }: PageProps & { all: Agent[] }) {
       ) : (
         <>
           <div class="row">
-            <input
-              class="input"
-              type="search"
-              aria-label="Find an agent"
-              placeholder="Find an agent"
-              value={search.value}
-              onInput={(event) => (search.value = event.currentTarget.value)}
-            />
+            <Finder label="Find an agent" text={search} />
             <span class="muted grow">{plural(all.length, "agent")}</span>
             {may("admin") && <span class="muted org-tip">Drag a card onto its new manager.</span>}
           </div>

@@ -1,37 +1,6 @@
-/** How an agent fares: what it has spent, and what keeps it from working. */
-import { api } from "../../core/api";
-import { agents, MISSION_EVENTS } from "../../core/engine";
+/** What keeps an agent from working. */
 import { count, plural } from "../../core/format";
-import { useResource } from "../../core/resource";
-import type { Agent, Period } from "../../core/types";
-
-interface Quota {
-  entity_id: string;
-  used_usd: number;
-}
-
-export const periodWords: Record<Period, string> = {
-  never: "",
-  daily: " today",
-  monthly: " this month",
-};
-
-/** Gives what counts against an agent's budget, if that is known yet. An agent's own cost is for
- * all time, so one whose budget resets needs its quota. */
-export function useSpending(): (agent: Agent) => number | undefined {
-  const needed = agents.data.value?.some((agent) => agent.reset_period !== "never");
-  const quotas = useResource(
-    async () =>
-      needed
-        ? (await api.get<{ agent_quotas: Quota[] }>("/oversight/security/quotas")).agent_quotas
-        : [],
-    [needed],
-    { on: MISSION_EVENTS, every: 60_000 },
-  ).data.value;
-
-  return ({ id, costUsd, reset_period }) =>
-    reset_period === "never" ? costUsd : quotas?.find((one) => one.entity_id === id)?.used_usd;
-}
+import type { Agent } from "../../core/types";
 
 export interface Trouble {
   label: string;

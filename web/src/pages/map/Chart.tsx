@@ -1,10 +1,12 @@
 /** Draws a picture. The lists beside it say the same, for keyboards and screen readers. */
 import { useSignal } from "@preact/signals";
+import { shortened } from "../../core/format";
 import { go } from "../../core/tabs";
+import { ZOOM_STEP } from "../../graph/steering";
 import { Button } from "../../ui/Button";
 import type { Arrow, Dot, Picture } from "./layout";
 import { linkToItem, type View } from "./map";
-import { useViewport, ZOOM_STEP } from "./viewport";
+import { useViewport } from "./viewport";
 
 const LETTER_WIDTH = 6.2;
 const LABEL_HEIGHT = 14;
@@ -16,7 +18,7 @@ const radiusOf = (dot: Dot, zoom: number): number =>
 
 function labelOf({ item }: Dot): string {
   const name = item.kind === "file" ? item.name.slice(item.name.lastIndexOf("/") + 1) : item.name;
-  const short = name.length > MOST_LETTERS ? `${name.slice(0, MOST_LETTERS - 1)}…` : name;
+  const short = shortened(name, MOST_LETTERS);
   return item.kind === "folder" ? `${short}/` : short;
 }
 

@@ -2,12 +2,11 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { clusters } from "../../core/engine";
 import type { Resource } from "../../core/resource";
-import { go, href, type Place } from "../../core/tabs";
-import type { Cluster } from "../../core/types";
+import { go, type Place } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
-import { Exact } from "../../ui/Exact";
 import { Await, Empty, PageHead } from "../../ui/parts";
+import { ClusterPicker, Crumbs } from "../workspaces/Whereabouts";
 import { BlastView } from "./Blast";
 import { linkTo, useAnswer, USUAL_DEPTH, type Blast, type Overview, type View } from "./map";
 import { OverviewView } from "./Overview";
@@ -23,24 +22,6 @@ function viewAt(cluster: string, { query }: Place): View {
     depth: Number(query.get("depth")) || (symbol ? USUAL_DEPTH : undefined),
     certain: query.has("certain") ? "true" : undefined,
   };
-}
-
-function Crumbs({ cluster, view }: { cluster: Cluster; view: View }) {
-  const names = view.path.split("/").filter(Boolean);
-  return (
-    <nav class="map-crumbs" aria-label="Path">
-      {[cluster.name, ...names].map((name, depth) => (
-        <a
-          key={depth}
-          href={linkTo({ cluster: cluster.id, path: names.slice(0, depth).join("/") })}
-          aria-current={depth === names.length && !view.depth ? "location" : undefined}
-        >
-          <Exact text={name} />
-        </a>
-      ))}
-      {view.depth && <span aria-current="location">Blast radius</span>}
-    </nav>
-  );
 }
 
 /** What was mapped and is now gone is not shown any more, nor is a map whose engine is missing. */
@@ -87,7 +68,12 @@ export default function NeuralMap({ place }: PageProps) {
     const view = viewAt(cluster.id, place);
     return (
       <>
-        <Crumbs cluster={cluster} view={view} />
+        <Crumbs
+          cluster={cluster}
+          path={view.path}
+          linkTo={linkTo}
+          view={view.depth ? "Blast radius" : undefined}
+        />
         {view.depth ? <Radius view={view} /> : <Graph view={view} />}
       </>
     );
@@ -95,21 +81,7 @@ export default function NeuralMap({ place }: PageProps) {
   return (
     <>
       <PageHead title="Neural Map" about="The code in a workspace, and what depends on what.">
-        {all.length > 0 && (
-          <select
-            class="input"
-            aria-label="Cluster"
-            value={cluster?.id ?? ""}
-            onChange={(event) => go(href("map", event.currentTarget.value))}
-          >
-            {!cluster && <option value="">Choose a cluster</option>}
-            {all.map((one) => (
-              <option key={one.id} value={one.id}>
-                {one.name}
-              </option>
-            ))}
-          </select>
-        )}
+        <ClusterPicker page="map" all={all} chosen={cluster} />
       </PageHead>
       <Await from={clusters}>{body}</Await>
     </>

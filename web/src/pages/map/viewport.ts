@@ -2,12 +2,8 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { SLOP, steerByKey, zoomOf } from "../../graph/steering";
 import type { Picture } from "./layout";
-
-export const ZOOM_STEP = 1.4;
-const KEY_STEP = 40;
-/** A press that moves less than this many pixels is a click. */
-const SLOP = 4;
 
 /** A point of the picture is drawn at point * zoom + (x, y). */
 interface Camera {
@@ -61,16 +57,6 @@ export function useViewport(picture: Picture) {
     return { x: event.clientX - left, y: event.clientY - top };
   }
 
-  const keys: Record<string, () => void> = {
-    ArrowLeft: () => pan(KEY_STEP, 0),
-    ArrowRight: () => pan(-KEY_STEP, 0),
-    ArrowUp: () => pan(0, KEY_STEP),
-    ArrowDown: () => pan(0, -KEY_STEP),
-    "+": () => scale(ZOOM_STEP),
-    "=": () => scale(ZOOM_STEP),
-    "-": () => scale(1 / ZOOM_STEP),
-    "0": fit,
-  };
   const release = (event: PointerEvent) => void pointers.delete(event.pointerId);
   const handlers: JSX.DOMAttributes<SVGSVGElement> = {
     onPointerDown(event) {
@@ -91,17 +77,11 @@ export function useViewport(picture: Picture) {
     onPointerUp: release,
     onPointerCancel: release,
     onWheel(event) {
-      const pixels = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
       const { x, y } = pointOf(event);
       event.preventDefault();
-      scale(Math.exp(-Math.max(-200, Math.min(pixels, 200)) / 500), x, y);
+      scale(zoomOf(event), x, y);
     },
-    onKeyDown(event) {
-      const act = keys[event.key];
-      if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      act();
-    },
+    onKeyDown: (event) => steerByKey(event, { pan, zoom: scale, fit }),
   };
   return { ref, camera: camera(), handlers, scale, fit };
 }

@@ -1,5 +1,5 @@
 /** Sources as the engine shows them. */
-import { useEffect } from "preact/hooks";
+import { usePolling } from "../../core/polling";
 import type { Resource } from "../../core/resource";
 import type { Tone } from "../../ui/parts";
 import type { Scope } from "./scopes";
@@ -33,9 +33,5 @@ export interface Source extends Scope {
 export function useWhileSyncing(sources: Resource<Source[]>): void {
   const syncing = sources.data.value?.some(({ status }) => status === "syncing");
 
-  useEffect(() => {
-    if (!syncing) return;
-    const ticker = setInterval(() => document.hidden || sources.invalidate(), 500);
-    return () => clearInterval(ticker);
-  }, [sources, syncing]);
+  usePolling(sources, syncing, 500);
 }

@@ -1,11 +1,8 @@
 import type { Signal } from "@preact/signals";
-import { useRef } from "preact/hooks";
-import { ApiError, fetchRaw } from "../../core/api";
-import { fileRoute } from "../../core/files";
-import { Button } from "../../ui/Button";
-import { isFile } from "../workspaces/files";
-
-const MOST_BYTES = 256 * 1024 * 1024;
+import { ApiError } from "../../core/api";
+import { FileButton } from "../../ui/FileButton";
+import { isFile, MOST_UPLOAD_BYTES, putFile } from "../workspaces/files";
+import { ChosenFiles } from "./ChosenFiles";
 
 /** Where each file went, so that a form which is sent again uploads nothing twice. */
 const placed = new WeakMap<File, { cluster: string; path: string }>();
@@ -24,18 +21,14 @@ async function place(cluster: string, file: File): Promise<string> {
   if (earlier?.cluster === cluster) return earlier.path;
 
   const path = await freePath(cluster, file.name);
-  await fetchRaw(fileRoute(cluster, path), {
-    method: "PUT",
-    headers: { "Content-Type": "application/octet-stream" },
-    body: file,
-  });
+  await putFile({ cluster, path }, file);
   placed.set(file, { cluster, path });
   return path;
 }
 
 /** Puts the files in the cluster's workspace, and gives a task's `context_files`. */
 export async function attach(cluster: string | null, files: File[]): Promise<string[] | undefined> {
-  const large = files.find(({ size }) => size > MOST_BYTES);
+  const large = files.find(({ size }) => size > MOST_UPLOAD_BYTES);
   const paths: string[] = [];
 
   if (files.length === 0) return undefined;
@@ -46,40 +39,21 @@ export async function attach(cluster: string | null, files: File[]): Promise<str
 }
 
 export function AttachmentsField({ files }: { files: Signal<File[]> }) {
-  const input = useRef<HTMLInputElement>(null);
-
   return (
     <div class="pictures-field">
-      <input
-        ref={input}
-        type="file"
-        hidden
-        multiple
-        onChange={({ currentTarget }) => {
-          files.value = [...files.value, ...(currentTarget.files ?? [])];
-          currentTarget.value = "";
-        }}
-      />
       <div class="row">
-        <Button icon="file" onClick={() => input.current!.click()}>
+        <FileButton
+          icon="file"
+          multiple
+          onFiles={(more) => (files.value = [...files.value, ...more])}
+        >
           Attach files
-        </Button>
+        </FileButton>
         <span class="field-hint grow">Documents and spreadsheets go to the workspace.</span>
       </div>
-      {files.value.length > 0 && (
-        <ul class="row attachments" aria-label="Attachments">
-          {files.value.map((file) => (
-            <li key={file}>
-              <span class="clip">{file.name}</span>
-              <Button
-                icon="close"
-                label={`Remove ${file.name}`}
-                onClick={() => (files.value = files.value.filter((other) => other !== file))}
-              />
-            </li>
-          ))}
-        </ul>
-      )}
+      <ChosenFiles files={files} label="Attachments" class="attachments">
+        {(file) => <span class="clip">{file.name}</span>}
+      </ChosenFiles>
     </div>
   );
 }

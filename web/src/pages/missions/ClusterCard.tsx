@@ -3,6 +3,7 @@ import { api, path, query } from "../../core/api";
 import { agentName, agents, clusters } from "../../core/engine";
 import { money } from "../../core/format";
 import { may } from "../../core/rights";
+import { periodWords } from "../../core/spending";
 import { href } from "../../core/tabs";
 import type { Cluster } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -12,8 +13,6 @@ import { Badge, Card, Meter } from "../../ui/parts";
 import { ClusterForm } from "./ClusterForm";
 
 const Export = lazy(async () => (await import("../templates/Export")).Export);
-
-const PERIODS = { never: "", daily: " today", monthly: " this month" };
 
 function Members({ cluster }: { cluster: Cluster }) {
   const { members } = cluster;
@@ -141,7 +140,7 @@ export function ClusterCard({ cluster }: { cluster: Cluster }) {
             <small class="muted">
               {money(cost_usd)}
               {budget_usd != null && ` of ${money(budget_usd)}`} spent
-              {PERIODS[cluster.reset_period]}
+              {periodWords[cluster.reset_period]}
             </small>
           </div>
           {budget_usd != null && <Meter used={cost_usd} of={budget_usd} label="Budget used" />}

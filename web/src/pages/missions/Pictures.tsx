@@ -1,7 +1,8 @@
 import { useSignal, type Signal } from "@preact/signals";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
+import { FileButton } from "../../ui/FileButton";
+import { ChosenFiles } from "./ChosenFiles";
 import { decoded, isPicture, MOST_PICTURES, PICTURE_TYPES, type Encoded } from "./images";
 
 /** The page's policy allows no data: images, so each gets an address for as long as it is shown. */
@@ -40,7 +41,7 @@ export function Pictures({ images }: { images: Encoded[] | undefined }) {
 
 /** Takes images that are chosen, or pasted anywhere in its form. */
 export function PicturesField({ files }: { files: Signal<File[]> }) {
-  const input = useRef<HTMLInputElement>(null);
+  const box = useRef<HTMLDivElement>(null);
   const refused = useSignal("");
 
   async function take(given: File[]) {
@@ -55,7 +56,7 @@ export function PicturesField({ files }: { files: Signal<File[]> }) {
   }
 
   useEffect(() => {
-    const form = input.current!.form!;
+    const form = box.current!.closest("form")!;
     // Text copied from a document may bring a picture of itself.
     const onPaste = ({ clipboardData: pasted }: ClipboardEvent) => {
       const isText = pasted?.getData("text/html") && pasted.getData("text/plain");
@@ -66,22 +67,11 @@ export function PicturesField({ files }: { files: Signal<File[]> }) {
   }, []);
 
   return (
-    <div class="pictures-field">
-      <input
-        ref={input}
-        type="file"
-        hidden
-        multiple
-        accept={PICTURE_TYPES.join()}
-        onChange={({ currentTarget }) => {
-          void take([...(currentTarget.files ?? [])]);
-          currentTarget.value = "";
-        }}
-      />
+    <div class="pictures-field" ref={box}>
       <div class="row">
-        <Button icon="image" onClick={() => input.current!.click()}>
+        <FileButton icon="image" multiple accept={PICTURE_TYPES.join()} onFiles={take}>
           Add images
-        </Button>
+        </FileButton>
         <span class="field-hint grow">Or paste one. Large ones are scaled down.</span>
       </div>
       {refused.value && (
@@ -89,20 +79,9 @@ export function PicturesField({ files }: { files: Signal<File[]> }) {
           {refused.value}
         </p>
       )}
-      {files.value.length > 0 && (
-        <ul class="row pictures" aria-label="Images">
-          {files.value.map((file) => (
-            <li key={file} class="picture">
-              <Picture image={file} name={file.name} />
-              <Button
-                icon="close"
-                label={`Remove ${file.name}`}
-                onClick={() => (files.value = files.value.filter((other) => other !== file))}
-              />
-            </li>
-          ))}
-        </ul>
-      )}
+      <ChosenFiles files={files} label="Images" class="pictures" itemClass="picture">
+        {(file) => <Picture image={file} name={file.name} />}
+      </ChosenFiles>
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { money, words } from "../../core/format";
+import { money, shortened, words } from "../../core/format";
 import { standingOf, type Run } from "../../core/types";
 import { toneOf } from "../../ui/parts";
 import { lightOf } from "./bits";
@@ -32,13 +32,6 @@ function curve(from: Placed, to: Placed): string {
   const [start, middle] = [from.x + WIDTH, (from.x + WIDTH + to.x) / 2];
   const [a, b] = [from.y + HEIGHT / 2, to.y + HEIGHT / 2];
   return `M${start} ${a}C${middle} ${a} ${middle} ${b} ${to.x} ${b}`;
-}
-
-function shortened(name: string): string {
-  const letters = [...name];
-  return letters.length > NAME_CHARACTERS
-    ? `${letters.slice(0, NAME_CHARACTERS - 1).join("")}…`
-    : name;
 }
 
 export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
@@ -75,7 +68,7 @@ export function RunGraph({ runs, chosen, linkTo }: RunsProps) {
               <rect width={WIDTH} height={HEIGHT} rx={6} />
               <circle class="light" cx={14} cy={15} r={3.5} />
               <text x={24} y={19}>
-                {shortened(runName(run))}
+                {shortened(runName(run), NAME_CHARACTERS)}
               </text>
               <text x={24} y={35} class="run-graph-note">
                 {words(standingOf(run))} · {money(run.cost_usd)}

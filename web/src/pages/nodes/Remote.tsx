@@ -1,6 +1,8 @@
 /** Dialogs for work on another node. */
 import { useMemo } from "preact/hooks";
 import { api, path } from "../../core/api";
+import { Attempts } from "../../core/attempts";
+import { type Started } from "../../core/engine";
 import { count, money } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { Button } from "../../ui/Button";
@@ -18,8 +20,7 @@ interface Props {
 
 export function SendTask({ node, onClose, onSent }: Props & { onSent: (id: string) => void }) {
   const agents = node.report?.agents?.filter((agent) => agent.takes_tasks) ?? [];
-  /** Sending again after a lost answer must not make a second mission. */
-  const key = useMemo(() => crypto.getRandomValues(new Uint32Array(4)).join("-"), []);
+  const attempts = useMemo(() => new Attempts(), []);
 
   async function send(values: Values) {
     const task = {
@@ -28,9 +29,7 @@ export function SendTask({ node, onClose, onSent }: Props & { onSent: (id: strin
       budget_usd: values.number("budget_usd"),
     };
     const route = `${nodeRoute(node.id)}/tasks`;
-    onSent(
-      (await api.post<{ mission_id: string }>(route, task, { "Idempotency-Key": key })).mission_id,
-    );
+    onSent((await attempts.post<Started>(route, task)).mission_id);
   }
   return (
     <Dialog title={`Send a task to ${node.name}`} onClose={onClose}>

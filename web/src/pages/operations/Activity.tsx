@@ -1,6 +1,6 @@
 /** The headline figures and the four charts. */
 import { fetchRaw } from "../../core/api";
-import { agents, health } from "../../core/engine";
+import { health, totalSpent } from "../../core/engine";
 import { count, money, plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { href } from "../../core/tabs";
@@ -89,7 +89,7 @@ function seriesOf(metrics: Metrics): Series[] {
 
 function Figures({ metrics, range }: { metrics: Metrics; range: Range }) {
   const now = health.data.value;
-  const spent = sum(agents.data.value?.map(({ costUsd }) => costUsd) ?? []);
+  const spent = totalSpent.value ?? 0;
   return (
     <div class="ops-figures">
       <Stat

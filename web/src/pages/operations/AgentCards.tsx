@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { money, plural } from "../../core/format";
+import { periodWords, useSpending } from "../../core/spending";
 import { href } from "../../core/tabs";
 import type { Agent } from "../../core/types";
 import { Button } from "../../ui/Button";
@@ -18,8 +19,8 @@ function troubleOf(agent: Agent): string | null {
 
 const isAtWork = ({ status }: Agent) => status !== "idle" && status !== "suspended";
 
-function AgentCard({ agent }: { agent: Agent }) {
-  const { id, name, costUsd, budgetUsd, currentTask } = agent;
+function AgentCard({ agent, spent }: { agent: Agent; spent: number | undefined }) {
+  const { id, name, budgetUsd, reset_period, currentTask } = agent;
   const trouble = troubleOf(agent);
   const task = currentTask ?? (isAtWork(agent) ? "At work" : "No task");
 
@@ -48,8 +49,11 @@ function AgentCard({ agent }: { agent: Agent }) {
       </div>
       <div class="ops-between">
         <small class="clip">
-          {money(costUsd)}{" "}
-          <span class="muted">{budgetUsd === null ? "with no cap" : `of ${money(budgetUsd)}`}</span>
+          {spent === undefined ? "…" : money(spent)}{" "}
+          <span class="muted">
+            {budgetUsd === null ? "with no cap" : `of ${money(budgetUsd)}`}
+            {periodWords[reset_period]}
+          </span>
         </small>
         <span class="ops-links">
           <Button kind="quiet" icon="chat" label={`Chat with ${name}`} href={href("chat", id)} />
@@ -64,7 +68,7 @@ function AgentCard({ agent }: { agent: Agent }) {
       {budgetUsd === null ? (
         <div class="meter" />
       ) : (
-        <Meter used={costUsd} of={budgetUsd} label={`Budget spent by ${name}`} />
+        <Meter used={spent ?? 0} of={budgetUsd} label={`Budget spent by ${name}`} />
       )}
     </article>
   );
@@ -72,6 +76,7 @@ function AgentCard({ agent }: { agent: Agent }) {
 
 export function AgentCards({ agents }: { agents: Agent[] }) {
   const all = useSignal(false);
+  const spentBy = useSpending();
 
   if (agents.length === 0)
     return (
@@ -95,7 +100,7 @@ export function AgentCards({ agents }: { agents: Agent[] }) {
         {agents
           .filter((agent) => all.value || few.has(agent))
           .map((agent) => (
-            <AgentCard key={agent.id} agent={agent} />
+            <AgentCard key={agent.id} agent={agent} spent={spentBy(agent)} />
           ))}
       </div>
       {few.size < agents.length && (

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { Button } from "../../ui/Button";
-import { confirm, Dialog } from "../../ui/Dialog";
+import { Dialog, mayDiscard } from "../../ui/Dialog";
 import { Form, type Values } from "../../ui/Form";
 
 interface Props {
@@ -12,18 +12,12 @@ interface Props {
   children: ComponentChildren;
 }
 
-const DISCARD = {
-  title: "Discard the changes?",
-  text: "What you changed here has not been saved.",
-  action: "Discard",
-};
-
 /** A form round a StepsEditor. A plan is a lot to type, so it asks before dropping one. */
 export function EditDialog({ title, action, onSave, onClose, children }: Props) {
   const edited = useRef(false);
 
   async function close() {
-    if (!edited.current || (await confirm(DISCARD))) onClose();
+    if (!edited.current || (await mayDiscard())) onClose();
   }
 
   return (

@@ -78,6 +78,7 @@ function Run({ flow, named }: { flow: Flow; named?: boolean }) {
   if (flow.steps.length === 0) return <Badge>No steps</Badge>;
   return (
     <Button
+      needs="operator"
       icon="play"
       label={named ? `Run ${flow.name}` : undefined}
       href={`${addressOf(flow.id)}&new`}

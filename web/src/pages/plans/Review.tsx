@@ -9,6 +9,7 @@ import { Button } from "../../ui/Button";
 import { Exact, spelled } from "../../ui/Exact";
 import type { Values } from "../../ui/Form";
 import { Badge } from "../../ui/parts";
+import { gistOf } from "../expect/expect";
 import { holdAll } from "../oversight/steady";
 import { EditDialog } from "./EditDialog";
 import { MOST_DRAWN, PlanGraph } from "./PlanGraph";
@@ -61,7 +62,7 @@ export function Review({ approval }: { approval: Approval }) {
         </div>
       )}
       <ol class="plan-boxed plan-written" ref={list} aria-label="Planned steps" tabIndex={0}>
-        {steps.map(({ id, agent, task, depends_on, retries }, at) => (
+        {steps.map(({ id, agent, task, depends_on, retries, expect }, at) => (
           <li key={id} aria-current={at === chosen.value}>
             <strong>
               <Exact text={id} />
@@ -74,6 +75,11 @@ export function Review({ approval }: { approval: Approval }) {
             <p>
               <Exact text={task} />
             </p>
+            {expect && (
+              <p class="muted">
+                Done when it <Exact text={gistOf(expect)} />.
+              </p>
+            )}
           </li>
         ))}
       </ol>

@@ -1,5 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { money } from "../../core/format";
+import { paged } from "../../core/paging";
+import { Finder } from "../../ui/Finder";
 import { Pager, StatusLight } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { isUndone, labelOf, standingOfStep, type Plan, type PlanStep } from "./steps";
@@ -29,9 +31,7 @@ export function StepList({ plan, chosen, onChoose }: Props) {
   const matching = plan.steps
     .filter(FILTERS[filter.value]!)
     .filter((step) => labelOf(step).toLowerCase().includes(search.value.trim().toLowerCase()));
-  const pages = Math.ceil(matching.length / PER_PAGE);
-  const page = Math.min(wanted.value, pages);
-  const rows = matching.slice((page - 1) * PER_PAGE, page * PER_PAGE);
+  const page = paged(matching, wanted.value, PER_PAGE);
 
   const columns: Column<PlanStep>[] = [
     {
@@ -65,14 +65,7 @@ export function StepList({ plan, chosen, onChoose }: Props) {
     <>
       {plan.steps.length > PER_PAGE && (
         <div class="row plan-part">
-          <input
-            class="input grow"
-            type="search"
-            aria-label={`Find a ${noun.toLowerCase()}`}
-            placeholder={`Find a ${noun.toLowerCase()}`}
-            value={search.value}
-            onInput={(event) => (search.value = event.currentTarget.value)}
-          />
+          <Finder class="grow" label={`Find a ${noun.toLowerCase()}`} text={search} page={wanted} />
           <select
             class="input"
             aria-label="Show"
@@ -88,14 +81,11 @@ export function StepList({ plan, chosen, onChoose }: Props) {
       <Table
         label={`${noun}s`}
         columns={columns}
-        rows={rows}
+        rows={page.data}
         keyOf={({ id }) => id}
         empty={<p class="muted plan-part">None matches.</p>}
       />
-      <Pager
-        of={{ data: rows, page, per_page: PER_PAGE, total: matching.length, total_pages: pages }}
-        onPage={(next) => (wanted.value = next)}
-      />
+      <Pager of={page} onPage={(next) => (wanted.value = next)} />
     </>
   );
 }

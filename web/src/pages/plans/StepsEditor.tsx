@@ -5,6 +5,7 @@ import { asApiError } from "../../core/api";
 import { agentName, agents } from "../../core/engine";
 import { decodeText } from "../../core/files";
 import { Button } from "../../ui/Button";
+import { FileButton } from "../../ui/FileButton";
 import { Field } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
 import { ExpectFields } from "../expect/ExpectFields";
@@ -151,7 +152,6 @@ export function StepsEditor({ own, ...props }: Props) {
   const problem = useSignal("");
   const editions = useSignal(0); // the fields keep what was typed until this or `chosen` changes
   const box = useRef<HTMLDivElement>(null);
-  const picker = useRef<HTMLInputElement>(null);
   const step = steps.value[chosen.value]!;
 
   function replace(all: Written[], at: number) {
@@ -194,11 +194,9 @@ export function StepsEditor({ own, ...props }: Props) {
     }
   }
 
-  async function open(input: HTMLInputElement) {
-    const file = input.files?.[0];
-    if (file && file.size > MOST_FILE_BYTES) problem.value = `${file.name} is over 2 MB.`;
-    else if (file) read(decodeText(await file.arrayBuffer()));
-    input.value = "";
+  async function open([file]: [File, ...File[]]) {
+    if (file.size > MOST_FILE_BYTES) problem.value = `${file.name} is over 2 MB.`;
+    else read(decodeText(await file.arrayBuffer()));
   }
 
   return (
@@ -215,9 +213,15 @@ export function StepsEditor({ own, ...props }: Props) {
           </>
         )}
         <span class="grow" />
-        <Button kind="quiet" icon="upload" onClick={() => picker.current!.click()}>
+        <FileButton
+          kind="quiet"
+          icon="upload"
+          accept=".json,application/json"
+          what="Plan file"
+          onFiles={open}
+        >
           Open a file
-        </Button>
+        </FileButton>
         <Button
           kind="quiet"
           pressed={json.value !== null}
@@ -229,14 +233,6 @@ export function StepsEditor({ own, ...props }: Props) {
         >
           As JSON
         </Button>
-        <input
-          ref={picker}
-          type="file"
-          accept=".json,application/json"
-          hidden
-          aria-label="Plan file"
-          onChange={(event) => open(event.currentTarget)}
-        />
       </div>
       {problem.value && <Notice tone="warn">{problem.value}</Notice>}
       {json.value === null ? (

@@ -1,8 +1,10 @@
 import { useSignal } from "@preact/signals";
 import { health } from "../../core/engine";
 import { count, money, plural } from "../../core/format";
+import { paged } from "../../core/paging";
 import { href } from "../../core/tabs";
 import { Button } from "../../ui/Button";
+import { Finder } from "../../ui/Finder";
 import { Badge, Card, Empty, Notice, Pager } from "../../ui/parts";
 import { ratesText } from "../../ui/RateFields";
 import { Table, type Column } from "../../ui/Table";
@@ -37,9 +39,7 @@ export function ModelList({ registry }: { registry: Registry }) {
       return terms.every((term) => text.toLowerCase().includes(term));
     })
     .sort((a, b) => Number(a.discovered) - Number(b.discovered));
-  const total_pages = Math.ceil(found.length / PER_PAGE);
-  const page = Math.min(wantedPage.value, total_pages);
-  const data = found.slice((page - 1) * PER_PAGE, page * PER_PAGE);
+  const page = paged(found, wantedPage.value, PER_PAGE);
   const unpriced = registry.models.filter((model) => !model.price).length;
   const columns: Column<Model>[] = [
     {
@@ -108,16 +108,11 @@ export function ModelList({ registry }: { registry: Registry }) {
         registry.providers.length > 0 && (
           <>
             {registry.models.length > 0 && (
-              <input
-                class="input providers-search"
-                type="search"
-                aria-label="Find a model"
-                placeholder="Find a model"
-                value={search.value}
-                onInput={({ currentTarget }) => {
-                  search.value = currentTarget.value;
-                  wantedPage.value = 1;
-                }}
+              <Finder
+                class="providers-search"
+                label="Find a model"
+                text={search}
+                page={wantedPage}
               />
             )}
             <Button icon="plus" href={href("providers", "model")}>
@@ -136,7 +131,7 @@ export function ModelList({ registry }: { registry: Registry }) {
       <Table
         label="Models"
         columns={columns}
-        rows={data}
+        rows={page.data}
         keyOf={(model) => model.id}
         empty={
           registry.models.length > 0 ? (
@@ -148,10 +143,7 @@ export function ModelList({ registry }: { registry: Registry }) {
           )
         }
       />
-      <Pager
-        of={{ data, page, per_page: PER_PAGE, total: found.length, total_pages }}
-        onPage={(next) => (wantedPage.value = next)}
-      />
+      <Pager of={page} onPage={(next) => (wantedPage.value = next)} />
       {usual && (
         <p class="providers-default muted">
           Agents that name no model use <strong>{usual.model}</strong> at {nameOf(usual.provider)}.

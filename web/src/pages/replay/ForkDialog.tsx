@@ -1,7 +1,8 @@
 import { useSignal } from "@preact/signals";
-import { useRef } from "preact/hooks";
-import { api, path, query, type Outcome } from "../../core/api";
-import { CHANGED } from "../../core/engine";
+import { useMemo, useRef } from "preact/hooks";
+import { api, path, query } from "../../core/api";
+import { Attempts } from "../../core/attempts";
+import { CHANGED, type Started } from "../../core/engine";
 import { money, plural } from "../../core/format";
 import { emit } from "../../core/live";
 import { providerChoices, useRegistry } from "../../core/registry";
@@ -13,7 +14,6 @@ import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Notice } from "../../ui/parts";
 import { toast } from "../../ui/toast";
-import { newKey } from "../missions/actions";
 import { runName } from "../missions/tree";
 
 export interface Point {
@@ -119,7 +119,7 @@ export function ForkDialog({ mission, at, onClose }: Props) {
   const known = useRef<Preview>();
   known.current = latest.data.value ?? known.current;
   const preview = known.current?.run_id === run_id ? known.current : undefined;
-  const tried = useRef({ request: "", key: "" });
+  const attempts = useMemo(() => new Attempts(), []);
 
   async function fork(values: Values) {
     const prompt = values.text("system_prompt");
@@ -136,12 +136,7 @@ export function ForkDialog({ mission, at, onClose }: Props) {
       budget_tokens: values.number("budget_tokens"),
       budget_secs: values.number("budget_secs"),
     };
-    const request = JSON.stringify(body);
-    if (request !== tried.current.request) tried.current = { request, key: newKey() };
-
-    const reply = await api.post<Outcome & { mission_id: string }>(route, body, {
-      "Idempotency-Key": tried.current.key,
-    });
+    const reply = await attempts.post<Started>(route, body);
     for (const warning of reply.warnings ?? [])
       if (!warning.startsWith("The workspace")) toast(warning, "warn");
     emit({ type: CHANGED });

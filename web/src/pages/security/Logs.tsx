@@ -130,7 +130,7 @@ export function Trail({ place }: PageProps) {
 export function Egress({ place }: PageProps) {
   return (
     <Log
-      title="Calls to model providers"
+      title="Calls to other hosts"
       place={place}
       entries={useEntries("egress", place)}
       kinds={[

@@ -3,7 +3,7 @@ import { api } from "../../core/api";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Check, Field, Form, type Values } from "../../ui/Form";
-import { toast } from "../../ui/toast";
+import { toastOutcome } from "../../ui/toast";
 import { CHANNELS, events, kinds, type Channel, type Kind } from "./channels";
 
 const targets: Record<Kind, [label: string, hint: string]> = {
@@ -36,8 +36,7 @@ export function ChannelDialog({ channel, onSaved, onClose }: Props) {
       ? api.put<Channel>(`${CHANNELS}/${channel.id}`, body)
       : api.post<Channel>(CHANNELS, { ...body, kind: kind.value }));
     await onSaved();
-    toast("Saved the channel.");
-    saved.warnings?.forEach((warning) => toast(warning, "warn"));
+    toastOutcome("Saved the channel.", saved);
     secret.value = saved.secret;
     if (!saved.secret) onClose();
   }

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
 import { useResource } from "../../core/resource";
 import { engineUrl } from "../../core/settings";
+import { Finder } from "../../ui/Finder";
 import { Await, Badge, Card, Empty } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 
@@ -44,16 +45,7 @@ export function EngineSettings() {
     <Card
       flush
       title="The engine's settings"
-      actions={
-        <input
-          class="input"
-          type="search"
-          aria-label="Find a setting"
-          placeholder="Find a setting"
-          value={search.value}
-          onInput={(event) => (search.value = event.currentTarget.value)}
-        />
-      }
+      actions={<Finder label="Find a setting" text={search} />}
     >
       <p class="settings-note muted">
         To change one, edit <code>.env</code> and restart the engine. It tells which are set, and

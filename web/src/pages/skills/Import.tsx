@@ -1,12 +1,12 @@
 /** A button that imports a file, by way of a preview. */
 import { useSignal } from "@preact/signals";
-import { useRef } from "preact/hooks";
 import { api, fetchRaw } from "../../core/api";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { ExactBlock } from "../../ui/Exact";
+import { FileButton } from "../../ui/FileButton";
 import { Field, Form, type Values } from "../../ui/Form";
-import { toast, toastError } from "../../ui/toast";
+import { toast } from "../../ui/toast";
 import {
   Files,
   forcesApproval,
@@ -71,31 +71,21 @@ function Preview({ found, onClose }: { found: Found; onClose: () => void }) {
 }
 
 export function Import() {
-  const picker = useRef<HTMLInputElement>(null);
   const found = useSignal<Found | null>(null);
 
-  async function read(input: HTMLInputElement) {
-    const file = input.files?.[0];
-    if (!file) return;
+  async function read([file]: [File, ...File[]]) {
     const body = new FormData();
     body.append("file", file);
-    input.value = "";
+
     const response = await fetchRaw("/skills/import", { method: "POST", body });
     found.value = (await response.json()) as Found;
   }
 
   return (
     <>
-      <Button needs="admin" icon="upload" onClick={() => picker.current?.click()}>
+      <FileButton needs="admin" icon="upload" accept=".md,.markdown,.sh,.py,.js" onFiles={read}>
         Import .md
-      </Button>
-      <input
-        ref={picker}
-        type="file"
-        accept=".md,.markdown,.sh,.py,.js"
-        hidden
-        onChange={(event) => read(event.currentTarget).catch(toastError)}
-      />
+      </FileButton>
       {found.value && <Preview found={found.value} onClose={() => (found.value = null)} />}
     </>
   );

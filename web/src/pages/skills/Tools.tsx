@@ -5,6 +5,7 @@ import { go, href } from "../../core/tabs";
 import { bySource, matches, sourceOf, useTools, type Tool } from "../../core/tools";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
+import { Finder } from "../../ui/Finder";
 import { Await, Card, Empty, Notice } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
 import { Assign } from "./Assign";
@@ -86,14 +87,7 @@ function Catalogue({ tools }: { tools: Tool[] }) {
   return (
     <>
       <div class="row tools-bar">
-        <input
-          class="input"
-          type="search"
-          aria-label="Find a tool"
-          placeholder="Find a tool"
-          value={search.value}
-          onInput={(event) => (search.value = event.currentTarget.value)}
-        />
+        <Finder label="Find a tool" text={search} />
         <select
           class="input"
           aria-label="Source"

@@ -7,6 +7,7 @@ import { href } from "../../core/tabs";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
+import { Finder } from "../../ui/Finder";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Await, Card, Empty, Loading, PageHead, Sections } from "../../ui/parts";
 import { toast } from "../../ui/toast";
@@ -38,14 +39,7 @@ function Catalogue({ pulls }: { pulls: Pulls }) {
   return (
     <Card flush>
       <div class="row store-filters">
-        <input
-          class="input"
-          type="search"
-          aria-label="Find a model"
-          placeholder="Find a model"
-          value={filter.value}
-          onInput={(event) => (filter.value = event.currentTarget.value)}
-        />
+        <Finder label="Find a model" text={filter} />
         <label class="check">
           <input
             type="checkbox"

@@ -1,8 +1,8 @@
 /** The model store, as the API shows it. */
-import { useContext, useEffect } from "preact/hooks";
 import { api, path } from "../../core/api";
 import { CHANGED } from "../../core/engine";
-import { Shown, useResource } from "../../core/resource";
+import { usePolling } from "../../core/polling";
+import { useResource } from "../../core/resource";
 
 export const STORE = "/infra/model-store";
 
@@ -43,13 +43,8 @@ export const isUnderWay = ({ status }: Pull): boolean => ["queued", "running"].i
 /** No event tells of a download's progress, so it is asked for while there is one. */
 export function usePulls() {
   const list = useResource(() => api.get<Pull[]>(`${STORE}/pulls`), [], { on: [CHANGED] });
-  const polling = useContext(Shown) && list.data.value?.some(isUnderWay);
 
-  useEffect(() => {
-    if (!polling) return;
-    const timer = setInterval(() => document.hidden || list.invalidate(), POLL_MS);
-    return () => clearInterval(timer);
-  }, [polling]);
+  usePolling(list, list.data.value?.some(isUnderWay), POLL_MS);
 
   return {
     list,

@@ -113,7 +113,7 @@ export const installedRoute = (cluster: string) => ROUTE + path`/installed/${clu
 export const sameSource = (one: Source, other: Source): boolean =>
   one.repository_url === other.repository_url && one.path === other.path;
 
-export const templateIn = (approval: Approval) => approval.tool_call.params as unknown as Template;
+const templateIn = (approval: Approval) => approval.tool_call.params as unknown as Template;
 
 /** The request in Oversight that holds back a template that fits, if there is one. */
 export const heldFor = (fits: (template: Template) => boolean): Approval | undefined =>

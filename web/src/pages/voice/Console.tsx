@@ -4,6 +4,7 @@ import { money } from "../../core/format";
 import { listen } from "../../core/live";
 import { Shown } from "../../core/resource";
 import { Button } from "../../ui/Button";
+import { FileButton } from "../../ui/FileButton";
 import { Notice, type Tone } from "../../ui/parts";
 import { askToCancel } from "../missions/actions";
 import { Live } from "./live";
@@ -35,29 +36,6 @@ function Level({ talk }: { talk: Talk }) {
   );
 }
 
-function Upload({ talk }: { talk: Turns }) {
-  const input = useRef<HTMLInputElement>(null);
-  return (
-    <>
-      <Button icon="upload" disabled={isBusy(talk)} onClick={() => input.current!.click()}>
-        Upload a recording
-      </Button>
-      <input
-        ref={input}
-        type="file"
-        accept={AUDIO_FILES}
-        aria-label="Recording"
-        hidden
-        onChange={({ currentTarget }) => {
-          const file = currentTarget.files?.[0];
-          if (file) talk.send(file);
-          currentTarget.value = "";
-        }}
-      />
-    </>
-  );
-}
-
 function TurnsButtons({ talk, canHear }: { talk: Turns; canHear: boolean }) {
   const [phase, running] = [talk.phase.value, talk.running.value];
   return (
@@ -71,7 +49,17 @@ function TurnsButtons({ talk, canHear }: { talk: Turns; canHear: boolean }) {
           Start listening
         </Button>
       )}
-      {canHear && <Upload talk={talk} />}
+      {canHear && (
+        <FileButton
+          icon="upload"
+          disabled={isBusy(talk)}
+          accept={AUDIO_FILES}
+          what="Recording"
+          onFiles={([file]) => talk.send(file)}
+        >
+          Upload a recording
+        </FileButton>
+      )}
       {phase === "hearing" && <Button onClick={talk.finishUtterance}>Done speaking</Button>}
       {running && <Button onClick={() => askToCancel(running)}>Cancel mission</Button>}
       {talk.lastAnswer.value && ["off", "listening"].includes(phase) && (

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { Following } from "../../ui/Following";
 import { Empty } from "../../ui/parts";
 import { WatchedExchange } from "../missions/Exchange";
 import "../missions/conversation.css";
@@ -16,36 +16,12 @@ function Spoken({ line, name }: { line: Line; name: string }) {
   );
 }
 
-/** It keeps to the newest words, unless the reader has scrolled up. */
 export function Transcript({ talk, name, hint }: { talk: Talk; name: string; hint: string }) {
-  const box = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
-  const lastTop = useRef(0);
   const entries = talk.entries.value;
   const live = talk instanceof Live;
 
-  useLayoutEffect(() => {
-    const element = box.current!;
-    const sizes = new ResizeObserver(
-      () => following.current && element.scrollTo(0, element.scrollHeight),
-    );
-    sizes.observe(element.firstElementChild!);
-    return () => sizes.disconnect();
-  }, []);
-
   return (
-    <div
-      class="voice-transcript"
-      ref={box}
-      role="region"
-      aria-label="Transcript"
-      tabIndex={0}
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-        if (scrollHeight - scrollTop - clientHeight < 40) following.current = true;
-        else if (scrollTop < lastTop.current) following.current = false;
-        lastTop.current = scrollTop;
-      }}
-    >
+    <Following class="voice-transcript" label="Transcript">
       <div class="conversation">
         {entries.length === 0 && (
           <Empty icon="microphone" title={`Talk to ${name}`}>
@@ -63,6 +39,6 @@ export function Transcript({ talk, name, hint }: { talk: Talk; name: string; hin
           ),
         )}
       </div>
-    </div>
+    </Following>
   );
 }

@@ -1,11 +1,12 @@
 /** What the two ways of talking share: the transcript, the devices, and starting missions. */
 import { effect, signal, type ReadonlySignal } from "@preact/signals";
-import { api, asApiError, path, type Outcome } from "../../core/api";
+import { api, asApiError, path } from "../../core/api";
+import { Attempts } from "../../core/attempts";
+import { type Started } from "../../core/engine";
 import { Resource } from "../../core/resource";
 import { stored } from "../../core/stored";
 import { hasEnded, type Mission } from "../../core/types";
-import { toast } from "../../ui/toast";
-import { newKey } from "../missions/actions";
+import { toastWarnings } from "../../ui/toast";
 import { Microphone } from "./microphone";
 import { Player } from "./player";
 import type { Party } from "./speech";
@@ -73,7 +74,7 @@ export abstract class Talk {
       this.complain(why);
     },
   );
-  private tried = { request: "", key: "" };
+  private attempts = new Attempts();
 
   abstract readonly phase: ReadonlySignal<Phase>;
 
@@ -96,21 +97,17 @@ export abstract class Talk {
     this.problem.value = asApiError(error).message;
   };
 
-  /** The same words again after a failure keep their key, so they never make two missions. */
   protected async start(message: string, follows?: string): Promise<string> {
     const task = { message, follows, cluster_id: this.party.cluster_id };
-    const request = JSON.stringify(task);
-    if (request !== this.tried.request) this.tried = { request, key: newKey() };
-
-    const { mission_id, warnings } = await api.post<Outcome & { mission_id: string }>(
+    const reply = await this.attempts.post<Started>(
       path`/agents/${this.party.agent_id}/tasks`,
       task,
-      { "Idempotency-Key": this.tried.key },
     );
-    const mission = await api.get<Mission>(path`/missions/${mission_id}`);
-    this.tried.request = "";
-    warnings?.forEach((warning) => toast(warning, "warn"));
+    const mission = await api.get<Mission>(path`/missions/${reply.mission_id}`);
+
+    this.attempts.settle();
+    toastWarnings(reply);
     this.entries.value = [...this.entries.value, { mission }];
-    return mission_id;
+    return mission.id;
   }
 }

@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
-import { useRef } from "preact/hooks";
 import { bytes, plural } from "../../core/format";
 import { may } from "../../core/rights";
 import { Button } from "../../ui/Button";
+import { FileButton } from "../../ui/FileButton";
 import { Icon } from "../../ui/Icon";
 import { Card, Empty, Notice, Time } from "../../ui/parts";
 import { Table, type Column } from "../../ui/Table";
@@ -89,14 +89,9 @@ function Failures() {
 
 export function Folder(props: Props) {
   const { folders, files, cut } = props.listing;
-  const picker = useRef<HTMLInputElement>(null);
   const hovered = useSignal(false);
   const send = (chosen: Chosen[]) => upload(props.spot, chosen).then(props.onChanged);
 
-  function onPick() {
-    void send([...picker.current!.files!].map((file) => [file.name, file]));
-    picker.current!.value = "";
-  }
   function onDragOver(event: DragEvent) {
     if (!may("operator") || !event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
@@ -113,10 +108,14 @@ export function Folder(props: Props) {
       <span class="muted clip" role="status">
         {progress.value || <span class="workspaces-wide">Drop files or folders here, or</span>}
       </span>
-      <Button kind="primary" icon="upload" onClick={() => picker.current!.click()}>
+      <FileButton
+        kind="primary"
+        icon="upload"
+        multiple
+        onFiles={(picked) => send(picked.map((file) => [file.name, file]))}
+      >
         Upload
-      </Button>
-      <input ref={picker} type="file" multiple hidden onChange={onPick} />
+      </FileButton>
     </>
   );
   const counts = [

@@ -1,10 +1,19 @@
-const SEPARATORS = [",", ";", "\t"];
+const SEPARATORS = [",", ";", "\t", "|"];
+/** A first line in which Excel is told the separator. */
+const HINT = /^sep=(.)\n/;
 
-/** The first rows of a table, split by whichever separator its first line has most of. */
-export function parseCsv(text: string, mostRows: number): string[][] {
-  const [firstLine = ""] = text.split("\n", 1);
-  const uses = (separator: string) => firstLine.split(separator).length;
-  const separator = SEPARATORS.reduce((best, next) => (uses(next) > uses(best) ? next : best));
+/** The one that the first row has most of, outside quotes. */
+function separatorOf(text: string): string {
+  const [firstRow = ""] = text.replace(/"[^"]*"/g, "").split("\n", 1);
+  const uses = (separator: string) => firstRow.split(separator).length;
+
+  return SEPARATORS.reduce((best, next) => (uses(next) > uses(best) ? next : best));
+}
+
+/** The first rows of a table. */
+export function parseCsv(file: string, mostRows: number): string[][] {
+  const text = file.replace(HINT, "");
+  const separator = HINT.exec(file)?.[1] ?? separatorOf(text);
   const rows: string[][] = [];
   let row: string[] = [];
   let cell = "";

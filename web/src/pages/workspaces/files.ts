@@ -1,9 +1,9 @@
 /** What is at a path of a workspace. The engine lists files recursively; folders are made here. */
-import { api, asApiError, fetchRaw, path as route, query } from "../../core/api";
+import { api, fetchRaw, path as route, query, unlessMissing } from "../../core/api";
 import { MISSION_EVENTS } from "../../core/engine";
 import { href } from "../../core/tabs";
 import type { Page } from "../../core/types";
-import { save } from "../../core/files";
+import { fileRoute, save } from "../../core/files";
 
 export interface Spot {
   cluster: string;
@@ -36,6 +36,8 @@ export type Found =
 /** Files also change on disk, with no event. */
 export const FRESHNESS = { on: MISSION_EVENTS, every: 15_000 };
 
+export const MOST_UPLOAD_BYTES = 256 * 1024 * 1024;
+
 const PER_PAGE = 100;
 const MOST_THE_ENGINE_LISTS = 20_000;
 
@@ -51,10 +53,6 @@ const list = ({ cluster, path }: Spot, page: number, per_page = PER_PAGE) =>
   api.get<Page<StoredFile>>(
     route`/clusters/${cluster}/files` + query({ dir: path, page, per_page }),
   );
-
-function unlessMissing(failure: unknown): undefined {
-  if (asApiError(failure).status !== 404) throw failure;
-}
 
 export const isFile = async (spot: Spot): Promise<boolean> =>
   (await list(spot, 1, 1).catch(unlessMissing))?.data[0]?.path === spot.path;
@@ -107,3 +105,10 @@ export async function look(spot: Spot, most: number): Promise<Found> {
 export async function download(from: string, path: string): Promise<void> {
   save(nameOf(path), await (await fetchRaw(from)).blob());
 }
+
+export const putFile = ({ cluster, path }: Spot, file: File) =>
+  fetchRaw(fileRoute(cluster, path), {
+    method: "PUT",
+    headers: { "Content-Type": "application/octet-stream" },
+    body: file,
+  });

@@ -2,37 +2,20 @@ import { useRef } from "preact/hooks";
 import { api, path as route } from "../../core/api";
 import { clusters } from "../../core/engine";
 import { useResource } from "../../core/resource";
-import { go, href, type Place } from "../../core/tabs";
+import { href, type Place } from "../../core/tabs";
 import type { Cluster } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { Await, Empty, PageHead, Sections } from "../../ui/parts";
-import { Exact } from "../../ui/Exact";
 import { cleanPath } from "../../core/files";
 import { FRESHNESS, linkTo, look, type Spot } from "./files";
 import { FileView } from "./FileView";
 import { Folder } from "./Folder";
 import { History } from "./Versions";
+import { ClusterPicker, Crumbs } from "./Whereabouts";
 import "./workspaces.css";
 
 const ENTRIES_AT_ONCE = 300;
-
-function Crumbs({ cluster, path }: { cluster: Cluster; path: string }) {
-  const names = path.split("/").filter(Boolean);
-  return (
-    <nav class="workspaces-crumbs" aria-label="Path">
-      {[cluster.name, ...names].map((name, depth) => (
-        <a
-          key={depth}
-          href={linkTo({ cluster: cluster.id, path: names.slice(0, depth).join("/") })}
-          aria-current={depth === names.length ? "location" : undefined}
-        >
-          <Exact text={name} />
-        </a>
-      ))}
-    </nav>
-  );
-}
 
 function Browser({ spot, versionId }: { spot: Spot; versionId: string | null }) {
   const most = useRef(ENTRIES_AT_ONCE);
@@ -70,7 +53,7 @@ function Workspace({ cluster, place }: { cluster: Cluster; place: Place }) {
     const spot = { cluster: cluster.id, path };
     return (
       <>
-        {path && <Crumbs cluster={cluster} path={path} />}
+        {path && <Crumbs cluster={cluster} path={path} linkTo={linkTo} />}
         <Browser key={linkTo(spot)} spot={spot} versionId={place.query.get("version")} />
       </>
     );
@@ -104,21 +87,7 @@ export default function Workspaces({ place }: PageProps) {
   return (
     <>
       <PageHead title="Workspaces">
-        {all.length > 0 && (
-          <select
-            class="input workspaces-cluster"
-            aria-label="Cluster"
-            value={cluster?.id ?? ""}
-            onChange={(event) => go(href("workspaces", event.currentTarget.value))}
-          >
-            {!cluster && <option value="">Choose a cluster</option>}
-            {all.map((one) => (
-              <option key={one.id} value={one.id}>
-                {one.name}
-              </option>
-            ))}
-          </select>
-        )}
+        <ClusterPicker page="workspaces" all={all} chosen={cluster} />
       </PageHead>
       <Await from={isCopy && !copy.error.value ? copy : clusters}>
         {() =>

@@ -1,11 +1,10 @@
 import { signal } from "@preact/signals";
-import { ApiError, asApiError, fetchRaw } from "../../core/api";
+import { ApiError, asApiError } from "../../core/api";
 import { plural } from "../../core/format";
 import { confirm } from "../../ui/Dialog";
 import { toast } from "../../ui/toast";
 import { spelled } from "../../ui/Exact";
-import { fileRoute } from "../../core/files";
-import { inside, isFile, type Spot } from "./files";
+import { inside, isFile, MOST_UPLOAD_BYTES, putFile, type Spot } from "./files";
 
 /** A file, and its path below the folder that it goes to. */
 export type Chosen = [name: string, file: File];
@@ -15,7 +14,6 @@ interface Job extends Spot {
   file: File;
 }
 
-const MOST_BYTES = 256 * 1024 * 1024;
 const MOST_NAMED = 5;
 
 /** These outlast the folder's view, as the uploads do. */
@@ -78,18 +76,12 @@ export async function upload({ cluster, path }: Spot, chosen: Chosen[]): Promise
   if (progress.value) return toast("Wait until the present upload has ended.", "warn");
   failures.value = [];
   let jobs = await each(all, "Checking", async (job) => {
-    if (job.file.size > MOST_BYTES) throw new ApiError("A file can be at most 256 MB.");
+    if (job.file.size > MOST_UPLOAD_BYTES) throw new ApiError("A file can be at most 256 MB.");
     if (await isFile(job)) taken.add(job);
   });
   if (taken.size > 0 && !(await mayReplace([...taken])))
     jobs = jobs.filter((job) => !taken.has(job));
 
-  const sent = await each(jobs, "Uploading", (job) =>
-    fetchRaw(fileRoute(cluster, job.path), {
-      method: "PUT",
-      headers: { "Content-Type": "application/octet-stream" },
-      body: job.file,
-    }),
-  );
+  const sent = await each(jobs, "Uploading", (job) => putFile(job, job.file));
   if (sent.length > 0) toast(`Uploaded ${plural(sent.length, "file")}.`);
 }

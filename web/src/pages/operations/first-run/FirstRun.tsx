@@ -2,7 +2,7 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { api, ApiError, path } from "../../../core/api";
+import { api, ApiError, path, unlessMissing } from "../../../core/api";
 import { agents, defaultModel, health, MISSION_EVENTS, startMission } from "../../../core/engine";
 import { useResource } from "../../../core/resource";
 import { hasEnded, type Mission } from "../../../core/types";
@@ -12,7 +12,7 @@ import { Icon } from "../../../ui/Icon";
 import { Await } from "../../../ui/parts";
 import { ConnectModel } from "./ConnectModel";
 import "./first-run.css";
-import { connect, guide, remember, unlessMissing, type Provider } from "./guide";
+import { connect, guide, remember, type Provider } from "./guide";
 import { Progress } from "./Progress";
 
 const SUGGESTED_GOAL =

@@ -1,5 +1,5 @@
 /** What the first-run guide remembers, and the changes that it makes to the engine. */
-import { api, ApiError, asApiError, path } from "../../../core/api";
+import { api, ApiError, path, unlessMissing } from "../../../core/api";
 import { health } from "../../../core/engine";
 import { stored } from "../../../core/stored";
 import type { Values } from "../../../ui/Form";
@@ -28,12 +28,6 @@ export const OWN_SERVER = "my-server";
 
 const providerPath = (id: string) => path`/infra/providers/${id}`;
 const modelPath = (provider: string) => path`/infra/models/${`${provider}-default`}`;
-
-/** For a catch: what is not there needs no removing. */
-export function unlessMissing(error: unknown): null {
-  if (asApiError(error).status !== 404) throw error;
-  return null;
-}
 
 /** Takes back the connection that the guide made, which could otherwise stay the default. */
 export async function disconnect(): Promise<void> {
