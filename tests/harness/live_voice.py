@@ -8,9 +8,9 @@ import threading
 from urllib.parse import urlencode
 
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 from websockets.sync.server import serve
 
+from .streams import collecting, opened
 from .waiting import PATIENCE, wait_until
 
 KEY = "live-key-that-must-stay-in-the-engine"
@@ -144,12 +144,6 @@ class Talk:
         self.socket.send(AUDIO_TAG + pcm)
 
 
-@contextlib.contextmanager
 def talk(engine, **query):
-    address = f"{engine.url.replace('http', 'ws', 1)}/v1/engine/live-voice?{urlencode(query)}"
-    with connect(address, subprotocols=[f"bearer.{engine.token}"], proxy=None) as socket:
-        client = Talk(socket)
-        reader = threading.Thread(target=client.collect, daemon=True)
-        reader.start()
-        yield client
-    reader.join()
+    path = f"/v1/engine/live-voice?{urlencode(query)}"
+    return collecting(opened(engine.url, engine.token, path), Talk)

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from email import message_from_bytes
 from pathlib import Path
 
-from websockets.sync.client import connect
-
 from .provider import Provider
+from .streams import opened
 from .waiting import PATIENCE
 
 KEY = "sk-speech-0123456789"
@@ -158,8 +157,7 @@ class Speech:
 
 @contextlib.contextmanager
 def listening(caller, path):
-    address = caller.url.replace("http", "ws", 1) + path
-    with connect(address, subprotocols=[f"bearer.{caller.token}"], proxy=None) as socket:
+    with opened(caller.url, caller.token, path) as socket:
         yield Speech(socket)
 
 

@@ -44,18 +44,31 @@ class Watcher:
                     self.pulses.append(msgpack.unpackb(frame[1:]))
 
 
+def opened(url, token, path, *offers, **options):
+    """A WebSocket at the engine, for a `with`."""
+    address = url.replace("http", "ws", 1) + path
+    return connect(address, subprotocols=[f"bearer.{token}", *offers], proxy=None, **options)
+
+
+@contextlib.contextmanager
+def collecting(connection, kind):
+    """A `kind` of client on the connection, whose collect() runs until that is closed."""
+    with connection as socket:
+        client = kind(socket)
+        reader = threading.Thread(target=client.collect, daemon=True)
+        reader.start()
+        yield client
+    reader.join()
+
+
 @contextlib.contextmanager
 def watch(url, token, pulse, **options):
-    offers = [f"bearer.{token}"] + (["tadpole-pulse-v1"] if pulse else [])
-    address = url.replace("http", "ws", 1) + "/v1/engine/ws"
-    with connect(address, subprotocols=offers, proxy=None, max_size=None, **options) as socket:
-        watcher = Watcher(socket)
-        reader = threading.Thread(target=watcher.collect, daemon=True)
-        reader.start()
+    offers = ["tadpole-pulse-v1"] if pulse else []
+    connection = opened(url, token, "/v1/engine/ws", *offers, max_size=None, **options)
+    with collecting(connection, Watcher) as watcher:
         # Events are only built once the engine knows that somebody is listening.
         wait_until(lambda: watcher.pulses or watcher.events, "the first WebSocket frame")
         yield watcher
-    reader.join()
 
 
 @dataclass

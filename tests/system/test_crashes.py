@@ -1,7 +1,6 @@
 """Workers that die, freeze or are stopped at the worst moments. See also test_recovery.py."""
 
 import contextlib
-import fcntl
 import os
 import signal
 import socket
@@ -23,6 +22,7 @@ from tests.chaos.errand import (
 )
 from tests.chaos.witness import NEW, Witness
 from tests.harness import PATIENCE, Gate, call, say, steps, wait_until
+from tests.harness.locks import locked
 
 ONCE = {"missions": 1, "children": 1, "findings": 1, "writes": 1, "deletes": 1}
 SHORT_LEASE = {"TADPOLE_LEASE_SECS": 2}
@@ -79,16 +79,6 @@ class Overhearing:
 def errands_on(engine):
     with Witness(engine.workspace()) as witness:
         yield Errands(engine, witness)
-
-
-@contextlib.contextmanager
-def locked(path):
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def has_open(pid, path):

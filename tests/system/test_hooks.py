@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness import call, calls, say, steps, team, wait_until
 
-from .test_oversight import DELETE, WRITE, decide, exists, pending, question, result, start
+from .test_oversight import DELETE, WRITE, decide, exists, pending, question, result, set_up, start
 
 SETTINGS = {"HOOK_SECS": 2}
 SKILLS = ["write_file", "delete_file", "share_finding", "spawn_subagent", "ask_operator"]
@@ -16,17 +16,9 @@ HOOKS = "/v1/skills/hooks"
 GUARD = '#!/bin/sh\nif [ -n "$TOOL_PARAMS" ]; then\n  echo "Not now, Zoë." >&2\n  exit 3\nfi\n'
 
 
-def set_up(engine):
-    if engine.http.get("/v1/agents/clerk").status_code == 404:
-        engine.create_agent("clerk", skills=SKILLS, budget_usd=None)
-    (engine.workspace() / "old.txt").write_text("Old.")
-    (engine.workspace() / "new.txt").unlink(missing_ok=True)
-    return engine
-
-
 @pytest.fixture
 def office(shared):
-    yield set_up(shared)
+    yield set_up(shared, SKILLS)
     shutil.rmtree(shared.data / "hooks", ignore_errors=True)
     for saved in shared.get(HOOKS)["hooks"]:
         shared.request("DELETE", f"{HOOKS}/{saved['name']}")
@@ -139,7 +131,7 @@ def test_a_private_clusters_hooks_have_no_network(office):
 
 
 def test_hooks_outlive_their_worker_and_spend_no_approval(engine):
-    set_up(engine)
+    set_up(engine, SKILLS)
     hold = "touch .in; while [ ! -e .go ]; do sleep 0.02; done"
     pre = hook(engine, "pre-tool/hold", hold).parent
     post = hook(engine, "post-tool/hold", hold).parent

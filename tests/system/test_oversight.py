@@ -16,9 +16,9 @@ WRITE = call("write_file", filename="new.txt", content="New.")
 POLICIES = "/v1/oversight/security/policies"
 
 
-def set_up(engine):
+def set_up(engine, skills=SKILLS):
     if engine.http.get("/v1/agents/clerk").status_code == 404:
-        engine.create_agent("clerk", skills=SKILLS, budget_usd=None)
+        engine.create_agent("clerk", skills=skills, budget_usd=None)
     (engine.workspace() / "old.txt").write_text("Old.")
     (engine.workspace() / "new.txt").unlink(missing_ok=True)
     return engine

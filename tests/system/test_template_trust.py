@@ -1,7 +1,6 @@
 """What a template may not do, what waits for a person, and that a failure leaves nothing behind."""
 
 import contextlib
-import fcntl
 import http.server
 import os
 import subprocess
@@ -13,6 +12,7 @@ import httpx
 import pytest
 
 from tests.harness import call, say, steps, wait_until
+from tests.harness.locks import locked
 from tests.harness.people import with_token
 from tests.harness.templates import (
     TEMPLATES,
@@ -266,16 +266,6 @@ def test_a_file_that_cannot_be_written_undoes_the_rest(shared, tmp_path):
         (tmp_path / "aside").rename(workspaces)
     assert not reply.is_success and "workspaces" in reply.json()["detail"]
     assert belongings(shared) == before
-
-
-@contextlib.contextmanager
-def locked(path):
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def test_a_kill_leaves_all_or_nothing(new_engine, tmp_path):
