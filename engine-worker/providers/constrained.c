@@ -10,6 +10,7 @@
 
 #define MOST_BYTES (64 * MIB)
 #define MOST_CALLS_AT_ONCE 8
+#define STUCK_TURNS 3
 #define ANSWER_HINT "<your reply, in plain words>"
 #define ANSWER_FORM "{\"answer\": \"" ANSWER_HINT "\"}"
 
@@ -31,13 +32,39 @@ static json_t *exactly(json_t *properties)
                   KV("additionalProperties", json_false()));
 }
 
+static bool failed_alike(const struct ask_turn *one, const struct ask_turn *other)
+{
+    if (one->call_count == 0 || one->call_count != other->call_count || one->instruction)
+        return false;
+    for (size_t i = 0; i < one->call_count; i++)
+        if (!one->calls[i].failed || !text_is(one->calls[i].name, other->calls[i].name) ||
+            !text_is(one->calls[i].arguments, other->calls[i].arguments))
+            return false;
+    return true;
+}
+
+/* At temperature 0 a small model repeats a failed call until its turns run out. Denied only that
+ * tool, it gives the same words to another. */
+static bool is_stuck(const struct ask *ask)
+{
+    if (ask->turn_count < STUCK_TURNS)
+        return false;
+    for (size_t i = ask->turn_count - STUCK_TURNS; i < ask->turn_count; i++)
+        if (!failed_alike(&ask->turns[i], &ask->turns[ask->turn_count - 1]))
+            return false;
+    return true;
+}
+
 json_t *constrained_schema(const struct ask *ask, const json_t *route)
 {
     if (!constrained_applies(ask, route) || quirk_on(route, "no_schema"))
         return NULL;
 
+    json_t *answer = exactly(OBJECT(KV("answer", OBJECT(KV("type", "string")))));
     json_t *calls = json_array();
 
+    if (is_stuck(ask))
+        return answer;
     EACH (tool, ask->tools) {
         json_t *arguments = json_copy(json_get(tool, "parameters"));
         PUT(arguments, "additionalProperties", json_false());
@@ -48,7 +75,7 @@ json_t *constrained_schema(const struct ask *ask, const json_t *route)
                              KV("minItems", 1), KV("maxItems", MOST_CALLS_AT_ONCE));
     json_t *forms = json_copy(calls);
     PUSH(forms, exactly(OBJECT(KV("tool_calls", several))));
-    PUSH(forms, exactly(OBJECT(KV("answer", OBJECT(KV("type", "string"))))));
+    PUSH(forms, answer);
     return OBJECT(KV("anyOf", forms));
 }
 

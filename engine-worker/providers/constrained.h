@@ -12,7 +12,8 @@
 
 bool constrained_applies(const struct ask *ask, const json_t *route);
 
-/* NULL if there is none to send. Where a server takes no schema, the prompt has to do. */
+/* NULL if there is none to send. Where a server takes no schema, the prompt has to do. For a
+ * model that keeps repeating calls that fail, it allows only an answer. */
 json_t *constrained_schema(const struct ask *ask, const json_t *route);
 
 /* The parts of a run as plain messages. */

@@ -87,6 +87,20 @@ def test_a_model_without_tools_works_through_a_schema(shared, protocol):
     assert [one.splitlines()[0] for one in last.results] == [one.strip() for one in NOTES.values()]
 
 
+@pytest.mark.parametrize(
+    ("names", "turns"), [("xxxxx", 4), ("xyyyy", 5), ("xyxyx", 6), (["a.md"] * 5, 6)]
+)
+def test_a_schema_ends_a_loop_of_one_failing_call(shared, names, turns):
+    slot = fresh(shared, "responses")
+    model = slot["model_id"]
+    shared.add_model(model, provider_id=model, capabilities={"supports_tools": False})
+    reads = steps(*(call("read_file", filename=name) for name in names), say("Over."))
+    shared.provider.script = lambda request: reads(request) if request.tools else say("Over.")
+
+    assert shared.complete(agent(shared, slot))["result"] == "Over."
+    assert len(shared.provider.requests) == turns
+
+
 def test_reasoning_is_replayed_after_a_kill_and_after_a_restart(start_engine, provider):
     engine = start_engine(TADPOLE_LEASE_SECS=2)
     slots = [connect(engine, protocol) for protocol in SIGNING]
