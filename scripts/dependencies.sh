@@ -41,6 +41,8 @@ RUN_NEEDS='
     bubblewrap /bwrap
     poppler-utils /pdftotext
     poppler-data
+    python3
+    python3-venv
     zstd /zstd'
 TEST_NEEDS='
     libcmocka-dev
@@ -55,9 +57,7 @@ TEST_NEEDS='
     tesseract-ocr /tesseract
     universal-ctags
     chromium-headless-shell /chromium-headless-shell /chromium /chromium-browser
-    fonts-dejavu-core fonts-liberation
-    python3
-    python3-venv'
+    fonts-dejavu-core fonts-liberation'
 BENCH_NEEDS='
     chromium /chromium /chromium-browser
     wrk /wrk'

@@ -81,3 +81,12 @@ def test_troubleshooting_quotes_the_products_own_words():
     quotes = re.findall(r'"([^"]+)"', page)
 
     assert quotes and [quote for quote in quotes if quote not in joined] == []
+
+
+def test_make_run_installs_all_that_the_package_recommends():
+    control = (ROOT / "deploy/debian/control").read_text()
+    needs = re.search(r"RUN_NEEDS='(.*?)'", (ROOT / "scripts/dependencies.sh").read_text(), re.S)
+
+    assert set(re.search(r"^Recommends: (.*)", control, re.M)[1].split(", ")) <= set(
+        needs[1].split()
+    )
