@@ -29,6 +29,7 @@ def most(constant):
 def capped_engine(folder, provider, **settings):
     """A program that passes its cap dies, which fails the test."""
     one_heap = {"MALLOC_ARENA_MAX": 1}  # the cap would count what each thread's heap has given back
+    settings["TADPOLE_LEASE_SECS"] = 60  # a busy machine must not make a parse look like a death
     with Engine(folder, one_heap | settings, programs=RELEASE_BIN) as engine:
         pids = engine.start().connect(provider).pids()
         for name in CAPPED:

@@ -25,7 +25,8 @@ from .capping import (
 )
 
 PREVIEW = "POST /engine/templates/preview"
-CASE = {"agent_id": "3", "message": "Go.", "expect": {"contains": ["Done"]}}
+CASE = {"agent_id": "3", "cluster_id": "cl-command", "message": "Go."}
+CASE |= {"expect": {"contains": ["Done"]}}
 JOB = {"agent_id": "3", "name": "Job", "prompt": "Go.", "cron_expr": "0 0 1 1 *"}
 
 
@@ -60,7 +61,7 @@ def test_paired_nodes(node):
 
 
 def test_a_task_for_another_node(node):
-    limit, peer = most("handlers/mesh/remote.c MOST_SENT_BYTES"), Peer(node).pair("tasks")
+    limit, peer = most("handlers/mesh/remote.c MOST_SENT_BYTES"), Peer(node).pair("status")
     task = {"agent_id": "3", "message": x(limit)}
 
     refused(node, 413, limit, f"POST {NODES[3:]}/{peer.node_id}/tasks", task)
@@ -69,8 +70,8 @@ def test_a_task_for_another_node(node):
 def test_unfinished_missions_of_a_node(node):
     limit = most("handlers/mesh/deeds.c MOST_UNFINISHED")
     node.provider.script = say("Done.").after(Gate())
-    node.post("/v1/clusters", {"id": "guests", "name": "Guests"})
-    node.create_agent("guide", cluster_id="guests")
+    node.create_agent("guide")
+    node.post("/v1/clusters", {"id": "guests", "name": "Guests", "members": ["guide"]})
     peer = Peer(node).pair("tasks", cluster_id="guests")
 
     *within, past = (
@@ -128,7 +129,7 @@ def test_unfinished_runs_of_a_job(capped):
 def test_a_webhooks_body(capped):
     limit = most("handlers/job_hooks.c MOST_PAYLOAD_BYTES")
     capped.add_model("scripted", context_window=10**6)
-    job = capped.post("/v1/continuity/jobs", JOB)["id"]
+    job = capped.post("/v1/continuity/jobs", JOB | {"budget_usd": 1})["id"]
     hook = capped.post(f"/v1/continuity/jobs/{job}/webhook")
 
     def signed(size):
@@ -140,6 +141,10 @@ def test_a_webhooks_body(capped):
     accepted(capped, f"POST {hook['path'][3:]}", **signed(limit))
     refused(capped, 413, limit, f"POST {hook['path'][3:]}", **signed(limit + 1))
     assert x(limit) in wait_until(lambda: capped.provider.requests, "the run")[0].task
+
+
+def source(folder):
+    return {"repository_url": str(folder), "path": ""}
 
 
 def samples(count, size=1):
@@ -173,9 +178,9 @@ def test_a_template(capped, tmp_path, constant, slack, files):
         templates.write(tmp_path / str(n), files(n)) for n in (limit - slack, limit + 1)
     )
 
-    accepted(capped, PREVIEW, {"repository_url": str(within)})
+    accepted(capped, PREVIEW, source(within))
     with quickly(capped):
-        reply = send(capped, PREVIEW, {"repository_url": str(past)})
+        reply = send(capped, PREVIEW, source(past))
 
     assert reply.status_code in (413, 422) and gives_figure(reply.json()["detail"], limit)
 
@@ -185,7 +190,7 @@ def test_a_template_whose_files_are_each_within_the_bounds_on_json(capped, tmp_p
     agents = [templates.agent(f"a{at}", unknown=[{}] * (limit - KIB)) for at in range(18)]
     files = {name: json.dumps(one) for name, one in templates.team(*agents).items()}
 
-    body = {"repository_url": str(templates.write(tmp_path / "t", files))}
+    body = source(templates.write(tmp_path / "t", files))
     refused(capped, 422, limit, PREVIEW, body)
 
 
@@ -194,7 +199,7 @@ def test_a_template_whose_notes_have_the_costliest_front_matter(capped, tmp_path
     files = {f"knowledge/{at}.md": f"---\na: [{values}]\n---\nNote {at}." for at in range(250)}
     folder = templates.write(tmp_path / "t", templates.team(files=files))
 
-    accepted(capped, PREVIEW, {"repository_url": str(folder)})
+    accepted(capped, PREVIEW, source(folder))
 
 
 def test_a_registry(capped, tmp_path):
