@@ -399,17 +399,35 @@ static void search_prose(struct search *search, const char *text)
     }
 }
 
+/* A value may have very many strings, so one that cites nothing must leave no memory behind. */
+static bool cites_any(struct search *search, const char *text)
+{
+    SCOPE;
+    struct search trial = *search;
+
+    trial.found = json_array();
+    search_prose(&trial, text);
+    if (json_array_size(trial.found) > 0)
+        return true;
+    trial.found = search->found;
+    trial.notes = NULL;
+    *search = trial;
+    return false;
+}
+
 static void search_value(struct search *search, json_t *value, int depth)
 {
     const char *source = text_or(json_str(value, "source"),
                                  text_or(json_str(value, "url"), json_str(value, "file")));
 
-    if (json_is_string(value))
+    if (json_array_size(search->found) > MOST_CITATIONS)
+        return;
+    if (json_is_string(value) && cites_any(search, json_string_value(value)))
         search_prose(search, json_string_value(value));
     else if (json_str(value, "quote") && source)
         (void)add(search, json_str(value, "quote"), source, true);
     else if (depth < MOST_DEPTH)
-        EACH (part, json_is_object(value) ? json_values(value) : value)
+        EACH (part, json_object_size(value) > 0 ? json_values(value) : value)
             search_value(search, part, depth + 1);
 }
 
