@@ -105,6 +105,16 @@ def test_long_arguments_cannot_slip_past_a_hook(office):
     assert result(office, start(office, many)).splitlines() == ["Shared."] * 10
 
 
+def test_a_pasted_space_that_would_mislead_a_shell_is_named(office):
+    harmless = "# it's a\xa0guard\necho 'a\xa0b' \"c\\\"\xa0d\"\n"
+    test = '[ "$1"\xa0=\xa0never ] && exit 0\n'
+
+    assert "Line 3 has a no-break space" in save(office, "x", harmless + test, active=False).text
+    for script in (harmless, "#!/usr/bin/env node\nlet\xa0a"):
+        assert save(office, "x", script, active=False).is_success
+    office.request("DELETE", f"{HOOKS}/x")
+
+
 def test_saved_hooks_run_in_the_sandbox(office):
     hook(office, "pre-tool/a-file", "true")
     probe = f"cat old.txt >&2; touch made 2>&-; cat {office.data}/token >&2 2>&-; exit 1"
