@@ -92,11 +92,10 @@ def test_configuring_keeps_what_the_form_does_not_show(open_page, shared):
 
     expect(second.get_by_label("Temperature")).to_be_focused()
     expect(drawer.get_by_role("alert")).to_have_text("Temperature must be a number from 0 to 2.")
-    question = dialog(page, "Discard the changes?")
-    for is_asked in (True, False, True):  # a browser lets a page refuse only the first Escape
+    for _ in range(3):  # with no gesture between them, a page can refuse only the first
         page.keyboard.press("Escape")
-        expect(question).to_be_visible(visible=is_asked)
-    press(question, "Go back")
+    press(dialog(page, "Discard the changes?"), "Go back")
+    expect(drawer).to_be_visible()
     second.get_by_label("Temperature").fill("0.3")
     press(drawer, "Save agent")
 

@@ -1,4 +1,5 @@
 /** Chooses which nodes to name, so that no label lies on another, or on a node that matters more. */
+import { shortened } from "../core/format";
 import type { Camera } from "./camera";
 import type { Node } from "./nodes";
 
@@ -79,9 +80,7 @@ function wordingOf(node: Node, pen: CanvasRenderingContext2D): Pick<Label, "text
   const known = wordings.get(node);
   if (known?.name === name) return known;
 
-  const letters = [...name];
-  const text =
-    letters.length > MOST_CHARACTERS ? `${letters.slice(0, MOST_CHARACTERS - 1).join("")}…` : name;
+  const text = shortened(name, MOST_CHARACTERS);
   const wording = { name, text, width: pen.measureText(text).width + 6 };
   wordings.set(node, wording);
   return wording;
