@@ -38,42 +38,6 @@ static const char *stage_named(const char *type)
     return NULL;
 }
 
-/* The number of the first line that has a no-break space outside quotes and comments, or 0. */
-static int line_with_false_space(const char *script)
-{
-    int line = 1;
-    char quote = 0;
-
-    for (const char *at = script; *at; at++) {
-        if (*at == '\\' && at[1] && quote != '\'')
-            at++;
-        else if (quote ? *at == quote : *at == '"' || *at == '\'')
-            quote = (char)(quote ? 0 : *at);
-        else if (!quote && *at == '#' && (at == script || strchr(" \t\n", at[-1])))
-            at += strcspn(at, "\n") - 1;
-        else if (!quote && text_starts(at, "\u00A0"))
-            return line;
-        line += *at == '\n';
-    }
-    return 0;
-}
-
-/* A shell takes one for a letter, with no complaint. So `[ "$a" = b ]`, pasted from a web page, is
- * always true, and a guard lets everything through. Python and Node are not misled. */
-static bool check_spaces(const json_t *interpreter, const char *script, struct error *err)
-{
-    bool is_shell = false;
-
-    EACH (word, interpreter)
-        is_shell = is_shell || text_ends(json_string_value(word), "sh");
-
-    int line = is_shell ? line_with_false_space(script) : 0;
-    return !line || fail_field(err, "/content",
-                               "Line %d has a no-break space, as in text copied from a web page, "
-                               "which a shell does not take for a space. Type its spaces again.",
-                               line);
-}
-
 static bool tidy(json_t *hook, struct error *err)
 {
     const char *stage = stage_named(json_str(hook, "hook_type"));
@@ -86,12 +50,8 @@ static bool tidy(json_t *hook, struct error *err)
     if (!script || strlen(script) > MOST_CONTENT_BYTES)
         return fail_field(err, "/content", "\"content\" must be a script of at most %zu bytes.",
                           MOST_CONTENT_BYTES);
-
-    const json_t *interpreter = hook_interpreter(json_str(hook, "name"), script, err);
-    if (!interpreter)
+    if (!hook_interpreter(json_str(hook, "name"), script, err))
         return fail_field(err, "/content", "The hook cannot run. %s", strf("%s", err->detail));
-    if (!check_spaces(interpreter, script, err))
-        return false;
     PUT(hook, "hook_type", stage);
     PUT(hook, "content", script);
     PUT(hook, "active", json_boolean(!json_is_false(json_get(hook, "active"))));

@@ -81,8 +81,9 @@ def test_hooks_see_every_kind_of_call_in_name_order(office, tmp_path):
         ("program", b"\x7fELF\0\0", "no execute bit"),
         ("picture.png", b"\x89PNG\0\0\0\x01\x02", "neither a script nor a program"),
         ("guard.ps1", "exit 0", "for Windows"),
+        ("pasted", '[ "$1"\xa0=\xa0never ] && exit 0', "Line 1 has a no-break space"),
     ],
-    ids=["crlf", "utf16", "hangs", "lost", "program", "picture", "windows"],
+    ids=["crlf", "utf16", "hangs", "lost", "program", "picture", "windows", "pasted"],
 )
 def test_a_hook_that_fails_vetoes_and_says_why(office, name, content, cause):
     hook(office, f"pre-tool/{name}", content)
@@ -110,7 +111,10 @@ def test_a_pasted_space_that_would_mislead_a_shell_is_named(office):
     test = '[ "$1"\xa0=\xa0never ] && exit 0\n'
 
     assert "Line 3 has a no-break space" in save(office, "x", harmless + test, active=False).text
-    for script in (harmless, "#!/usr/bin/env node\nlet\xa0a"):
+    letter = "cat <<-'END' >&2\nC'est interdit\xa0!\n\tEND\n"
+    assert "Line 4 has" in save(office, "x", letter + test, active=False).text
+    assert "Line 2 has" in save(office, "x", "echo $((1<<n))\n" + test, active=False).text
+    for script in (harmless, letter, "#!/usr/bin/env node\nlet\xa0a"):
         assert save(office, "x", script, active=False).is_success
     office.request("DELETE", f"{HOOKS}/x")
 
