@@ -113,6 +113,12 @@ static bool prepare_folder(const char *cluster, const char *folder, const char *
             file_write(label, json_text(OBJECT(KV("path", path))), err));
 }
 
+/* A version is restored with the execute bits that the file had. */
+static mode_t mode_for(const struct stat *status)
+{
+    return (status->st_mode & 0111) | 0600;
+}
+
 static bool copy(int fd, const struct stat *status, const char *folder, const char *name,
                  struct error *err)
 {
@@ -122,7 +128,7 @@ static bool copy(int fd, const struct stat *status, const char *folder, const ch
 
     if (dir < 0)
         return fail_errno(err, "Cannot write %s", folder);
-    if (!draft_open(&draft, dir, name, 0600, err))
+    if (!draft_open(&draft, dir, name, mode_for(status), err))
         return false;
     if (!draft_copy(&draft, fd, err)) {
         draft_discard(&draft);
@@ -142,10 +148,13 @@ static bool keep(const char *cluster, const char *path, int dir, const char *nam
 
     if (!prepare_folder(cluster, folder, path, err))
         return false;
-    if (newest && same_as_file(fd, strf("%s/%s", folder, newest)))
-        return sync_folder(folder, err);
     if (fstat(fd, &status) != 0)
         return fail_errno(err, "Cannot read it");
+    if (newest && same_as_file(fd, strf("%s/%s", folder, newest))) {
+        if (status.st_mode & S_IXUSR)
+            (void)chmod(strf("%s/%s", folder, newest), mode_for(&status));
+        return sync_folder(folder, err);
+    }
 
     /* A file that has another name could still be changed through that. */
     if (status.st_nlink == 1 && fsync(fd) == 0 &&

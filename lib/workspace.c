@@ -259,6 +259,14 @@ json_t *workspace_versions(const char *cluster, const char *path, size_t most, b
     return clean ? versions_list(cluster, text_or(clean, NULL), most, more) : NULL;
 }
 
+static void add_execute_bits(const struct draft *draft, int version)
+{
+    struct stat now, then;
+
+    if (fstat(draft->fd, &now) == 0 && fstat(version, &then) == 0)
+        (void)fchmod(draft->fd, (now.st_mode & 0777) | (then.st_mode & 0111));
+}
+
 json_t *workspace_restore(const char *cluster, const char *id, struct error *err)
 {
     json_t *version = NULL;
@@ -269,6 +277,8 @@ json_t *workspace_restore(const char *cluster, const char *id, struct error *err
 
     bool opened = workspace_draft(cluster, json_str(version, "path"), &draft, err);
     bool copied = opened && draft_copy(&draft, fd, err);
+    if (copied)
+        add_execute_bits(&draft, fd);
     (void)close(fd);
     if (opened && !copied)
         draft_discard(&draft);

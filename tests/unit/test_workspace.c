@@ -102,6 +102,35 @@ static void a_script_that_is_replaced_can_still_be_run(UNUSED void **state)
     assert_int_equal(status.st_mode & 07777, 0750);
 }
 
+static mode_t execute_bits_once_restored(const char *path)
+{
+    struct stat status;
+    bool more;
+
+    assert_true(workspace_delete(CLUSTER, path, &err));
+
+    const json_t *ids = workspace_versions(CLUSTER, path, 1, &more, &err);
+    assert_non_null(workspace_restore(CLUSTER, json_string_value(json_array_get(ids, 0)), &err));
+    assert_int_equal(stat(strf(ROOT "%s", path), &status), 0);
+    return status.st_mode & 07111;
+}
+
+/* Its version may be an older one with the same bytes, the file itself, or a copy. */
+static void a_script_that_is_restored_can_still_be_run(UNUSED void **state)
+{
+    assert_true(put("same.sh", BYTES("one")));
+    assert_int_equal(execute_bits_once_restored("same.sh"), 0);
+    assert_int_equal(chmod(ROOT "same.sh", 04750), 0);
+    assert_int_equal(execute_bits_once_restored("same.sh"), 0110);
+
+    assert_true(put("moved.sh", BYTES("two")));
+    assert_int_equal(chmod(ROOT "moved.sh", 04700), 0);
+    assert_int_equal(execute_bits_once_restored("moved.sh"), 0100);
+
+    assert_int_equal(link(ROOT "moved.sh", ROOT "copied.sh"), 0);
+    assert_int_equal(execute_bits_once_restored("copied.sh"), 0100);
+}
+
 static void says_what_is_wrong_with_a_path(UNUSED void **state)
 {
     assert_true(put("a/image", BYTES("\x89PNG\0\0\0\r")));
@@ -212,6 +241,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_FOLDER(writes_reads_and_deletes),
         IN_FOLDER(a_script_that_is_replaced_can_still_be_run),
+        IN_FOLDER(a_script_that_is_restored_can_still_be_run),
         IN_FOLDER(says_what_is_wrong_with_a_path),
         IN_FOLDER(paths_cannot_lead_out),
         IN_FOLDER(linked_folders_cannot_lead_out),
