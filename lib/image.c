@@ -32,7 +32,9 @@ json_t *image_from_bytes(const char *bytes, size_t len, struct error *err)
         return NULL;
     }
     if (len > MOST_IMAGE_BYTES) {
-        fail(err, ERR_TOO_LARGE, "The image has %zu bytes, and a model can be shown at most %zu.",
+        fail(err, ERR_TOO_LARGE,
+             "The image has %zu bytes, and a model can be shown at most %zu. Make a smaller copy: "
+             "2,048 pixels across is enough.",
              len, MOST_IMAGE_BYTES);
         return NULL;
     }
