@@ -10,6 +10,8 @@
 #include "sql/store/journal.h"
 #include "sql/store/leases.h"
 #include "sql/store/lookups.h"
+#include "sql/store/mesh_nodes.h"
+#include "sql/store/mesh_notes.h"
 #include "sql/store/mesh_reports.h"
 #include "sql/store/plan_views.h"
 #include "sql/store/plans.h"
@@ -30,13 +32,20 @@ static bool works_alone(struct db *db, const struct run *run)
     return run->step && !text_is(json_str(plan_setting(db, run), "kind"), PLAN_PROCEDURE);
 }
 
+/* Another node reads its task's answer, so the task reads only what that node may have. */
+static enum global_reach global_reach_of(struct db *db, const struct run *run)
+{
+    const char *sender = run->reach ? mission_sender(db, run->mission) : NULL;
+
+    if (!sender)
+        return GLOBAL_ALL;
+    return notes_may_pass(mesh_get(db), node_paired(db, sender)) ? GLOBAL_SHARED : GLOBAL_NONE;
+}
+
 struct memory_reach recall_reach(struct db *db, const struct run *run, bool for_tool)
 {
-    /* Another node reads the answer, and it already has the notes that were meant for it. */
-    bool no_global = run->reach && mission_is_from_node(db, run->mission);
-
     return (struct memory_reach){.agent = run->payer_id,
-                                 .no_global = no_global,
+                                 .global = global_reach_of(db, run),
                                  .clusters = run->reach,
                                  .cluster = scratch_origin(db, run->cluster_id),
                                  .mission =

@@ -61,9 +61,9 @@ void node_note_mission(struct db *db, const char *node, int64_t mission)
     db_exec(db, "INSERT INTO mesh_missions VALUES (?, ?)", mission, node);
 }
 
-bool mission_is_from_node(struct db *db, int64_t mission)
+const char *mission_sender(struct db *db, int64_t mission)
 {
-    return db_int(db, "SELECT 1 FROM mesh_missions WHERE mission = ?", mission) != 0;
+    return db_text(db, "SELECT node FROM mesh_missions WHERE mission = ?", mission);
 }
 
 int64_t node_mission(struct db *db, const char *node, const char *mission_id)

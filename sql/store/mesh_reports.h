@@ -18,7 +18,9 @@ bool node_may_task(struct db *db, const json_t *node, const char *agent);
 json_t *node_sees_missions(struct db *db, const json_t *node);
 
 void node_note_mission(struct db *db, const char *node, int64_t mission);
-bool mission_is_from_node(struct db *db, int64_t mission);
+
+/* The id of the node that started a mission, or NULL. */
+const char *mission_sender(struct db *db, int64_t mission);
 
 /* The number of a mission that this node started, or 0. */
 int64_t node_mission(struct db *db, const char *node, const char *mission_id);

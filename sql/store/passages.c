@@ -187,7 +187,7 @@ static json_t *scopes_in(struct db *db, const struct memory_reach *reach)
                      "')"
                      " AND" HOLDING_AND_NARROWED,
                      reach->only_kind, reach->only_owner, reach->agent, reach->cluster,
-                     reach->mission, reach->no_global);
+                     reach->mission, reach->global == GLOBAL_NONE);
 }
 
 json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
@@ -197,4 +197,15 @@ json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
 
     (void)db_act(db, before);
     return scopes;
+}
+
+bool passage_is_in(struct db *db, const struct memory_reach *reach, int64_t id)
+{
+    return reach->global != GLOBAL_SHARED ||
+           db_int(db,
+                  "SELECT 1 FROM passages p CROSS JOIN open_scopes s ON s.id = p.scope"
+                  " WHERE p.id = ? AND (s.kind <> '" SCOPE_GLOBAL "' OR EXISTS ("
+                  "  SELECT 1 FROM mesh_notes n WHERE n.text IS NOT NULL AND n.passage ="
+                  "  coalesce((SELECT head FROM long_notes WHERE id = -p.document), p.id)))",
+                  id);
 }

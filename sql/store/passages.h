@@ -77,16 +77,22 @@ void passage_set_vector(struct db *db, int64_t id, int64_t space, const float *v
 /* {passages, embedded, kept_private}. The last are those that this embedder may not be sent. */
 json_t *passages_census(struct db *db, int64_t space, bool embedder_is_local);
 
+/* How much of the global scope. Its shared notes are those of mesh_notes.h. */
+enum global_reach { GLOBAL_ALL, GLOBAL_SHARED, GLOBAL_NONE };
+
 /* Whose memory a search may read. */
 struct memory_reach {
     bool everything;                       /* the operator's */
     const char *agent, *cluster, *mission; /* otherwise the global scope and these; may be NULL */
     const char *clusters; /* a limit on origins, in the form of sql/acting.h's reach; or NULL */
     const char *only_kind, *only_owner; /* narrow it further, unless NULL */
-    bool no_global;
+    enum global_reach global;
 };
 
 /* The ids of those scopes that hold a passage, ascending. With none, there is nothing to search. */
 json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach);
+
+/* Whether a passage of one of those scopes may itself be read. */
+bool passage_is_in(struct db *db, const struct memory_reach *reach, int64_t id);
 
 #endif

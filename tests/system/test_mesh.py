@@ -276,11 +276,15 @@ def test_a_remote_task_cannot_delegate_out_of_its_cluster(far):
     ]
 
 
-def test_a_remote_task_reads_its_clusters_memory_but_not_the_global(far):
+def test_a_remote_task_reads_its_clusters_memory_and_only_the_global_notes_shared_with_it(far):
     def told():
         return json.dumps(far.provider.requests[-1].body)
 
-    peer = Peer(far).pair("tasks", cluster_id="guests")
+    def ask(*allow):
+        peer = Peer(far).pair("tasks", *allow, cluster_id="guests")
+        sent = peer.ask("task", agent_id="guide", message=question, key="k")
+        far.wait(sent["reply"]["mission_id"])
+
     routes = {
         "/v1/memory/notes": "The heron nests behind the boathouse.",
         "/v1/clusters/guests/memories": "The heron nests every April.",
@@ -289,12 +293,19 @@ def test_a_remote_task_reads_its_clusters_memory_but_not_the_global(far):
     question = "Where does the heron nest?"
     far.provider.script = steps(call("search_memory", query=question), say("Done."))
 
-    far.wait(peer.ask("task", agent_id="guide", message=question, key="k")["reply"]["mission_id"])
-    assert told().count("every April") == 2 and "boathouse" not in told()
+    long = "Mow the lawn on Fridays.\n\n" * 200 + "The heron will nest in willows."
+    shared = [share(far, "The heron nests in reeds."), share(far, long)]
+
+    ask()
+    assert told().count("every April") == 2
+    assert not any(word in told() for word in ("boathouse", "reeds", "willows"))
+    ask("knowledge")
+    assert told().count("every April") == told().count("reeds") == 2
+    assert "willows" in told() and "boathouse" not in told()
     far.complete("guide", question, cluster_id="guests")
     assert told().count("boathouse") == 2
 
-    for route, note in notes.items():
+    for route, note in [*notes.items(), *(("/v1/memory/notes", one) for one in shared)]:
         far.request("DELETE", f"{route}/{note}")
 
 
