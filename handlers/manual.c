@@ -49,6 +49,23 @@ static const char *read_page(const json_t *pages, const char *name, struct error
     return NULL;
 }
 
+/* A name that a release served gives the page that holds its text today. */
+static const char *present_name(const char *name)
+{
+    static const struct {
+        const char *released, *present;
+    } moved[] = {
+        {"benchmarks", "monitoring"}, {"evals", "expectations"}, {"live-voice", "voice"},
+        {"mcp-server", "mcp"},        {"sources", "memory"},     {"store", "templates"},
+        {"voice-page", "voice"},
+    };
+
+    for (size_t i = 0; i < COUNT(moved); i++)
+        if (text_is(name, moved[i].released))
+            return moved[i].present;
+    return name;
+}
+
 static const char *title_of(const char *text, const char *name)
 {
     return text_starts(text, "# ") ? text_copy(text + 2, strcspn(text + 2, "\n")) : name;
@@ -91,7 +108,7 @@ static bool get(struct request *req)
         name = text_copy(name, strlen(name) - strlen(ENDING));
 
     const json_t *pages = find_pages(req->db, &req->err);
-    const char *text = pages ? read_page(pages, name, &req->err) : NULL;
+    const char *text = pages ? read_page(pages, present_name(name), &req->err) : NULL;
     return text && reply_markdown(req, text);
 }
 

@@ -24,7 +24,8 @@ def record(archive, built, folder):
     shutil.copytree(built.parent / "share", folder / "share")
     with Provider() as provider, Engine(folder, sample.SETTINGS, programs) as engine:
         engine.start()
-        facts = {"surface": surface.read(engine), **sample.fill(engine, provider)}
+        facts = {"surface": surface.read(engine), "pages": surface.pages(engine)}
+        facts |= sample.fill(engine, provider)
         engine.kill_all()
     shutil.rmtree(engine.data / "run")
     (folder / "facts.json").write_text(json.dumps(facts, indent=1))

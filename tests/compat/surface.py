@@ -40,6 +40,13 @@ def tools(engine):
     return [tool["name"] for tool in engine.get("/v1/tools")]
 
 
+def pages(engine):
+    """The addresses of the manual's pages."""
+    if "GET /v1/docs/knowledge" not in operations(engine):
+        return []
+    return [page["_links"]["self"]["href"] for page in engine.get("/v1/docs/knowledge")]
+
+
 def read(engine):
     return {
         "routes": {name: inputs(one) for name, one in operations(engine).items()},

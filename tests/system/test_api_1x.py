@@ -232,6 +232,7 @@ def test_the_manual_is_served_and_nothing_beside_it(shared):
         reply = shared.http.get(path)
         assert (reply.text, reply.headers["content-type"]) == (text, "text/markdown; charset=utf-8")
     assert text in shared.http.get("/v1/docs/operations-manual").text
+    assert "\n## Evals\n" in shared.http.get("/v1/docs/knowledge/manual/evals.md").text
     for path in ("manual/nothing", "manual/dashboard.png", "manual/..%2FREADME", "other/backup"):
         assert shared.http.get(f"/v1/docs/knowledge/{path}").status_code in (400, 404)
 

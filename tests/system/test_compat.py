@@ -58,6 +58,8 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
 
     engine.start()
 
+    gone = [path for path in facts.get("pages", ()) if not engine.http.get(path).is_success]
+    assert not gone, "Give each its present page, in handlers/manual.c"
     replies = {path: sample.ask(engine, path) for path in facts["replies"]}
     lost = [
         loss for path in replies for loss in losses(facts["replies"][path], replies[path], path)
@@ -80,7 +82,7 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
 
 
 def test_there_are_releases():
-    assert len(RELEASES) >= 2
+    assert len(RELEASES) >= 4
 
 
 def test_a_loss_is_noticed():
