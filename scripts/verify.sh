@@ -35,9 +35,10 @@ check_secrets() {
 
 # Without --strict, pip-audit passes the packages that it could not look up.
 check_dependencies() {
-    local file status=0
+    local file files status=0
+    files=$(git ls-files --error-unmatch '*package-lock.json' '*requirements.txt')
     build build/scanners/ready
-    for file in $(git ls-files '*package-lock.json' '*requirements.txt'); do
+    for file in $files; do
         echo "$file"
         case $file in
             *.json) npm audit --prefix "${file%/*}" ;;

@@ -40,6 +40,12 @@ def test_a_check_fails_with_its_first_step(verify):
     assert verify("analysis", failing="system-packages") == (1, ["[FAIL] analysis"], "")
 
 
+def test_a_scan_that_cannot_list_its_files_fails(verify, tmp_path):
+    (tmp_path / "git").symlink_to("/bin/false")
+
+    assert verify("dependencies") == (1, ["[FAIL] dependencies"], "")
+
+
 def test_an_unknown_check_runs_nothing_and_names_those_of_the_manual(verify):
     status, lines, error = verify("tests", "tets")
     listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/releasing.md").read_text(), re.M)
