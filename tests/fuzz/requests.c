@@ -1,5 +1,5 @@
 /* Targets for a request as nginx passes it on. The route table here is a small one with every type
- * of field. tests/fuzz/api.py tries the real one. */
+ * of field. tests/fuzz/api/ tries the real one. */
 #include <fcgiapp.h>
 #include <string.h>
 

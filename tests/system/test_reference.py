@@ -92,6 +92,15 @@ def test_settings(product):
     assert set(re.findall(r"\bTADPOLE_[A-Z_]+[A-Z]\b", MANUAL)) - settings == NOT_SETTINGS
 
 
+def test_troubleshooting_quotes_what_the_product_says():
+    words = ["grep", "-rIh", "", *SOURCES]
+    source = re.sub(r'"\s*\\?\n\s*"', "", subprocess.check_output(words, cwd=ROOT, text=True))
+    source = " ".join(source.split())
+    quotes = re.findall(r'"([^"|]+)"', PAGES[ROOT / "docs/troubleshooting.md"])
+
+    assert quotes and [quote for quote in quotes if quote not in source] == []
+
+
 def test_events_and_the_kinds_of_record():
     folders = ("handlers", "keeper", "sql")
     source = "".join(path.read_text() for one in folders for path in (ROOT / one).rglob("*.c"))
