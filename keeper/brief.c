@@ -126,7 +126,7 @@ static json_t *compose(struct db *db, const struct run *run)
     json_t *brief = OBJECT(
         KV("id", run->agent_id), KV("name", json_get(details, "agent_name")),
         KV("role", json_get(profile, "role")), KV("description", json_get(profile, "description")),
-        KV("ephemeral", run->ephemeral), KV("skills", skills),
+        KV("ephemeral", run->ephemeral), KV("skills", toolbox_for_built_in(db, skills)),
         KV("added", toolbox_added_for(db, skills, json_bool(options, "safe_mode"))),
         KV("slots", slots), KV("first_slot", first_slot), KV("task", json_get(details, "task")),
         KV("max_turns", max_turns ? max_turns : setting_int(SET_MAX_TURNS)), KV("now", clock_now()),

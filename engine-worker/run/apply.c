@@ -326,9 +326,11 @@ static const char *text_of_result(const struct run_state *state, const struct ca
 {
     const char *text = text_or(json_str(record, "text"), "");
 
-    return json_bool(record, "untrusted") && !state->only_call && !tool_find(call->name)
-               ? untrusted_wrap(text)
-               : text;
+    if (!json_bool(record, "untrusted") || state->only_call)
+        return text;
+
+    const struct tool *tool = run_tool(state, call->name);
+    return (tool && tool->source) || !tool_find(call->name) ? untrusted_wrap(text) : text;
 }
 
 /* A delegation's result has no text of its own: the children's words are in the journal already. */

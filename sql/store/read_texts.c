@@ -211,7 +211,7 @@ static void take_result(struct walk *walk, int64_t seq, const json_t *record)
         call_arguments(walk->db, walk->here.run, seq, json_int(record, "call"));
     if (id == TOOL_READ_FILE && !json_get(record, "image"))
         offer_file(walk, json_array_get(files, 0), text, arguments);
-    else if (id == TOOL_READ_CODEBASE_FILE)
+    else if (id == TOOL_READ_CODEBASE_FILE && files && !json_get(record, "exit_status"))
         offer_numbered(walk, json_array_get(files, 0), text, arguments);
     else if (id == TOOL_GREP_SEARCH)
         offer_lines(walk, files, text);

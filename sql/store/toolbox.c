@@ -4,10 +4,19 @@
 
 #define ROW "SELECT json_set(row, '$.source', source) AS \"row:json\" FROM added_tools"
 
+/* This one and those after it have names that an earlier release let a skill take. */
+#define FIRST_LATE_TOOL TOOL_READ_CODEBASE_FILE
+
+static bool gives_way(struct db *db, const struct tool *built_in)
+{
+    return built_in && tool_id(built_in) >= FIRST_LATE_TOOL && toolbox_owner(db, built_in->name);
+}
+
 const struct tool *toolbox_find(struct db *db, const char *name)
 {
     const struct tool *tool = tool_find(name);
-    const json_t *row = tool || !name ? NULL : db_value(db, ROW " WHERE name = ?", name);
+    bool may_be_added = tool ? gives_way(db, tool) : name != NULL;
+    const json_t *row = may_be_added ? db_value(db, ROW " WHERE name = ?", name) : NULL;
 
     return row ? tool_from_row(row) : tool;
 }
@@ -17,11 +26,13 @@ const struct tool **toolbox_all(struct db *db)
     const json_t *rows = db_column(db, ROW " ORDER BY source, name");
     const struct tool **all =
         scope_alloc((TOOL_COUNT + json_array_size(rows) + 1) * sizeof(struct tool *));
+    size_t count = 0;
 
     for (size_t i = 0; i < TOOL_COUNT; i++)
-        all[i] = &tools[i];
+        if (!gives_way(db, &tools[i]))
+            all[count++] = &tools[i];
     EACH (row, rows)
-        all[TOOL_COUNT + row_index] = tool_from_row(row);
+        all[count++] = tool_from_row(row);
     return all;
 }
 
@@ -38,20 +49,20 @@ static json_t *only(const char *skill)
     return skills;
 }
 
-static bool is_built_in(const char *skill)
+static bool is_built_in(struct db *db, const char *skill)
 {
     const json_t *skills = only(skill);
 
     for (size_t i = 0; i < TOOL_COUNT; i++)
         if (tool_is_granted(&tools[i], skills))
-            return true;
+            return !gives_way(db, &tools[i]);
     return false;
 }
 
-static bool all_built_in(const json_t *skills)
+static bool all_built_in(struct db *db, const json_t *skills)
 {
     EACH (skill, skills)
-        if (!is_built_in(json_string_value(skill)))
+        if (!is_built_in(db, json_string_value(skill)))
             return false;
     return true;
 }
@@ -74,7 +85,7 @@ json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode)
 {
     json_t *declarations = json_array();
 
-    EACH (name, all_built_in(skills) ? NULL : added_names_for(db, skills)) {
+    EACH (name, all_built_in(db, skills) ? NULL : added_names_for(db, skills)) {
         const struct tool *tool = toolbox_find(db, json_string_value(name));
 
         if (tool && tool->source && (tool->in_safe_mode || !safe_mode))
@@ -84,6 +95,21 @@ json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode)
     return declarations;
 }
 
+const json_t *toolbox_for_built_in(struct db *db, const json_t *skills)
+{
+    for (size_t i = FIRST_LATE_TOOL; i < TOOL_COUNT; i++) {
+        if (!json_holds(skills, tools[i].name) || !gives_way(db, &tools[i]))
+            continue;
+
+        json_t *others = json_array();
+        EACH (skill, skills)
+            if (!text_is(json_string_value(skill), tools[i].name))
+                PUSH(others, skill);
+        skills = others;
+    }
+    return skills;
+}
+
 json_t *toolbox_added_by(struct db *db, const char *skill)
 {
     return added_names_for(db, only(skill));
@@ -91,7 +117,7 @@ json_t *toolbox_added_by(struct db *db, const char *skill)
 
 bool toolbox_knows(struct db *db, const char *skill)
 {
-    return is_built_in(skill) || json_array_size(toolbox_added_by(db, skill)) > 0;
+    return is_built_in(db, skill) || json_array_size(toolbox_added_by(db, skill)) > 0;
 }
 
 static bool check_name(struct db *db, const char *source, const char *owner, const char *name,
@@ -101,7 +127,7 @@ static bool check_name(struct db *db, const char *source, const char *owner, con
         return fail(err, ERR_INVALID,
                     "\"%s\" cannot name a tool. Use 1 to %d letters, digits, '-' or '_'.",
                     text_clip(text_or(name, ""), 100), MOST_TOOL_NAME);
-    if (is_built_in(name))
+    if (is_built_in(db, name))
         return fail(err, ERR_CONFLICT, "\"%s\" names a built-in tool. Choose another name.", name);
 
     const char *other = db_text(db,

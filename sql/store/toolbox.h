@@ -1,5 +1,6 @@
 /* toolbox.h - every tool that this engine has now: the built-in ones, and those that skills and MCP
  * servers add. An added tool is a row (see tool_from_row) with an owner, which keeps it up to date.
+ * One that had its name before a built-in tool did keeps it, and hides that tool.
  * Tools that are returned are in scope. */
 #ifndef TP_TOOLBOX_H
 #define TP_TOOLBOX_H
@@ -15,6 +16,9 @@ const struct tool **toolbox_all(struct db *db);
 
 /* The declarations of the added tools that these skills bring, each with its `source`. */
 json_t *toolbox_added_for(struct db *db, const json_t *skills, bool safe_mode);
+
+/* The skills, without those that name a hidden built-in tool. In scope, or borrowed. */
+const json_t *toolbox_for_built_in(struct db *db, const json_t *skills);
 
 /* The skill or the server that an added tool comes from; NULL for any other name. */
 const char *toolbox_owner(struct db *db, const char *name);

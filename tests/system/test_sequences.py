@@ -1,6 +1,8 @@
 """script_builder, complete_mission and read_codebase_file."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -200,3 +202,26 @@ def test_code_is_read_by_line_inside_the_workspace(office):
     assert all(told in result for (_, told), result in zip(asked, results, strict=True))
     [citation] = office.get(f"/v1/missions/{mission['id']}/receipt")["citations"]
     assert citation["verified"]
+
+
+@pytest.mark.parametrize("name", SKILLS[:3])
+def test_a_skill_that_had_the_name_first_keeps_it(office, name):
+    path = f"/v1/skills/scripts/{name}"
+    skill = {"name": name, "description": "Mine.", "full_instructions": "Ring the bell."}
+    assert office.http.put(path, json=skill).status_code == 409
+
+    office.put("/v1/skills/scripts/older", skill | {"name": "older"})
+    with contextlib.closing(sqlite3.connect(office.data / "tadpole.db")) as db, db:
+        for change in (
+            "skills SET name = ?1, definition = json_set(definition, '$.name', ?1)",
+            "added_tools SET name = ?1, owner = ?1, row = json_set(row, '$.name', ?1)",
+        ):
+            db.execute(f"UPDATE {change} WHERE name = 'older'", [name])
+    office.put(path, skill | {"full_instructions": "Ring it twice."})
+    office.provider.script = steps(call(name))
+
+    assert "Ring it twice." in office.complete("clerk")["result"]
+    assert list(office.provider.requests[-1].tools).count(name) == 1
+
+    office.request("DELETE", path)
+    assert "because of its arguments" in office.complete("clerk")["result"]
