@@ -6,6 +6,7 @@ FUZZ_FLAGS = -O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recove
 	-fsanitize=fuzzer-no-link,address,undefined -D__SANITIZE_ADDRESS__ -Wno-unknown-warning-option
 FUZZED = $(filter-out %/main.o,$(call objects,tests/fuzz/*.c reader/*.c reader/*/*.c \
 	engine-worker/providers/*.c engine-worker/egress/*.c handlers/front_matter.c \
+	engine-worker/errands/browsed.c \
 	$(patsubst %,fcgi/%.c,input match page reply request upload) \
 	$(patsubst %,pulse-relay/%.c,deflate head websocket)))
 FUZZED_LIBS = $(call libs,fcgi yaml-0.1 gumbo uchardet libzip expat sqlite3 libcurl libcrypto \

@@ -9,6 +9,7 @@ const struct target targets[] = {
     {"address", fuzz_address},
     {"answer", fuzz_answer},
     {"audio", fuzz_audio},
+    {"browsed", fuzz_browsed},
     {"bus", fuzz_bus},
     {"code", fuzz_code},
     {"cron", fuzz_cron},

@@ -48,7 +48,7 @@ target_fn fuzz_websocket;
 /* streams.c */
 target_fn fuzz_stream;
 /* texts.c */
-target_fn fuzz_address, fuzz_answer, fuzz_cron, fuzz_dotenv, fuzz_front_matter, fuzz_json,
-    fuzz_mesh, fuzz_procedure, fuzz_schema;
+target_fn fuzz_address, fuzz_answer, fuzz_browsed, fuzz_cron, fuzz_dotenv, fuzz_front_matter,
+    fuzz_json, fuzz_mesh, fuzz_procedure, fuzz_schema;
 
 #endif

@@ -1,6 +1,7 @@
 /* Targets for what people and models write. */
 #include <string.h>
 
+#include "engine-worker/errands/browsed.h"
 #include "handlers/front_matter.h"
 #include "lib/address.h"
 #include "lib/citing.h"
@@ -145,6 +146,18 @@ void fuzz_address(const char *bytes, size_t len)
     (void)mail_server_origin(address);
     (void)mesh_address(address);
     (void)glob_matches(address, link);
+}
+
+/* What Avahi heard of other nodes. */
+void fuzz_browsed(const char *bytes, size_t len)
+{
+    const json_t *cards = browsed_nodes(text_repair(bytes, len));
+
+    HOLDS(is_text(json_text(cards)));
+    EACH (card, cards) {
+        HOLDS(mesh_is_id(json_str(card, "id")) && mesh_is_name(json_str(card, "name")));
+        HOLDS(mesh_address(json_str(card, "address")));
+    }
 }
 
 /* As a pairing code, as a box, and as a note that another node seals. */
