@@ -1,5 +1,6 @@
 """Where messages arrive, on loopback: a scripted Discord or webhook, and a real SMTP server."""
 
+import contextlib
 import email
 import email.policy
 import json
@@ -49,6 +50,10 @@ class Hooks:
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(json.dumps(body).encode() if body else b"")
+
+            def handle(self):
+                with contextlib.suppress(ConnectionError):  # a worker may be killed as it posts
+                    super().handle()
 
             def log_message(self, *arguments):
                 pass
