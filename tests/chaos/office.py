@@ -78,6 +78,7 @@ class Office(contextlib.ExitStack):
         self.folder, self.programs = Path(folder), programs
         self.chores = {chore.kind: chore for chore in (kind(self) for kind in kinds)}
         self.temporary = self.folder / "tmp"
+        self.guests = {}  # the process ids of workers that joined, by name
         self._dice = random.Random(seed)
         self._numbers = itertools.count()
         self._lock = threading.Lock()

@@ -17,8 +17,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--minutes", type=float, default=30)
     options = parser.parse_args()
-    if options.minutes < 1:
-        parser.error("--minutes must be at least 1")
+    if options.minutes < 2:
+        parser.error("--minutes must be at least 2, for every chore to run in each third")
 
     folder = tempfile.mkdtemp(prefix="tadpole-soak-")
     print(f"Seed {options.seed}, {options.minutes:g} minutes. Samples go to {SAMPLES}", flush=True)

@@ -5,6 +5,8 @@ The first third of the samples is for caches to fill. The last third is then hel
 - a size, by its median, may rise by MOST_GROWTH_KIB, or by MOST_GROWTH_SHARE if that is more;
 - a count, by its least value, which work under way cannot raise, may rise by MOST_GROWTH_COUNT;
 - the write-ahead log is emptied now and then, so its median is held to a ceiling instead.
+
+The thirds can be compared only if every kind of chore ran in each.
 """
 
 from dataclasses import dataclass
@@ -45,6 +47,16 @@ def gauge(name, values):
 
 def judge(samples):
     return [gauge(name, [sample[name] for sample in samples]) for name in samples[0]]
+
+
+def missing(kinds, thirds):
+    """`thirds` has the kinds of chore that ran in each."""
+    return [
+        f"{kind}, in third {number}"
+        for number, ran in enumerate(thirds, 1)
+        for kind in kinds
+        if kind not in ran
+    ]
 
 
 def table(gauges):

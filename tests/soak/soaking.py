@@ -33,7 +33,8 @@ class Recorder:
 
     def __init__(self, office, file):
         self.office, self.file, self.samples = office, file, []
-        self.pids = {name: pid for name, pid in office.engine.pids().items() if name != VICTIM}
+        pids = office.engine.pids() | office.guests
+        self.pids = {name: pid for name, pid in pids.items() if name != VICTIM}
 
     def take(self, second):
         sample = meters.sample(self.office.engine, self.office.temporary, self.pids)
@@ -44,16 +45,20 @@ class Recorder:
 
 
 def work(office, dice, seconds, recorder):
-    """Returns the faults, and how many chores were left out because too many were under way."""
-    faults, left_out = Tremors(office.engine, dice), 0
-    kinds = rounds(list(office.chores), dice, lambda kind: office.chores[kind].rounds_apart)
+    """Returns the faults, and how many chores were left out, and the kinds begun in each third."""
+    faults, left_out, begun = Tremors(office.engine, dice), 0, (set(), set(), set())
+    total = int(seconds * CHORES_A_SECOND)
+    most_apart = max(1, total // len(begun) // len(office.chores) // 2)  # twice in each third
+    apart = {kind: min(chore.rounds_apart, most_apart) for kind, chore in office.chores.items()}
+    kinds = rounds(list(apart), dice, apart.get)
     began, sampled, shaken = time.monotonic(), 0, 0
-    for number in range(int(seconds * CHORES_A_SECOND)):
+    for number in range(total):
         faults.pause(began + number / CHORES_A_SECOND - time.monotonic())
         if office.is_full:
             left_out += 1
         else:
-            office.begin(next(kinds))
+            office.begin(kind := next(kinds))
+            begun[number * len(begun) // total].add(kind)
         now = time.monotonic() - began
         if now - sampled >= SECS_BETWEEN_SAMPLES and not faults.is_freezing:
             recorder.take(sampled := now)
@@ -61,7 +66,7 @@ def work(office, dice, seconds, recorder):
             faults.inject()
             shaken = now
     faults.see_out()
-    return faults.injected, left_out
+    return faults.injected, left_out, begun
 
 
 def soak(folder, programs, seed, seconds, samples_path):
@@ -69,7 +74,7 @@ def soak(folder, programs, seed, seconds, samples_path):
     with Office(folder, programs, seed, CHORES) as office, open(samples_path, "w") as file:
         recorder = Recorder(office, file)
         before = meters.cpu_seconds(recorder.pids["up"])
-        faults, left_out = work(office, random.Random(seed), seconds, recorder)
+        faults, left_out, begun = work(office, random.Random(seed), seconds, recorder)
         share = (meters.cpu_seconds(recorder.pids["up"]) - before) / seconds
         report = office.finish(faults)
         report.exercised |= {
@@ -79,4 +84,5 @@ def soak(folder, programs, seed, seconds, samples_path):
         }
     gauges = rule.judge(recorder.samples)
     report.damage["levels that grew"] = [gauge for gauge in gauges if not gauge.is_flat]
+    report.damage["kinds of chore missing from a third"] = rule.missing(office.chores, begun)
     return report, rule.table(gauges)

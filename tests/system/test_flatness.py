@@ -31,6 +31,13 @@ def test_the_rule_tells_a_leak_from_noise_and_from_warming_up(name, level, is_fl
     assert gauge.is_flat == is_flat, str(gauge)
 
 
+def test_the_rule_names_a_chore_that_a_third_lacked():
+    both = {"plan", "backup"}
+
+    assert rule.missing(both, [both, both, both]) == []
+    assert rule.missing(both, [both, {"plan"}, both]) == ["backup, in third 2"]
+
+
 def test_the_meters_see_descriptors_and_temporary_files(tmp_path):
     before = meters.of_process("keeper", os.getpid())[DESCRIPTORS]
     for name in ("run/nginx-body/1", "tmp/1", "workspaces/a/.tadpole-draft-1", "workspaces/a/b"):

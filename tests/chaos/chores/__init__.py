@@ -2,6 +2,8 @@
 
 import itertools
 
+from .capacity import Joiner, Pull
+from .guards import Hook, Privacy, Rate
 from .jobs import Schedule, Webhook
 from .knowledge import Lesson, Memory, Source
 from .missions import Approval, Budget, Cancel, Delegation, Expectation, Failure, Fork, Swarm
@@ -9,7 +11,7 @@ from .plans import Batch, Eval, Plan, Procedure
 from .records import Backup, Erasure, Evidence, Export
 from .sharing import Mesh, Template, Token, Upload
 from .streams import Browse, Gateway, McpServer, Socket, Stream
-from .tools import Code, CodeMap, Fetch, Mcp, Message, Table
+from .tools import Code, CodeMap, Fetch, Mcp, Message, Script, Table
 from .voice import LiveVoice, Speech
 
 CHORES = (
@@ -18,6 +20,7 @@ CHORES = (
     *(Code, CodeMap, Fetch, Mcp, Message, Table, Memory, Source, Lesson),
     *(Browse, Gateway, McpServer, Socket, Stream, Speech, LiveVoice),
     *(Mesh, Template, Token, Upload, Backup, Erasure, Evidence, Export),
+    *(Script, Hook, Rate, Privacy, Pull, Joiner),
 )
 
 

@@ -24,6 +24,35 @@ class Code(Chore):
         path.unlink()
 
 
+class Script(Chore):
+    """A script skill gets its arguments, and runs once."""
+
+    skills = ("tally",)
+    CODE = """import json, os
+name = json.loads(os.environ["TADPOLE_SKILL_ARGS"])["name"]
+with open(name, "a") as file:
+    file.write("ran")
+print("Tallied", name)
+"""
+
+    def set_up(self):
+        script = {"name": "tally", "description": "Tallies.", "code": self.CODE}
+        permissions = ["filesystem:read", "filesystem:write"]
+        self.user.put("/v1/skills/scripts/tally", script | {"permissions": permissions})
+        super().set_up()
+
+    def reply(self, request, name):
+        return steps(call("tally", name=name))(request)
+
+    def do(self, name):
+        path = self.folder / name
+        path.touch()
+        (result,) = self.complete(name, replies=2)["results"]
+        if self.check_once(path.read_text().count("ran"), result):
+            assert f"Tallied {name}" in result, result
+        path.unlink()
+
+
 class Table(Chore):
     skills = ("query_table",)
 
