@@ -16,6 +16,7 @@
 #include "fcgi/stores.h"
 #include "handlers/agent_file.h"
 #include "handlers/templates/change.h"
+#include "lib/clock.h"
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/server.h"
@@ -25,6 +26,7 @@
 
 #define ACCEPT_PAUSE_US 100000
 #define LARGE_REQUEST_BYTES (2 * MIB)
+#define TRIM_EVERY (2 * SECOND)
 
 struct thread {
     pthread_t id;
@@ -51,11 +53,16 @@ static void serve_one(struct thread *thread)
 
 /* Each thread has a heap of its own, which free() shrinks only from the end. One block that lives
  * on there, such as a page of SQLite's cache, would keep all that the thread's largest request
- * used. */
+ * used. Small requests leave such holes too, a little at a time. */
 static void give_memory_back(void)
 {
-    if (arena_take_freed() >= LARGE_REQUEST_BYTES)
-        (void)malloc_trim(0);
+    static _Atomic int64_t trimmed_at;
+    int64_t now = clock_steady();
+
+    if (arena_take_freed() < LARGE_REQUEST_BYTES && now - trimmed_at < TRIM_EVERY)
+        return;
+    trimmed_at = now;
+    (void)malloc_trim(0);
 }
 
 static void *serve(void *context)
