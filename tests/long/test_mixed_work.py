@@ -1,12 +1,13 @@
 """Short forms of "make chaos" and "make soak". The first runs under the sanitizers."""
 
+from tests.chaos.chores import CHORES
 from tests.chaos.storm import storm
 from tests.harness import BIN, RELEASE_BIN
 from tests.soak.soaking import soak
 
 
 def test_every_feature_comes_through_random_faults(tmp_path):
-    report = storm(tmp_path, BIN, seed=1, missions=80)
+    report = storm(tmp_path, BIN, seed=1, missions=2 * len(CHORES))
 
     assert report.is_clean, str(report)
     assert all(report.done.values())

@@ -104,9 +104,16 @@ class Template(Chore):
 class Token(Chore):
     """A token keeps to its role and its cluster, and stops working when it is revoked."""
 
+    def revoke_unseen(self, name):
+        """Its secret was in the reply that never came, so it is of no use."""
+        if unseen := one(self.user.get("/v1/tokens"), name=name):
+            remove(self.user, f"/v1/tokens/{unseen['id']}")
+
     def do(self, name):
         wanted = {"name": name, "role": "viewer", "clusters": [self.cluster]}
-        token = insist(lambda: self.user.post("/v1/tokens", wanted))
+        token = insist(
+            lambda: self.user.post("/v1/tokens", wanted), lambda: self.revoke_unseen(name)
+        )
         holder = holding(self.office.engine, token["token"])
         with holder.http, patient(holder).http as http:
             assert [row["id"] for row in http.get("/v1/clusters").json()["data"]] == [self.cluster]
