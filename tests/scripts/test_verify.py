@@ -48,7 +48,8 @@ def test_a_scan_that_cannot_list_its_files_fails(verify, tmp_path):
 
 def test_an_unknown_check_runs_nothing_and_names_those_of_the_manual(verify):
     status, lines, error = verify("tests", "tets")
-    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/releasing.md").read_text(), re.M)
+    section = (ROOT / "docs/releasing.md").read_text().split("## The checks")[1].split("\n## ")[0]
+    listed = re.findall(r"^\| `([a-z-]+)` \|", section, re.M)
 
     assert (status, lines) == (64, [])
     assert error == f'There is no check "tets". Choose from: {" ".join(listed)}\n'
