@@ -5,6 +5,9 @@ import os
 import re
 from pathlib import Path
 
+from . import descriptors
+from .processes import children, family
+
 KIB = 1024
 HIDDEN = ".tadpole-"  # how drafts and other unfinished files begin
 
@@ -14,18 +17,10 @@ def of_process(name, pid):
     status = dict(re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{pid}/status").read_text()))
     return {
         (name, "KiB"): sum(int(status[part]) for part in ("RssAnon", "RssShmem", "VmSwap")),
-        (name, "descriptors"): len(os.listdir(f"/proc/{pid}/fd")),
+        (name, "descriptors"): descriptors.count(pid),
+        (name, "children"): len(children(pid)),
         (name, "threads"): int(status["Threads"]),
     }
-
-
-def family(pid):
-    """The process and its descendants, zombies included."""
-    found = [pid]
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            found += [one for child in path.read_text().split() for one in family(int(child))]
-    return found
 
 
 def cpu_seconds(pid):
@@ -59,12 +54,13 @@ def temporary_files(data, temporary):
 def sample(engine, temporary, pids):
     """`pids` are the processes that are to last. Nothing may be frozen."""
     figures = {}
+    workers = [pid for name, pid in engine.pids().items() if name.startswith("worker")]
     for name, pid in pids.items():
         figures |= of_process(name, pid)
     return {
         **figures,
         **of_redis(engine),
-        ("all", "processes"): len(family(pids["up"])),
+        ("all", "processes"): len(family(pids["up"], leaves=workers)),
         ("temporary", "files"): temporary_files(engine.data, temporary),
         ("write-ahead log", "KiB"): (engine.data / "tadpole.db-wal").stat().st_size // KIB,
     }

@@ -2,11 +2,12 @@
 
 import os
 import random
+import socket
 
 import pytest
 
-from tests.harness import RELEASE_BIN, call, calls, mcp_servers, say, steps
-from tests.soak import meters, rule
+from tests.harness import RELEASE_BIN, call, calls, mcp_servers, say, steps, wait_until
+from tests.soak import descriptors, meters, rule
 
 MEMORY, DESCRIPTORS, LOG = ("keeper", "KiB"), ("keeper", "descriptors"), ("write-ahead log", "KiB")
 
@@ -47,6 +48,34 @@ def test_the_meters_see_descriptors_and_temporary_files(tmp_path):
     with (tmp_path / "tmp/1").open():
         assert meters.of_process("keeper", os.getpid())[DESCRIPTORS] == before + 1
     assert meters.temporary_files(tmp_path, tmp_path / "tmp") == 3
+
+
+def test_one_connection_to_a_living_server_is_kept_and_any_other_is_counted():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        before = descriptors.count(os.getpid())
+        with socket.create_connection(server.getsockname()):
+            assert descriptors.count(os.getpid()) == before
+            with socket.create_connection(server.getsockname()):
+                assert descriptors.count(os.getpid()) == before + 1
+                server.close()
+                assert descriptors.count(os.getpid()) == before - 1 + 2
+
+
+def test_a_kept_server_counts_as_a_child_and_leaves_nothing_when_it_goes(engine, tmp_path):
+    worker = engine.pids()["worker-1"]
+
+    def levels():
+        now = meters.of_process("worker", worker)
+        return now["worker", "descriptors"], now["worker", "children"]
+
+    before, all_before = levels(), len(descriptors.opened(worker))
+    mcp_servers.add(engine, "steady", mcp_servers.scripted(tmp_path / "log"))
+    assert levels() == (before[0], before[1] + 1)
+    assert len(descriptors.opened(worker)) == all_before + 5
+
+    assert engine.http.delete(f"{mcp_servers.SERVERS}/steady").is_success
+    wait_until(lambda: len(descriptors.opened(worker)) == all_before, "the server's end")
+    assert levels() == before
 
 
 def test_a_thread_that_ends_leaves_no_memory_behind(new_engine, provider):
