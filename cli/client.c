@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <string.h>
 
+#include "cli/config.h"
 #include "lib/address.h"
 #include "lib/clock.h"
 #include "lib/fields.h"
@@ -38,17 +39,25 @@ static const char *stored(const char *name)
     return text_blank(text) ? NULL : text_trim(text);
 }
 
+static bool is_own(const char *url, const char *own_url)
+{
+    return net_same_place(url, own_url) || net_same_place(url, net_tls_url()) ||
+           net_same_place(url, setting_text(SET_PUBLIC_URL));
+}
+
 bool client_find(const struct args *args, struct client *client, struct error *err)
 {
     const char *url = json_str(args->flags, "url");
     const char *own_url = text_or(stored(LAYOUT_URL), net_engine_url());
-    const char *token = text_or(json_str(args->flags, "token"), setting_token());
 
     url = !url ? own_url : strstr(url, "://") ? url : strf("http://%s", url);
     if (!address_host(url))
         return fail(err, ERR_INVALID, "\"%s\" is not an address like http://127.0.0.1:8000.",
                     text_clip(url, 100));
-    *client = (struct client){address_join(url, ""), text_or(token, stored(LAYOUT_TOKEN))};
+    *client = (struct client){address_join(url, ""), .is_elsewhere = !is_own(url, own_url)};
+    client->token = text_or(json_str(args->flags, "token"),
+                            client->is_elsewhere ? config_token_for_others()
+                                                 : text_or(setting_token(), stored(LAYOUT_TOKEN)));
     if (client->token && strpbrk(client->token, " \t\r\n"))
         return fail(err, ERR_INVALID,
                     "The access token has a space in it. Check how it was copied.");
@@ -125,6 +134,11 @@ static bool refused(const struct call *call, struct error *err)
     long status = status_of(call);
     const char *detail = json_str(json_read(buf_text(&call->reply)), "detail");
 
+    if (status == 401 && call->client->is_elsewhere && !call->client->token)
+        return fail(err, ERR_UNAUTHORIZED,
+                    "The engine at %s needs an access token, and a data folder's is sent only to "
+                    "its own engine. Give one with --token, or export NEURAL_TOKEN.",
+                    call->client->url);
     if (status == 401)
         return fail(err, ERR_UNAUTHORIZED,
                     "The engine at %s %s. Give its data folder with --data, or its token with "

@@ -19,9 +19,11 @@ struct client {
     const char *url;
     const char *token;  /* NULL to send none */
     int64_t timeout_ms; /* for a whole call other than a stream; 0 for the usual */
+    bool is_elsewhere;  /* it is not the data folder's engine */
 };
 
-/* Finds the engine by --url and --token, else through the data folder and the settings. */
+/* Finds the engine by --url and --token, else through the data folder and the settings. The
+ * data folder's token goes only to that folder's engine. */
 MUST_USE bool client_find(const struct args *args, struct client *client, struct error *err);
 
 /* The reply's JSON. On failure: NULL. A path is already percent-encoded. */

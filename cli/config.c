@@ -1,5 +1,6 @@
 #include "cli/config.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@
 #include "supervisor/install.h"
 
 #define DOTENV ".env"
+
+static const char *token_before_dotenv;
 
 static bool set(const char *name, const char *value, bool overwrite, struct error *err)
 {
@@ -120,6 +123,17 @@ static bool settle_paths(struct error *err)
 
 bool config_load(const struct args *args, struct error *err)
 {
+    token_before_dotenv = setting_token();
     return load_dotenv(dotenv_path(args), err) && load_flags(args, err) && settings_check(err) &&
            settle_paths(err);
+}
+
+const char *config_token_for_others(void)
+{
+    const char *database = setting_is_set(SET_DATABASE_URL)
+                               ? setting_database()
+                               : strf("%s/" LAYOUT_DATABASE, setting_text(SET_DATA));
+    bool has_engine = access(database, F_OK) == 0 || errno != ENOENT;
+
+    return has_engine ? token_before_dotenv : setting_token();
 }

@@ -1,6 +1,7 @@
 #include "supervisor/net.h"
 
 #include <errno.h>
+#include <ifaddrs.h>
 #include <netdb.h>
 #include <string.h>
 #include <unistd.h>
@@ -141,4 +142,36 @@ bool net_is_vacant(const char *url)
 bool net_answers(const char *url)
 {
     return attempt(try_connect, address_host(url), port_of(url)) == 0;
+}
+
+static bool is_this_machine(const char *host)
+{
+    char name[NI_MAXHOST] = "";
+    struct ifaddrs *all = NULL;
+    bool found = strcasecmp(host, "localhost") == 0 || text_is(host, "127.0.0.1") ||
+                 text_is(host, "0.0.0.0") ||
+                 (gethostname(name, sizeof name - 1) == 0 && strcasecmp(host, name) == 0);
+
+    if (found || getifaddrs(&all) != 0)
+        return found;
+    for (const struct ifaddrs *at = all; at && !found; at = at->ifa_next) {
+        int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
+        socklen_t len =
+            family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
+
+        found = (family == AF_INET || family == AF_INET6) &&
+                getnameinfo(at->ifa_addr, len, name, sizeof name, NULL, 0, NI_NUMERICHOST) == 0 &&
+                strcasecmp(host, name) == 0;
+    }
+    freeifaddrs(all);
+    return found;
+}
+
+bool net_same_place(const char *url, const char *other)
+{
+    const char *host = address_host(url), *other_host = other ? address_host(other) : NULL;
+
+    return host && other_host && text_is(port_of(url), port_of(other)) &&
+           (strcasecmp(host, other_host) == 0 ||
+            (is_this_machine(host) && is_this_machine(other_host)));
 }

@@ -22,4 +22,8 @@ bool net_is_vacant(const char *url);
 /* Whether something accepts connections at a URL's host and port. */
 bool net_answers(const char *url);
 
+/* Whether two URLs name one port of one machine. All this machine's own names and addresses count
+ * as one. No name is looked up, since its owner could give the next asker another answer. */
+bool net_same_place(const char *url, const char *other);
+
 #endif

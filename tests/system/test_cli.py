@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -89,6 +91,37 @@ def test_sends_exit_code_tells_the_outcome(shared, arguments, code, reason):
 
     assert (done.returncode, done.stdout) == (code, "")
     assert reason in done.stderr
+
+
+def test_the_local_token_goes_only_to_the_local_engine(shared, tmp_path):
+    sent = []
+
+    class Elsewhere(BaseHTTPRequestHandler):
+        def do_GET(self):
+            sent.append(self.headers["Authorization"])
+            self.send_error(401)
+
+    dotenv = tmp_path / "settings"
+    dotenv.write_text("NEURAL_TOKEN=from-the-file\n")
+    filed = {"TADPOLE_DOTENV": str(dotenv)}
+    cases = [
+        ([], {}, None),
+        ([], filed, None),
+        (["--data", tmp_path / "no-engine"], filed, "Bearer from-the-file"),
+        ([], {**filed, "NEURAL_TOKEN": "exported"}, "Bearer exported"),
+        (["--token", "given"], {}, "Bearer given"),
+    ]
+    with HTTPServer(("127.0.0.1", 0), Elsewhere) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        cases.append(([], {"PUBLIC_URL": url}, f"Bearer {shared.token}"))
+        runs = [shared.cli("missions", "--url", url, *flags, env=env) for flags, env, _ in cases]
+        server.shutdown()
+
+    assert sent == [header for _, _, header in cases]
+    assert runs[0].returncode == 4 and "--token, or export NEURAL_TOKEN" in runs[0].stderr
+    for own in (f"{shared.url}/", f"localhost:{shared.port}"):
+        assert shared.cli("missions", "--url", own).returncode == 0
 
 
 def test_status(shared):
