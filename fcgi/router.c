@@ -10,6 +10,7 @@
 #include "fcgi/sharing.h"
 #include "fcgi/throttle.h"
 #include "fcgi/vault.h"
+#include "lib/log.h"
 #include "lib/messages.h"
 #include "lib/text.h"
 #include "sql/acting.h"
@@ -54,6 +55,29 @@ void router_audit(struct request *req, const json_t *content)
     audit_change(req->db, strf("%s %s", req->method, req->path), content);
 }
 
+bool router_audit_first(struct request *req, const json_t *content)
+{
+    bool in_transaction = writes(req->route);
+
+    if (!in_transaction)
+        db_begin(req->db);
+    router_audit(req, content);
+    req->audited_first =
+        in_transaction ? db_commit_so_far(req->db, &req->err) : db_commit(req->db, &req->err);
+    return req->audited_first;
+}
+
+static void audit_failure(struct request *req)
+{
+    struct error err;
+
+    db_begin(req->db);
+    audit_change(req->db, strf("failed %s %s", req->method, req->path),
+                 OBJECT(KV("error", req->err.detail)));
+    if (!db_commit(req->db, &err))
+        log_warn("cannot audit that request %s failed: %s", req->id, err.detail);
+}
+
 /* What must be stored together with a change belongs here, after the handler. */
 static bool handle(struct request *req, void *announcement)
 {
@@ -62,7 +86,7 @@ static bool handle(struct request *req, void *announcement)
     req->reply.status = route_status(route);
     *(const json_t **)announcement = announcement_for(req);
     bool ok = access_check_subject(req) && (writes(route) ? vault_guard(req) : route->handle(req));
-    if (ok && writes(route) && !route->audits_itself)
+    if (ok && writes(route) && !route->audits_itself && !req->audited_first)
         router_audit(req, req->body);
     return ok;
 }
@@ -112,6 +136,8 @@ bool router_perform(struct request *req)
                                         caller->clusters ? json_text(caller->clusters) : NULL});
     bool ok = access_check_route(req) && transact(req, &announcement);
 
+    if (!ok && req->audited_first)
+        audit_failure(req);
     (void)db_act(req->db, before);
     bool alert_workers = db_take_worker_alert(req->db);
     if (ok)

@@ -1,12 +1,12 @@
 /* directives.c - /v1/directives: the two files that are in every prompt. */
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/directive.h"
 #include "lib/layout.h"
 #include "lib/secret.h"
 #include "lib/text.h"
-#include "sql/store/audit.h"
 
 #define DIRECTIVES_PATH "/v1/directives"
 
@@ -77,11 +77,13 @@ static bool put(struct request *req)
         return fail(&req->err, ERR_CONFLICT,
                     "%s has changed since you read it, so nothing was saved. Read it again.",
                     name_of(saved.path));
+    if (!directive_check(&saved, text, &req->err))
+        return false;
     if (strlen(text) > MOST_DIRECTIVE_TEXT)
         request_warn(req, "Agents are shown only its first %zu KiB.", MOST_DIRECTIVE_TEXT / KIB);
-    audit_change(req->db, strf("%s %s", req->method, req->path),
-                 OBJECT(KV("from", revision_of(saved.text)), KV("to", revision_of(text))));
-    return db_check(req->db, &req->err) && directive_write(&saved, text, &req->err) &&
+    return router_audit_first(
+               req, OBJECT(KV("from", revision_of(saved.text)), KV("to", revision_of(text)))) &&
+           directive_write(&saved, text, &req->err) &&
            reply_json(req,
                       json_merge(view(saved.path, text), OBJECT(KV("warnings", req->warnings))));
 }

@@ -1,4 +1,5 @@
 /* erasure.c - erasing a mission, the retention period, and the state of the engine's data. */
+#include "fcgi/router.h"
 #include "handlers/missions.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
@@ -129,7 +130,7 @@ static bool put_storage(struct request *req)
 
 static bool compact(struct request *req)
 {
-    return db_compact(req->db, &req->err) && resource_audit(req) && get_storage(req);
+    return router_audit_first(req, NULL) && db_compact(req->db, &req->err) && get_storage(req);
 }
 
 static const struct field erase_fields[] = {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/glob.h"
 #include "lib/text.h"
@@ -90,11 +91,11 @@ static bool upload(struct request *req)
         return fail(&req->err, ERR_BAD_REQUEST, "The path ends in \"/\", so it names no file.");
     if (!workspace_draft(cluster, path, &draft, &req->err))
         return false;
-    if (!receive(req, &draft)) {
+    if (!receive(req, &draft) || !router_audit_first(req, NULL)) {
         draft_discard(&draft);
         return false;
     }
-    return draft_commit(&draft, &req->err) && resource_audit(req) &&
+    return draft_commit(&draft, &req->err) &&
            reply_ok(req,
                     with_links(OBJECT(KV("path", path), KV("size", request_length(req))), cluster));
 }
@@ -104,7 +105,8 @@ static bool destroy(struct request *req)
     const char *path = request_param(req, "path");
     const char *cluster = resource_cluster(req);
 
-    return cluster && workspace_delete(cluster, path, &req->err) && resource_audit(req) &&
+    return cluster && workspace_can_delete(cluster, path, &req->err) &&
+           router_audit_first(req, NULL) && workspace_delete(cluster, path, &req->err) &&
            reply_json(req, OBJECT(KV("status", "deleted"), KV("path", path)));
 }
 

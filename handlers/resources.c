@@ -119,16 +119,6 @@ bool resource_check_id(struct request *req)
            fail_field(&req->err, "/id", "\"id\" must be the one in the path, or be left out.");
 }
 
-bool resource_audit(struct request *req)
-{
-    db_begin(req->db);
-    router_audit(req, NULL);
-    return db_commit(req->db, &req->err) ||
-           fail(&req->err, req->err.kind,
-                "The change was made, but the audit log could not be written. Check the free space "
-                "on the database's disk.");
-}
-
 const char *resource_path(const char *collection, const char *id)
 {
     return strf("%s/%s", collection, text_url_encode(text_or(id, ""), ":"));

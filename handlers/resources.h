@@ -61,9 +61,6 @@ const char *resource_cluster(struct request *req);
 /* For a PUT: refuses a body whose id is not the path's. */
 MUST_USE bool resource_check_id(struct request *req);
 
-/* Audits what a route with no transaction has just changed outside the store. */
-MUST_USE bool resource_audit(struct request *req);
-
 /* collection + "/" + the encoded id. */
 const char *resource_path(const char *collection, const char *id);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "sql/store/hooks.h"
@@ -193,7 +194,9 @@ bool skills_save_workflow(struct request *req, const json_t *given)
         return false;
     if (!workflow_check_name(name, &req->err))
         return request_blame(req, "/name");
-    return skill_save(req->db, SKILL_WORKFLOW_NOTES, members_without(workflow, NAMES("content")),
+    return workflow_can_save(name, json_str(workflow, "content"), &req->err) &&
+           router_audit_first(req, req->body) &&
+           skill_save(req->db, SKILL_WORKFLOW_NOTES, members_without(workflow, NAMES("content")),
                       &req->err) &&
            workflow_save(name, json_str(workflow, "content"), &req->err);
 }
@@ -214,7 +217,8 @@ static bool delete_workflow(struct request *req)
 {
     const char *name = request_param(req, "id");
 
-    return skill_delete(req->db, SKILL_WORKFLOW_NOTES, name, &req->err) &&
+    return workflow_can_delete(name, &req->err) && router_audit_first(req, NULL) &&
+           skill_delete(req->db, SKILL_WORKFLOW_NOTES, name, &req->err) &&
            workflow_delete(name, &req->err) && answer(req, "deleted");
 }
 

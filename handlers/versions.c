@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "fcgi/router.h"
 #include "handlers/resources.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
@@ -74,11 +75,14 @@ static bool download(struct request *req)
 
 static bool restore(struct request *req)
 {
-    const char *cluster = resource_cluster(req);
-    const json_t *version =
-        cluster ? workspace_restore(cluster, request_param(req, "version"), &req->err) : NULL;
+    json_t *version = NULL;
+    const char *cluster = resource_cluster(req), *id = request_param(req, "version");
+    int fd = cluster ? version_open(cluster, id, &version, &req->err) : -1;
 
-    return version && resource_audit(req) &&
+    if (fd < 0)
+        return false;
+    (void)close(fd);
+    return router_audit_first(req, NULL) && workspace_restore(cluster, id, &req->err) &&
            reply_json(req, members_copy(OBJECT(KV("status", "restored")), version,
                                         NAMES("id", "path", "size")));
 }

@@ -56,13 +56,11 @@ static bool place_if_unchanged(struct draft *draft, struct error *err)
                : fail(err, ERR_CONFLICT, "%s is being edited.", saved->path);
 }
 
-bool directive_write(const struct directive *saved, const char *text, struct error *err)
+/* As the file would hold it. On failure: NULL. */
+static const char *to_save(const struct directive *saved, const char *text, struct error *err)
 {
     struct buf out = BUF(MOST_DIRECTIVE_FILE);
-    struct stat about = {.st_mode = 0600};
-    struct draft draft;
-    char real[PATH_MAX];
-    const char *path = realpath(saved->path, real) ? real : saved->path;
+    struct stat about;
 
     buf_puts(&out, saved->bom ? BOM : "");
     for (const char *at = text; *at; at++)
@@ -71,10 +69,28 @@ bool directive_write(const struct directive *saved, const char *text, struct err
     bool full = out.full;
     const char *bytes = buf_finish(&out);
     if (full)
-        return fail(err, ERR_TOO_LARGE, "%s would pass 1 MiB. Shorten it.", saved->path);
-    if (stat(path, &about) == 0 && !(about.st_mode & S_IWUSR))
-        return fail(err, ERR_FORBIDDEN, "%s is read-only.", saved->path);
-    if (!file_make_dirs(LAYOUT_DIRECTIVES, err))
+        fail(err, ERR_TOO_LARGE, "%s would pass 1 MiB. Shorten it.", saved->path);
+    else if (stat(saved->path, &about) == 0 && !(about.st_mode & S_IWUSR))
+        fail(err, ERR_FORBIDDEN, "%s is read-only.", saved->path);
+    else
+        return bytes;
+    return NULL;
+}
+
+bool directive_check(const struct directive *saved, const char *text, struct error *err)
+{
+    return to_save(saved, text, err) != NULL;
+}
+
+bool directive_write(const struct directive *saved, const char *text, struct error *err)
+{
+    struct stat about;
+    struct draft draft;
+    char real[PATH_MAX];
+    const char *path = realpath(saved->path, real) ? real : saved->path;
+    const char *bytes = to_save(saved, text, err);
+
+    if (!bytes || !file_make_dirs(LAYOUT_DIRECTIVES, err))
         return false;
 
     int dir = open(dirname(strf("%s", path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -82,7 +98,8 @@ bool directive_write(const struct directive *saved, const char *text, struct err
         return fail_errno(err, "Cannot write %s", saved->path);
     if (!draft_open(&draft, dir, basename(strf("%s", path)), 0600, err))
         return false;
-    (void)fchmod(draft.fd, about.st_mode & 0777);
+    if (stat(path, &about) == 0)
+        (void)fchmod(draft.fd, about.st_mode & 0777);
     draft.place = place_if_unchanged;
     draft.context = saved;
     return draft_finish(&draft, bytes, strlen(bytes), err);

@@ -22,6 +22,9 @@ const char *directive_stamp(const char *path);
 /* A missing file is empty. */
 MUST_USE bool directive_read(struct directive *saved, const char *path, struct error *err);
 
+/* Whether directive_write would take this text, unless the disk fails. */
+MUST_USE bool directive_check(const struct directive *saved, const char *text, struct error *err);
+
 /* `text` has LF line ends. On failure the file is as it was. */
 MUST_USE bool directive_write(const struct directive *saved, const char *text, struct error *err);
 

@@ -214,6 +214,16 @@ static void keep_mode(const struct draft *draft)
         (void)fchmod(draft->fd, (status.st_mode & 0777) | 0600);
 }
 
+/* 0 if there is something other than a folder by this name; else an errno. */
+static int why_no_file(int dir, const char *name)
+{
+    struct stat status;
+
+    if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno;
+    return S_ISDIR(status.st_mode) ? EISDIR : 0;
+}
+
 bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
 {
     const char *name = NULL;
@@ -226,12 +236,31 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
                     text_clip(path, 200));
 
     int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
+    if (dir >= 0 && why_no_file(dir, name) == EISDIR) {
+        (void)close(dir);
+        errno = EISDIR;
+        return fail_errno(err, "Cannot write %s", name);
+    }
     if (dir < 0 || !draft_open(draft, dir, name, 0644, err))
         return false;
     keep_mode(draft);
     draft->place = displace;
     draft->context = OBJECT(KV("cluster", cluster), KV("path", clean));
     return true;
+}
+
+bool workspace_can_delete(const char *cluster, const char *path, struct error *err)
+{
+    const char *name = NULL;
+    const char *clean = workspace_clean_path(path, err);
+    int dir = clean ? open_parent(cluster, clean, false, &name, err) : -1;
+    if (dir < 0)
+        return false;
+
+    int problem = why_no_file(dir, name);
+    (void)close(dir);
+    errno = problem;
+    return !problem || fail_errno(err, "Cannot delete \"%s\"", clean);
 }
 
 bool workspace_delete(const char *cluster, const char *path, struct error *err)

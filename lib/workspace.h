@@ -30,6 +30,9 @@ MUST_USE bool workspace_draft(const char *cluster, const char *path, struct draf
 
 MUST_USE bool workspace_delete(const char *cluster, const char *path, struct error *err);
 
+/* Whether the path names something to delete. If not, err is as workspace_delete would set it. */
+MUST_USE bool workspace_can_delete(const char *cluster, const char *path, struct error *err);
+
 /* As versions_list, for a path as a user gives it. On failure: NULL. */
 json_t *workspace_versions(const char *cluster, const char *path, size_t most, bool *more,
                            struct error *err);

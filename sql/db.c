@@ -244,6 +244,15 @@ bool db_commit(struct db *db, struct error *err)
     return db_check(db, err);
 }
 
+bool db_commit_so_far(struct db *db, struct error *err)
+{
+    db_exec(db, "COMMIT");
+    db_exec(db, "BEGIN IMMEDIATE");
+    if (db->failed)
+        db_rollback(db);
+    return db_check(db, err);
+}
+
 void db_begin_part(struct db *db)
 {
     db_exec(db, "SAVEPOINT part");

@@ -26,6 +26,9 @@ void db_begin_read(struct db *db);
 /* True once the transaction is on disk. On failure it is rolled back and err is set. */
 MUST_USE bool db_commit(struct db *db, struct error *err);
 
+/* The same, but another write transaction begins before any other writer has a turn. */
+MUST_USE bool db_commit_so_far(struct db *db, struct error *err);
+
 /* Rolls back any open transaction. An error still sticks. */
 void db_rollback(struct db *db);
 

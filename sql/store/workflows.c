@@ -80,19 +80,26 @@ const char *workflow_read(const char *name, struct error *err)
     return path ? file_read_text(path, 2 * MOST_WORKFLOW_BYTES, err) : NULL;
 }
 
-bool workflow_save(const char *name, const char *text, struct error *err)
+bool workflow_can_save(const char *name, const char *text, struct error *err)
 {
-    const char *path = path_of(name);
-
     if (!workflow_check_name(name, err))
         return false;
     if (strlen(text) > MOST_WORKFLOW_BYTES)
         return fail(err, ERR_TOO_LARGE, "The workflow is larger than the limit of 1 MiB.");
-    if (!path && json_array_size(workflows_list()) >= MOST_WORKFLOWS)
-        return fail(err, ERR_CONFLICT, "There are already %d workflows. Delete one first.",
-                    MOST_WORKFLOWS);
-    return file_make_dirs(WORKFLOWS_FOLDER, err) &&
-           file_write(text_or(path, strf(WORKFLOWS_FOLDER "/%s.md", name)), text, err);
+    return path_of(name) || json_array_size(workflows_list()) < MOST_WORKFLOWS ||
+           fail(err, ERR_CONFLICT, "There are already %d workflows. Delete one first.",
+                MOST_WORKFLOWS);
+}
+
+bool workflow_can_delete(const char *name, struct error *err)
+{
+    return find(name, err) != NULL;
+}
+
+bool workflow_save(const char *name, const char *text, struct error *err)
+{
+    return workflow_can_save(name, text, err) && file_make_dirs(WORKFLOWS_FOLDER, err) &&
+           file_write(text_or(path_of(name), strf(WORKFLOWS_FOLDER "/%s.md", name)), text, err);
 }
 
 bool workflow_delete(const char *name, struct error *err)

@@ -19,6 +19,10 @@ json_t *workflows_list(void);
 /* Its text, through text_decode. On failure: NULL; one that is missing is ERR_NOT_FOUND. */
 const char *workflow_read(const char *name, struct error *err);
 
+/* Whether the next two would refuse, unless the disk fails. */
+MUST_USE bool workflow_can_save(const char *name, const char *text, struct error *err);
+MUST_USE bool workflow_can_delete(const char *name, struct error *err);
+
 /* Creates or replaces it, atomically. */
 MUST_USE bool workflow_save(const char *name, const char *text, struct error *err);
 

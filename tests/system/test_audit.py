@@ -140,6 +140,60 @@ def test_reads_refusals_and_repeats_leave_no_entry(new_engine):
     assert signed(engine)["total_count"] == before
 
 
+def test_a_file_changes_only_after_its_entry_is_stored(new_engine):
+    engine = new_engine({"TADPOLE_WORKERS": 0}).start()
+    cluster, workflow = "/v1/clusters/cl-command", "/v1/skills/workflows/close"
+    for text in ("Old.", "Newer."):
+        engine.http.put(f"{cluster}/files/in/a.txt", content=text).raise_for_status()
+    engine.put(workflow, {"name": "close", "content": "Old."})
+    version = engine.get(f"{cluster}/versions")["data"][0]["id"]
+    imported = {"type": "workflow", "data": {"name": "open", "content": "New."}}
+    changes = [
+        ("PUT", "/v1/directives/IDENTITY.md", {"json": {"text": "New."}}),
+        ("PUT", workflow, {"json": {"name": "close", "content": "New."}}),
+        ("POST", "/v1/skills/register", {"json": imported}),
+        ("DELETE", workflow, {}),
+        ("PUT", f"{cluster}/files/in/a.txt", {"content": "Newest."}),
+        ("POST", f"{cluster}/versions/{version}/restore", {}),
+        ("DELETE", f"{cluster}/files/in/a.txt", {}),
+    ]
+
+    def files():
+        tops = ("directives", "workflows", "workspaces")
+        return {p: p.read_bytes() for top in tops for p in (engine.data / top).rglob("*.*")}
+
+    def attempt(method, path, options):
+        last, before = sql(engine, "SELECT max(seq) FROM audit")[0][0], files()
+        status = engine.http.request(method, path, **options).status_code
+        entries = sql(engine, "SELECT subject FROM audit WHERE seq > ? ORDER BY seq", last)
+        return status, files() != before, [subject for (subject,) in entries]
+
+    # A deferred constraint lets every statement pass, and fails the commit.
+    sql(engine, "CREATE TABLE trap (id REFERENCES clusters DEFERRABLE INITIALLY DEFERRED)")
+    trap = "CREATE TRIGGER stop AFTER INSERT ON audit BEGIN INSERT INTO trap VALUES ('no'); END"
+    sql(engine, trap)
+    for change in changes:
+        assert attempt(*change) == (500, False, []), change
+    sql(engine, "DROP TRIGGER stop")
+    for method, path, options in changes:
+        assert attempt(method, path, options) == (200, True, [f"{method} {path}"])
+
+    for refused in [
+        changes[3],
+        changes[6],
+        ("PUT", f"{cluster}/files/in", {"content": "A folder is in the way."}),
+        ("PUT", "/v1/directives/IDENTITY.md", {"json": {"text": "x" * (2**20 + 1)}}),
+    ]:
+        status, changed, entries = attempt(*refused)
+        assert (status // 100, changed, entries) == (4, False, []), refused[:2]
+
+    (engine.data / "workflows/close.md").mkdir()
+    assert not engine.http.put(workflow, json={"name": "close", "content": "New."}).is_success
+    latest = sql(engine, "SELECT subject FROM audit ORDER BY seq DESC LIMIT 2")
+    assert latest == [(f"failed PUT {workflow}",), (f"PUT {workflow}",)]
+    assert integrity(engine)["status"] == "SECURE"
+
+
 def test_the_root_follows_from_the_documented_format(stopped):
     head = json.loads(stopped.cli("audit", "head").stdout)
     leaves = leaves_of(stopped)
