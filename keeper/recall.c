@@ -42,14 +42,17 @@ static enum global_reach global_reach_of(struct db *db, const struct run *run)
     return notes_may_pass(mesh_get(db), node_paired(db, sender)) ? GLOBAL_SHARED : GLOBAL_NONE;
 }
 
+/* A step is not told what its mission's other steps have remembered, in any scope. */
 struct memory_reach recall_reach(struct db *db, const struct run *run, bool for_tool)
 {
+    bool alone = works_alone(db, run);
+
     return (struct memory_reach){.agent = run->payer_id,
                                  .global = global_reach_of(db, run),
                                  .clusters = run->reach,
                                  .cluster = scratch_origin(db, run->cluster_id),
-                                 .mission =
-                                     for_tool && !works_alone(db, run) ? run->mission_id : NULL};
+                                 .mission = for_tool && !alone ? run->mission_id : NULL,
+                                 .hidden_mission = alone ? run->mission_id : NULL};
 }
 
 bool recall_is_done(struct db *db, const struct run *run, const json_t **recalled)
@@ -74,18 +77,6 @@ bool recall_is_done(struct db *db, const struct run *run, const json_t **recalle
     lookup_hold_run(db, run->id);
     turn_soon();
     return false;
-}
-
-/* A step is not told what its mission's other steps have remembered, in any scope. */
-static json_t *hits_for(struct db *db, const struct run *run, const json_t *outcome)
-{
-    bool alone = works_alone(db, run);
-    json_t *hits = json_array();
-
-    EACH (hit, json_get(outcome, "hits"))
-        if (!alone || !text_is(json_str(hit, "mission_id"), run->mission_id))
-            PUSH(hits, hit);
-    return hits;
 }
 
 static json_t *result_of(const struct run *run, const json_t *lookup, const json_t *outcome,
@@ -121,7 +112,7 @@ static json_t *reminder_of(const struct run *run, const json_t *lookup, const js
 void recall_answer(struct db *db, const struct run *run, const json_t *lookup,
                    const json_t *outcome)
 {
-    const json_t *hits = hits_for(db, run, outcome);
+    const json_t *hits = json_get(outcome, "hits");
 
     if (json_get(lookup, "call")) {
         mail_send(db, run->id, result_of(run, lookup, outcome, hits));

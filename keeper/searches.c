@@ -145,9 +145,9 @@ static bool start(struct error *err)
 static struct search copy_of(const struct search *search, struct arena *memory)
 {
     struct search copy = *search;
-    const char **texts[] = {&copy.words,         &copy.reach.agent,     &copy.reach.cluster,
-                            &copy.reach.mission, &copy.reach.only_kind, &copy.reach.only_owner,
-                            &copy.reach.clusters};
+    const char **texts[] = {&copy.words,          &copy.reach.agent,         &copy.reach.cluster,
+                            &copy.reach.mission,  &copy.reach.only_kind,     &copy.reach.only_owner,
+                            &copy.reach.clusters, &copy.reach.hidden_mission};
     size_t bytes = search->dimensions * sizeof *search->vector;
 
     for (size_t i = 0; i < COUNT(texts); i++)

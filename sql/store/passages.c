@@ -199,13 +199,31 @@ json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach)
     return scopes;
 }
 
-bool passage_is_in(struct db *db, const struct memory_reach *reach, int64_t id)
+/* With every part of a long note. */
+static json_t *shared_passages(struct db *db, const json_t *scopes)
 {
-    return reach->global != GLOBAL_SHARED ||
-           db_int(db,
-                  "SELECT 1 FROM passages p CROSS JOIN open_scopes s ON s.id = p.scope"
-                  " WHERE p.id = ? AND (s.kind <> '" SCOPE_GLOBAL "' OR EXISTS ("
-                  "  SELECT 1 FROM mesh_notes n WHERE n.text IS NOT NULL AND n.passage ="
-                  "  coalesce((SELECT head FROM long_notes WHERE id = -p.document), p.id)))",
-                  id);
+    return db_column(db,
+                     "SELECT p.id FROM (SELECT passage AS id FROM mesh_notes WHERE text IS NOT NULL"
+                     "  UNION SELECT part.id FROM mesh_notes n"
+                     "  CROSS JOIN long_notes l ON l.head = n.passage"
+                     "  CROSS JOIN passages part ON part.document = -l.id"
+                     "  WHERE n.text IS NOT NULL) shared"
+                     " CROSS JOIN passages p INDEXED BY passages_scope ON p.id = shared.id"
+                     " WHERE +p.scope IN (SELECT value FROM json_each(?)) ORDER BY p.id",
+                     scopes);
+}
+
+struct memory_bounds memory_bounds_of(struct db *db, const struct memory_reach *reach)
+{
+    struct memory_reach whole = *reach;
+    bool only_shared = reach->global == GLOBAL_SHARED;
+
+    whole.global = only_shared ? GLOBAL_NONE : reach->global;
+    return (struct memory_bounds){
+        memory_scopes_in(db, &whole),
+        only_shared ? shared_passages(db, memory_scopes_in(db, reach)) : json_array(),
+        reach->hidden_mission
+            ? db_column(db, "SELECT id FROM passages WHERE mission = ? ORDER BY id",
+                        reach->hidden_mission)
+            : json_array()};
 }

@@ -87,12 +87,19 @@ struct memory_reach {
     const char *clusters; /* a limit on origins, in the form of sql/acting.h's reach; or NULL */
     const char *only_kind, *only_owner; /* narrow it further, unless NULL */
     enum global_reach global;
+    const char *hidden_mission; /* whose passages are left out, in any scope; or NULL */
 };
 
 /* The ids of those scopes that hold a passage, ascending. With none, there is nothing to search. */
 json_t *memory_scopes_in(struct db *db, const struct memory_reach *reach);
 
-/* Whether a passage of one of those scopes may itself be read. */
-bool passage_is_in(struct db *db, const struct memory_reach *reach, int64_t id);
+/* A reach, worked out. Each is a list of ids, ascending. */
+struct memory_bounds {
+    const json_t *scopes; /* that may be read whole */
+    const json_t *also;   /* passages of other scopes that may be read */
+    const json_t *except; /* passages that may not, wherever they are */
+};
+
+struct memory_bounds memory_bounds_of(struct db *db, const struct memory_reach *reach);
 
 #endif

@@ -69,16 +69,6 @@ static void fuse(struct candidates *found)
     qsort(found->all, found->count, sizeof *found->all, best_first);
 }
 
-static void keep_in_reach(struct db *db, const struct memory_reach *reach, struct candidates *found)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < found->count; i++)
-        if (passage_is_in(db, reach, found->all[i].passage))
-            found->all[kept++] = found->all[i];
-    found->count = kept;
-}
-
 static json_t *hits_of(struct db *db, const struct candidates *found, size_t most)
 {
     json_t *hits = json_array();
@@ -107,12 +97,12 @@ json_t *searcher_find(struct searcher *searcher, const struct search *search, st
         vector_search_load(searcher->vectors, search->space, search->dimensions);
 
     db_begin_read(searcher->db);
-    const json_t *scopes = memory_scopes_in(searcher->db, &search->reach);
-    if (search->words && json_array_size(scopes))
-        word_search_find(searcher->words, search->words, scopes, each, &found);
-    if (search->vector && json_array_size(scopes))
-        vector_search_find(searcher->vectors, search->vector, scopes, each, &found);
-    keep_in_reach(searcher->db, &search->reach, &found);
+    const struct memory_bounds bounds = memory_bounds_of(searcher->db, &search->reach);
+    bool reaches_any = json_array_size(bounds.scopes) + json_array_size(bounds.also) > 0;
+    if (search->words && reaches_any)
+        word_search_find(searcher->words, search->words, &bounds, each, &found);
+    if (search->vector && reaches_any)
+        vector_search_find(searcher->vectors, search->vector, &bounds, each, &found);
     fuse(&found);
 
     json_t *hits = hits_of(searcher->db, &found, most);

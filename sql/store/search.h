@@ -1,7 +1,7 @@
 /* search.h - finds passages (see passages.h) by their words, by their vectors, or by both.
  *
- * Each way picks its candidates from the scopes in reach alone, so nothing out of reach is ranked,
- * or crowds out what is. Both then score all the candidates, and count equally.
+ * Each way picks its candidates from the passages in reach alone, so nothing out of reach is
+ * ranked, or crowds out what is. Both then score all the candidates, and count equally.
  *
  * A search can take long, above all the first, which loads the vectors. So it is for a thread of
  * its own: see the keeper's searches.h. */

@@ -31,7 +31,7 @@ void vector_search_free(struct vector_search *search)
     free(search);
 }
 
-/* Both queries begin with these. */
+/* The queries begin with these. */
 #define VECTORS "SELECT space, floats"
 
 static bool take_row(struct vector_search *search, struct db_cells *cells)
@@ -89,31 +89,86 @@ static void drop_deleted(struct vector_search *search)
         vectors_keep(search->set, list.ids, list.count);
 }
 
-/* The passages of the nearest vectors. Those that were deleted show only now: a few do no harm, and
- * more are reason to look for all of them and scan again. */
-static json_t *nearest_passages(struct vector_search *search, const float *query,
-                                const json_t *scopes, size_t most)
+/* Passages, by their own ids, of which the nearest are to be taken. */
+struct shortlist {
+    struct vector_search *search;
+    const float *query;
+    struct neighbour *all;
+    size_t count;
+};
+
+static int64_t *ids_of(const json_t *list)
 {
-    int64_t *groups = scope_alloc_raw(json_array_size(scopes) * sizeof *groups);
-    struct neighbour *nearest = scope_alloc_raw(most * sizeof *nearest);
+    int64_t *ids = scope_alloc_raw((json_array_size(list) + 1) * sizeof *ids);
 
-    EACH (scope, scopes)
-        groups[scope_index] = json_integer_value(scope);
+    EACH (id, list)
+        ids[id_index] = json_integer_value(id);
+    return ids;
+}
+
+/* Lists the nearest in these scopes. Those that were deleted show only now: a few do no harm, and
+ * more are reason to look for all of them and scan again. */
+static void scan(struct shortlist *list, const json_t *scopes, size_t most, size_t may_be_gone)
+{
+    struct vector_search *search = list->search;
+    const int64_t *groups = ids_of(scopes);
+
     for (bool tidied = false;; tidied = true) {
-        size_t count =
-            vectors_scan(search->set, query, groups, json_array_size(scopes), nearest, most);
-        json_t *passages = json_array();
+        size_t count = vectors_scan(search->set, list->query, groups, json_array_size(scopes),
+                                    list->all, most);
 
+        list->count = 0;
         for (size_t i = 0; i < count; i++) {
-            json_t *passage =
-                db_value(search->db, "SELECT passage FROM vectors WHERE id = ?", nearest[i].id);
-            if (passage)
-                PUSH(passages, passage);
+            struct neighbour one = list->all[i];
+
+            one.id = db_int(search->db, "SELECT passage FROM vectors WHERE id = ?", one.id);
+            if (one.id)
+                list->all[list->count++] = one;
         }
-        if (tidied || count - json_array_size(passages) <= most / 8)
-            return passages;
+        if (tidied || count - list->count <= may_be_gone)
+            return;
         drop_deleted(search);
     }
+}
+
+static void compare(void *context, struct db_cells *cells)
+{
+    struct shortlist *list = context;
+    struct vector_search *search = list->search;
+
+    if (take_row(search, cells))
+        list->all[list->count++] = (struct neighbour){
+            db_cell_int(cells, 2), (float)vector_dot(list->query, search->row, search->dimensions)};
+}
+
+static int nearest_first(const void *first, const void *second)
+{
+    const struct neighbour *a = first, *b = second;
+
+    return (a->similarity < b->similarity) - (a->similarity > b->similarity);
+}
+
+/* A scan knows only scopes. So it takes one more for each passage that is left out, and the single
+ * passages that are let in are read from the store. */
+static json_t *nearest_passages(struct vector_search *search, const float *query,
+                                const struct memory_bounds *bounds, size_t most)
+{
+    size_t singles = json_array_size(bounds->also), hidden = json_array_size(bounds->except);
+    struct shortlist list = {search, query,
+                             scope_alloc_raw((most + hidden + singles) * sizeof *list.all)};
+    const int64_t *except = ids_of(bounds->except);
+    json_t *passages = json_array();
+
+    scan(&list, bounds->scopes, most + hidden, most / 8);
+    EACH (passage, bounds->also)
+        (void)db_each(search->db, compare, &list,
+                      VECTORS ", passage FROM vectors WHERE passage = ? LIMIT 1",
+                      json_integer_value(passage));
+    qsort(list.all, list.count, sizeof *list.all, nearest_first);
+    for (size_t i = 0; i < list.count && json_array_size(passages) < most; i++)
+        if (!bsearch(&list.all[i].id, except, hidden, sizeof *except, order_int64))
+            PUSH(passages, list.all[i].id);
+    return passages;
 }
 
 struct rescoring {
@@ -140,15 +195,15 @@ static bool is_candidate(const struct candidates *found, int64_t passage)
     return false;
 }
 
-void vector_search_find(struct vector_search *search, const float *query, const json_t *scopes,
-                        size_t most, struct candidates *found)
+void vector_search_find(struct vector_search *search, const float *query,
+                        const struct memory_bounds *bounds, size_t most, struct candidates *found)
 {
     size_t bytes = search->dimensions * sizeof *query;
     float *unit = search->set ? memcpy(scope_alloc_raw(bytes), query, bytes) : NULL;
 
     if (!unit || !vector_normalise(unit, search->dimensions))
         return;
-    EACH (passage, nearest_passages(search, unit, scopes, most))
+    EACH (passage, nearest_passages(search, unit, bounds, most))
         if (!is_candidate(found, json_integer_value(passage)))
             found->all[found->count++] = (struct candidate){json_integer_value(passage)};
     for (size_t i = 0; i < found->count; i++)

@@ -3,8 +3,8 @@
 #ifndef TP_SEARCH_VECTORS_H
 #define TP_SEARCH_VECTORS_H
 
-#include "sql/db.h"
 #include "sql/store/candidates.h"
+#include "sql/store/passages.h"
 
 struct vector_search;
 
@@ -16,7 +16,7 @@ void vector_search_free(struct vector_search *search);
 void vector_search_load(struct vector_search *search, int64_t space, size_t dimensions);
 
 /* After a load: adds up to `most` candidates, and gives all of them their exact similarity. */
-void vector_search_find(struct vector_search *search, const float *query, const json_t *scopes,
-                        size_t most, struct candidates *found);
+void vector_search_find(struct vector_search *search, const float *query,
+                        const struct memory_bounds *bounds, size_t most, struct candidates *found);
 
 #endif

@@ -188,7 +188,7 @@ static const char *joined(const struct word_search *search, size_t count, const 
 
 /* Scores the passages that have any, or all, of the first `choosing` terms. With 0, any term. */
 static json_t *rank(struct word_search *search, size_t choosing, const char *joint,
-                    const json_t *scopes, size_t most)
+                    const struct memory_bounds *bounds, size_t most)
 {
     const char *any = joined(search, search->count, " OR ");
 
@@ -196,14 +196,16 @@ static json_t *rank(struct word_search *search, size_t choosing, const char *joi
     return db_rows(search->db,
                    "SELECT p.id, score_row(passage_words) AS score FROM passage_words(?)"
                    " CROSS JOIN passages p INDEXED BY passages_scope ON p.id = passage_words.rowid"
-                   " WHERE +p.scope IN (SELECT value FROM json_each(?))"
+                   " WHERE (+p.scope IN (SELECT value FROM json_each(?))"
+                   "  OR +p.id IN (SELECT value FROM json_each(?)))"
+                   " AND +p.id NOT IN (SELECT value FROM json_each(?))"
                    " ORDER BY score DESC, p.id DESC LIMIT ?",
                    choosing ? strf("(%s) AND (%s)", joined(search, choosing, joint), any) : any,
-                   scopes, most);
+                   bounds->scopes, bounds->also, bounds->except, most);
 }
 
 /* Each wider than the last, until there are enough. The reach may be a small part of memory. */
-static json_t *best(struct word_search *search, const json_t *scopes, size_t most)
+static json_t *best(struct word_search *search, const struct memory_bounds *bounds, size_t most)
 {
     size_t rare = 0;
 
@@ -211,26 +213,26 @@ static json_t *best(struct word_search *search, const json_t *scopes, size_t mos
         if ((scored += search->terms[rare].passages) > MOST_SCORED)
             break;
     if (rare == search->count)
-        return rank(search, 0, NULL, scopes, most);
+        return rank(search, 0, NULL, bounds, most);
 
-    json_t *rows = rare ? rank(search, rare, " OR ", scopes, most) : NULL;
+    json_t *rows = rare ? rank(search, rare, " OR ", bounds, most) : NULL;
     if (!rare && search->count > 1)
-        rows = rank(search, 2, " AND ", scopes, most);
+        rows = rank(search, 2, " AND ", bounds, most);
     for (; json_array_size(rows) < most / 4 && rare < search->count;) {
         rare = (size_t)min64((int64_t)(2 * rare + 1), (int64_t)search->count);
-        rows = rank(search, rare, " OR ", scopes, most);
+        rows = rank(search, rare, " OR ", bounds, most);
     }
     return rows;
 }
 
-void word_search_find(struct word_search *search, const char *text, const json_t *scopes,
-                      size_t most, struct candidates *found)
+void word_search_find(struct word_search *search, const char *text,
+                      const struct memory_bounds *bounds, size_t most, struct candidates *found)
 {
     double absent = weigh(search, text), present = 0;
 
     for (size_t i = 0; i < search->count; i++)
         present += search->terms[i].weight;
-    EACH (row, search->count ? best(search, scopes, most) : NULL) {
+    EACH (row, search->count ? best(search, bounds, most) : NULL) {
         int64_t both = json_int(row, "score");
 
         found->all[found->count++] = (struct candidate){json_int(row, "id"), .words = (double)both,

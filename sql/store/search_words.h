@@ -6,8 +6,8 @@
 #ifndef TP_SEARCH_WORDS_H
 #define TP_SEARCH_WORDS_H
 
-#include "sql/db.h"
 #include "sql/store/candidates.h"
+#include "sql/store/passages.h"
 
 struct word_search;
 
@@ -16,7 +16,7 @@ struct word_search *word_search_new(struct db *db, struct error *err);
 void word_search_free(struct word_search *search);
 
 /* Gives `found`, which is empty, up to `most` candidates. Nothing in the text is an operator. */
-void word_search_find(struct word_search *search, const char *text, const json_t *scopes,
-                      size_t most, struct candidates *found);
+void word_search_find(struct word_search *search, const char *text,
+                      const struct memory_bounds *bounds, size_t most, struct candidates *found);
 
 #endif

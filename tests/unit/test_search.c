@@ -173,6 +173,60 @@ static void the_same_text_keeps_its_passage(UNUSED void **state)
     assert_int_not_equal(note(SCOPE_GLOBAL, NULL, NULL, piece.text), id);
 }
 
+/* Fills a scope with passages that are nearer to the query than any other, in both ways. */
+static void crowd(struct passage passage, const char *word, const float *vector)
+{
+    for (int i = 0; i < 60; i++) {
+        passage.text = strf("%s %d", word, i);
+        passage_set_vector(db, passage_put(db, &passage), 1, vector, DIMENSIONS);
+    }
+}
+
+static void what_is_not_shared_crowds_out_nothing(UNUSED void **state)
+{
+    const float *vector = random_vector();
+    const struct memory_reach reach = {.agent = "remote", .global = GLOBAL_SHARED};
+    const int64_t whole = db_insert(db, "INSERT INTO long_notes (text) VALUES ('long')");
+    const int64_t ids[] = {
+        note(SCOPE_GLOBAL, NULL, NULL, "a quince that is shared"),
+        passage_put(db, &(struct passage){{SCOPE_GLOBAL}, "a quince in part one", -whole}),
+        passage_put(db, &(struct passage){{SCOPE_GLOBAL}, "a quince in part two", -whole}),
+        note(SCOPE_AGENT, "remote", NULL, "a quince of the agent's"),
+    };
+
+    db_exec(db, "UPDATE long_notes SET head = ? WHERE id = ?", ids[1], whole);
+    for (size_t i = 0; i < COUNT(ids); i++)
+        passage_set_vector(db, ids[i], 1, random_vector(), DIMENSIONS);
+    for (size_t i = 0; i < 2; i++)
+        db_exec(db,
+                "INSERT INTO mesh_notes (origin, id, seq, passage, text)"
+                " VALUES ('', ?1, ?1, ?1, 'x')",
+                ids[i]);
+    crowd((struct passage){{SCOPE_GLOBAL}}, "quince", vector);
+
+    for (int by_vector = 0; by_vector < 2; by_vector++) {
+        const json_t *hits = find(reach, by_vector ? NULL : "quince", by_vector ? vector : NULL);
+
+        assert_int_equal(json_array_size(hits), COUNT(ids));
+        EACH (hit, hits)
+            assert_true(text_starts(json_str(hit, "text"), "a quince"));
+    }
+}
+
+static void a_hidden_mission_crowds_out_nothing(UNUSED void **state)
+{
+    const float *vector = random_vector();
+    const struct memory_reach reach = {
+        .agent = "step", .global = GLOBAL_NONE, .hidden_mission = "batch"};
+
+    passage_set_vector(db, note(SCOPE_AGENT, "step", NULL, "a medlar from before"), 1,
+                       random_vector(), DIMENSIONS);
+    crowd((struct passage){{SCOPE_AGENT, "step"}, .mission = "batch"}, "medlar", vector);
+
+    assert_text(texts(find(reach, "medlar", NULL)), "a medlar from before");
+    assert_text(texts(find(reach, NULL, vector)), "a medlar from before");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +235,8 @@ int main(void)
         TEST(the_nearest_vectors_are_exact_as_passages_come_and_go),
         TEST(both_kinds_of_scan_agree),
         TEST(the_same_text_keeps_its_passage),
+        TEST(what_is_not_shared_crowds_out_nothing),
+        TEST(a_hidden_mission_crowds_out_nothing),
     };
     SCOPE;
 
