@@ -2,7 +2,21 @@
 
 #include "lib/handled.h"
 #include "lib/text.h"
-#include "lib/tools.h"
+#include "sql/store/toolbox.h"
+
+const struct tool *call_built_in(struct db *db, int64_t run, const char *name)
+{
+    const struct tool *tool = tool_find(name);
+    bool was_hidden =
+        toolbox_may_hide(tool) &&
+        db_int(db,
+               "SELECT 1 FROM json_each((SELECT record -> '$.added' FROM journal WHERE run = ?"
+               " AND record GLOB '{\"kind\":\"started\"*' ORDER BY seq LIMIT 1))"
+               " WHERE value ->> 'name' = ?",
+               run, name);
+
+    return was_hidden ? NULL : tool;
+}
 
 /* Records are told apart by how their text begins, so that only the one is parsed. */
 json_t *call_arguments(struct db *db, int64_t run, int64_t seq, int64_t call)

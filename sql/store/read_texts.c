@@ -197,7 +197,7 @@ static void note_written(struct walk *walk, const json_t *files)
 
 static void take_result(struct walk *walk, int64_t seq, const json_t *record)
 {
-    const struct tool *tool = tool_find(json_str(record, "name"));
+    const struct tool *tool = call_built_in(walk->db, walk->here.run, json_str(record, "name"));
     enum tool_id id = tool ? tool_id(tool) : TOOL_COUNT;
     const char *text = json_str(record, "text");
     const json_t *files = call_files(walk->db, walk->here.run, seq, record);
@@ -211,7 +211,7 @@ static void take_result(struct walk *walk, int64_t seq, const json_t *record)
         call_arguments(walk->db, walk->here.run, seq, json_int(record, "call"));
     if (id == TOOL_READ_FILE && !json_get(record, "image"))
         offer_file(walk, json_array_get(files, 0), text, arguments);
-    else if (id == TOOL_READ_CODEBASE_FILE && files && !json_get(record, "exit_status"))
+    else if (id == TOOL_READ_CODEBASE_FILE && files)
         offer_numbered(walk, json_array_get(files, 0), text, arguments);
     else if (id == TOOL_GREP_SEARCH)
         offer_lines(walk, files, text);
@@ -240,7 +240,7 @@ static void offer_strings(struct walk *walk, json_t *value, int depth)
 static void take_reply(struct walk *walk, const json_t *record)
 {
     EACH (call, json_get(record, "calls")) {
-        const struct tool *tool = tool_find(json_str(call, "name"));
+        const struct tool *tool = call_built_in(walk->db, walk->here.run, json_str(call, "name"));
 
         if (!tool || !(tool->reads || tool->searches_memory || tool_id(tool) == TOOL_WEB_SEARCH ||
                        tool_id(tool) == TOOL_SCRIPT_BUILDER))

@@ -60,11 +60,17 @@ static json_t *add(struct tally *tally, const char *list, const json_t *entry, j
     return item;
 }
 
+static const struct tool *built_in(struct db *db, const json_t *entry)
+{
+    return call_built_in(db, json_int(entry, "run_id"),
+                         json_str(json_get(entry, "record"), "name"));
+}
+
 /* {subject, language}, of the call that an entry is about. Only those outlive the arguments. */
 static json_t *gist_of(struct db *db, const json_t *entry, size_t most)
 {
     const json_t *record = json_get(entry, "record");
-    const struct tool *tool = tool_find(json_str(record, "name"));
+    const struct tool *tool = built_in(db, entry);
     struct arena passing = {0};
     struct error ignored;
 
@@ -85,7 +91,7 @@ static json_t *gist_of(struct db *db, const json_t *entry, size_t most)
 static json_t *add_call(struct tally *tally, const json_t *entry)
 {
     const char *name = json_str(json_get(entry, "record"), "name");
-    const struct tool *tool = tool_find(name);
+    const struct tool *tool = built_in(tally->db, entry);
     enum tool_id id = tool ? tool_id(tool) : TOOL_COUNT;
     bool is_mcp = text_starts(name, TOOL_MCP "_");
     bool is_code = id == TOOL_CODE_EXECUTE || id == TOOL_EXECUTE_SHELL || (!tool && !is_mcp);
@@ -180,7 +186,7 @@ static void close_call(struct tally *tally, const json_t *entry, const json_t *r
     json_merge(item, json_deep_copy(json_get(record, "fetched")));
     if (json_get(record, "exit_status"))
         PUT(item, "exit_status", json_int(record, "exit_status"));
-    else if (!json_bool(record, "failed") && !tool_find(json_str(record, "name")))
+    else if (!json_bool(record, "failed") && !built_in(tally->db, entry))
         forget_guide(tally, item);
 }
 

@@ -7,9 +7,14 @@
 /* This one and those after it have names that an earlier release let a skill take. */
 #define FIRST_LATE_TOOL TOOL_READ_CODEBASE_FILE
 
+bool toolbox_may_hide(const struct tool *built_in)
+{
+    return built_in && tool_id(built_in) >= FIRST_LATE_TOOL;
+}
+
 static bool gives_way(struct db *db, const struct tool *built_in)
 {
-    return built_in && tool_id(built_in) >= FIRST_LATE_TOOL && toolbox_owner(db, built_in->name);
+    return toolbox_may_hide(built_in) && toolbox_owner(db, built_in->name);
 }
 
 const struct tool *toolbox_find(struct db *db, const char *name)

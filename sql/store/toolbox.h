@@ -11,6 +11,9 @@
 /* NULL if there is none. */
 const struct tool *toolbox_find(struct db *db, const char *name);
 
+/* Whether a skill may have kept this built-in tool's name. Accepts NULL. */
+bool toolbox_may_hide(const struct tool *built_in);
+
 /* Every tool, the built-in ones first. The list ends with NULL. */
 const struct tool **toolbox_all(struct db *db);
 

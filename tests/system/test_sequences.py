@@ -204,19 +204,47 @@ def test_code_is_read_by_line_inside_the_workspace(office):
     assert citation["verified"]
 
 
+def save_under_a_taken_name(engine, skill):
+    """As a release that lacked the built-in tool would have."""
+    engine.put("/v1/skills/scripts/older", skill | {"name": "older"})
+    with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as db, db:
+        for change in (
+            "skills SET name = ?1, definition = json_set(definition, '$.name', ?1)",
+            "added_tools SET name = ?1, owner = ?1, row = json_set(row, '$.name', ?1)",
+        ):
+            db.execute(f"UPDATE {change} WHERE name = 'older'", [skill["name"]])
+
+
+def test_a_receipt_tells_such_a_skill_from_the_built_in_tool(office):
+    name = "read_codebase_file"
+    skill = {"name": name, "description": "Mine.", "execution_command": "bash run.sh"}
+    skill |= {"files": {"run.sh": "echo Rung."}}
+    save_under_a_taken_name(office, skill)
+    office.provider.script = steps(call(name, filename="no.txt"))
+
+    def approved():
+        mission_id = office.send("clerk")
+        decide(office)
+        return office.wait(mission_id, ["completed"])
+
+    as_skill = approved()
+    office.request("DELETE", f"/v1/skills/scripts/{name}")
+    as_built_in = approved()
+
+    (ran,), none = (
+        office.get(f"/v1/missions/{mission['id']}/receipt")["commands"]
+        for mission in (as_skill, as_built_in)
+    )
+    assert (ran["tool"], ran["exit_status"], none) == (name, 0, [])
+
+
 @pytest.mark.parametrize("name", SKILLS[:3])
 def test_a_skill_that_had_the_name_first_keeps_it(office, name):
     path = f"/v1/skills/scripts/{name}"
     skill = {"name": name, "description": "Mine.", "full_instructions": "Ring the bell."}
     assert office.http.put(path, json=skill).status_code == 409
 
-    office.put("/v1/skills/scripts/older", skill | {"name": "older"})
-    with contextlib.closing(sqlite3.connect(office.data / "tadpole.db")) as db, db:
-        for change in (
-            "skills SET name = ?1, definition = json_set(definition, '$.name', ?1)",
-            "added_tools SET name = ?1, owner = ?1, row = json_set(row, '$.name', ?1)",
-        ):
-            db.execute(f"UPDATE {change} WHERE name = 'older'", [name])
+    save_under_a_taken_name(office, skill)
     office.put(path, skill | {"full_instructions": "Ring it twice."})
     office.provider.script = steps(call(name))
 
