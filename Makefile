@@ -8,10 +8,11 @@ JOBS ?= $(shell nproc)
 # Expanded only when used, since "make run" may have yet to install pkg-config.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
 COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
+IMAGES = libjpeg libpng libwebp libwebpdemux libexif
 libs = $(shell pkg-config --libs $(1))
 # Loading all of libcrypto for two hash functions would cost each server half a megabyte.
 HASHES = $(or $(wildcard $(shell pkg-config --variable=libdir libcrypto)/libcrypto.a),$(call libs,libcrypto))
-INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto libseccomp sqlite3 libcurl fcgi yaml-0.1))
+INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto libseccomp sqlite3 libcurl fcgi yaml-0.1 $(IMAGES)))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
 # Warnings are errors in the checks, but a newer compiler's must not stop a user's build.
@@ -201,7 +202,7 @@ $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
 $(BUILD)/bin/tadpole-relay: $(call objects,pulse-relay/*.c) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,zlib) -lwslay -lhttp_parser $(HASHES)
 $(BUILD)/bin/tadpole-reader: $(call objects,reader/*.c reader/*/*.c) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3 libpcre2-8) -lcsv $(HASHES)
+	$(LINK) $(call libs,gumbo uchardet libzip expat sqlite3 libpcre2-8 $(IMAGES)) -lcsv $(HASHES)
 $(BUILD)/bin/tadpole: $(call objects,cli/*.c) $(SUPERVISING) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,sqlite3 libcurl libcrypto zlib)
 $(BUILD)/bin/tadpole-supervisor: $(call objects,supervisor/*.c) $(LIB) | $(BUILD)/bin

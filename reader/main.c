@@ -34,6 +34,7 @@ static const struct format {
     {"html", .read = read_html, .counting = COUNT_PARAGRAPHS, .headings = true},
     {"text", .read = read_text, .counting = COUNT_LINES},
     {"md", .read = read_text, .counting = COUNT_LINES, .headings = true},
+    {"image", .read = read_image, .counting = COUNT_NOTHING},
     {"csv", .parse = parse_csv, .counting = COUNT_ROWS},
     {"xlsx", .parse = parse_xlsx, .counting = COUNT_ROWS},
     {"docx", .parse = parse_docx, .counting = COUNT_PARAGRAPHS, .headings = true},

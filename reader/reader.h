@@ -19,6 +19,9 @@ typedef const char *read_fn(const struct document *document, struct error *err);
 
 read_fn read_html, read_text;
 
+/* Its text is JSON, {width, height, data}: a JPEG that a model can be shown, in base64. */
+read_fn read_image;
+
 /* Adds the document's parts and notices to the contents. On failure, err says why; ERR_UNAVAILABLE
  * if the machine lacks a program. */
 typedef bool parse_fn(const struct document *document, struct contents *contents,

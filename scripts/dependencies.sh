@@ -29,6 +29,10 @@ RUN_NEEDS='
     libcsv-dev
     libzip-dev
     libexpat1-dev
+    libjpeg-dev
+    libpng-dev
+    libwebp-dev
+    libexif-dev
     libyaml-dev
     zlib1g-dev
     uthash-dev
@@ -88,7 +92,8 @@ check_other_system() {
         fail "Tadpole OS runs on Linux. Use a Debian or Ubuntu virtual machine, container or WSL 2."
     have cc && have nginx && have redis-server && have pkg-config && have node && have npm &&
         pkg-config --exists fcgi sqlite3 libcurl jansson libsodium hiredis libevent_core \
-            libcrypto libpcre2-8 libseccomp yaml-0.1 gumbo uchardet libzip expat && return
+            libcrypto libpcre2-8 libseccomp yaml-0.1 gumbo uchardet libzip expat \
+            libjpeg libpng libwebp libwebpdemux libexif && return
     say "Packages are installed automatically only on Debian and Ubuntu."
     fail "Install this system's equivalents of these, then try again: $(awk 'NF { print $1 }' <<<"$1" | xargs)"
 }

@@ -20,6 +20,12 @@ const char *document_sniff(const char *bytes, size_t len);
 /* The same, by a name alone. */
 const char *document_packed_format(const char *name);
 
+/* A format for an image that is too large for a model. Its text is JSON: see reader/reader.h. */
+#define DOCUMENT_IMAGE "image"
+
+/* Whether a name ends as that of such an image does. */
+bool document_names_image(const char *name);
+
 /* The path of tadpole-reader, which is installed beside this program. On failure: NULL. */
 const char *document_reader(struct error *err);
 

@@ -32,6 +32,17 @@ const char *document_packed_format(const char *name)
                                                                                         : NULL;
 }
 
+bool document_names_image(const char *name)
+{
+    static const char *const images[] = {".jpg", ".jpeg", ".png", ".webp", ".gif"};
+    const char *ending = strrchr(name, '.');
+
+    for (size_t i = 0; ending && i < COUNT(images); i++)
+        if (strcasecmp(ending, images[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Past the last place that holds this text; 0 if none does. */
 static size_t last_end(const char *bytes, size_t len, const char *text)
 {

@@ -49,8 +49,10 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
     size_t len = 0;
     const char *bytes = workspace_read(cluster, path, &len, err);
 
+    if (!bytes && err->kind != ERR_TOO_LARGE)
+        return (struct output){0};
     if (!bytes)
-        return err->kind == ERR_TOO_LARGE ? read_as_named(path) : (struct output){0};
+        return document_names_image(path) ? read_as(DOCUMENT_IMAGE) : read_as_named(path);
 
     const char *format = document_sniff(bytes, len);
     if (!format && json_bool(arguments, "as_markdown") && text_is(document_format(path), "html"))
@@ -58,8 +60,12 @@ struct output action_read_file(const char *cluster, const json_t *arguments, str
     if (format)
         return read_as(format);
 
+    bool is_image = image_type(bytes, len) && memchr(bytes, '\0', len);
+    if (is_image && len > MOST_IMAGE_BYTES)
+        return read_as(DOCUMENT_IMAGE);
+
     const json_t *files = handled_only(handled_bytes(path, FILE_READ, bytes, len));
-    if (image_type(bytes, len) && memchr(bytes, '\0', len)) {
+    if (is_image) {
         const json_t *image = image_from_bytes(bytes, len, err);
         return (struct output){image ? strf("%s is an image of %zu bytes.", path, len) : NULL,
                                image, files};

@@ -10,7 +10,7 @@ FUZZED = $(filter-out %/main.o,$(call objects,tests/fuzz/*.c reader/*.c reader/*
 	$(patsubst %,fcgi/%.c,input match page reply request upload) \
 	$(patsubst %,pulse-relay/%.c,deflate head websocket)))
 FUZZED_LIBS = $(call libs,fcgi yaml-0.1 gumbo uchardet libzip expat sqlite3 libcurl libcrypto \
-	libpcre2-8 zlib) -lcsv -lwslay -lhttp_parser
+	libpcre2-8 zlib $(IMAGES)) -lcsv -lwslay -lhttp_parser
 
 .PHONY: fuzz fuzz-api
 

@@ -18,6 +18,7 @@ const struct target targets[] = {
     {"dotenv", fuzz_dotenv},
     {"front_matter", fuzz_front_matter},
     {"html", fuzz_html},
+    {"image", fuzz_image},
     {"json", fuzz_json},
     {"markdown", fuzz_markdown},
     {"mesh", fuzz_mesh},

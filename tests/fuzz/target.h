@@ -41,6 +41,8 @@ const char *save_as(const char *name, const char *bytes, size_t len);
 target_fn fuzz_audio, fuzz_bus, fuzz_tar, fuzz_tarball, fuzz_zone;
 /* documents.c */
 target_fn fuzz_code, fuzz_csv, fuzz_docx, fuzz_html, fuzz_markdown, fuzz_table, fuzz_xlsx;
+/* images.c */
+target_fn fuzz_image;
 /* requests.c */
 target_fn fuzz_multipart, fuzz_request;
 /* sockets.c */

@@ -1,11 +1,12 @@
 """read_file, write_file, list_files and grep_search, as a model meets them."""
 
+import hashlib
 import itertools
 import re
 
 import pytest
 
-from tests.harness import call, calls, say, steps
+from tests.harness import call, calls, photos, say, steps
 from tests.harness.documents import docx, paragraph, pdf, prose_at, rows_at, scan_of, text_at
 from tests.harness.workbooks import workbook
 
@@ -51,6 +52,22 @@ class Desk:
 @pytest.fixture
 def desk(shared):
     return Desk(shared)
+
+
+def test_a_large_photo_is_shown_scaled_down_and_left_as_it_is(desk):
+    photo = photos.padded(photos.saved("JPEG", (4000, 300), orientation=6), 3_750_001)
+    path = desk.put("IMG_0042.JPG", photo)
+    desk.put("cut.jpg", photo[:600] + bytes(4_000_000))
+
+    shown, cut = desk.read("IMG_0042.JPG", "cut.jpg")
+
+    ((media_type, copy),) = desk.engine.provider.requests[-1].images
+    assert "154 by 2048 pixels" in shown and "damaged" in cut
+    assert (media_type, photos.corners(copy)) == ("image/jpeg", photos.upright(photo))
+    assert path.read_bytes() == photo
+    mission = desk.engine.get("/v1/missions")["data"][0]
+    (read,) = desk.engine.get(f"/v1/missions/{mission['id']}/receipt")["files"]
+    assert read["sha256"] == hashlib.sha256(photo).hexdigest()
 
 
 def test_writing_makes_folders(desk):
