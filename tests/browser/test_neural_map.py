@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.harness.code import write
+from tests.harness.templates import write
 
 from .helpers import check_accessibility, press
 

@@ -4,16 +4,11 @@ import json
 import subprocess
 
 from .engine import BIN, ROOT
+from .templates import write
 from .waiting import PATIENCE
 
 ENDINGS = (".c", ".h", ".py", ".ts", ".tsx")
 FOLDERS = "cli engine-worker fcgi handlers keeper lib pulse-relay reader sql tests warden web/src"
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 def own_code():

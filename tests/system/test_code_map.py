@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.harness import ROOT, call, say, steps
-from tests.harness.code import Map, own_code, write
+from tests.harness.code import Map, own_code
 from tests.harness.grepping import defines_between, plain_functions
 from tests.harness.namespace import isolated
 from tests.harness.people import with_token
+from tests.harness.templates import write
 
 MAP = "/v1/clusters/cl-command/map"
 

@@ -6,6 +6,7 @@ import { acceptInvitation, redeem, signIn, signInByName } from "../core/session"
 import { connection } from "../core/settings";
 import { go, href, place } from "../core/tabs";
 import { Field, Form, type Values } from "../ui/Form";
+import { NewPassword } from "../ui/NewPassword";
 import { Loading, Notice } from "../ui/parts";
 
 function Invitation({ code, onDone }: { code: string; onDone: () => void }) {
@@ -19,13 +20,7 @@ function Invitation({ code, onDone }: { code: string; onDone: () => void }) {
   return (
     <Form action="Save and sign in" onSubmit={accept}>
       <p class="muted">You have been invited. Choose your password.</p>
-      <Field
-        name="new_password"
-        label="New password"
-        type="password"
-        fill="new-password"
-        hint="10 characters or more."
-      />
+      <NewPassword />
       <Field name="again" label="Once more" type="password" fill="new-password" />
     </Form>
   );

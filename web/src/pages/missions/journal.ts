@@ -409,11 +409,12 @@ export class Journal {
   take(items: (Entry | Delta)[]): void {
     batch(() => {
       for (const item of items) {
+        const run = this.run(item.run_id);
         if (item.kind === "delta") {
-          this.run(item.run_id).write(item);
+          run.write(item);
         } else if (item.id > this.version.peek()) {
-          if (item.parent_id == null) this.root = this.run(item.run_id);
-          this.run(item.run_id).apply(item);
+          if (item.parent_id == null) this.root = run;
+          run.apply(item);
           if (item.kind === "check_result") {
             this.checks.set(item.run_id, item);
             this.checked.value++;

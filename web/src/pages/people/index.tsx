@@ -5,6 +5,7 @@ import { signOut } from "../../core/session";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Field, Form, type Values } from "../../ui/Form";
+import { NewPassword } from "../../ui/NewPassword";
 import { PageHead } from "../../ui/parts";
 import { toast } from "../../ui/toast";
 import { People } from "./People";
@@ -23,13 +24,7 @@ function ChangePassword({ onClose }: { onClose: () => void }) {
     <Dialog title="Change your password" onClose={onClose}>
       <Form action="Change password" onSubmit={change}>
         <Field name="password" label="Present password" type="password" fill="current-password" />
-        <Field
-          name="new_password"
-          label="New password"
-          type="password"
-          fill="new-password"
-          hint="10 characters or more."
-        />
+        <NewPassword />
       </Form>
     </Dialog>
   );
