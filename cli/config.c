@@ -10,6 +10,7 @@
 #include "lib/dotenv.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
@@ -60,8 +61,8 @@ static bool load_dotenv(const char *file, struct error *err)
         if (!set(name, json_string_value(value), false, err))
             return false;
 
-    char path[PATH_MAX];
-    return !realpath(file, path) || set(WARDEN_DOTENV, path, true, err);
+    const char *path = path_real(file);
+    return !path || set(WARDEN_DOTENV, path, true, err);
 }
 
 static bool load_flags(const struct args *args, struct error *err)

@@ -13,6 +13,7 @@
 #include "lib/head.h"
 #include "lib/layout.h"
 #include "lib/packing.h"
+#include "lib/path.h"
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -116,10 +117,10 @@ static bool check(struct restore *restore, struct error *err)
 {
     const char *under = text_or(getenv("TMPDIR"), "/var/tmp");
     char *folder = strf("%s/tadpole-check-XXXXXX", under);
-    char real[PATH_MAX];
+    const char *real = path_real(mkdtemp(folder));
     struct error left;
 
-    if (!mkdtemp(folder) || !realpath(folder, real))
+    if (!real)
         return fail_errno(err, "Set TMPDIR to another folder. Cannot write to %s", under);
 
     bool ok = (chdir(real) == 0 || fail_errno(err, "Cannot enter %s", real)) &&

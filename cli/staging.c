@@ -14,6 +14,7 @@
 #include "lib/file.h"
 #include "lib/layout.h"
 #include "lib/packing.h"
+#include "lib/path.h"
 #include "lib/secret.h"
 #include "lib/settings.h"
 #include "lib/text.h"
@@ -172,14 +173,15 @@ static bool move(const char *from, const char *to, struct error *err)
 static bool set_aside(struct swap *swap, const char *home, const char *name, struct error *err)
 {
     const char *path = strf("%s/%s", home, name), *folder = strf("%s/%s", home, swap->aside);
-    char real[PATH_MAX];
 
     if (!exists(path))
         return true;
     if (!file_make_dirs(folder, err))
         return false;
-    if (realpath(folder, real) && !json_holds(swap->used, real))
-        PUSH(swap->used, (const char *)real);
+
+    const char *real = path_real(folder);
+    if (real && !json_holds(swap->used, real))
+        PUSH(swap->used, real);
     return move(path, strf("%s/%s", folder, name), err);
 }
 
@@ -262,8 +264,7 @@ json_t *staging_swap(bool everything, bool replace, struct error *err)
 {
     struct swap swap = {aside_name(), json_array(), everything};
     const struct names all = homes();
-    char real[PATH_MAX];
-    const char *database = realpath(setting_database(), real) ? real : setting_database();
+    const char *database = text_or(path_real(setting_database()), setting_database());
 
     for (size_t i = 0; !replace && i < all.count; i++)
         if (first_clash(all.items[i])) {

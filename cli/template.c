@@ -1,5 +1,4 @@
 /* template.c - tadpole template: lists, previews, installs, upgrades and uninstalls templates. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "cli/show.h"
 #include "cli/term.h"
 #include "lib/clock.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "sql/store/approvals.h"
 
@@ -25,9 +25,8 @@ struct asking {
 static const char *source(const struct asking *asking)
 {
     const char *from = json_str(asking->args->flags, "from");
-    char whole[PATH_MAX];
 
-    return from && !text_is(from, "builtin") && realpath(from, whole) ? strf("%s", whole) : from;
+    return text_is(from, "builtin") ? from : text_or(path_real(from), from);
 }
 
 static json_t *list(struct asking *asking)

@@ -1,21 +1,19 @@
 #include "lib/deploy_script.h"
 
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 
 /* `name` is under the data folder, and may be a link to somewhere else. */
 static bool is_under(const char *path, const char *name)
 {
-    char folder[PATH_MAX];
+    const char *folder = path_real(strf("%s/%s", text_or(setting_text(SET_DATA), "."), name));
 
-    return realpath(strf("%s/%s", text_or(setting_text(SET_DATA), "."), name), folder) &&
-           text_starts(path, strf("%s/", folder));
+    return folder && path_beneath(path, folder);
 }
 
 static bool is_in_data(const char *path)
@@ -26,14 +24,14 @@ static bool is_in_data(const char *path)
 bool deploy_script_check(struct error *err)
 {
     const char *script = setting_text(SET_DEPLOY_SCRIPT);
-    char real[PATH_MAX];
     struct stat info;
 
     if (!script)
         return fail(err, ERR_INVALID, "This worker has no DEPLOY_SCRIPT. Set it on every worker.");
 
     const char *shown = text_clip(script, 300);
-    if (!realpath(script, real) || stat(real, &info) != 0 || access(real, X_OK) != 0)
+    const char *real = path_real(script);
+    if (!real || stat(real, &info) != 0 || access(real, X_OK) != 0)
         return fail_errno(err, "Make DEPLOY_SCRIPT an executable file. Cannot run %s", shown);
     if (!S_ISREG(info.st_mode))
         return fail(err, ERR_INVALID, "DEPLOY_SCRIPT is %s, which is not a file. Name one.", shown);

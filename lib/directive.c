@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +11,7 @@
 #include "lib/buf.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define BOM "\xEF\xBB\xBF"
@@ -86,8 +85,7 @@ bool directive_write(const struct directive *saved, const char *text, struct err
 {
     struct stat about;
     struct draft draft;
-    char real[PATH_MAX];
-    const char *path = realpath(saved->path, real) ? real : saved->path;
+    const char *path = text_or(path_real(saved->path), saved->path);
     const char *bytes = to_save(saved, text, err);
 
     if (!bytes || !file_make_dirs(LAYOUT_DIRECTIVES, err))

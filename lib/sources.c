@@ -5,20 +5,12 @@
 #include <unistd.h>
 
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 
 /* How 1.x, which ran one folder higher, named the workspaces. */
 #define OLD_WORKSPACES "data/" LAYOUT_WORKSPACES
-
-const char *path_beneath(const char *path, const char *folder)
-{
-    size_t len = text_is(folder, "/") ? 0 : strlen(folder);
-
-    if (strncmp(path, folder, len) != 0 || (path[len] && path[len] != '/'))
-        return NULL;
-    return path + len + (path[len] == '/');
-}
 
 static const char *data_folder(void)
 {

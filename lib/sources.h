@@ -44,7 +44,4 @@ MUST_USE bool source_locate(const char *type, const char *uri, struct source_pla
 /* The absolute paths of the allowed roots. The first is the workspaces. */
 json_t *source_roots(void);
 
-/* What follows `folder` in `path`, with no leading slash; NULL if it lies elsewhere. */
-const char *path_beneath(const char *path, const char *folder);
-
 #endif

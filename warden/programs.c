@@ -2,13 +2,13 @@
 
 #include <glob.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 static const struct runtime {
@@ -18,20 +18,6 @@ static const struct runtime {
     {"python3", "lib/python3*/os.py"},
     {"node", "include/node"},
 };
-
-char *path_real(const char *path)
-{
-    char real[PATH_MAX];
-
-    return path && realpath(path, real) ? strf("%s", real) : NULL;
-}
-
-const char *path_below(const char *path, const char *folder)
-{
-    size_t len = text_is(folder, "/") ? 0 : strlen(folder);
-
-    return text_starts(path, folder) && (!path[len] || path[len] == '/') ? path + len : NULL;
-}
 
 static char *parent(const char *path)
 {
@@ -93,7 +79,7 @@ static const char *installation(const struct runtime *runtime)
         const char *real = file ? path_real(behind_shim(file, runtime->program)) : NULL;
         const char *prefix = real ? parent(parent(real)) : NULL;
 
-        if (prefix && !(home && path_below(home, prefix)) && !text_ends(prefix, "/.local") &&
+        if (prefix && !(home && path_beneath(home, prefix)) && !text_ends(prefix, "/.local") &&
             matches_any(strf("%s/%s", prefix, runtime->mark)))
             return prefix;
     }

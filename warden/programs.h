@@ -16,10 +16,4 @@ const char *program_find(const char *name, const char *path);
  * pyenv, nvm or conda, this adds that installation's bin and lib to `folders`. */
 const char *programs_sandbox_path(json_t *folders);
 
-/* With no symbolic link in it; NULL if it leads nowhere. */
-char *path_real(const char *path);
-
-/* What follows `folder` in `path`: "" or "/...". NULL if it is not at or below that folder. */
-const char *path_below(const char *path, const char *folder);
-
 #endif

@@ -7,8 +7,8 @@
 
 #include "lib/clock.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/text.h"
-#include "warden/programs.h"
 
 /* Deeper than the file tools go. */
 #define MOST_DEPTH 40

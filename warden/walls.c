@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,6 +12,7 @@
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "lib/warden.h"
@@ -164,7 +164,7 @@ static json_t *engine_paths(void)
         bool covered = !real;
 
         EACH (earlier, reals)
-            covered = covered || path_below(real, json_string_value(earlier));
+            covered = covered || path_beneath(real, json_string_value(earlier));
         if (!covered)
             PUSH(reals, real);
     }
@@ -179,12 +179,12 @@ static json_t *hide(json_t *args, const json_t *hidden, const char *real, const 
     struct stat info;
 
     EACH (path, hidden) {
-        const char *rest = path_below(json_string_value(path), real);
+        const char *rest = path_beneath(json_string_value(path), real);
 
         if (!rest || stat(json_string_value(path), &info) != 0)
             continue;
 
-        const char *place = strf("%s%s", seen, rest);
+        const char *place = *rest ? strf("%s/%s", seen, rest) : text_or(seen, "/");
         if (S_ISDIR(info.st_mode)) {
             ADD(args, "--tmpfs", place);
             PUSH(covers, place);
@@ -333,7 +333,7 @@ static json_t *build_on_host(const json_t *plan, json_t *args, struct error *err
     ADD(args, "--unshare-user", "--dev-bind", "/", "/", "--proc", "/proc", "--chdir", folder);
     if (text_is(json_str(plan, "confinement"), WARDEN_HIDE)) {
         (void)hide(args, engine_paths(), "/", "");
-        if (json_str(plan, "cluster") || (data && !text_blank(path_below(folder, data))))
+        if (json_str(plan, "cluster") || (data && !text_blank(path_beneath(folder, data))))
             ADD(args, workspace_bind(plan), folder, folder);
     }
     return host_environment(plan);

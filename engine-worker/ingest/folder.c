@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include "engine-worker/ingest/document.h"
 #include "lib/clock.h"
 #include "lib/layout.h"
+#include "lib/path.h"
 #include "lib/sha.h"
 #include "lib/sources.h"
 #include "lib/text.h"
@@ -35,13 +35,6 @@ struct folder {
     json_t *itself, *entries;
     const atomic_bool *stopped;
 };
-
-static const char *resolve(const char *path)
-{
-    char real[PATH_MAX];
-
-    return realpath(path, real) ? strf("%s", real) : NULL;
-}
 
 static const char *join(const char *folder, const char *name)
 {
@@ -124,7 +117,7 @@ static bool find_workspaces(struct folder *folder)
     bool listed = read_names(dir, "", &names);
     (void)closedir(dir);
     for (size_t i = 0; i < names.count; i++) {
-        const char *path = resolve(join(LAYOUT_WORKSPACES, names.all[i]));
+        const char *path = path_real(join(LAYOUT_WORKSPACES, names.all[i]));
         if (path)
             PUSH(folder->workspaces, OBJECT(KV("cluster", names.all[i]), KV("path", path)));
     }
@@ -158,16 +151,16 @@ static const char *find(const json_t *source, struct folder *folder)
     if (!source_locate(json_str(source, "type"), json_str(source, "uri"), &place, &err))
         return strf("%s", err.detail);
     folder->home = json_str(source, "home");
-    folder->data = resolve(".");
+    folder->data = path_real(".");
     if (!folder->data || !find_workspaces(folder))
         return with_errno("The workspaces cannot be listed");
-    folder->path = resolve(place.path);
+    folder->path = path_real(place.path);
     if (!folder->path && errno == ENOENT)
         return strf("There is no folder %s. Create it, or mount it if it is a share.", place.path);
     if (!folder->path)
         return with_errno(strf("The folder %s cannot be opened", place.path));
 
-    const char *fence = resolve(place.fence);
+    const char *fence = path_real(place.fence);
     if (!fence || !path_beneath(folder->path, fence))
         return strf("%s is a symbolic link that leads out of %s. Use the folder's real path.",
                     place.path, place.fence);

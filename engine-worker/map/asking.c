@@ -1,8 +1,6 @@
 #include "engine-worker/map/asking.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "engine-worker/ingest/document.h"
@@ -12,6 +10,7 @@
 #include "lib/engines.h"
 #include "lib/fields.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define PATIENCE_MS (4 * MINUTE)
@@ -79,13 +78,13 @@ static int open_index(const char *cluster)
 /* Shows the reader the Ctags in the data folder, if there is one. */
 static json_t *environment(json_t *visible)
 {
-    char folder[PATH_MAX];
+    const char *folder = path_real(ENGINES_FOLDER "/map");
 
     /* A sanitized build looks for leaks with ptrace, which the sandbox forbids. */
     json_t *env = OBJECT(KV("LSAN_OPTIONS", "detect_leaks=0"));
 
-    if (realpath(ENGINES_FOLDER "/map", folder)) {
-        PUSH(visible, strf("%s", folder));
+    if (folder) {
+        PUSH(visible, folder);
         PUT(env, MAP_CTAGS, strf("%s/bin/ctags", folder));
     }
     return env;

@@ -1,23 +1,20 @@
 #include "engine-worker/voice/voice.h"
 
 #include <libgen.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "engine-worker/errands/trouble.h"
 #include "lib/fields.h"
 #include "lib/file.h"
 #include "lib/own_folder.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define MOST_SCRIPT_BYTES (64 * KIB)
 
 const char *voice_folder(void)
 {
-    char path[PATH_MAX];
-
-    return realpath(SPEECH_FOLDER, path) ? strf("%s", path) : SPEECH_FOLDER;
+    return text_or(path_real(SPEECH_FOLDER), SPEECH_FOLDER);
 }
 
 static const char *shipped(const char *script, struct error *err)

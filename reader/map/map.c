@@ -5,6 +5,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
+#include "lib/path.h"
 #include "lib/text.h"
 #include "lib/workspace.h"
 #include "reader/map/graph.h"
@@ -19,9 +20,7 @@ static const struct {
 
 bool path_is_within(const char *path, const char *top)
 {
-    size_t len = strlen(top);
-
-    return !len || (text_starts(path, top) && (!path[len] || path[len] == '/'));
+    return !*top || path_beneath(path, top);
 }
 
 const char *symbol_id(const struct symbol *symbol)

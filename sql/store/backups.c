@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "lib/layout.h"
 #include "lib/log.h"
 #include "lib/packing.h"
+#include "lib/path.h"
 #include "lib/settings.h"
 #include "lib/text.h"
 #include "sql/migrate.h"
@@ -60,8 +60,7 @@ static struct choice choose(int archive, bool whole)
 {
     static const char *const endings[] = {"", "-wal", "-shm"};
     struct choice choice = {whole};
-    char real[PATH_MAX];
-    const char *database = realpath(setting_database(), real) ? real : setting_database();
+    const char *database = text_or(path_real(setting_database()), setting_database());
 
     for (size_t i = 0; i < COUNT(endings); i++)
         (void)stat(strf("%s%s", database, endings[i]), &choice.avoided[i]);
