@@ -50,20 +50,27 @@ static int run(const struct command *command, char **argv)
     return command->run(&args);
 }
 
+static int run_named(const char *name, char **rest)
+{
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (text_is(name, commands[i]->name))
+            return run(commands[i], rest);
+    return command_misused(NULL, "There is no command \"%s\".", text_clip(name, 60));
+}
+
 static int dispatch(const char *name, char **rest)
 {
     if (text_is(name, "--version")) {
         say("tadpole " TADPOLE_VERSION);
         return EXIT_SUCCESS;
     }
+    if (text_is(name, "help") && rest[0] && !text_starts(rest[0], "-"))
+        return run_named(rest[0], (char *[]){(char[]){"--help"}, NULL});
     if (text_is(name, "--help") || text_is(name, "-h") || text_is(name, "help")) {
         show_commands();
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < COUNT(commands); i++)
-        if (text_is(name, commands[i]->name))
-            return run(commands[i], rest);
-    return command_misused(NULL, "There is no command \"%s\".", text_clip(name, 60));
+    return run_named(name, rest);
 }
 
 int main(int argc, char **argv)

@@ -182,4 +182,7 @@ def test_help_and_version(new_engine):
     for command in commands:
         done = cli(command, "--help")
         assert done.returncode == 0 and f"tadpole {command}" in done.stdout
+    assert cli("help", "send").stdout == cli("send", "--help").stdout
+    assert cli("help").stdout == cli("--help").stdout
     assert cli("frobnicate").returncode == cli().returncode == 64
+    assert cli("help", "frobnicate").returncode == 64
