@@ -4,7 +4,7 @@ import { plural } from "../../core/format";
 import { useResource } from "../../core/resource";
 import { may } from "../../core/rights";
 import { href } from "../../core/tabs";
-import type { Mission, Page } from "../../core/types";
+import { hasEnded, type Mission, type Page } from "../../core/types";
 import type { PageProps } from "../../shell/pages";
 import { Button } from "../../ui/Button";
 import { askToKill } from "../../ui/kill";
@@ -50,6 +50,8 @@ function Approvals() {
 const hasAnswered = ({ status, options }: Mission) =>
   status === "completed" && !options?.tried_tool;
 
+const isUnderWay = ({ status, options }: Mission) => !hasEnded(status) && !options?.tried_tool;
+
 async function anyAnswered(): Promise<boolean> {
   const { data, total } = await api.get<Page<Mission>>("/missions?status=completed&per_page=25");
   return data.some(hasAnswered) || total > data.length;
@@ -68,11 +70,15 @@ export default function Operations({ place }: PageProps) {
   const { missions, succeeded } = recent.data.value ?? {};
   const { dismissed, mission } = guide.value;
 
+  // A first mission sent from elsewhere, such as the terminal bar, leaves the guide nothing to ask.
+  const overtaken = !mission && missions?.some(isUnderWay);
+
   // The guide stays past its own mission's end, so that the result can be read there.
   const guiding =
     may("admin") &&
     missions &&
     !dismissed &&
+    !overtaken &&
     (!succeeded || missions.some(({ id }) => id === mission));
 
   return (

@@ -30,7 +30,7 @@ export class Plot {
     this.chart = new uPlot(
       {
         ...size(),
-        padding: [8, 14, 0, 0],
+        padding: [8, 20, 0, 0], // room for half of a time that is centred on the right edge
         legend: { show: false },
         cursor: { y: false, drag: { x: false, y: false }, points: { size: 7, fill: colour } },
         scales: {

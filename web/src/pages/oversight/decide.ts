@@ -17,7 +17,14 @@ const OUTCOMES: Record<string, string> = {
 /** Events after which a request may have been closed. */
 export const DECISION_EVENTS = [CHANGED, "oversight:decision", "mission:finished"];
 
+/** What this window has answered: requests by id, and tools allowed for a mission by `grantOf`. */
 const decidedHere = new Set<string>();
+
+const grantOf = ({ mission_id, tool }: Approval) => `${mission_id} ${tool}`;
+
+const wasDecidedHere = (approval: Approval) =>
+  decidedHere.has(approval.id) ||
+  (approval.decision === "approved" && decidedHere.has(grantOf(approval)));
 
 export const outcomeOf = ({ type, decision }: Approval): string =>
   type === "question" && decision === "rejected"
@@ -27,7 +34,7 @@ export const outcomeOf = ({ type, decision }: Approval): string =>
 /** What to say of one that has just left the list. */
 export const farewell = (approval: Approval): string =>
   outcomeOf(approval) +
-  ((approval.decided_by ?? "engine") !== "engine" && !decidedHere.has(approval.id)
+  ((approval.decided_by ?? "engine") !== "engine" && !wasDecidedHere(approval)
     ? " elsewhere."
     : ".");
 
@@ -38,15 +45,18 @@ interface Particulars {
 }
 
 export async function decide(
-  { id }: Approval,
+  approval: Approval,
   decision: string,
   more?: Particulars,
 ): Promise<void> {
-  decidedHere.add(id);
+  const { id } = approval;
+  const answered = more?.scope === "mission" ? grantOf(approval) : id;
+
+  decidedHere.add(answered);
   try {
     await api.post(path`/oversight/${id}/decide`, { decision, ...more });
   } catch (failure) {
-    decidedHere.delete(id);
+    decidedHere.delete(answered);
     if (asApiError(failure).status !== 404) throw failure;
     toast("That request was no longer waiting, so your answer changed nothing.", "warn");
   }
