@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import call, calls, say, steps, team
+from tests.harness.namespace import isolated
 
 COMMANDS = (Path(__file__).parent / "getting_started.txt").read_text().split("\n\n")
 BODIES = [json.loads(command.split("'")[1]) for command in COMMANDS]
@@ -84,3 +85,13 @@ def test_the_guides_commands_finish_their_mission(new_engine, provider, limits):
         assert request.body["temperature"] == body["temperature"]
         granted = (ALSO_GRANTED.get(skill, ()) for skill in body["skills"])
         assert set(request.tools) == set(body["skills"]).union(*granted)
+
+
+@isolated
+def test_with_no_key_each_command_says_where_to_put_one(engine):
+    replies = [paste(engine, command) for command in COMMANDS]
+    mission = engine.wait(replies[-1]["mission_id"], ["failed"])
+
+    for told in (mission["error"], *(" ".join(reply["warnings"]) for reply in replies)):
+        assert "Set GROQ_API_KEY in .env" in told
+    assert engine.provider.requests == []
