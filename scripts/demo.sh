@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run the showcase mission on the sample documents, and show the brief that it writes.
+# Run the showcase mission on the sample documents, and show what the agents did and the brief.
 # Uses the data folder's engine if that is running; otherwise starts one, and stops it afterwards.
 #
 # Usage: demo.sh
@@ -10,9 +10,10 @@ source "$(dirname "$0")/run.sh"
 
 CLUSTER=cl-command
 BRIEF=competitive_brief.md
+ADVICE='A small model may skip a step: try again, or use a larger one.'
 
 engine_pid=''
-engine_output=''
+scratch=''
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -21,15 +22,14 @@ fail() {
     exit 1
 }
 
-stop_engine() {
+tidy_up() {
     if kill "$engine_pid" 2>/dev/null; then wait "$engine_pid" || true; fi
-    rm -f "$engine_output"
+    rm -rf "$scratch"
 }
 
 start_engine() {
+    local engine_output=$scratch/engine
     offer_model
-    engine_output=$(mktemp)
-    trap stop_engine EXIT
     trap 'exit 1' TERM HUP
 
     # In a process group of its own, so that Ctrl-C cancels the mission before the engine stops.
@@ -51,8 +51,22 @@ upload_samples() {
     done
 }
 
-# Changes whenever the file is written, so that an earlier demo's brief does not pass for a new one.
-version_of() { stat -c '%i %y' "$1" 2>/dev/null || true; }
+# A model may ask a question, or for a tool that needs approval, and the demo then waits.
+offer_dashboard() {
+    local link
+    link=$("$tadpole" link 2>/dev/null) || return 0
+    say "To watch the team, and answer anything that it asks, open $link"
+}
+
+# was ACTION FILE: goes by the receipt, since a model may claim what it never did.
+was() { grep -Eq "^${2//./\\.} +($1)" "$scratch/receipt"; }
+
+unread_samples() {
+    local sample
+    for sample in "$root"/defaults/demo/samples/*; do
+        was read "samples/${sample##*/}" || printf ' %s' "samples/${sample##*/}"
+    done
+}
 
 if (($#)); then
     say "Usage: demo.sh"
@@ -60,15 +74,32 @@ if (($#)); then
 fi
 
 data=$("$tadpole" doctor --data-dir)
-path=$data/workspaces/$CLUSTER/$BRIEF
+scratch=$(mktemp -d)
+trap tidy_up EXIT
 if [[ ! -e $data/run/url ]] || ! "$tadpole" status >/dev/null 2>&1; then start_engine; fi
 
 upload_samples
-before=$(version_of "$path")
-"$tadpole" send --cluster "$CLUSTER" 1 - <"$root/defaults/demo/mission.txt"
+offer_dashboard
+status=0
+"$tadpole" send --json --cluster "$CLUSTER" 1 - <"$root/defaults/demo/mission.txt" \
+    >"$scratch/mission" || status=$?
+mission=$(sed -n 's/^  "id": "\(.*\)",$/\1/p' "$scratch/mission")
+[[ -n $mission ]] || exit "$status" # it has said why
 
-[[ -s $path && $(version_of "$path") != "$before" ]] ||
-    fail "The mission ended without writing $BRIEF. A small model may skip a step: try again, or use a larger one."
-printf '\n---- %s ----\n\n' "$BRIEF"
+printf '\n---- What the agents did ----\n\n'
+if ((status == 0)); then # the tree of runs, and the answer
+    "$tadpole" missions "$mission" | sed -n '/^Flag: /d; /^AGENT /,$p'
+    echo
+fi
+"$tadpole" receipt "$mission" >"$scratch/receipt" || (($? == 1)) # 1 is for a flag, which it shows
+cat "$scratch/receipt"
+echo
+((status == 0)) || exit "$status"
+
+was 'written|observed' "$BRIEF" || fail "The mission ended without writing $BRIEF. $ADVICE"
+printf -- '---- %s ----\n\n' "$BRIEF"
 "$tadpole" download "$CLUSTER" "$BRIEF"
-printf '\nThe brief is in %s\n' "$path"
+printf '\nThe brief is in %s\n' "$data/workspaces/$CLUSTER/$BRIEF"
+
+unread=$(unread_samples)
+[[ -z $unread ]] || fail "Do not trust this brief. No agent was seen to read$unread. $ADVICE"

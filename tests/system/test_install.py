@@ -3,7 +3,9 @@
 import re
 import shutil
 
-from tests.harness import BIN, ROOT, Gate, call, calls, say, steps, team
+import pytest
+
+from tests.harness import BIN, ROOT, Gate, call, calls, http_error, say, steps, team
 from tests.harness.deployment import Tls, copy_built_checkout, run_showcase
 
 
@@ -52,20 +54,55 @@ def demo_team():
     )
 
 
-def test_the_demo_starts_an_engine_and_shows_the_brief(new_engine, provider, tmp_path):
-    checkout = tmp_path / "checkout"
+def run_demo(engine, folder):
+    checkout = folder / "checkout"
     (checkout / "scripts").mkdir(parents=True)
     for script in ("demo.sh", "run.sh"):  # not local-model.sh, which would download
         shutil.copy(ROOT / "scripts" / script, checkout / "scripts")
     (checkout / "defaults").symlink_to(ROOT / "defaults")
     (checkout / "build").symlink_to(BIN.parent)
+    return engine.run(checkout / "scripts/demo.sh")
+
+
+def test_the_demo_starts_an_engine_and_shows_the_brief(new_engine, provider, tmp_path):
     provider.script = demo_team()
     engine = new_engine({"OLLAMA_HOST": provider.url})
 
-    done = engine.run(checkout / "scripts/demo.sh")
+    done = run_demo(engine, tmp_path)
 
     assert done.returncode == 0, done.stderr
+    assert f"open {engine.url}/#" in done.stderr
     for sample in (ROOT / "defaults/demo/samples").iterdir():
-        assert sample.read_text().strip() in done.stdout
+        assert sample.read_text().strip() in done.stdout.partition("-- competitive_brief.md --")[2]
+        assert re.search(rf"^samples/{sample.name} +read ", done.stdout, re.MULTILINE)
     assert str(engine.workspace() / "competitive_brief.md") in done.stdout
     assert not (engine.data / "run/pids.json").exists()
+
+
+INVENTS = steps(
+    call("read_file", filename="samples/quillfern.md"),
+    call("write_file", filename="competitive_brief.md", content="All three are good."),
+)
+
+
+@pytest.mark.parametrize(
+    ("chief", "complaint"),
+    [
+        (say("I saved it to competitive_brief.md."), "ended without writing"),
+        (
+            steps(call("issue_alpha_directive", directive="Write it.")),
+            "No agent was seen to read samples/brindlewick.md samples/marrowgate.md.",
+        ),
+        (http_error(400, "Out of order"), "Out of order"),
+    ],
+    ids=["only claimed", "invented", "failed"],
+)
+def test_the_demo_says_what_went_wrong(shared, tmp_path, chief, complaint):
+    shared.provider.script = team({"1": chief, "2": INVENTS})
+    (shared.workspace() / "competitive_brief.md").write_text("An earlier demo's.")
+
+    done = run_demo(shared, tmp_path)
+
+    assert done.returncode == 1 and complaint in done.stderr, done.stderr
+    assert "model call" in done.stdout and "An earlier demo's" not in done.stdout
+    assert shared.get("/v1/agents/1")  # an engine that it found running is left so
