@@ -30,6 +30,7 @@ struct tally {
     json_t *asked;   /* {approval: item} */
     json_t *read;    /* the versions of files that have been listed as read */
     json_t *written; /* {path: its latest item} */
+    json_t *calling; /* the runs whose latest model call has reported no usage */
     int64_t cost, tokens, model_calls, tool_calls;
 };
 
@@ -250,17 +251,34 @@ static void drop_questions(struct tally *tally, const json_t *entry)
             PUT(item, "decision", "cancelled");
 }
 
+/* A call that ends with no usage is charged its whole hold, which the journal has only in money. */
+static void note_usage(struct tally *tally, const json_t *entry, const json_t *record)
+{
+    const char *run = key_of(entry, "run_id");
+    const json_t *usage = json_get(record, "usage");
+    enum record_kind kind = record_kind(record);
+    bool ends = kind == RECORD_MODEL_CALL || kind == RECORD_INTERRUPTED || kind == RECORD_FINISHED;
+
+    tally->cost += json_int(record, "cost");
+    tally->tokens += json_int(usage, "input") + json_int(usage, "output");
+    if (ends && json_get(tally->calling, run))
+        note_gap(tally, "A model call was cut off. The cost counts its worst case, and the tokens "
+                        "leave it out.");
+    if (ends || usage)
+        (void)json_object_del(tally->calling, run);
+    if (kind == RECORD_MODEL_CALL) {
+        tally->model_calls++;
+        PUT(tally->calling, run, json_true());
+    }
+}
+
 static void note(struct tally *tally, const json_t *entry)
 {
     const json_t *record = json_get(entry, "record");
-    const json_t *usage = json_get(record, "usage");
     enum record_kind kind = record_kind(record);
 
-    if (!json_bool(record, "inherited")) {
-        tally->cost += json_int(record, "cost");
-        tally->tokens += json_int(usage, "input") + json_int(usage, "output");
-        tally->model_calls += kind == RECORD_MODEL_CALL;
-    }
+    if (!json_bool(record, "inherited"))
+        note_usage(tally, entry, record);
     if (kind == RECORD_TOOL_START)
         note_start(tally, entry, record);
     else if (kind == RECORD_TOOL_RESULT)
@@ -306,6 +324,7 @@ json_t *receipt_of(struct db *db, int64_t mission, int64_t run)
                           OBJECT(KV("files", json_array()), KV("commands", json_array()),
                                  KV("pages", json_array()), KV("actions", json_array()),
                                  KV("approvals", json_array()), KV("gaps", json_array())),
+                          json_object(),
                           json_object(),
                           json_object(),
                           json_object(),

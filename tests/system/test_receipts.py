@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.harness import call, calls, mcp_servers, say, steps, team, wait_until
+from tests.harness import Gate, call, calls, http_error, mcp_servers, say, steps, team, wait_until
 from tests.harness.documents import pdf, text_at
 from tests.harness.engine import ENDED
 from tests.harness.site import Site
@@ -375,6 +375,23 @@ def test_an_old_journal_and_a_cut_off_command_say_what_is_missing(desk):
     desk.engine.post(f"/v1/missions/{desk.id}/cancel")
     cut = desk.receipt()
     assert (cut["commands"][0]["outcome"], "cut off" in cut["gaps"][0]) == ("unknown", True)
+
+
+def test_a_model_call_that_is_cut_off_explains_the_totals(desk):
+    gate = Gate()
+    desk.begin(say("Too late.").after(gate))
+    gate.wait_for(1)
+    assert desk.receipt()["gaps"] == []
+
+    desk.engine.post(f"/v1/missions/{desk.id}/cancel")
+    mission, receipt = desk.engine.wait(desk.id), desk.receipt()
+    assert receipt["cost_usd"] == mission["cost_usd"] > 0 == receipt["tokens"] < mission["tokens"]
+    assert "model call was cut off" in receipt["gaps"][0]
+
+    refused_once = desk.run(
+        lambda request: say("Yes.") if request.attempt > 1 else http_error(429), message="Again."
+    )
+    assert (refused_once["gaps"], refused_once["tokens"]) == ([], desk.mission["tokens"])
 
 
 def test_a_fork_may_rest_on_what_it_inherited(desk):
