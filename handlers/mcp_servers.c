@@ -15,17 +15,6 @@
 #define SERVERS_PATH "/v1/mcp-servers"
 #define MOST_FILE_BYTES (2 * MIB)
 
-static json_t *names_in(json_t *object)
-{
-    json_t *names = json_array();
-    const char *name;
-    json_t *value;
-
-    json_object_foreach (object, name, value)
-        PUSH(names, name);
-    return names;
-}
-
 static const char *state_of(const json_t *server)
 {
     return json_bool(server, "disabled")  ? "disabled"
@@ -40,8 +29,8 @@ static json_t *view(struct db *db, const json_t *server)
     const char *id = json_str(server, "id");
     json_t *shown =
         OBJECT(KV("transport", json_get(config, "url") ? "http" : "stdio"),
-               KV("env", names_in(json_get(config, "env"))),
-               KV("headers", names_in(json_get(config, "headers"))),
+               KV("env", json_keys(json_get(config, "env"))),
+               KV("headers", json_keys(json_get(config, "headers"))),
                KV("secrets", json_get(config, "needs")), KV("state", state_of(server)),
                KV("protocol_version", json_get(server, "protocol")),
                KV("skill", strf("mcp_%s_*", id)), KV("tools", mcp_server_tools(db, id)));

@@ -122,9 +122,10 @@ char *json_join(const json_t *array, const char *separator)
 {
     struct buf joined = BUF(16 * MIB);
 
-    EACH (item, array)
-        buf_printf(&joined, "%s%s", item_index ? separator : "",
-                   text_or(json_string_value(item), ""));
+    EACH (item, array) {
+        buf_puts(&joined, item_index ? separator : "");
+        buf_puts(&joined, text_or(json_string_value(item), ""));
+    }
     return buf_finish(&joined);
 }
 
@@ -135,6 +136,17 @@ json_t *json_reversed(const json_t *array)
     for (size_t i = json_array_size(array); i > 0; i--)
         PUSH(reversed, json_array_get(array, i - 1));
     return reversed;
+}
+
+json_t *json_keys(json_t *object)
+{
+    json_t *keys = json_array();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (object, key, value)
+        PUSH(keys, key);
+    return keys;
 }
 
 json_t *json_values(json_t *object)

@@ -44,7 +44,8 @@ char *json_join(const json_t *array, const char *separator);
 /* A new array with the items in the other order. */
 json_t *json_reversed(const json_t *array);
 
-/* An object's values, in order. */
+/* An object's keys and its values, in order. */
+json_t *json_keys(json_t *object);
 json_t *json_values(json_t *object);
 
 /* Copies every member of `from`, which may be NULL, into an object. Returns that object. */

@@ -22,14 +22,8 @@ bool constrained_applies(const struct ask *ask, const json_t *route)
 /* An object with exactly these members. */
 static json_t *exactly(json_t *properties)
 {
-    json_t *required = json_array();
-    const char *name;
-    json_t *value;
-
-    json_object_foreach (properties, name, value)
-        PUSH(required, name);
-    return OBJECT(KV("type", "object"), KV("properties", properties), KV("required", required),
-                  KV("additionalProperties", json_false()));
+    return OBJECT(KV("type", "object"), KV("properties", properties),
+                  KV("required", json_keys(properties)), KV("additionalProperties", json_false()));
 }
 
 static bool failed_alike(const struct ask_turn *one, const struct ask_turn *other)
