@@ -128,7 +128,7 @@ static const char *start(struct request *req, const char *hash)
 {
     const json_t *chat = req->body;
     const char *agent_id = agent_id_of(req, json_str(chat, "model"));
-    const json_t *agent = agent_id ? agent_get(req->db, agent_id) : NULL;
+    const json_t *agent = agent_id ? agent_for_work(req->db, agent_id) : NULL;
     struct transcript transcript;
 
     if (!agent || !check_wishes(req) ||

@@ -66,7 +66,7 @@ static bool start_mission(struct request *req)
     if (!task_find_repeat(req, extras.request_hash, &id))
         return false;
     if (!id) {
-        const json_t *agent = agent_get(req->db, agent_named(req->db, named));
+        const json_t *agent = agent_for_work(req->db, agent_named(req->db, named));
         if (!agent)
             return fail(&req->err, ERR_NOT_FOUND, "There is no agent \"%s\". See list_agents.",
                         named);

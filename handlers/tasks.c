@@ -406,7 +406,8 @@ static bool create(struct request *req)
         return accepted(req, id);
 
     const json_t *agent = resource_found(
-        req, "agent", reach_has_agent(req->db, agent_id) ? agent_get(req->db, agent_id) : NULL);
+        req, "agent",
+        reach_has_agent(req->db, agent_id) ? agent_for_work(req->db, agent_id) : NULL);
     id = agent ? task_start(req, agent, &extras) : NULL;
     return id && accepted(req, id);
 }

@@ -85,7 +85,7 @@ static json_t *find_caller(struct request *req)
 {
     const char *named = json_str(req->query, "agent_id");
     const char *cluster = json_str(req->query, "cluster_id");
-    json_t *agent = agent_get(req->db, named ? named : usual_agent(req->db));
+    json_t *agent = agent_for_work(req->db, named ? named : usual_agent(req->db));
 
     if (!agent && named)
         fail_field(&req->err, "/agent_id", "There is no agent \"%s\".", named);

@@ -72,7 +72,7 @@ static json_t *helper_profile(struct db *db, const json_t *parent, const json_t 
 static bool choose_agent(struct db *db, const struct run *parent, const char *name,
                          const json_t *arguments, struct new_run *child, struct error *err)
 {
-    const json_t *agent = agent_get(db, name);
+    const json_t *agent = agent_for_work(db, name);
 
     if (!agent && json_get(arguments, "directive"))
         return fail(err, ERR_NOT_FOUND, "There is no agent " ALPHA_AGENT_ID " to take directives.");

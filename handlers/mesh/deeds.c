@@ -174,7 +174,7 @@ static bool task(struct request *req)
     if (cap)
         PUT(req->body, "budget_usd", cap);
     req->path = strf("/v1/agents/%s/tasks", agent);
-    id = task_start(req, agent_get(req->db, agent), &extras);
+    id = task_start(req, agent_for_work(req->db, agent), &extras);
     if (id)
         node_note_mission(req->db, sender, mission_number(req->db, id));
     return id && accepted(req, agent, id);

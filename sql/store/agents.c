@@ -12,29 +12,38 @@
     "(SELECT c.id FROM members JOIN clusters c ON c.id = cluster_id WHERE agent_id = a.id"         \
     " AND " IN_REACH("c.id") " ORDER BY private DESC, c.rowid)"
 
-#define AGENT                                                                                      \
-    "SELECT a.id, name, role, department, status, config AS \"config:json\", account,"             \
+#define COLUMNS                                                                                    \
+    "a.id, name, role, department, config AS \"config:json\", account,"                            \
     " config_version, failure_count, last_failure_at AS \"last_failure_at:time\","                 \
     " last_pulse AS \"last_pulse:time\", created_at AS \"created_at:time\","                       \
     " cap AS \"budget_usd:usd\", token_cap AS budget_tokens, period AS reset_period,"              \
     " cost AS \"cost_usd:usd\", input_tokens, output_tokens,"                                      \
     " coalesce(spent >= max(cap, 1), 0) OR coalesce(tokens_spent >= token_cap, 0)"                 \
-    "  AS \"bankrupt:bool\","                                                                      \
-    " " USUAL_CLUSTER " AS cluster_id,"                                                            \
-    " (SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                        \
-    "  WHERE l.payer_id = a.id AND NOT ephemeral AND " IN_REACH(                                   \
-        "(SELECT cluster_id FROM missions WHERE number = l.mission)") "  ORDER BY l.run DESC) AS " \
-                                                                      "current_task"               \
-                                                                      " FROM agents a JOIN "       \
-                                                                      "agent_status USING (id) "   \
-                                                                      "JOIN accounts ON "          \
-                                                                      "accounts.id = account"
+    "  AS \"bankrupt:bool\", " USUAL_CLUSTER " AS cluster_id"
+#define TABLES " FROM agents a JOIN accounts ON accounts.id = account"
+
+#define RUN_IN_REACH IN_REACH("(SELECT cluster_id FROM missions WHERE number = l.mission)")
+#define CURRENT_TASK                                                                               \
+    "(SELECT substr(task, 1, 200) FROM live l JOIN runs r ON r.id = l.run"                         \
+    " WHERE l.payer_id = a.id AND NOT ephemeral AND " RUN_IN_REACH " ORDER BY l.run DESC)"
+
+#define AGENT                                                                                      \
+    "SELECT " COLUMNS ", status, " CURRENT_TASK " AS current_task" TABLES                          \
+    " JOIN agent_status ON agent_status.id = a.id"
 
 const char *const agent_slot_names[AGENT_SLOTS] = {"default", "planning", "execution"};
 
 json_t *agent_get(struct db *db, const char *id)
 {
     return db_row(db, AGENT " WHERE a.id = ?", id);
+}
+
+json_t *agent_for_work(struct db *db, const char *id)
+{
+    return db_row(db,
+                  "SELECT " COLUMNS ", iif(suspended, 'suspended', NULL) AS status" TABLES
+                  " WHERE a.id = ?",
+                  id);
 }
 
 const char *agent_named(struct db *db, const char *id_or_name)

@@ -21,6 +21,10 @@ extern const char *const agent_slot_names[AGENT_SLOTS];
 /* NULL if there is none. */
 json_t *agent_get(struct db *db, const char *id);
 
+/* For giving it work: there is no current_task, and status is "suspended" or null. Working those
+ * out takes longer the more runs the agent has. */
+json_t *agent_for_work(struct db *db, const char *id);
+
 /* Its `cluster_id` alone, or NULL. */
 const char *agent_cluster(struct db *db, const char *id);
 

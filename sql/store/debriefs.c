@@ -118,7 +118,7 @@ static void start_writer(struct db *db, const json_t *due)
         return;
     }
 
-    const json_t *agent = agent_get(db, DEBRIEF_AGENT_ID);
+    const json_t *agent = agent_for_work(db, DEBRIEF_AGENT_ID);
     const char *digest = digest_of(db, mission);
     const char *id = mission_create(
         db, &(struct new_mission){

@@ -85,7 +85,7 @@ static void start(struct db *db, int64_t number, const json_t *attempt)
                                 " profiles AS \"profiles:json\" FROM evals WHERE number = ?",
                                 number);
     const json_t *task = case_task(db, json_str(attempt, "case_id"));
-    const json_t *agent = agent_get(db, json_str(attempt, "agent_id"));
+    const json_t *agent = agent_for_work(db, json_str(attempt, "agent_id"));
     const char *obstacle = obstacle_to(db, attempt, task, agent);
     int64_t mission = obstacle ? 0 : start_mission(db, eval, attempt, task, agent);
 

@@ -62,7 +62,7 @@ const char *fork_payer(struct db *db, int64_t run)
 
 json_t *fork_profile(struct db *db, int64_t run)
 {
-    const json_t *agent = agent_get(db, fork_payer(db, run));
+    const json_t *agent = agent_for_work(db, fork_payer(db, run));
     const json_t *now = agent_profile(agent);
     json_t *profile = run_profile(db, run);
 

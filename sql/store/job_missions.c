@@ -90,7 +90,7 @@ int64_t job_start_mission(struct db *db, const json_t *job, const json_t *run,
 {
     const char *agent_id = json_str(job, "agent_id");
     const char *workflow = json_str(job, "workflow_id");
-    const json_t *agent = agent_get(db, agent_id);
+    const json_t *agent = agent_for_work(db, agent_id);
     const char *cluster = text_or(json_str(job, "cluster_id"),
                                   text_or(json_str(agent, "cluster_id"), DEFAULT_CLUSTER));
     struct error err;

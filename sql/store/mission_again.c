@@ -49,7 +49,7 @@ const char *mission_continue(struct db *db, int64_t number, int64_t owner, json_
                " token_cap AS budget_tokens FROM missions m JOIN accounts a ON a.id = m.account"
                " JOIN runs r ON r.id = ? WHERE number = ?",
                owner, number);
-    const json_t *agent = agent_get(db, json_str(old, "payer_id"));
+    const json_t *agent = agent_for_work(db, json_str(old, "payer_id"));
     const json_t *details = run_details(db, owner);
     const json_t *profile = json_get(details, "profile");
     json_t *options = json_get(details, "options");

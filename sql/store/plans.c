@@ -48,7 +48,8 @@ json_t *plan_check_steps(struct db *db, const json_t *steps, const char *own_age
                  json_str(step, "id"), named);
             return NULL;
         }
-        if (!json_get(step, "run") && text_is(json_str(agent_get(db, id), "status"), "suspended")) {
+        if (!json_get(step, "run") &&
+            text_is(json_str(agent_for_work(db, id), "status"), "suspended")) {
             fail(err, ERR_INVALID, "Step \"%s\" is for agent %s, who is paused.",
                  json_str(step, "id"), id);
             return NULL;
@@ -130,7 +131,7 @@ static bool start_step(struct db *db, const struct plan *plan, const json_t *ste
     const char *id = json_str(step, "agent_id");
     const json_t *details = run_details(db, owner->id);
     bool own = text_is(id, owner->agent_id);
-    const json_t *agent = own ? NULL : agent_get(db, id);
+    const json_t *agent = own ? NULL : agent_for_work(db, id);
     const char *obstacle = own ? NULL : obstacle_to(db, owner, agent);
 
     if (obstacle) {
