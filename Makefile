@@ -10,8 +10,12 @@ MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpac
 COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
 IMAGES = libjpeg libpng libwebp libwebpdemux libexif
 libs = $(shell pkg-config --libs $(1))
+archive = $(wildcard $(shell pkg-config --variable=libdir $(1))/$(2).a)
 # Loading all of libcrypto for two hash functions would cost each server half a megabyte.
-HASHES = $(or $(wildcard $(shell pkg-config --variable=libdir libcrypto)/libcrypto.a),$(call libs,libcrypto))
+HASHES = $(or $(call archive,libcrypto,libcrypto),$(call libs,libcrypto))
+# Debian's shared SQLite calls its own functions indirectly, which costs the keeper a tenth of its
+# time. The reader runs models' SQL, so it keeps the shared one, which the system updates.
+STORE_SQLITE = $(if $(call archive,sqlite3,libsqlite3),$(call archive,sqlite3,libsqlite3) $(call libs,--static sqlite3),$(call libs,sqlite3))
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto libseccomp sqlite3 libcurl fcgi yaml-0.1 $(IMAGES)))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
@@ -192,9 +196,9 @@ $(LIB) $(STORE) $(WORKER):
 	$(AR) rcs $@ $^
 
 $(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c handlers/*/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3 fcgi yaml-0.1 libpcre2-8) $(HASHES)
+	$(LINK) $(STORE_SQLITE) $(call libs,fcgi yaml-0.1 libpcre2-8) $(HASHES)
 $(BUILD)/bin/tadpole-keeper: $(call objects,keeper/*.c) $(STORE) $(LIB) | $(BUILD)/bin
-	$(LINK) $(call libs,sqlite3) $(HASHES)
+	$(LINK) $(STORE_SQLITE) $(HASHES)
 $(BUILD)/bin/tadpole-worker: $(call objects,engine-worker/*.c) $(WORKER) $(LIB) | $(BUILD)/bin
 	$(LINK) $(call libs,libcurl libcrypto libpcre2-8) -lwslay
 $(BUILD)/bin/tadpole-warden: $(call objects,warden/*.c) $(LIB) | $(BUILD)/bin
@@ -211,11 +215,11 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(WORKER) $(STORE) $(LIB) | $(BUILD
 	$(LINK) $(call libs,cmocka sqlite3 libcurl libcrypto libpcre2-8) -lwslay
 
 $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(STORE) $(LIB) | $(BUILD)/bench
-	$(LINK) $(call libs,sqlite3) $(HASHES)
+	$(LINK) $(STORE_SQLITE) $(HASHES)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(HUGE_PAGES) $(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong $(CPPFLAGS) $(CFLAGS) \
+	$(HUGE_PAGES) $(CC) $(LANGUAGE) $(WARNINGS) -fstack-protector-strong -fno-plt $(CPPFLAGS) $(CFLAGS) \
 		-pipe -MMD -MP -c -o $@ $<
 
 $(BUILD)/obj/sql/migrate.o: $(wildcard sql/migrations/*.sql)

@@ -40,6 +40,7 @@ int main(int argc, char **argv)
     struct error err;
 
     server_start("worker", argc, argv);
+    server_keep_free(4 * MIB);
     SCOPE;
     const char *id = text_or(flag(argc, argv, "--id"), secret_random_hex(8));
     const char *public_key = secret_load_key(false, &err);

@@ -159,10 +159,7 @@ int main(int argc, char **argv)
     /* jansson would otherwise seed its hash on first use, from whichever threads came first. */
     json_object_seed(0);
     hardware_start();
-
-    /* Left alone, these rise with the largest block freed, until 64 MiB may stay on each heap. */
-    (void)mallopt(M_MMAP_THRESHOLD, MIB);
-    (void)mallopt(M_TRIM_THRESHOLD, MIB);
+    server_keep_free(MIB);
 
     int listener = start(threads);
     (void)sigwait(&stop_signals, &received);

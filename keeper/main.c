@@ -1,5 +1,4 @@
 /* tadpole-keeper: see keeper.h. */
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -52,10 +51,7 @@ int main(int argc, char **argv)
     struct error err;
 
     server_start("keeper", argc, argv);
-
-    /* Otherwise each large pulse and batch is handed back to the kernel, and faulted in again. */
-    (void)mallopt(M_MMAP_THRESHOLD, MIB);
-    (void)mallopt(M_TRIM_THRESHOLD, 2 * MIB);
+    server_keep_free(2 * MIB);
     SCOPE;
     keeper.db = db_open(false, &err);
     if (!keeper.db)

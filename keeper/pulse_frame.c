@@ -124,7 +124,7 @@ static int64_t *signal_losses(const struct keeper *keeper, const struct swarm *s
 static void add_run(struct frame *frame, const struct swarm *swarm, const struct swarm_run *run,
                     int64_t signal)
 {
-    const struct swarm_run *parent = find_run(swarm, run->parent);
+    const struct swarm_run *parent = run->parent ? find_run(swarm, run->parent) : NULL;
     struct agent *payer;
 
     HASH_FIND_STR(frame->agents, run->payer_id, payer);

@@ -164,11 +164,16 @@ static bool transact(struct keeper *keeper, const json_t *messages, size_t from,
     struct error err;
     SCOPE;
 
+    const char **types = scope_alloc((to - from + 1) * sizeof *types);
+    for (size_t i = from; i < to; i++)
+        types[i - from] = text_or(json_str(json_array_get(messages, i), "type"), "");
+
     db_begin(keeper->db);
     accounts_reset_due(keeper->db);
     for (size_t kind = 0; kind < COUNT(handlers); kind++)
         for (size_t i = from; i < to; i++)
-            if (text_is(json_str(json_array_get(messages, i), "type"), handlers[kind].type))
+            if (*types[i - from] == *handlers[kind].type &&
+                text_is(types[i - from], handlers[kind].type))
                 handle(keeper, kind, json_array_get(messages, i));
 
     const json_t *expired = due ? start_what_is_due(keeper) : NULL;

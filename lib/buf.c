@@ -39,11 +39,16 @@ void buf_puts(struct buf *buf, const char *text)
 
 void buf_printf(struct buf *buf, const char *format, ...)
 {
+    char usual[256];
     va_list args;
 
     va_start(args, format);
-    int len = vsnprintf(NULL, 0, format, args);
+    int len = vsnprintf(usual, sizeof usual, format, args);
     va_end(args);
+    if ((size_t)len < sizeof usual) {
+        buf_add(buf, usual, (size_t)len);
+        return;
+    }
 
     char *at = len > 0 ? extend(buf, (size_t)len) : NULL;
     if (!at)

@@ -1,5 +1,6 @@
 #include "lib/server.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +29,12 @@ void server_start(const char *name, int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
     if (!settings_check(&err))
         server_give_up(&err);
+}
+
+void server_keep_free(int bytes)
+{
+    (void)mallopt(M_MMAP_THRESHOLD, MIB);
+    (void)mallopt(M_TRIM_THRESHOLD, bytes);
 }
 
 void server_give_up(const struct error *err)

@@ -8,6 +8,11 @@
  * that would otherwise stand in for a write error. Exits if the program should not go on. */
 void server_start(const char *name, int argc, char **argv);
 
+/* Lets each heap keep this many free bytes at its end, so that a busy server does not hand pages
+ * back and fault them in again. Left alone, glibc keeps too few at first, and later up to 64 MiB.
+ */
+void server_keep_free(int bytes);
+
 /* Logs why the server cannot run, and exits. */
 _Noreturn void server_give_up(const struct error *err);
 

@@ -27,7 +27,8 @@ static const char *digest(const char *text)
 
 const char *dialogue_tool_name(const char *name)
 {
-    char *portable = strf("%.*s", MOST_NAME_BYTES, text_or(name, "unnamed"));
+    const char *given = text_or(name, "unnamed");
+    char *portable = text_copy(given, strnlen(given, MOST_NAME_BYTES));
 
     for (char *c = portable; *c; c++)
         if (!isalpha((unsigned char)*c) && (c == portable || !strchr("0123456789-", *c)))

@@ -43,6 +43,14 @@ static void on_piece(void *context, const char *bytes, size_t len)
         show(reading, prose_news(&reading->prose, reply->text.data));
 }
 
+static bool any_is_renamed(const json_t *tools)
+{
+    EACH (tool, tools)
+        if (!text_is(dialogue_tool_name(json_str(tool, "name")), json_str(tool, "name")))
+            return true;
+    return false;
+}
+
 void reading_init(struct reading *reading, const struct ask *ask, const json_t *route,
                   const json_t *body, reading_text_fn *on_text, void *context)
 {
@@ -52,6 +60,7 @@ void reading_init(struct reading *reading, const struct ask *ask, const json_t *
         .on_text = on_text,
         .context = context,
         .constrained = constrained_applies(ask, route),
+        .has_renamed = any_is_renamed(ask->tools),
         .failures = ask->failures,
         .input_bound = ask->input_bound,
         .max_output = ask->max_output,
@@ -143,8 +152,9 @@ static bool interpret(const struct reading *reading, json_t *record)
     bool may_hold_calls = reading->prose.has_tools && !has_calls(record) &&
                           !json_bool(record, "cut_off") &&
                           text_is(json_str(record, "text"), text) && strpbrk(text, "{<");
-    const json_t *tools =
-        may_hold_calls || has_calls(record) ? json_read_own(reading->tools) : NULL;
+    const json_t *tools = may_hold_calls || (reading->has_renamed && has_calls(record))
+                              ? json_read_own(reading->tools)
+                              : NULL;
 
     if (may_hold_calls && !written_recover(record, tools, reading->results))
         return false;

@@ -18,6 +18,7 @@ struct reading {
     reading_text_fn *on_text;
     void *context;
     bool constrained;
+    bool has_renamed; /* some tool is declared under another name than its own */
     int64_t failures, input_bound, max_output; /* the ask's */
     char *who, *host;
     char *tools, *sent; /* JSON */
