@@ -3,7 +3,7 @@
 import itertools
 
 from .capacity import Joiner, Pull
-from .guards import Hook, Privacy, Rate
+from .guards import Hook, Privacy, Rate, SavedHook, TokenRate
 from .jobs import Schedule, Webhook
 from .knowledge import Lesson, Memory, Source
 from .missions import Approval, Budget, Cancel, Delegation, Expectation, Failure, Fork, Swarm
@@ -20,7 +20,7 @@ CHORES = (
     *(Code, CodeMap, Fetch, Mcp, Message, Table, Memory, Source, Lesson),
     *(Browse, Gateway, McpServer, Socket, Stream, Speech, LiveVoice),
     *(Mesh, Template, Token, Upload, Backup, Erasure, Evidence, Export),
-    *(Script, Hook, Rate, Privacy, Pull, Joiner),
+    *(Script, Hook, SavedHook, Rate, TokenRate, Privacy, Pull, Joiner),
 )
 
 

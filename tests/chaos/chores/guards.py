@@ -2,7 +2,7 @@
 
 import time
 
-from tests.harness import Provider, call, steps
+from tests.harness import Provider, call, say, steps
 from tests.harness.engine import ENDED
 
 from ..chore import Chore
@@ -46,10 +46,27 @@ case $TOOL_PARAMS in *.secret*) echo "No secrets." >&2; exit 1 ;; esac
         (self.seen / name).unlink()
 
 
+class SavedHook(Chore):
+    """It binds from when it is saved, in the sandbox, and goes while other chores' calls use it."""
+
+    skills = ("write_file",)
+    reply = Hook.reply
+
+    def do(self, name):
+        path = f"/v1/skills/hooks/{name}"
+        script = f'if grep -q {name}.secret; then echo "No secrets." >&2; exit 1; fi'
+        hook = {"name": name, "hook_type": "pre-tool", "content": script}
+        insist(lambda: self.user.put(path, hook))
+        veto, _ = self.complete(name, replies=3)["results"]
+        assert "No secrets." in veto and not (self.folder / f"{name}.secret").exists(), veto
+        (self.folder / f"{name}.md").unlink()
+        remove(self.user, path)
+
+
 class Rate(Chore):
     """A model gets no more calls than its limit, and those that wait go on once it is raised."""
 
-    RPM = 2
+    LIMIT, AMOUNT, CALLS_A_MINUTE = "rpm", 2, 2
 
     def do(self, name):
         def at_rest():
@@ -60,18 +77,27 @@ class Rate(Chore):
             )
 
         began, model = time.monotonic(), f"limited-{name[-6:]}"
-        self.user.add_model(model, rpm=self.RPM)
+        self.user.add_model(model, **{self.LIMIT: self.AMOUNT})
         path = f"/v1/agents/{self.agent}/tasks"
         task = {"message": name, "provider": "scripted", "model_id": model}
-        sent = [self.start(path, f"{name}-{n}", task) for n in range(self.RPM + 1)]
+        sent = [self.start(path, f"{name}-{n}", task) for n in range(self.CALLS_A_MINUTE + 1)]
         until(at_rest, "each mission to end or to wait its turn")
         asked = self.asked[name]
-        assert asked <= self.RPM * (1 + (time.monotonic() - began) // 60), asked
+        assert asked <= self.CALLS_A_MINUTE * (1 + (time.monotonic() - began) // 60), asked
 
-        self.user.add_model(model, rpm=1000)
+        self.user.add_model(model, **{self.LIMIT: 1000 * self.AMOUNT})
         for mission_id in sent:
             assert self.ended(mission_id)["result"] == f"Done {name}."
         remove(self.user, f"/v1/infra/models/{model}")
+
+
+class TokenRate(Rate):
+    """Likewise for tokens. One reply uses up the minute's."""
+
+    LIMIT, AMOUNT, CALLS_A_MINUTE = "tpm", 6000, 1
+
+    def reply(self, request, name):
+        return say(f"Done {name}.").but(output_tokens=self.AMOUNT)
 
 
 class Privacy(Chore):
