@@ -4,10 +4,11 @@ A worker keeps Piper for a minute after a speech, an MCP server for ten, and a c
 server that it has called. Which worker has them depends on where the work last went. So these are
 left out, and nothing else is:
 
-- for each living child: its pidfd, its lifeline, and the pipes whose other end it holds;
+- for each such child, as processes.kept finds them: its pidfd, its lifeline, and the pipes whose
+  other end it holds;
 - one open connection to each address that is still listening.
 
-Children are counted on their own, and only the workload sets up servers.
+Only the workload sets up servers, so their number is fixed.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ import os
 import re
 from pathlib import Path
 
-from .processes import children, family
+from .processes import family, kept
 
 ESTABLISHED, LISTENING = "01", "0A"
 
@@ -42,7 +43,7 @@ def watched(pid, own):
 
 def for_children(pid, own):
     count = 0
-    for child in watched(pid, own) & set(children(pid)):
+    for child in watched(pid, own) & {line[0] for line in kept(pid)}:
         theirs = {target for member in family(child) for target in opened(member).values()}
         pipes = {target for target in own.values() if target.startswith("pipe:")}
         count += 2 + len(pipes & theirs) if theirs else 0

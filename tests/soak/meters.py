@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from . import descriptors
-from .processes import children, family
+from .processes import family, kept, program
 
 KIB = 1024
 HIDDEN = ".tadpole-"  # how drafts and other unfinished files begin
@@ -18,9 +18,15 @@ def of_process(name, pid):
     return {
         (name, "KiB"): sum(int(status[part]) for part in ("RssAnon", "RssShmem", "VmSwap")),
         (name, "descriptors"): descriptors.count(pid),
-        (name, "children"): len(children(pid)),
         (name, "threads"): int(status["Threads"]),
     }
+
+
+def processes(pids):
+    """These and all below them, less what is kept on purpose."""
+    everyone = {member for pid in pids for member in family(pid)}
+    workers = [pid for pid in everyone if program(pid) == "tadpole-worker"]
+    return len(everyone.difference(*(line for pid in workers for line in kept(pid))))
 
 
 def cpu_seconds(pid):
@@ -54,13 +60,12 @@ def temporary_files(data, temporary):
 def sample(engine, temporary, pids):
     """`pids` are the processes that are to last. Nothing may be frozen."""
     figures = {}
-    workers = [pid for name, pid in engine.pids().items() if name.startswith("worker")]
     for name, pid in pids.items():
         figures |= of_process(name, pid)
     return {
         **figures,
         **of_redis(engine),
-        ("all", "processes"): len(family(pids["up"], leaves=workers)),
+        ("all", "processes"): processes(pids.values()),
         ("temporary", "files"): temporary_files(engine.data, temporary),
         ("write-ahead log", "KiB"): (engine.data / "tadpole.db-wal").stat().st_size // KIB,
     }

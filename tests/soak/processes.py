@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+KEPT_PROGRAMS = (b"/speak.py", b"/servers/scripted.py")
+
 
 def children(pid):
     """Zombies included."""
@@ -13,7 +15,31 @@ def children(pid):
     return found
 
 
-def family(pid, leaves=()):
-    """The process and its descendants, but for those below `leaves`."""
-    below = [] if pid in leaves else children(pid)
-    return [pid, *(one for child in below for one in family(child, leaves))]
+def program(pid):
+    """None once it has gone."""
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+
+
+def family(pid):
+    """The process and its descendants."""
+    return [pid, *(one for child in children(pid) for one in family(child))]
+
+
+def first_line(pid):
+    """The process, its first child, and so on: a warden, the sandbox, and the program in it."""
+    return [pid, *(one for child in children(pid)[:1] for one in first_line(child))]
+
+
+def kept(pid):
+    """The first line of each child that a worker is meant to keep.
+
+    Those are one Piper, and one of each MCP server. A second of any is a leak like any other.
+    """
+    lines = {}
+    for line in map(first_line, children(pid)):
+        with contextlib.suppress(OSError):
+            command = Path(f"/proc/{line[-1]}/cmdline").read_bytes()
+            if any(program in command for program in KEPT_PROGRAMS):
+                lines.setdefault(command, line)
+    return list(lines.values())

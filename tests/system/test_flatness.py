@@ -61,21 +61,27 @@ def test_one_connection_to_a_living_server_is_kept_and_any_other_is_counted():
                 assert descriptors.count(os.getpid()) == before - 1 + 2
 
 
-def test_a_kept_server_counts_as_a_child_and_leaves_nothing_when_it_goes(engine, tmp_path):
-    worker = engine.pids()["worker-1"]
+def test_one_of_each_kept_server_is_excused_and_any_other_child_counts(engine, tmp_path):
+    worker, log = engine.pids()["worker-1"], tmp_path / "log"
 
     def levels():
-        now = meters.of_process("worker", worker)
-        return now["worker", "descriptors"], now["worker", "children"]
+        return descriptors.count(worker), meters.processes([worker])
 
     before, all_before = levels(), len(descriptors.opened(worker))
-    mcp_servers.add(engine, "steady", mcp_servers.scripted(tmp_path / "log"))
-    assert levels() == (before[0], before[1] + 1)
+    mcp_servers.add(engine, "steady", mcp_servers.scripted(log))
+    assert levels() == before
     assert len(descriptors.opened(worker)) == all_before + 5
 
-    assert engine.http.delete(f"{mcp_servers.SERVERS}/steady").is_success
-    wait_until(lambda: len(descriptors.opened(worker)) == all_before, "the server's end")
-    assert levels() == before
+    # The same command again is what a server that was never ended would look like.
+    mcp_servers.add(engine, "twin", mcp_servers.scripted(log))
+    assert all(
+        now > had + rule.MOST_GROWTH_COUNT for now, had in zip(levels(), before, strict=True)
+    )
+
+    for name in ("steady", "twin"):
+        assert engine.http.delete(f"{mcp_servers.SERVERS}/{name}").is_success
+    wait_until(lambda: len(descriptors.opened(worker)) == all_before, "the servers' end")
+    wait_until(lambda: levels() == before, "their processes' end")
 
 
 def test_a_thread_that_ends_leaves_no_memory_behind(new_engine, provider):
