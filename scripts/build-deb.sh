@@ -62,6 +62,10 @@ architecture=$(dpkg --print-architecture)
 control=$(<"$root/deploy/debian/control")
 control=${control/@VERSION@/"$version"}
 control=${control/@ARCHITECTURE@/"$architecture"}
+# shellcheck disable=SC2016 # the fields are dpkg's
+linked_in=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' \
+    "libsqlite3-dev:$architecture" "libssl-dev:$architecture")
+control=${control/@LINKED_IN@/"${linked_in%, }"}
 control=${control/@MAINTAINER@/"$maintainer"}
 control=${control/@SIZE@/"$(du -sk --exclude=DEBIAN . | cut -f1)"}
 printf '%s\n' "${control/@LIBRARIES@/"${libraries#shlibs:Depends=}"}" >DEBIAN/control

@@ -1,5 +1,6 @@
 """The Debian package and the Compose file, with their services run as plain processes."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -43,6 +44,8 @@ def test_the_package_runs_the_showcase_over_tls(new_engine, provider, tmp_path):
     subprocess.run(["dpkg-deb", "--extract", package, root], check=True)
     depends = engine.run("dpkg-deb", "--field", package, "Depends").stdout
     assert all(name in depends for name in ("libsqlite3", "libfcgi", "nginx", "redis-server"))
+    linked_in = engine.run("dpkg-deb", "--field", package, "Built-Using").stdout
+    assert re.fullmatch(r"(?=.*sqlite3 \(= 3)(?=.*openssl \(= \d).*\)\n", linked_in), linked_in
     for program in (root / "usr/bin").iterdir():
         assert (root / f"usr/share/man/man1/{program.name}.1.gz").exists()
     assert (root / "usr/share/doc/tadpole/changelog.gz").exists()
