@@ -7,7 +7,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.harness import RELEASE_BIN, Engine, Provider
+from tests.harness import RELEASE_BIN, Engine
+from tests.harness.embedder import Embedder
 
 from . import sample, surface
 
@@ -22,7 +23,7 @@ def record(archive, built, folder):
     # The database notes where the programs are, and the archive should not tell of this machine.
     programs = shutil.copytree(built, folder / "bin")
     shutil.copytree(built.parent / "share", folder / "share")
-    with Provider() as provider, Engine(folder, sample.SETTINGS, programs) as engine:
+    with Embedder() as provider, Engine(folder, sample.SETTINGS, programs) as engine:
         engine.start()
         facts = {"surface": surface.read(engine), "pages": surface.pages(engine)}
         facts |= sample.fill(engine, provider)

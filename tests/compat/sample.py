@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.harness import Gate, call, kits, say, wait_until
 
-from . import surface
+from . import features, surface
 
 CLIENT = Path(__file__).with_name("client.py")
 SETTINGS = {"APPROVAL_EXPIRY_SECS": 0}  # its question must still be open years from now
@@ -45,7 +45,9 @@ OF_A_MISSION = ["", "/journal", "/receipt", "/replay"]
 
 
 def model(request):
-    """Does what the task's first word says."""
+    """Does what the task's first word says. A debrief draws one lesson."""
+    if request.agent_id == "99":
+        return say(f"It went well.\nLESSON: {features.LESSON}")
     verb, _, rest = request.task.partition(" ")
     if verb == "say":
         return say(rest)
@@ -77,7 +79,8 @@ def stored_paths(engine, routes):
     yield from (path.format("sample") for path in listed if f"GET {path}" in routes)
     parts = [part for part in OF_A_MISSION if f"GET /v1/missions/{{}}{part}" in routes]
     for mission in engine.get_all("/v1/missions"):
-        yield from (f"/v1/missions/{mission['id']}{part}" for part in parts)
+        left = [""] if mission.get("erased") else parts
+        yield from (f"/v1/missions/{mission['id']}{part}" for part in left)
     cluster = f"/v1/clusters/{NAME}"
     yield f"{cluster}/files/books/note.txt"
     yield from (f"{cluster}/versions/{row['id']}" for row in engine.get_all(f"{cluster}/versions"))
@@ -86,6 +89,7 @@ def stored_paths(engine, routes):
 def fill(engine, provider):
     """Leaves one mission waiting for a person, and one in the middle of a model call."""
     provider.script, provider.key = model, PROVIDER_KEY
+    engine.provider = provider
     account = {"name": "Scripted", "protocol": "openai", "base_url": provider.address()}
     engine.put("/v1/infra/providers/scripted", account | {"api_key": PROVIDER_KEY})
     engine.add_model("scripted")
@@ -100,12 +104,14 @@ def fill(engine, provider):
             engine.request(method, path.format("sample"), body)
     if "POST /v1/engine/templates/install" in routes:
         kits.install(engine, "finance")
+    paths, kept = features.make_all(engine, routes)
 
     engine.request("PUT", f"/v1/clusters/{NAME}/files/doomed.txt", content=b"Doomed.")
     waiting = engine.send(f"{NAME}-clerk", "delete doomed.txt", cluster_id=NAME)
     wait_until(lambda: engine.get_all("/v1/oversight/pending"), "the question")
     engine.wait(waiting, ["waiting"])
-    replies = {path: ask(engine, path) for path in stored_paths(engine, routes)}
+    paths += stored_paths(engine, routes)
+    replies = {path: features.steady(path, ask(engine, path)) for path in paths}
 
     # After the replies, and apart from what they describe, since it goes on at the next start.
     gate = Gate()
@@ -114,4 +120,4 @@ def fill(engine, provider):
     agent = engine.create_agent("interrupted")
     interrupted = engine.send(agent, "say Resumed.", cluster_id="interrupted")
     gate.wait_for()
-    return {"replies": replies, "waiting": waiting, "interrupted": interrupted}
+    return {"replies": replies, "features": kept, "waiting": waiting, "interrupted": interrupted}

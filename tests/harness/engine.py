@@ -61,6 +61,7 @@ class Engine:
         self.process = self.provider = None
         self._ports = [reserve_port(), reserve_port()]
         self.port, no_ollama = (holder.getsockname()[1] for holder in self._ports)
+        self.nowhere = f"http://127.0.0.1:{no_ollama}"  # held, so every connection is refused
         self.host = host
         self.url = self._own_url = f"http://127.0.0.1:{self.port}"
         if host:
@@ -73,10 +74,10 @@ class Engine:
             "TADPOLE_DATA": str(self.data),
             "PORT": str(self.port),
             "OLLAMA_HOST": f"127.0.0.1:{no_ollama}",
-            "HF_ENDPOINT": f"http://127.0.0.1:{no_ollama}",
-            "TADPOLE_TEMPLATE_REGISTRY": f"http://127.0.0.1:{no_ollama}",
-            "WIKIPEDIA_URL": f"http://127.0.0.1:{no_ollama}",
-            "BRAVE_URL": f"http://127.0.0.1:{no_ollama}",
+            "HF_ENDPOINT": self.nowhere,
+            "TADPOLE_TEMPLATE_REGISTRY": self.nowhere,
+            "WIKIPEDIA_URL": self.nowhere,
+            "BRAVE_URL": self.nowhere,
             "TADPOLE_DRAIN_SECS": "0",
             "UBSAN_OPTIONS": "print_stacktrace=1",
             **{name: str(value) for name, value in (settings or {}).items()},

@@ -75,12 +75,12 @@ def _sodium(function, size, *arguments):
 
 
 class Peer:
-    """A node that only asks, written from docs/mesh.md."""
+    """A node that only asks, written from docs/mesh.md. The same `seed` makes the same node."""
 
-    def __init__(self, engine, name="scripted"):
+    def __init__(self, engine, name="scripted", seed=None):
         self.engine, self.name = engine, name
         self._secret = ctypes.create_string_buffer(64)
-        self.key = _sodium("sign_keypair", 32, self._secret).hex()
+        self.key = _sodium("sign_seed_keypair", 32, self._secret, seed or os.urandom(32)).hex()
         self.node_id = hashlib.sha256(self.key.encode()).hexdigest()[:32]
         self.to = engine.get("/v1/mesh")["public_key"]
         self._box_keys = (

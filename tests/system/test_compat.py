@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
-from tests.compat import sample, surface
+from tests.compat import features, sample, surface
 from tests.harness import RELEASE_BIN, ROOT, Engine
+from tests.harness.embedder import Embedder
 
 RELEASES = sorted((ROOT / "tests/compat/releases").glob("*.tar.xz"))
 # What unpack() changes, the sums that the interrupted mission is part of, and the machine's state.
@@ -17,11 +18,17 @@ MOVING |= {"last_reset_at", "next_reset_at"}  # with the calendar
 
 
 def unpack(archive, engine, provider):
-    """The provider's address is changed on disk, since the API would drop its sealed key."""
+    """Others may have the recorded ports by now, so each address is changed before the start.
+
+    A node is given a port that the test holds, and where nothing listens.
+    """
     subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", engine.folder], check=True)
     with contextlib.closing(sqlite3.connect(engine.data / "tadpole.db")) as db, db:
         db.execute("UPDATE providers SET base_url = ? WHERE id = 'scripted'", [provider.address()])
-    return json.loads((engine.folder / "facts.json").read_text())
+        facts = json.loads((engine.folder / "facts.json").read_text())
+        if "node" in facts.get("features", ()):
+            db.execute("UPDATE mesh_nodes SET address = ?", [engine.nowhere])
+    return facts
 
 
 def losses(old, new, at=""):
@@ -42,6 +49,12 @@ def losses(old, new, at=""):
         yield f"{at} was {old!r} and is {new!r}"
 
 
+@pytest.fixture
+def provider():
+    with Embedder() as scripted:
+        yield scripted
+
+
 @pytest.fixture(scope="module")
 def today(tmp_path_factory):
     with Engine(tmp_path_factory.mktemp("today"), programs=RELEASE_BIN) as engine:
@@ -56,7 +69,10 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
     broken = list(surface.breaks(facts["surface"], today))
     assert not broken, "\n".join(broken)
 
-    engine.start()
+    engine.start().provider = provider
+    for source in engine.get("/v1/sources"):  # as the first start after half an hour would
+        engine.post(f"/v1/sources/{source['id']}/sync")
+        features.await_status(engine, f"/v1/sources/{source['id']}", "idle")
 
     gone = [path for path in facts.get("pages", ()) if not engine.http.get(path).is_success]
     assert not gone, "Give each its present page, in handlers/manual.c"
@@ -77,6 +93,7 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
         assert engine.post("/v1/auth/login", {"name": "sample", "password": sample.PASSWORD})
     if "/v1/memory/notes" in replies:
         assert "Zoë" in str(engine.get("/v1/search/memory", query="tadpoles"))
+    features.use_all(engine, facts.get("features", {}))
     sample.run_client(engine, "today")
     assert engine.wait(facts["interrupted"], ["completed"])["result"] == "Resumed."
 
