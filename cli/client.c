@@ -23,7 +23,7 @@
 struct call {
     const struct client *client;
     CURL *curl;
-    struct curl_slist *headers;
+    struct curl_slist *headers, *detour;
     struct buf reply;
     const struct listener *listener; /* NULL unless a stream is wanted */
     struct lines events;
@@ -39,25 +39,35 @@ static const char *stored(const char *name)
     return text_blank(text) ? NULL : text_trim(text);
 }
 
-static bool is_own(const char *url, const char *own_url)
+/* The address of the data folder's engine that `url` means; or NULL. */
+static const char *engine_meant(const char *url, const char *own_url)
 {
-    return net_same_place(url, own_url) || net_same_place(url, net_tls_url()) ||
-           net_same_place(url, setting_text(SET_PUBLIC_URL));
+    return net_means_engine(url, own_url)         ? own_url
+           : net_means_engine(url, net_tls_url()) ? net_tls_url()
+                                                  : NULL;
 }
 
 bool client_find(const struct args *args, struct client *client, struct error *err)
 {
-    const char *url = json_str(args->flags, "url");
-    const char *own_url = text_or(stored(LAYOUT_URL), net_engine_url());
+    const char *url = json_str(args->flags, "url"), *given = json_str(args->flags, "token");
+    const char *published = stored(LAYOUT_URL), *own_url = text_or(published, net_engine_url());
 
     url = !url ? own_url : strstr(url, "://") ? url : strf("http://%s", url);
     if (!address_host(url))
         return fail(err, ERR_INVALID, "\"%s\" is not an address like http://127.0.0.1:8000.",
                     text_clip(url, 100));
-    *client = (struct client){address_join(url, ""), .is_elsewhere = !is_own(url, own_url)};
-    client->token = text_or(json_str(args->flags, "token"),
-                            client->is_elsewhere ? config_token_for_others()
-                                                 : text_or(setting_token(), stored(LAYOUT_TOKEN)));
+
+    const char *engine = engine_meant(url, own_url);
+    bool is_public = net_is_under(url, setting_text(SET_PUBLIC_URL));
+
+    /* With no address published, the folder's engine is stopped and anyone may hold its port. The
+     * settings' token still goes to the settings' address: their engine's folder may be hidden. */
+    bool is_own = is_public || (engine && (published || setting_token()));
+
+    *client = (struct client){address_join(url, ""), .is_elsewhere = !is_own,
+                              .host = is_own && !given ? address_host(engine) : NULL};
+    client->token = text_or(given, is_own ? text_or(setting_token(), stored(LAYOUT_TOKEN))
+                                          : config_token_for_others());
     if (client->token && strpbrk(client->token, " \t\r\n"))
         return fail(err, ERR_INVALID,
                     "The access token has a space in it. Check how it was copied.");
@@ -112,7 +122,13 @@ static void call_open(struct call *call, const struct client *client, const char
     OPTION(call, CURLOPT_NOSIGNAL, 1L);
     OPTION(call, CURLOPT_WRITEFUNCTION, on_bytes);
     OPTION(call, CURLOPT_WRITEDATA, call);
-    if (address_looks_local(client->url) || text_is(client->url, net_engine_url()))
+    if (client->host) {
+        const char *detour = strf(strchr(client->host, ':') ? "::[%s]:" : "::%s:", client->host);
+
+        call->detour = must(curl_slist_append(NULL, detour));
+        OPTION(call, CURLOPT_CONNECT_TO, call->detour);
+    }
+    if (client->host || address_looks_local(client->url) || text_is(client->url, net_engine_url()))
         OPTION(call, CURLOPT_PROXY, "");
     add_header(call, "Authorization", client->token ? strf("Bearer %s", client->token) : NULL);
 }
@@ -121,6 +137,7 @@ static void call_close(struct call *call)
 {
     curl_easy_cleanup(call->curl);
     curl_slist_free_all(call->headers);
+    curl_slist_free_all(call->detour);
     buf_free(&call->reply);
 }
 
@@ -137,7 +154,8 @@ static bool refused(const struct call *call, struct error *err)
     if (status == 401 && call->client->is_elsewhere && !call->client->token)
         return fail(err, ERR_UNAUTHORIZED,
                     "The engine at %s needs an access token, and a data folder's is sent only to "
-                    "its own engine. Give one with --token, or export NEURAL_TOKEN.",
+                    "its own engine, while that runs. Name this engine's folder with --data, give "
+                    "its token with --token, or export NEURAL_TOKEN.",
                     call->client->url);
     if (status == 401)
         return fail(err, ERR_UNAUTHORIZED,

@@ -20,6 +20,7 @@ struct client {
     const char *token;  /* NULL to send none */
     int64_t timeout_ms; /* for a whole call other than a stream; 0 for the usual */
     bool is_elsewhere;  /* it is not the data folder's engine */
+    const char *host;   /* to connect to, in place of the URL's; or NULL */
 };
 
 /* Finds the engine by --url and --token, else through the data folder and the settings. The

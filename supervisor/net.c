@@ -124,6 +124,11 @@ bool net_check_port(struct error *err)
     return check_port(false, err) && (!setting_is_set(SET_TLS_CERT) || check_port(true, err));
 }
 
+static bool is_https(const char *url)
+{
+    return strncasecmp(url, "https:", strlen("https:")) == 0;
+}
+
 static const char *port_of(const char *url)
 {
     const char *origin = address_origin(url);
@@ -131,7 +136,7 @@ static const char *port_of(const char *url)
 
     if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")])
         return colon + 1;
-    return strncasecmp(url, "https:", strlen("https:")) == 0 ? "443" : "80";
+    return is_https(url) ? "443" : "80";
 }
 
 bool net_is_vacant(const char *url)
@@ -144,16 +149,14 @@ bool net_answers(const char *url)
     return attempt(try_connect, address_host(url), port_of(url)) == 0;
 }
 
-static bool is_this_machine(const char *host)
+static bool is_an_address_here(const char *host)
 {
     char name[NI_MAXHOST] = "";
     struct ifaddrs *all = NULL;
-    bool found = strcasecmp(host, "localhost") == 0 || text_is(host, "127.0.0.1") ||
-                 text_is(host, "0.0.0.0") ||
-                 (gethostname(name, sizeof name - 1) == 0 && strcasecmp(host, name) == 0);
+    bool found = false;
 
-    if (found || getifaddrs(&all) != 0)
-        return found;
+    if (getifaddrs(&all) != 0)
+        return false;
     for (const struct ifaddrs *at = all; at && !found; at = at->ifa_next) {
         int family = at->ifa_addr ? at->ifa_addr->sa_family : AF_UNSPEC;
         socklen_t len =
@@ -167,11 +170,42 @@ static bool is_this_machine(const char *host)
     return found;
 }
 
-bool net_same_place(const char *url, const char *other)
+static bool same_scheme_and_port(const char *url, const char *other)
 {
-    const char *host = address_host(url), *other_host = other ? address_host(other) : NULL;
+    return address_host(url) && address_host(other) && is_https(url) == is_https(other) &&
+           text_is(port_of(url), port_of(other));
+}
 
-    return host && other_host && text_is(port_of(url), port_of(other)) &&
-           (strcasecmp(host, other_host) == 0 ||
-            (is_this_machine(host) && is_this_machine(other_host)));
+bool net_means_engine(const char *url, const char *engine_url)
+{
+    if (!same_scheme_and_port(url, engine_url))
+        return false;
+
+    const char *host = address_host(url), *engine = address_host(engine_url);
+    const char *bound = bind_host(is_https(url));
+    char name[NI_MAXHOST] = "";
+
+    if (text_is(host, engine) ||
+        (gethostname(name, sizeof name - 1) == 0 && strcasecmp(host, name) == 0))
+        return true;
+    if (text_is(host, "localhost") || text_is(host, "0.0.0.0"))
+        return text_is(engine, "127.0.0.1") || text_is(engine, "::1");
+    return text_is(engine, "127.0.0.1") && is_an_address_here(host) &&
+           (text_is(bound, "::") || (text_is(bound, "0.0.0.0") && !strchr(host, ':')));
+}
+
+static const char *path_of(const char *url)
+{
+    return address_join(url + strlen(address_origin(url)), "");
+}
+
+bool net_is_under(const char *url, const char *base)
+{
+    if (!same_scheme_and_port(url, base) || !text_is(address_host(url), address_host(base)) ||
+        !text_starts(path_of(url), path_of(base)))
+        return false;
+
+    /* Dots, plain or encoded, could lead back out. */
+    const char *rest = path_of(url) + strlen(path_of(base));
+    return !*rest || (*rest == '/' && !strstr(rest, "..") && !strchr(rest, '%'));
 }

@@ -22,8 +22,12 @@ bool net_is_vacant(const char *url);
 /* Whether something accepts connections at a URL's host and port. */
 bool net_answers(const char *url);
 
-/* Whether two URLs name one port of one machine. All this machine's own names and addresses count
- * as one. No name is looked up, since its owner could give the next asker another answer. */
-bool net_same_place(const char *url, const char *other);
+/* Whether a URL is a way of writing `engine_url`, which may be NULL: the same scheme and port, and
+ * a name or address of this machine that the engine listens on. No name is looked up, and a name
+ * may lead elsewhere too, so connect to the host of `engine_url`. */
+bool net_means_engine(const char *url, const char *engine_url);
+
+/* Whether a URL is `base`, which may be NULL, or a path below it. */
+bool net_is_under(const char *url, const char *base);
 
 #endif

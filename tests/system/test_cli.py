@@ -3,8 +3,10 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 import threading
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -93,14 +95,28 @@ def test_sends_exit_code_tells_the_outcome(shared, arguments, code, reason):
     assert reason in done.stderr
 
 
-def test_the_local_token_goes_only_to_the_local_engine(shared, tmp_path):
-    sent = []
+@contextmanager
+def listener(host, port=0):
+    """A server that is no engine. Its `sent` lists the Authorization of each request."""
 
-    class Elsewhere(BaseHTTPRequestHandler):
+    class Server(HTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+    class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            sent.append(self.headers["Authorization"])
+            self.server.sent.append(self.headers["Authorization"])
             self.send_error(401)
 
+    with Server((host, port), Handler) as server:
+        server.sent = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def test_the_local_token_goes_only_to_the_local_engine(shared, tmp_path):
     dotenv = tmp_path / "settings"
     dotenv.write_text("NEURAL_TOKEN=from-the-file\n")
     filed = {"TADPOLE_DOTENV": str(dotenv)}
@@ -111,17 +127,73 @@ def test_the_local_token_goes_only_to_the_local_engine(shared, tmp_path):
         ([], {**filed, "NEURAL_TOKEN": "exported"}, "Bearer exported"),
         (["--token", "given"], {}, "Bearer given"),
     ]
-    with HTTPServer(("127.0.0.1", 0), Elsewhere) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with listener("127.0.0.1") as server:
         url = f"http://127.0.0.1:{server.server_port}"
         cases.append(([], {"PUBLIC_URL": url}, f"Bearer {shared.token}"))
         runs = [shared.cli("missions", "--url", url, *flags, env=env) for flags, env, _ in cases]
-        server.shutdown()
 
-    assert sent == [header for _, _, header in cases]
+    assert server.sent == [header for _, _, header in cases]
     assert runs[0].returncode == 4 and "--token, or export NEURAL_TOKEN" in runs[0].stderr
     for own in (f"{shared.url}/", f"localhost:{shared.port}"):
         assert shared.cli("missions", "--url", own).returncode == 0
+
+
+def test_the_local_token_keeps_to_the_scheme_and_path_of_the_public_url(shared):
+    with listener("127.0.0.1") as server:
+        place = f"127.0.0.1:{server.server_port}"
+        below = f"http://{place}/tadpole"
+        for public, url, goes in [
+            (f"https://{place}", f"http://{place}", False),
+            (f"https://{place}", place, False),
+            (below, place, False),
+            (below, f"{place}/other", False),
+            (below, f"{below}-two", False),
+            (below, f"{below}/../other", False),
+            (below, f"{below}/%2e%2e/other", False),
+            (below, f"{below}/", True),
+            (f"{below}/", f"{below}/more", True),
+        ]:
+            shared.cli("missions", "--url", url, env={"PUBLIC_URL": public})
+            assert server.sent.pop() == (f"Bearer {shared.token}" if goes else None), url
+
+
+@pytest.mark.parametrize("host", ["127.0.0.2", "::1"])
+def test_the_local_token_skips_a_server_on_the_engines_port_at_another_address(shared, host):
+    url = f"[{host}]:{shared.port}" if ":" in host else f"{host}:{shared.port}"
+    with ExitStack() as stack:
+        try:
+            other = stack.enter_context(listener(host, shared.port))
+        except OSError as error:
+            pytest.skip(f"Cannot listen on {url}: {error}")
+        assert shared.cli("missions", "--url", url).returncode == 4
+        assert shared.cli("missions", "--url", f"localhost:{shared.port}").returncode == 0
+
+        # Settings that are wrong about the running engine do not mislead the token either.
+        for bind in ("0.0.0.0", "::"):
+            shared.cli("missions", "--url", url, env={"BIND_ADDRESS": bind})
+
+    assert set(other.sent) == {None}
+
+
+def test_a_stopped_engines_token_skips_whatever_holds_its_port(shared, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "tadpole.db").touch()
+    (tmp_path / "token").write_text("the-folders\n")
+    (tmp_path / "settings").write_text("NEURAL_TOKEN=from-the-file\n")
+    with listener("127.0.0.1") as server:
+        port = str(server.server_port)
+        url = f"http://127.0.0.1:{port}"
+
+        def sent(*flags, **env):
+            shared.cli("missions", "--data", tmp_path, *flags, env={"PORT": port, **env})
+            return server.sent.pop()
+
+        assert (sent(), sent("--url", url)) == (None, None)
+        assert sent(TADPOLE_DOTENV=str(tmp_path / "settings")) == "Bearer from-the-file"
+        (tmp_path / "run/url").write_text(f"http://127.0.0.2:{port}")
+        assert (sent("--url", url), sent("--url", f"localhost:{port}")) == (None, None)
+        (tmp_path / "run/url").write_text(url)
+        assert sent("--url", url) == "Bearer the-folders"
 
 
 def test_status(shared):
