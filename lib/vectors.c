@@ -20,7 +20,7 @@
 typedef int32_t dot_fn(const int8_t *row, const int8_t *query, size_t width);
 
 struct label {
-    int64_t id, group;
+    int64_t id, group, owner;
     float scale; /* a code times this is the number that it stands for */
 };
 
@@ -129,7 +129,7 @@ static float encode(const struct vectors *set, const float *vector, int8_t *code
     return 1 / factor;
 }
 
-void vectors_add(struct vectors *set, int64_t id, int64_t group, const float *vector)
+void vectors_add(struct vectors *set, int64_t id, int64_t group, int64_t owner, const float *vector)
 {
     if (set->count == set->room) {
         set->room = set->room ? 2 * set->room : FIRST_ROOM;
@@ -137,7 +137,7 @@ void vectors_add(struct vectors *set, int64_t id, int64_t group, const float *ve
         set->codes = must(realloc(set->codes, set->room * set->width + READ_AHEAD));
     }
     set->labels[set->count] =
-        (struct label){id, group, encode(set, vector, set->codes + set->count * set->width)};
+        (struct label){id, group, owner, encode(set, vector, set->codes + set->count * set->width)};
     set->count++;
 }
 
@@ -168,8 +168,13 @@ static void displace(struct neighbour *heap, size_t size, struct neighbour bette
     heap[at] = better;
 }
 
-size_t vectors_scan(const struct vectors *set, const float *query, const int64_t *groups,
-                    size_t group_count, struct neighbour *nearest, size_t most)
+static bool is_listed(struct id_list list, int64_t id)
+{
+    return list.count > 0 && bsearch(&id, list.ids, list.count, sizeof id, order_int64);
+}
+
+size_t vectors_scan(const struct vectors *set, const float *query,
+                    const struct vector_choice *choice, struct neighbour *nearest, size_t most)
 {
     int8_t *codes = scope_alloc_raw(set->width);
     float scale = encode(set, query, codes);
@@ -182,13 +187,13 @@ size_t vectors_scan(const struct vectors *set, const float *query, const int64_t
         const struct label *label = &set->labels[i];
 
         if (i == 0 || label->group != label[-1].group)
-            wanted = bsearch(&label->group, groups, group_count, sizeof *groups, order_int64);
-        if (!wanted)
+            wanted = is_listed(choice->groups, label->group);
+        if (!wanted && !is_listed(choice->also, label->owner))
             continue;
 
         int32_t dot = set->dot(set->codes + i * set->width, codes, set->width);
         float similarity = (float)dot * label->scale * scale;
-        if (similarity > nearest[0].similarity)
+        if (similarity > nearest[0].similarity && !is_listed(choice->except, label->owner))
             displace(nearest, most, (struct neighbour){label->id, similarity});
     }
     for (size_t i = 0; i < most; i++)

@@ -28,15 +28,26 @@ void vectors_free(struct vectors *set);
 /* For tests and benchmarks: sets made from now on scan as other processors do. */
 void vectors_avoid_avx2(bool avoid);
 
-/* Copies a vector. Its `group` lets a scan leave it out. */
-void vectors_add(struct vectors *set, int64_t id, int64_t group, const float *vector);
+/* Copies a vector. A scan chooses by its `group` and its `owner`. */
+void vectors_add(struct vectors *set, int64_t id, int64_t group, int64_t owner,
+                 const float *vector);
 
 /* Removes those whose ids are not in this ascending list. */
 void vectors_keep(struct vectors *set, const int64_t *ids, size_t count);
 
-/* Fills `nearest` with up to `most` of those in these groups, which ascend, in no order. Returns
- * how many. */
-size_t vectors_scan(const struct vectors *set, const float *query, const int64_t *groups,
-                    size_t group_count, struct neighbour *nearest, size_t most);
+/* Borrowed, and ascending. */
+struct id_list {
+    const int64_t *ids;
+    size_t count;
+};
+
+/* The vectors in these groups, and those of the owners in `also`, but none of those in `except`. */
+struct vector_choice {
+    struct id_list groups, also, except;
+};
+
+/* Fills `nearest` with up to `most` of those chosen, in no order. Returns how many. */
+size_t vectors_scan(const struct vectors *set, const float *query,
+                    const struct vector_choice *choice, struct neighbour *nearest, size_t most);
 
 #endif

@@ -140,6 +140,7 @@ static void both_kinds_of_scan_agree(UNUSED void **state)
 {
     struct neighbour nearest[2][20];
     struct vectors *sets[2];
+    const struct vector_choice choice = {{(int64_t[]){0, 2}, 2}};
     const float *query = random_vector();
 
     for (size_t i = 0; i < 2; i++) {
@@ -149,10 +150,10 @@ static void both_kinds_of_scan_agree(UNUSED void **state)
     for (int64_t id = 0; id < 200; id++) {
         const float *vector = random_vector();
         for (size_t i = 0; i < 2; i++)
-            vectors_add(sets[i], id, id % 3, vector);
+            vectors_add(sets[i], id, id % 3, id, vector);
     }
     for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(vectors_scan(sets[i], query, (int64_t[]){0, 2}, 2, nearest[i], 20), 20);
+        assert_int_equal(vectors_scan(sets[i], query, &choice, nearest[i], 20), 20);
         vectors_free(sets[i]);
     }
     for (size_t i = 0; i < 20; i++) {
@@ -160,6 +161,26 @@ static void both_kinds_of_scan_agree(UNUSED void **state)
         assert_true(nearest[0][i].similarity == nearest[1][i].similarity);
         assert_int_not_equal(nearest[0][i].id % 3, 1);
     }
+}
+
+static void a_scan_lets_owners_in_and_leaves_them_out(UNUSED void **state)
+{
+    const struct vector_choice choice = {
+        {(int64_t[]){0}, 1}, {(int64_t[]){102, 105, 107}, 3}, {(int64_t[]){100, 104, 107}, 3}};
+    const float *query = random_vector();
+    struct vectors *set = vectors_new(DIMENSIONS);
+    struct neighbour nearest[8];
+
+    /* Those that are not chosen are the nearest, and take no place even when there are few. */
+    for (int64_t id = 0; id < 8; id++)
+        vectors_add(set, id, id % 2, 100 + id,
+                    id == 2 || id == 5 || id == 6 ? random_vector() : query);
+    for (size_t most = 3; most <= COUNT(nearest); most++) {
+        assert_int_equal(vectors_scan(set, query, &choice, nearest, most), 3);
+        assert_int_equal(1 << nearest[0].id | 1 << nearest[1].id | 1 << nearest[2].id,
+                         1 << 2 | 1 << 5 | 1 << 6);
+    }
+    vectors_free(set);
 }
 
 static void the_same_text_keeps_its_passage(UNUSED void **state)
@@ -234,6 +255,7 @@ int main(void)
         TEST(a_search_stays_within_its_reach),
         TEST(the_nearest_vectors_are_exact_as_passages_come_and_go),
         TEST(both_kinds_of_scan_agree),
+        TEST(a_scan_lets_owners_in_and_leaves_them_out),
         TEST(the_same_text_keeps_its_passage),
         TEST(what_is_not_shared_crowds_out_nothing),
         TEST(a_hidden_mission_crowds_out_nothing),
