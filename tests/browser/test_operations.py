@@ -149,6 +149,29 @@ def test_ollama_is_noticed_by_itself_and_the_guide_can_be_put_away(new_engine, o
 
 
 @pytest.mark.extended
+def test_another_mission_does_not_take_away_a_guide_that_was_typed_in(
+    start_engine, provider, open_page
+):
+    gate = Gate()
+    provider.script = team({"1": say("Done.").after(gate)})
+    engine = start_engine()
+    page = open_page(engine, "/")
+    goal = guide_of(page).get_by_label("Goal")
+    goal.fill("Half a thought")
+
+    engine.post("/v1/agents/1/tasks", {"message": "From elsewhere."})
+    row = page.get_by_role("row").filter(has_text="From elsewhere.")
+    expect(row).to_be_visible()
+    expect(goal).to_have_value("Half a thought")
+    gate.open()
+    expect(row).to_contain_text(re.compile("completed", re.IGNORECASE))
+    expect(goal).to_have_value("Half a thought")
+
+    press(guide_of(page), "Hide the guide")
+    expect(guide_of(page)).to_be_hidden()
+
+
+@pytest.mark.extended
 def test_operations_shows_figures_agents_and_approvals(sample, sample_page):
     page, engine = sample_page, sample.engine
     engine.put("/v1/agents/ledger", {"name": HOSTILE, "provider": "nowhere"})

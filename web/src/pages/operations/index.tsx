@@ -1,3 +1,4 @@
+import { useSignal } from "@preact/signals";
 import { api } from "../../core/api";
 import { agents, MISSION_EVENTS, pending } from "../../core/engine";
 import { plural } from "../../core/format";
@@ -69,17 +70,16 @@ export default function Operations({ place }: PageProps) {
   const recent = useResource(loadRecent, [], { on: MISSION_EVENTS });
   const { missions, succeeded } = recent.data.value ?? {};
   const { dismissed, mission } = guide.value;
+  const typedIn = useSignal(false);
 
   // A first mission sent from elsewhere, such as the terminal bar, leaves the guide nothing to ask.
   const overtaken = !mission && missions?.some(isUnderWay);
 
   // The guide stays past its own mission's end, so that the result can be read there.
-  const guiding =
-    may("admin") &&
-    missions &&
-    !dismissed &&
-    !overtaken &&
-    (!succeeded || missions.some(({ id }) => id === mission));
+  const needed = !overtaken && (!succeeded || missions?.some(({ id }) => id === mission));
+
+  // Another mission, under way or done, must not take away what is being typed.
+  const guiding = may("admin") && missions && !dismissed && (needed || typedIn.value);
 
   return (
     <>
@@ -102,7 +102,7 @@ export default function Operations({ place }: PageProps) {
         </Button>
       </PageHead>
       <Approvals />
-      {guiding && <FirstRun />}
+      {guiding && <FirstRun onInput={() => (typedIn.value = true)} />}
       {/* Before the first mission there is nothing to chart. */}
       {may("viewer everywhere") && missions && !(guiding && missions.length === 0) && (
         <Activity range={place.query.get("range")} />

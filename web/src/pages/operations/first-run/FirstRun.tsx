@@ -65,7 +65,7 @@ function leader() {
   return able.find(({ reports_to }) => !reports_to) ?? able[0];
 }
 
-export function FirstRun() {
+export function FirstRun({ onInput }: { onInput: () => void }) {
   const id = guide.value.mission;
   const reopened = useSignal<1 | 2 | null>(null);
   const draft = useSignal<string | null>(null);
@@ -110,7 +110,7 @@ export function FirstRun() {
     );
 
   return (
-    <section class="card first" aria-labelledby="first-run">
+    <section class="card first" aria-labelledby="first-run" onInput={onInput}>
       <div class="card-head">
         <h2 id="first-run">Run your first mission</h2>
         <Button
