@@ -15,7 +15,8 @@ static int compact(UNUSED const struct args *args)
         return command_failed(&err, EXIT_FAILURE);
 
     int64_t before = db_bytes(db);
-    bool done = db_compact(db, &err);
+    bool rewritten = false;
+    bool done = db_compact(db, &rewritten, &err);
     if (done)
         say("The database went from %s to %s.", offline_size(before), offline_size(db_bytes(db)));
     db_close(db);

@@ -38,7 +38,7 @@ struct request {
     /* Set by the router. The last three hold only what the route declares, in snake_case. */
     const struct route *route;
     struct caller caller;
-    bool audited_first; /* see router_audit_first */
+    bool audited_first, change_made; /* see router_audit_first */
     json_t *params;
     json_t *headers, *query, *body;
 

@@ -136,7 +136,7 @@ bool router_perform(struct request *req)
                                         caller->clusters ? json_text(caller->clusters) : NULL});
     bool ok = access_check_route(req) && transact(req, &announcement);
 
-    if (!ok && req->audited_first)
+    if (!ok && req->audited_first && !req->change_made)
         audit_failure(req);
     (void)db_act(req->db, before);
     bool alert_workers = db_take_worker_alert(req->db);

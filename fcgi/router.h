@@ -33,7 +33,8 @@ void router_audit(struct request *req, const json_t *content);
 
 /* The same, just before a change that no rollback could undo, such as a file's. The entry is on
  * disk when this returns true, so refuse what can be refused first. The route's transaction, if it
- * has one, commits with it and goes on. If the request then fails, a second entry says so. */
+ * has one, commits with it and goes on. If the request then fails, a second entry says so,
+ * unless the handler has set req->change_made. */
 MUST_USE bool router_audit_first(struct request *req, const json_t *content);
 
 #endif

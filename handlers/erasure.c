@@ -130,7 +130,8 @@ static bool put_storage(struct request *req)
 
 static bool compact(struct request *req)
 {
-    return router_audit_first(req, NULL) && db_compact(req->db, &req->err) && get_storage(req);
+    return router_audit_first(req, NULL) && db_compact(req->db, &req->change_made, &req->err) &&
+           get_storage(req);
 }
 
 static const struct field erase_fields[] = {

@@ -184,7 +184,7 @@ static const struct field workflow_fields[] = {
     {NULL},
 };
 
-/* The file comes last, since nothing can undo it. */
+/* The file comes last, since nothing can undo it: by then nothing is left to commit. */
 bool skills_save_workflow(struct request *req, const json_t *given)
 {
     const json_t *workflow = fields_check(workflow_fields, given, FIELDS_IGNORE_UNKNOWN, &req->err);
@@ -195,9 +195,9 @@ bool skills_save_workflow(struct request *req, const json_t *given)
     if (!workflow_check_name(name, &req->err))
         return request_blame(req, "/name");
     return workflow_can_save(name, json_str(workflow, "content"), &req->err) &&
-           router_audit_first(req, req->body) &&
            skill_save(req->db, SKILL_WORKFLOW_NOTES, members_without(workflow, NAMES("content")),
                       &req->err) &&
+           router_audit_first(req, req->body) &&
            workflow_save(name, json_str(workflow, "content"), &req->err);
 }
 
@@ -217,9 +217,10 @@ static bool delete_workflow(struct request *req)
 {
     const char *name = request_param(req, "id");
 
-    return workflow_can_delete(name, &req->err) && router_audit_first(req, NULL) &&
+    return workflow_can_delete(name, &req->err) &&
            skill_delete(req->db, SKILL_WORKFLOW_NOTES, name, &req->err) &&
-           workflow_delete(name, &req->err) && answer(req, "deleted");
+           router_audit_first(req, NULL) && workflow_delete(name, &req->err) &&
+           answer(req, "deleted");
 }
 
 static const struct field capability_fields[] = {

@@ -75,14 +75,18 @@ static bool download(struct request *req)
 
 static bool restore(struct request *req)
 {
-    json_t *version = NULL;
+    struct draft draft;
     const char *cluster = resource_cluster(req), *id = request_param(req, "version");
-    int fd = cluster ? version_open(cluster, id, &version, &req->err) : -1;
+    const json_t *version =
+        cluster ? workspace_draft_version(cluster, id, &draft, &req->err) : NULL;
 
-    if (fd < 0)
+    if (!version)
         return false;
-    (void)close(fd);
-    return router_audit_first(req, NULL) && workspace_restore(cluster, id, &req->err) &&
+    if (!router_audit_first(req, NULL)) {
+        draft_discard(&draft);
+        return false;
+    }
+    return draft_commit(&draft, &req->err) &&
            reply_json(req, members_copy(OBJECT(KV("status", "restored")), version,
                                         NAMES("id", "path", "size")));
 }

@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -224,6 +226,46 @@ static int why_no_file(int dir, const char *name)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
+/* Opens the deepest folder that exists on the way to a clean path. */
+static int open_nearest(const char *cluster, const char *clean, struct error *err)
+{
+    const char *name = NULL;
+    int dir = open_parent(cluster, clean, false, &name, err);
+
+    if (dir >= 0 || name == clean || err->kind != ERR_NOT_FOUND)
+        return dir;
+    return open_nearest(cluster, text_copy(clean, (size_t)(name - 1 - clean)), err);
+}
+
+/* For a draft that waits further up, so that discarding it leaves no folder behind. */
+static bool make_folders_and_displace(struct draft *draft, struct error *err)
+{
+    const char *name = NULL;
+    int dir = open_parent(json_str(draft->context, "cluster"), json_str(draft->context, "path"),
+                          true, &name, err);
+    if (dir < 0)
+        return false;
+
+    bool moved = renameat(draft->dir, draft->temp, dir, draft->temp) == 0 ||
+                 fail_errno(err, "Cannot write %s", name);
+    (void)close(moved ? draft->dir : dir);
+    if (moved)
+        draft->dir = dir;
+    return moved && displace(draft, err);
+}
+
+static bool names_fit(const char *clean, struct error *err)
+{
+    for (const char *at = clean; at; at = strchr(at, '/')) {
+        at += *at == '/';
+        if (strcspn(at, "/") > NAME_MAX) {
+            errno = ENAMETOOLONG;
+            return fail_errno(err, "Cannot write %s", text_clip(clean, 200));
+        }
+    }
+    return true;
+}
+
 bool workspace_draft(const char *cluster, const char *path, struct draft *draft, struct error *err)
 {
     const char *name = NULL;
@@ -235,16 +277,23 @@ bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
                     "\"%s\" names a folder. Name a file in it, and the folder is made too.",
                     text_clip(path, 200));
 
-    int dir = clean ? open_parent(cluster, clean, true, &name, err) : -1;
-    if (dir >= 0 && why_no_file(dir, name) == EISDIR) {
+    if (!clean || !names_fit(clean, err))
+        return false;
+
+    int dir = open_parent(cluster, clean, false, &name, err);
+    bool has_folder = dir >= 0;
+    if (!has_folder && err->kind == ERR_NOT_FOUND)
+        dir = open_nearest(cluster, clean, err);
+    if (has_folder && why_no_file(dir, name) == EISDIR) {
         (void)close(dir);
         errno = EISDIR;
         return fail_errno(err, "Cannot write %s", name);
     }
     if (dir < 0 || !draft_open(draft, dir, name, 0644, err))
         return false;
-    keep_mode(draft);
-    draft->place = displace;
+    if (has_folder)
+        keep_mode(draft);
+    draft->place = has_folder ? displace : make_folders_and_displace;
     draft->context = OBJECT(KV("cluster", cluster), KV("path", clean));
     return true;
 }
@@ -296,22 +345,22 @@ static void add_execute_bits(const struct draft *draft, int version)
         (void)fchmod(draft->fd, (now.st_mode & 0777) | (then.st_mode & 0111));
 }
 
-json_t *workspace_restore(const char *cluster, const char *id, struct error *err)
+json_t *workspace_draft_version(const char *cluster, const char *id, struct draft *draft,
+                                struct error *err)
 {
     json_t *version = NULL;
-    struct draft draft;
     int fd = version_open(cluster, id, &version, err);
     if (fd < 0)
         return NULL;
 
-    bool opened = workspace_draft(cluster, json_str(version, "path"), &draft, err);
-    bool copied = opened && draft_copy(&draft, fd, err);
+    bool opened = workspace_draft(cluster, json_str(version, "path"), draft, err);
+    bool copied = opened && draft_copy(draft, fd, err);
     if (copied)
-        add_execute_bits(&draft, fd);
+        add_execute_bits(draft, fd);
     (void)close(fd);
     if (opened && !copied)
-        draft_discard(&draft);
-    return copied && draft_commit(&draft, err) ? version : NULL;
+        draft_discard(draft);
+    return copied ? version : NULL;
 }
 
 struct listing {

@@ -24,7 +24,7 @@ MUST_USE int workspace_open(const char *cluster, const char *path, struct error 
 /* A file's bytes, in scope. On failure: NULL. */
 char *workspace_read(const char *cluster, const char *path, size_t *len, struct error *err);
 
-/* Starts replacing or creating a file, making its folders. See file.h for what follows. */
+/* Starts replacing or creating a file. The commit makes its folders. See file.h for the rest. */
 MUST_USE bool workspace_draft(const char *cluster, const char *path, struct draft *draft,
                               struct error *err);
 
@@ -37,8 +37,10 @@ MUST_USE bool workspace_can_delete(const char *cluster, const char *path, struct
 json_t *workspace_versions(const char *cluster, const char *path, size_t most, bool *more,
                            struct error *err);
 
-/* Writes a version back to its path, and describes it as version_open does. On failure: NULL. */
-json_t *workspace_restore(const char *cluster, const char *id, struct error *err);
+/* Drafts a version at its path, to be committed or discarded, and describes it as version_open
+ * does. On failure: NULL, and there is no draft. */
+MUST_USE json_t *workspace_draft_version(const char *cluster, const char *id, struct draft *draft,
+                                         struct error *err);
 
 /* The files at or below `path` (NULL for all), sorted: [{path, size, modified_at}].
  * Sets *more if it stopped at `most`. On failure: NULL. */

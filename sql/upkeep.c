@@ -105,8 +105,9 @@ bool db_empty_log(struct db *db, int patience_ms)
     return status == SQLITE_OK;
 }
 
-bool db_compact(struct db *db, struct error *err)
+bool db_compact(struct db *db, bool *rewritten, struct error *err)
 {
+    *rewritten = false;
     if (!file_make_dirs(LAYOUT_RUN, err))
         return false;
 
@@ -115,7 +116,7 @@ bool db_compact(struct db *db, struct error *err)
               fail_errno(err, "Cannot lock " LAYOUT_WRITE_LOCK);
     if (ok)
         db_script(db, "PRAGMA temp_store = FILE; VACUUM");
-    ok = ok && db_check(db, err);
+    ok = *rewritten = ok && db_check(db, err);
     db_script(db, "PRAGMA temp_store = MEMORY");
     ok = ok && db_check(db, err) &&
          (db_empty_log(db, COMPACT_PATIENCE_MS) ||

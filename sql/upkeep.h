@@ -20,8 +20,9 @@ MUST_USE bool db_check_pages(struct db *db, struct error *err);
  * for longer than this. */
 MUST_USE bool db_empty_log(struct db *db, int patience_ms);
 
-/* Writes the database afresh, with no free pages. Every writer waits meanwhile. */
-MUST_USE bool db_compact(struct db *db, struct error *err);
+/* Writes the database afresh, with no free pages. Every writer waits meanwhile. It fails with
+ * *rewritten set if that was done, but the old pages could not be dropped yet. */
+MUST_USE bool db_compact(struct db *db, bool *rewritten, struct error *err);
 
 /* Whether any other process has the data folder's database open. This one must not: the test drops
  * its locks. */

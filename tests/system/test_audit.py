@@ -156,11 +156,13 @@ def test_a_file_changes_only_after_its_entry_is_stored(new_engine):
         ("PUT", f"{cluster}/files/in/a.txt", {"content": "Newest."}),
         ("POST", f"{cluster}/versions/{version}/restore", {}),
         ("DELETE", f"{cluster}/files/in/a.txt", {}),
+        ("PUT", f"{cluster}/files/in/new/er/b.txt", {"content": "In new folders."}),
     ]
 
     def files():
         tops = ("directives", "workflows", "workspaces")
-        return {p: p.read_bytes() for top in tops for p in (engine.data / top).rglob("*.*")}
+        paths = [path for top in tops for path in (engine.data / top).rglob("*")]
+        return {path: path.is_dir() or path.read_bytes() for path in paths}
 
     def attempt(method, path, options):
         last, before = sql(engine, "SELECT max(seq) FROM audit")[0][0], files()
@@ -175,11 +177,20 @@ def test_a_file_changes_only_after_its_entry_is_stored(new_engine):
     for change in changes:
         assert attempt(*change) == (500, False, []), change
     sql(engine, "DROP TRIGGER stop")
+
+    # The same for a workflow's details, which are rows.
+    for event, change in [("INSERT", changes[2]), ("DELETE", changes[3])]:
+        sql(engine, trap.replace("INSERT ON audit", f"{event} ON skills"))
+        assert attempt(*change) == (500, False, []), change
+        sql(engine, "DROP TRIGGER stop")
     for method, path, options in changes:
         assert attempt(method, path, options) == (200, True, [f"{method} {path}"])
 
+    engine.http.put(f"{cluster}/files/in/a.txt/c.txt", content="In the way.").raise_for_status()
     for refused in [
         changes[3],
+        changes[5],
+        ("PUT", f"{cluster}/files/out/{'x' * 256}/d.txt", {"content": "Too long a name."}),
         changes[6],
         ("PUT", f"{cluster}/files/in", {"content": "A folder is in the way."}),
         ("PUT", "/v1/directives/IDENTITY.md", {"json": {"text": "x" * (2**20 + 1)}}),

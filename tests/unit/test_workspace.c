@@ -110,7 +110,10 @@ static mode_t execute_bits_once_restored(const char *path)
     assert_true(workspace_delete(CLUSTER, path, &err));
 
     const json_t *ids = workspace_versions(CLUSTER, path, 1, &more, &err);
-    assert_non_null(workspace_restore(CLUSTER, json_string_value(json_array_get(ids, 0)), &err));
+    struct draft draft;
+    assert_non_null(
+        workspace_draft_version(CLUSTER, json_string_value(json_array_get(ids, 0)), &draft, &err));
+    assert_true(draft_commit(&draft, &err));
     assert_int_equal(stat(strf(ROOT "%s", path), &status), 0);
     return status.st_mode & 07111;
 }
