@@ -170,7 +170,8 @@ def test_the_local_token_skips_a_server_on_the_engines_port_at_another_address(s
 
         # Settings that are wrong about the running engine do not mislead the token either.
         for bind in ("0.0.0.0", "::"):
-            shared.cli("missions", "--url", url, env={"BIND_ADDRESS": bind})
+            done = shared.cli("missions", "--url", url, env={"BIND_ADDRESS": bind})
+            assert done.returncode == (0 if (bind, host) == ("::", "::1") else 4)
 
     assert set(other.sent) == {None}
 
