@@ -99,7 +99,7 @@ def test_a_release_is_taken_up_where_it_was_killed(archive, new_engine, provider
 
 
 def test_there_are_releases():
-    assert len(RELEASES) >= 4
+    assert len(RELEASES) >= 5
 
 
 def test_a_loss_is_noticed():
