@@ -185,8 +185,8 @@ static json_t *from_markdown(struct request *req, const char *stem, const char *
     const json_t *keys = matter.yaml && matter.body ? front_matter_parse(&matter, &req->err) : NULL;
     if (is_meant && !keys)
         return NULL;
-    if (either(keys, "name", "title") || json_get(keys, "command") ||
-        (keys && strcasecmp(stem, "skill") == 0))
+    if (keys && (either(keys, "name", "title") || json_get(keys, "command") ||
+                 strcasecmp(stem, "skill") == 0))
         return found("skill", as_skill(req, keys, stem, matter.body));
 
     if (strcasecmp(stem, "skill") == 0)
