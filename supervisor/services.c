@@ -83,6 +83,8 @@ const struct service services[SERVICE_COUNT] = {
             .name = "nginx",
             .program = "nginx",
             .arguments = LIST("-p", "./", "-c", (NGINX_CONFIG)),
+            /* Or the large tables that it frees after reading each map would stay on its heap. */
+            .extra = LIST("MALLOC_MMAP_THRESHOLD_=131072"),
             .log = LAYOUT_RUN "/nginx.log",
             .ready_file = NGINX_PID,
             /* On a full disk, the keeper would take the room for that file. */
