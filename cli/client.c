@@ -64,8 +64,11 @@ bool client_find(const struct args *args, struct client *client, struct error *e
      * settings' token still goes to the settings' address: their engine's folder may be hidden. */
     bool is_own = is_public || (engine && (published || setting_token()));
 
+    /* A token that may go anywhere follows the URL, unless the engine has said where it is. */
+    bool is_steered = is_own && !given && (published || !config_token_for_others());
+
     *client = (struct client){address_join(url, ""), .is_elsewhere = !is_own,
-                              .host = is_own && !given ? address_host(engine) : NULL};
+                              .host = is_steered ? address_host(engine) : NULL};
     client->token = text_or(given, is_own ? text_or(setting_token(), stored(LAYOUT_TOKEN))
                                           : config_token_for_others());
     if (client->token && strpbrk(client->token, " \t\r\n"))
@@ -154,7 +157,7 @@ static bool refused(const struct call *call, struct error *err)
     if (status == 401 && call->client->is_elsewhere && !call->client->token)
         return fail(err, ERR_UNAUTHORIZED,
                     "The engine at %s needs an access token, and a data folder's is sent only to "
-                    "its own engine, while that runs. Name this engine's folder with --data, give "
+                    "its own engine's address. Name this engine's folder with --data, give "
                     "its token with --token, or export NEURAL_TOKEN.",
                     call->client->url);
     if (status == 401)

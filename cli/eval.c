@@ -194,9 +194,12 @@ static int evaluate(const struct args *args)
     if (!client_find(args, &client, &err) || (!detach && !follow_catch_interrupt(&err)))
         return command_failed(&err, EXIT_REFUSED);
 
-    const json_t *report = client_post(
-        &(struct client){client.url, client.token, COPYING_MS},
-        strf("/v1/suites/%s/evals", text_url_encode(args->words[0], "")), settings, NULL, &err);
+    struct client patient = client;
+    patient.timeout_ms = COPYING_MS;
+
+    const json_t *report =
+        client_post(&patient, strf("/v1/suites/%s/evals", text_url_encode(args->words[0], "")),
+                    settings, NULL, &err);
     show_warnings(report);
     if (report && !detach)
         report = await(args, &client, report, &err);

@@ -107,6 +107,8 @@ def listener(host, port=0):
             self.server.sent.append(self.headers["Authorization"])
             self.send_error(401)
 
+        do_POST = do_GET
+
     with Server((host, port), Handler) as server:
         server.sent = []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -167,6 +169,9 @@ def test_the_local_token_skips_a_server_on_the_engines_port_at_another_address(s
             pytest.skip(f"Cannot listen on {url}: {error}")
         assert shared.cli("missions", "--url", url).returncode == 4
         assert shared.cli("missions", "--url", f"localhost:{shared.port}").returncode == 0
+        assert (
+            "nowhere" in shared.cli("eval", "nowhere", "--url", f"localhost:{shared.port}").stderr
+        )
 
         # Settings that are wrong about the running engine do not mislead the token either.
         for bind in ("0.0.0.0", "::"):
@@ -195,6 +200,15 @@ def test_a_stopped_engines_token_skips_whatever_holds_its_port(shared, tmp_path)
         assert (sent("--url", url), sent("--url", f"localhost:{port}")) == (None, None)
         (tmp_path / "run/url").write_text(url)
         assert sent("--url", url) == "Bearer the-folders"
+
+
+def test_an_exported_token_follows_the_url_when_no_engine_is_known(shared, tmp_path):
+    with listener("127.0.0.1") as server:
+        port = str(server.server_port)
+        env = {"BIND_ADDRESS": "::1", "PORT": port, "NEURAL_TOKEN": "exported"}
+        shared.cli("missions", "--data", tmp_path, "--url", f"localhost:{port}", env=env)
+
+    assert server.sent == ["Bearer exported"]
 
 
 def test_status(shared):
