@@ -24,6 +24,7 @@
 #include "lib/versions.h"
 
 #define MOST_TEXT_BYTES (32 * MIB)
+#define MOST_NAME_BYTES 255
 #define MOST_DEPTH 32
 #define TURN_PATIENCE_MS MINUTE
 #define TURN_PAUSE_US 2000
@@ -226,12 +227,24 @@ static int why_no_file(int dir, const char *name)
     return S_ISDIR(status.st_mode) ? EISDIR : 0;
 }
 
-/* Opens the deepest folder that exists on the way to a clean path. */
+static bool is_link(int dir, const char *name)
+{
+    struct stat status;
+
+    return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* Opens the deepest folder that exists on the way to a clean path whose own folder does not. */
 static int open_nearest(const char *cluster, const char *clean, struct error *err)
 {
     const char *name = NULL;
     int dir = open_parent(cluster, clean, false, &name, err);
 
+    if (dir >= 0 && is_link(dir, name)) {
+        (void)close(dir);
+        fail(err, ERR_NOT_FOUND, "\"%s\" is a link to nothing.", clean);
+        return -1;
+    }
     if (dir >= 0 || name == clean || err->kind != ERR_NOT_FOUND)
         return dir;
     return open_nearest(cluster, text_copy(clean, (size_t)(name - 1 - clean)), err);
@@ -258,10 +271,10 @@ static bool names_fit(const char *clean, struct error *err)
 {
     for (const char *at = clean; at; at = strchr(at, '/')) {
         at += *at == '/';
-        if (strcspn(at, "/") > NAME_MAX) {
-            errno = ENAMETOOLONG;
-            return fail_errno(err, "Cannot write %s", text_clip(clean, 200));
-        }
+        if (strcspn(at, "/") > MOST_NAME_BYTES)
+            return fail(err, ERR_BAD_REQUEST,
+                        "Cannot write %s: the name of a file or folder holds at most %d bytes.",
+                        text_clip(clean, 200), MOST_NAME_BYTES);
     }
     return true;
 }

@@ -162,7 +162,7 @@ def test_a_file_changes_only_after_its_entry_is_stored(new_engine):
     def files():
         tops = ("directives", "workflows", "workspaces")
         paths = [path for top in tops for path in (engine.data / top).rglob("*")]
-        return {path: path.is_dir() or path.read_bytes() for path in paths}
+        return {path: path.is_file() and path.read_bytes() for path in paths}
 
     def attempt(method, path, options):
         last, before = sql(engine, "SELECT max(seq) FROM audit")[0][0], files()
@@ -187,9 +187,11 @@ def test_a_file_changes_only_after_its_entry_is_stored(new_engine):
         assert attempt(method, path, options) == (200, True, [f"{method} {path}"])
 
     engine.http.put(f"{cluster}/files/in/a.txt/c.txt", content="In the way.").raise_for_status()
+    next((engine.data / "workspaces").glob("*/in")).with_name("gone").symlink_to("missing")
     for refused in [
         changes[3],
         changes[5],
+        ("PUT", f"{cluster}/files/gone/new/d.txt", {"content": "Through a link to nothing."}),
         ("PUT", f"{cluster}/files/out/{'x' * 256}/d.txt", {"content": "Too long a name."}),
         changes[6],
         ("PUT", f"{cluster}/files/in", {"content": "A folder is in the way."}),
