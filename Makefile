@@ -10,12 +10,13 @@ MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpac
 COMMON = jansson libsodium $(MSGPACK) hiredis libevent_core
 IMAGES = libjpeg libpng libwebp libwebpdemux libexif
 libs = $(shell pkg-config --libs $(1))
-archive = $(wildcard $(shell pkg-config --variable=libdir $(1))/$(2).a)
+archive = $(wildcard $(shell pkg-config --variable=libdir $(1) 2>/dev/null)/$(2).a)
 # Loading all of libcrypto for two hash functions would cost each server half a megabyte.
 HASHES = $(or $(call archive,libcrypto,libcrypto),$(call libs,libcrypto))
 # Debian's shared SQLite calls its own functions indirectly, which costs the keeper a tenth of its
 # time. The reader runs models' SQL, so it keeps the shared one, which the system updates.
 STORE_SQLITE = $(if $(call archive,sqlite3,libsqlite3),$(call archive,sqlite3,libsqlite3) $(call libs,--static sqlite3),$(call libs,sqlite3))
+LINKED_IN := $(strip $(call archive,sqlite3,libsqlite3) $(call archive,libcrypto,libcrypto))
 INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(COMMON) libcrypto libseccomp sqlite3 libcurl fcgi yaml-0.1 $(IMAGES)))
 
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(INCLUDES)
@@ -24,7 +25,7 @@ test sanitized: export WERROR = -Werror
 WARNINGS = -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-format-truncation
 SANITIZE = -Og -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@ $^ \
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,relro,-z,now -pthread -o $@ $(filter-out relink,$^) \
 	$(call libs,$(COMMON)) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
@@ -49,7 +50,7 @@ TIDY = $(HUGE_PAGES) nice -n 19 clang-tidy
 TIDY_STATES = 225000
 
 .PHONY: all help run demo install uninstall deb test units sanitized lint lint-web format test-long test-live bench chaos soak clean
-.PHONY: verify runnable
+.PHONY: verify runnable relink
 .PHONY: test-programs system-packages early-node-packages early-python-packages suites lint-style
 .SECONDARY:
 
@@ -194,6 +195,10 @@ $(WORKER): $(call objects,engine-worker/*/*.c)
 $(LIB) $(STORE) $(WORKER):
 	@rm -f $@
 	$(AR) rcs $@ $^
+
+# An updated package's files keep the date of its build, so only their change times show it.
+is_outdated = $(and $(wildcard $(1)),$(LINKED_IN),$(shell find $(LINKED_IN) -cnewer $(1)))
+$(foreach program,$(PROGRAMS),$(if $(call is_outdated,$(program)),$(program))): relink
 
 $(BUILD)/bin/tadpole-fcgi: $(call objects,fcgi/*.c handlers/*.c handlers/*/*.c) $(STORE) $(LIB) | $(BUILD)/bin
 	$(LINK) $(STORE_SQLITE) $(call libs,fcgi yaml-0.1 libpcre2-8) $(HASHES)

@@ -62,9 +62,15 @@ architecture=$(dpkg --print-architecture)
 control=$(<"$root/deploy/debian/control")
 control=${control/@VERSION@/"$version"}
 control=${control/@ARCHITECTURE@/"$architecture"}
-# shellcheck disable=SC2016 # the fields are dpkg's
-linked_in=$(dpkg-query --show --showformat='${source:Package} (= ${source:Version}), ' \
-    "libsqlite3-dev:$architecture" "libssl-dev:$architecture")
+# What the keeper does not load is inside it.
+loaded=$(readelf --dynamic usr/bin/tadpole-keeper)
+linked_in=
+for pair in libsqlite3=libsqlite3-dev libcrypto=libssl-dev; do
+    # shellcheck disable=SC2016 # the fields are dpkg's
+    [[ $loaded == *"${pair%=*}.so"* ]] || linked_in+=$(dpkg-query --show \
+        --showformat='${source:Package} (= ${source:Version}), ' "${pair#*=}:$architecture")
+done
+[[ $linked_in ]] || control=${control/$'Built-Using: @LINKED_IN@\n'/}
 control=${control/@LINKED_IN@/"${linked_in%, }"}
 control=${control/@MAINTAINER@/"$maintainer"}
 control=${control/@SIZE@/"$(du -sk --exclude=DEBIAN . | cut -f1)"}

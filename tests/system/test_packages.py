@@ -1,5 +1,6 @@
 """The Debian package and the Compose file, with their services run as plain processes."""
 
+import os
 import re
 import shlex
 import shutil
@@ -30,6 +31,27 @@ def test_the_api_may_open_gpus_and_no_other_device():
     assert unit_values(text, "PrivateDevices") == []
     assert unit_values(text, "DevicePolicy") == ["closed"]
     assert unit_values(text, "DeviceAllow") == ["char-nvidia* rw"]
+
+
+@needs("dpkg-shlibdeps")
+def test_a_package_follows_the_libraries_that_are_linked_in(new_engine, tmp_path):
+    checkout, library = tmp_path / "checkout", tmp_path / "library.a"
+    run = new_engine().run
+    make = ["make", "-C", checkout, f"LINKED_IN={library}"]
+    library.touch()
+    copy_built_checkout(checkout, RELEASE_BIN)
+    assert run(*make, "--question", "build/bin/tadpole-keeper").returncode == 0
+
+    # As dpkg leaves an update: just written, but dated when it was built.
+    built = max(path.stat().st_mtime_ns for path in checkout.glob("build/bin/*"))
+    while library.stat().st_ctime_ns <= built:
+        os.utime(library, (1, 1))
+    done = run(*make, "deb", "STORE_SQLITE=-lsqlite3", f"DEB_FOLDER={tmp_path}")
+    assert done.returncode == 0, done.stderr
+
+    (package,) = tmp_path.glob("tadpole_*.deb")
+    linked_in = run("dpkg-deb", "--field", package, "Built-Using").stdout
+    assert re.fullmatch(r"openssl \(= \d\S*\)\n", linked_in), linked_in
 
 
 @needs("dpkg-shlibdeps")
