@@ -269,6 +269,31 @@ struct hash audit_node(struct db *db, int64_t after, int64_t last)
     return subtree(db, after, last, NULL);
 }
 
+static struct hash stored_node(void *db, int64_t after, int64_t last)
+{
+    return audit_node(db, after, last);
+}
+
+/* One proof for all the signed rows of a page, newest first, since their paths are mostly shared.
+ */
+static bool all_are_included(struct db *db, const json_t *rows, int64_t size, const char *root)
+{
+    size_t count = json_array_size(rows);
+    struct merkle_proof proof = {scope_alloc((count + 1) * sizeof *proof.known), 0, stored_node,
+                                 db};
+
+    while (count > 0) {
+        const json_t *row = json_array_get(rows, --count);
+        int64_t seq = json_int(row, "seq");
+
+        if (seq < 1)
+            return false;
+        if (seq <= size)
+            proof.known[proof.count++] = (struct known_leaf){seq, audit_leaf(row)};
+    }
+    return proof.count > 0 && hash_is(merkle_prove(&proof, size), root);
+}
+
 json_t *audit_list(struct db *db, const json_t *head, const char *public_key, const json_t *kinds,
                    int64_t offset, int64_t most)
 {
@@ -279,11 +304,15 @@ json_t *audit_list(struct db *db, const json_t *head, const char *public_key, co
     bool rare = kinds && !json_holds(kinds, AUDIT_RUN) && !json_holds(kinds, AUDIT_TOOL) &&
                 !json_holds(kinds, AUDIT_EGRESS);
     const char *query = rare ? WITH_CONTENT OF_KINDS RARE PAGE : WITH_CONTENT OF_KINDS PAGE;
-    EACH (row, db_rows(db, query, kinds, most, offset)) {
+    const json_t *rows = db_rows(db, query, kinds, most, offset);
+    const char *root = json_str(head, "root");
+    bool included = all_are_included(db, rows, signed_size, root);
+
+    EACH (row, rows) {
         bool erased = is_erased(db, row);
         const json_t *content = erased ? NULL : content_json(row);
         bool verified = json_int(row, "seq") <= signed_size && !content_fault(db, row) &&
-                        hash_is(subtree(db, 0, signed_size, row), json_str(head, "root"));
+                        (included || hash_is(subtree(db, 0, signed_size, row), root));
         bool awaits = trusted && json_int(row, "seq") > signed_size && !content_fault(db, row);
         bool small = strlen(text_or(json_str(row, "content"), "")) <= MOST_DETAIL_BYTES;
 

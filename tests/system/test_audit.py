@@ -342,7 +342,9 @@ def test_an_edited_entry_is_marked_in_the_trail(stopped):
     edit_an_entry(stopped)
     entries = stopped.start().get_all(f"{SECURITY}/audit-trail")
 
-    assert not next(entry for entry in entries if entry["seq"] == 3)["is_verified"]
+    signed_entries = [entry for entry in entries if not entry["awaits_signature"]]
+    assert [entry["seq"] for entry in signed_entries if not entry["is_verified"]] == [3]
+    assert len(signed_entries) > 4
 
 
 def test_an_unsigned_entry_is_not_tampering(stopped):
