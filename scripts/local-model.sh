@@ -401,7 +401,7 @@ install_model() {
     local tag=$model again="then run \`LOCAL_MODEL=1 make run\`; downloads resume."
     if [[ -n ${LOCAL_MODEL_REPO:-} ]]; then
         import_repo "$LOCAL_MODEL_REPO" || fail "$LOCAL_MODEL_REPO could not be imported." \
-            "free some disk, or set LOCAL_MODEL_REPO to a public safetensors chat model, $again"
+            "free some disk, or set LOCAL_MODEL_REPO to a public chat model that Ollama can convert, $again"
     elif [[ -n ${LOCAL_MODEL_NAME:-} ]]; then
         # No fallback: a different model is not what was asked for.
         pull_model || fail "$tag could not be set up." \
